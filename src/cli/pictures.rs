@@ -1,11 +1,12 @@
 //! `--html`, and the formats that draw, for every command that has traces to show.
 
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use super::console::{self, Console};
 use super::files;
 use super::flags::{Flags, Format, Presentation};
-use super::status::Failure;
+use super::status::{Failure, Status};
 use crate::report::diagram::{self, Notation};
 use crate::report::page::Page;
 use crate::syntax::printable;
@@ -83,4 +84,25 @@ pub(super) fn show<'a>(
         console.remark(format!("Saved the page as {}.", printable(&path.to_string_lossy())));
     }
     Ok(())
+}
+
+/// What a command has said beside its report, kept for its page.
+#[derive(Debug, Default)]
+pub(super) struct Record {
+    remarks: Mutex<Vec<String>>,
+}
+
+impl Record {
+    pub(super) fn note(&self, remark: String) {
+        self.remarks.lock().unwrap_or_else(PoisonError::into_inner).push(remark);
+    }
+}
+
+/// Called once the command has ended.
+pub(super) fn finish(
+    _flags: &Flags,
+    _console: &Console,
+    ended: Result<Status, Failure>,
+) -> Result<Status, Failure> {
+    ended
 }

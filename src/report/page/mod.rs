@@ -105,6 +105,11 @@ impl<'a> Page<'a> {
         self
     }
 
+    /// The overall result, for a command whose report has no sentence that gives it.
+    pub(crate) fn result(self, sentence: impl Into<String>) -> Self {
+        self.row("result", None, sentence)
+    }
+
     pub(crate) fn text(self, text: String) -> Self {
         Self { text, ..self }
     }
