@@ -9,4 +9,4 @@ tools=target/python
 
 "$tools/bin/ruff" format --check .
 "$tools/bin/ruff" check .
-"$tools/bin/mypy" --strict benches/run.py benches/groups runtimes/python runtimes/dfir/*.py
+"$tools/bin/mypy" --strict benches/run.py benches/groups runtimes/python runtimes/dfir/*.py scripts/*.py
