@@ -1,6 +1,7 @@
 //! Paragraphs and tables that fit a screen, measured in columns and not in bytes.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::fmt::Display;
 
 use itertools::Itertools;
@@ -15,6 +16,25 @@ const GAP: usize = 2;
 /// A fact, or a remark in parentheses, stays on one line unless it is wider than this.
 const WIDEST_GROUP: usize = 40;
 
+/// What [`unwrapped`] puts around a table, between its rows, and between its cells. These are
+/// ASCII's separators, which no printable text has.
+pub(super) const TABLE: &str = "\u{1d}";
+pub(super) const ROW: &str = "\u{1e}";
+pub(super) const CELL: &str = "\u{1f}";
+
+thread_local! {
+    static UNWRAPPED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `write` with tables and paragraphs marked and not laid out, for a page, whose width only the
+/// browser knows.
+pub(crate) fn unwrapped<T>(write: impl FnOnce() -> T) -> T {
+    let before = UNWRAPPED.replace(true);
+    let written = write();
+    UNWRAPPED.set(before);
+    written
+}
+
 pub(crate) fn width(text: &str) -> usize {
     anstream::adapter::strip_str(text).map(UnicodeWidthStr::width).sum()
 }
@@ -26,6 +46,10 @@ pub(crate) fn paragraph(text: &str) -> String {
 
 /// The rows in aligned columns. The widest columns are wrapped until the table fits.
 pub(crate) fn table(rows: &[impl AsRef<[String]>]) -> String {
+    if UNWRAPPED.get() && !rows.is_empty() {
+        let rows = rows.iter().map(|row| row.as_ref().join(CELL)).join(ROW);
+        return format!("{TABLE}{rows}{TABLE}\n");
+    }
     let widths = fit(natural_widths(rows));
     let mut text = String::new();
     for row in rows {
@@ -45,7 +69,7 @@ pub(crate) fn table(rows: &[impl AsRef<[String]>]) -> String {
 
 /// Whether the rows fit in a table with no cell wrapped.
 pub(super) fn fits(rows: &[impl AsRef<[String]>]) -> bool {
-    fit(natural_widths(rows)) == natural_widths(rows)
+    UNWRAPPED.get() || fit(natural_widths(rows)) == natural_widths(rows)
 }
 
 /// The sections that are not empty, with a blank line between them.
