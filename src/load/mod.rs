@@ -2,6 +2,7 @@
 
 mod json;
 mod molly;
+mod opened;
 mod origin;
 mod reader;
 mod table;
@@ -12,6 +13,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 pub(crate) use self::json::JsonFile;
+pub(crate) use self::opened::was_read;
 pub(crate) use self::origin::Origin;
 use self::reader::Reader;
 pub use self::table::Table;

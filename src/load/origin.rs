@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use encoding_rs::{DecoderResult, UTF_8};
 
+use super::opened::noted;
 use crate::limits::Limit;
 use crate::syntax::{Code, Diagnostic, Source, Sources, Span};
 
@@ -69,8 +70,8 @@ impl Origin {
     /// All the bytes, or enough to show that they pass the limit: a pipe may have no end.
     fn bytes(&self, limit: Limit) -> io::Result<Vec<u8>> {
         let source: Box<dyn Read> = match self {
-            Self::File(path) => Box::new(File::open(path)?),
-            Self::StandardInput => Box::new(standard_input()?),
+            Self::File(path) => Box::new(noted(File::open(path)?)?),
+            Self::StandardInput => Box::new(noted(standard_input()?)?),
             Self::Memory { bytes, .. } => Box::new(bytes.as_slice()),
         };
         let mut bytes = Vec::new();
