@@ -40,8 +40,8 @@ pub(super) fn reading(sources: &Sources, property: &Property) -> String {
         format!("{} {}", place.subject(alone), predicate(sources, property.mode, atoms))
     });
     let claim = match property.claim {
-        Claim::Never => "no",
-        Claim::Sometimes => "some",
+        Claim::Never => "no causal",
+        Claim::Sometimes => "some causal",
     };
     if places.is_empty() {
         return format!("{claim} run satisfies {}", listed(conditions, "and"));

@@ -110,17 +110,17 @@ fn properties_read_as_english() {
          #sometimes decided(\"commit\").",
     );
     insta::assert_snapshot!(program.properties().iter().map(|it| &it.reading).join("\n"), @r#"
-    no run has a step at which one node holds vote(c) and vote(d), with c != d
-    no run has a moment at which some node x holds token(), and some node y holds token(), with x != y
-    no run has a moment at which some node x holds token(), and some node y holds leader() (the nodes need not differ)
-    no run has a step at which one node holds token(), holds no vote(_) and lacks leader()
-    no run has a moment at which node "a" holds token(), and node "b" holds token()
-    there is no run in which some node x holds leader() and token() at some step (not necessarily together) and never holds vote(1)
-    there is no run in which some node x ends up holding decided(v) for good, and some node y ends up holding decided(w) for good, with v != w (the nodes need not differ)
-    there is no run in which some node x ends up without a lasting decided(_)
-    there is no run in which some node x from some step on never holds token()
-    there is some run in which one node holds token() again and again
-    some run has a step at which one node holds decided("commit")
+    no causal run has a step at which one node holds vote(c) and vote(d), with c != d
+    no causal run has a moment at which some node x holds token(), and some node y holds token(), with x != y
+    no causal run has a moment at which some node x holds token(), and some node y holds leader() (the nodes need not differ)
+    no causal run has a step at which one node holds token(), holds no vote(_) and lacks leader()
+    no causal run has a moment at which node "a" holds token(), and node "b" holds token()
+    there is no causal run in which some node x holds leader() and token() at some step (not necessarily together) and never holds vote(1)
+    there is no causal run in which some node x ends up holding decided(v) for good, and some node y ends up holding decided(w) for good, with v != w (the nodes need not differ)
+    there is no causal run in which some node x ends up without a lasting decided(_)
+    there is no causal run in which some node x from some step on never holds token()
+    there is some causal run in which one node holds token() again and again
+    some causal run has a step at which one node holds decided("commit")
     "#);
 }
 
