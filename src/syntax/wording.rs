@@ -12,6 +12,7 @@ pub(super) fn visible(c: char) -> char {
     match c {
         '\0'..' ' => char::from_u32(CONTROL_PICTURES + c as u32).unwrap_or('?'),
         '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '?',
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{fffe}' | '\u{ffff}' => '?',
         _ => c,
     }
 }
