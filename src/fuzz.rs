@@ -63,7 +63,7 @@ const LOGGED: &str = "
 pub fn log(bytes: &[u8]) {
     static PROGRAM: LazyLock<Program> = LazyLock::new(|| Program::parse(LOGGED).unwrap());
     let origin = Origin::memory("input", bytes);
-    if let Ok(log) = Log::read(&PROGRAM, &origin, None).inspect_err(assert_refusal) {
+    if let Ok(log) = Log::read(&PROGRAM, &origin, Default::default()).inspect_err(assert_refusal) {
         log.warnings().iter().for_each(assert_printable);
         let options = Options { horizon: 4, ..Options::default() };
         if log.longest() <= options.horizon {

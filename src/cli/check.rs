@@ -2,12 +2,13 @@
 
 use clap::CommandFactory;
 
-use super::files::Folder;
 use super::flags::Format;
+use super::folder::{Folder, Results};
 use super::input::Files;
 use super::traces::Saving;
 use super::{Cli, Console, Failure, Flags, Status, advice, console, pictures, traces};
 use crate::analysis::{self, Report};
+use crate::program::Program;
 use crate::trace::Semantics;
 
 const EXAMPLES: &str = "\
@@ -30,8 +31,8 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.files.load(&flags.reading, console)?;
-        let folder = self.saving.folder()?;
         let options = flags.deepening_options()?;
+        let folder = self.saving.folder(results(&program, options.max_outputs))?;
         let report = console.working(&options, |options| analysis::check(&program, options))?;
         let stats = flags.display.stats;
         let (text, json) = (|| report.styled(stats), || report.json(stats));
@@ -41,10 +42,16 @@ impl Args {
         }
         if let Some(mut folder) = folder {
             save_witnesses(&report, &mut folder)?;
-            console.remark(folder.summary());
+            console.mention(folder.finish()?);
         }
         Ok(report.outcome().into())
     }
+}
+
+fn results(program: &Program, most: usize) -> Results {
+    let properties = program.properties().iter().map(|one| format!("property {}", one.name));
+    let outputs = Results::of("check", "json").numbered("causal", most).numbered("sz", most);
+    outputs.numbered("counterexample", 2).titled(properties)
 }
 
 fn save_witnesses(report: &Report, folder: &mut Folder) -> Result<(), Failure> {

@@ -9,8 +9,8 @@ use clap::ValueHint;
 use itertools::Itertools;
 
 use super::child::Child;
-use super::files::Folder;
 use super::flags::seconds;
+use super::folder::{Folder, Results};
 use super::input::Files;
 use super::schedules::Choice;
 use super::{Console, Failure, Flags, Status, console, pictures};
@@ -74,13 +74,16 @@ impl Args {
         let subjects = self.subjects(flags, console)?;
         let saved = self.replay.as_deref().map(saved_steps).transpose()?;
         let options = flags.options()?;
-        let seeded = self.choice.seeded(SCHEDULES, &options)?;
+        let seeded = self.choice.seeded(SCHEDULES, &options);
         let schedules = saved.map_or(seeded, Schedules::Saved);
+        let failures = self.failures(&subjects, flags)?;
         let session =
             console.working(&options, |options| self.drive(subjects, schedules, options))?;
         let account = Account {
             // The verdict is worth more than the files, so it stands if they cannot be written.
-            saved: self.save(&session).map_err(console::fail).unwrap_or_default(),
+            saved: failures
+                .and_then(|folder| save(folder, &session).map_err(console::fail).ok())
+                .unwrap_or_default(),
             verdict: session.verdict(self.allow_unsupported),
             is_suite: self.suite || self.folder().is_some(),
             session: &session,
@@ -130,20 +133,24 @@ impl Args {
         })?
     }
 
-    /// For each result, the file that has its failing schedule.
-    fn save(&self, session: &Session) -> Result<Vec<Option<PathBuf>>, Failure> {
-        let failed = session.results.iter().any(|(_, findings)| findings.failing_run().is_some());
-        if !failed || self.replay.is_some() {
-            return Ok(Vec::new());
-        }
-        let mut folder = Folder::create(&self.out)?;
-        let saved = session.results.iter().map(|(name, findings)| {
-            let vector =
-                findings.failing_run().map(|run| wire::vector(findings.trial.program(), run));
-            vector.map(|vector| folder.save(name, "jsonl", vector)).transpose()
-        });
-        saved.collect()
+    /// Where failing schedules go. The default folder is shared by runs on different programs, so
+    /// there a run replaces only the failures of its own.
+    fn failures(&self, subjects: &[Subject], flags: &Flags) -> Result<Option<Folder>, Failure> {
+        let results = Results::of("conform", "jsonl")
+            .titled(subjects.iter().map(|subject| &subject.name))
+            .sparing_other_names(!flags.given.has("out"));
+        self.replay.is_none().then(|| Folder::on_demand(&self.out, results)).transpose()
     }
+}
+
+/// For each result, the file that has its failing schedule.
+fn save(mut folder: Folder, session: &Session) -> Result<Vec<Option<PathBuf>>, Failure> {
+    let saved = session.results.iter().map(|(name, findings)| {
+        let vector = findings.failing_run().map(|run| wire::vector(findings.trial.program(), run));
+        vector.map(|vector| folder.save(name, "jsonl", vector)).transpose()
+    });
+    let saved = saved.collect::<Result<_, _>>()?;
+    folder.finish().map(|_| saved)
 }
 
 fn built_in(&(name, text): &(&str, &str)) -> Result<Subject, Failure> {

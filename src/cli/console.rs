@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use super::pictures::Record;
 use super::status::{Failure, Status};
 use crate::analysis::{Options, Progress};
 use crate::syntax::printable;
@@ -25,6 +26,7 @@ const TICK: Duration = Duration::from_millis(100);
 pub(super) struct Console {
     quiet: bool,
     stats: bool,
+    pub(super) record: Record,
 }
 
 impl Console {
@@ -35,11 +37,18 @@ impl Console {
             clap::ColorChoice::Never => anstream::ColorChoice::Never,
         };
         color.write_global();
-        Self { quiet, stats }
+        Self { quiet, stats, record: Record::default() }
     }
 
-    /// Writes a line to standard error.
+    /// Writes a line to standard error, and keeps it for the page of `--html`.
     pub(super) fn remark(&self, text: impl Display) {
+        let text = text.to_string();
+        self.mention(&text);
+        self.record.note(text);
+    }
+
+    /// Writes a line to standard error that has no place on a page.
+    pub(super) fn mention(&self, text: impl Display) {
         if !self.quiet {
             complain(format_args!("{text}\n"));
         }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::folder::Results;
 use super::input::Files;
 use super::traces::Saving;
 use super::{Console, Failure, Flags, Status, models, pictures, traces};
@@ -57,15 +58,18 @@ impl Args {
         flags: &Flags,
         console: &Console,
     ) -> Result<Status, Failure> {
-        let folder = self.saving.folder()?;
+        let results = Results::of("diff", "json").numbered("run", 2).titled(["causal", "SZ"]);
+        let folder = self.saving.folder(results)?;
         let found =
             console.working(&flags.deepening_options()?, |options| closest(program, options))?;
         pictures::present(flags, console, || found.styled(), || found.json(), || found.page())?;
-        if let Some((mut folder, pair)) = folder.zip(found.comparison()) {
-            for (title, trace) in pair.labels.titles.into_iter().zip(pair.traces) {
+        if let Some(mut folder) = folder {
+            let pair = found.comparison().into_iter();
+            for (title, trace) in pair.flat_map(|one| one.labels.titles.into_iter().zip(one.traces))
+            {
                 traces::save(&mut folder, title, trace)?;
             }
-            console.remark(folder.summary());
+            console.mention(folder.finish()?);
         }
         Ok(found.report.outcome().into())
     }
@@ -76,16 +80,17 @@ impl Args {
         flags: &Flags,
         console: &Console,
     ) -> Result<Status, Failure> {
-        let folder = self.saving.folder()?;
         let options = flags.options()?;
         let most = self.most.unwrap_or(options.max_outputs);
+        let folder = self.saving.folder(Results::of("diff", "json").numbered("only SZ", most))?;
         let mut found = console.working(&options, |options| sz_only(program, options, most))?;
         let titled = (1..).map(|number| format!("only SZ {number}")).zip(found.traces.drain(..));
-        traces::deliver(program, &options, flags, console, folder, &titled.collect_vec())?;
+        let (count, steps) = (counted(found.count, "trace"), counted(options.horizon, "step"));
+        let result = format!("Found {count} of {steps} a node that only SZ-models have.");
+        traces::deliver(program, &options, flags, console, folder, &titled.collect_vec(), &result)?;
         match (found.count, models::doubt(program, options.horizon, &found)) {
             (0, Some(doubt)) => return Err(Failure::unknown(doubt)),
             (0, None) => {
-                let steps = counted(options.horizon, "step");
                 console.remark(format!("Every SZ trace of {steps} a node is also a causal one."));
                 return Ok(Status::Holds);
             }
@@ -112,7 +117,7 @@ impl Args {
         let program = program.transpose()?;
         let options = flags.options()?;
         let [left, right] =
-            paths.each_ref().map(|path| traces::read(path, program.as_ref(), &options));
+            paths.each_ref().map(|path| traces::read(path, program.as_ref(), &options, flags));
         let names = paths.map(|path| printable(&path.to_string_lossy()));
         let (left, names) = (left?, names.each_ref().map(String::as_str));
         let right =
@@ -130,7 +135,7 @@ impl Args {
     }
 }
 
-fn is_trace(path: &Path) -> bool {
+pub(super) fn is_trace(path: &Path) -> bool {
     path.extension()
         .is_some_and(|end| ["json", "jsonl"].iter().any(|known| end.eq_ignore_ascii_case(known)))
 }

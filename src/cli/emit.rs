@@ -10,7 +10,7 @@ use crate::trace::Semantics;
 
 const EXAMPLES: &str = "\
 Examples:
-  dedalus-sm emit program.ded --horizon 3 | clingo --project 0
+  dedalus-sm emit program.ded --horizon 3 | clingo --eq=0 --project 0
   dedalus-sm emit program.ded --semantics sz --prefix --ground
   dedalus-sm emit program.ded --property 'two holders'";
 
@@ -26,7 +26,7 @@ pub(super) struct Args {
     /// Make the stable models prefixes, and not lassos
     #[arg(long)]
     prefix: bool,
-    /// Keep only the models that satisfy this property's body. Its mode decides on `--prefix`
+    /// Keep only the models that satisfy this property's body. Its mode decides between lassos and prefixes
     #[arg(long, value_name = "NAME")]
     property: Option<String>,
     /// Print the ground program
@@ -43,6 +43,15 @@ impl Args {
             property: self.property.map(|name| property(&program, &name)).transpose()?,
             ground: self.ground,
         };
+        if let Some(property) = emission.property {
+            match program.properties()[property].mode.on_lassos() {
+                true => flags.given.refuse(&["prefix"], "this property is judged on lassos")?,
+                false => flags.given.refuse(
+                    &["lose", "crash"],
+                    "this property is judged on prefixes, which cover every loss and crash",
+                )?,
+            }
+        }
         let text =
             console.working(&flags.options()?, |options| emit(&program, options, emission))?;
         console::print_data(match flags.display.format {

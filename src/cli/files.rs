@@ -1,104 +1,137 @@
-//! The files that commands write.
+//! Writes one file, whole or not at all, and never in the place of a file that is the user's.
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
 use tempfile::NamedTempFile;
 
+pub(super) use super::folder::Folder;
 use super::status::Failure;
-use crate::syntax::{counted, printable};
+use crate::load::was_read;
+use crate::syntax::printable;
 
-/// In characters, so that a name in any script stays below the usual limit of 255 bytes.
-const LONGEST_STEM: usize = 48;
+/// A temporary file's name has random letters between these two.
+const DRAFT: (&str, &str) = (".dedalus-sm-", ".tmp");
 
-/// Replaces the file at `path` in one step. If that fails, an older file there is left whole.
-pub(super) fn write(path: &Path, contents: &[u8]) -> Result<(), Failure> {
-    replace(path, contents).map_err(|error| unwritable(path, &error))
+/// What every page of `--html` starts with.
+const PAGE: &str = "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\
+    <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\
+    <meta http-equiv=\"Content-Security-Policy\" \
+    content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+
+/// Refuses a path that cannot take a page. Call it before the work.
+pub(super) fn probe(path: &Path) -> Result<(), Failure> {
+    admit(path, |path| opens_with(path, PAGE))?;
+    draft(path).map(drop).map_err(|error| unwritable(path, &error))
 }
 
-/// Call it before the work, so that a file that cannot be written is refused at once.
-pub(super) fn probe(path: &Path) -> Result<(), Failure> {
-    draft(path).map(drop).map_err(|error| unwritable(path, &error.kind().into()))
+/// Saves a page.
+pub(super) fn write(path: &Path, page: &[u8]) -> Result<(), Failure> {
+    admit(path, |path| opens_with(path, PAGE))?;
+    sweep(folder_of(&path.canonicalize().unwrap_or_else(|_| path.to_owned())));
+    replace(path, page)
+}
+
+/// Refuses `path` unless nothing is lost by writing it: there is no such file, or the file was not
+/// read and is empty or ours.
+pub(super) fn admit(
+    path: &Path,
+    is_ours: impl FnOnce(&Path) -> io::Result<bool>,
+) -> Result<(), Failure> {
+    let check = || {
+        let refuse = |cause| Err(io::Error::other(cause));
+        let older = match fs::metadata(path) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            Err(_) if path.is_symlink() => return refuse("it is a link to a missing file"),
+            Err(_) => return Ok(()),
+            Ok(older) => older,
+        };
+        if !older.is_file() {
+            return refuse("it is no plain file");
+        }
+        if was_read(&older) {
+            return refuse("this command reads that file; save the result somewhere else");
+        }
+        if older.len() > 0 && !is_ours(path)? {
+            return refuse(
+                "that would replace a file which dedalus-sm did not save there, or which has \
+                 changed since; remove it, or save the result somewhere else",
+            );
+        }
+        // A rename would replace even a file that is read-only.
+        File::options().write(true).open(path).map(drop)
+    };
+    check().map_err(|error| unwritable(path, &error))
+}
+
+pub(super) fn opens_with(path: &Path, opening: &str) -> io::Result<bool> {
+    let mut found = Vec::new();
+    File::open(path)?.take(opening.len() as u64).read_to_end(&mut found)?;
+    Ok(found == opening.as_bytes())
+}
+
+/// Replaces a file that [`admit`] has passed, in one step. If that fails, it is left whole.
+pub(super) fn replace(path: &Path, contents: &[u8]) -> Result<(), Failure> {
+    let attempt = || {
+        let (file, path) = draft(path)?;
+        file.as_file().write_all(contents)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    attempt().map_err(|error| unwritable(path, &error))
+}
+
+/// Makes a folder, and refuses one in which no file can be written.
+pub(super) fn create_folder(path: &Path) -> Result<(), Failure> {
+    let probe = fs::create_dir_all(path).and_then(|()| temporary(path));
+    probe.map(drop).map_err(|error| unwritable(path, &error))
+}
+
+/// Removes the temporary files of runs that were killed. A living run holds a lock on its own.
+pub(super) fn sweep(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let is_draft =
+            name.to_str().is_some_and(|name| name.starts_with(DRAFT.0) && name.ends_with(DRAFT.1));
+        if is_draft
+            && entry.metadata().is_ok_and(|file| file.is_file() && !was_read(&file))
+            && let Ok(file) = File::open(entry.path())
+            && file.try_lock().is_ok()
+        {
+            // In a shared folder it may be another user's, which is no reason to fail.
+            fs::remove_file(entry.path()).ok();
+        }
+    }
 }
 
 /// A temporary file, and the file that it is to replace: the one that `path` names or links to.
 fn draft(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
     let (path, permissions) = match fs::metadata(path) {
-        Ok(older) if !older.is_file() => return Err(io::Error::other("it is no plain file")),
-        Ok(older) => {
-            // A rename would replace even a file that is read-only.
-            fs::File::options().write(true).open(path)?;
-            (path.canonicalize()?, Some(older.permissions()))
-        }
-        Err(error) if error.kind() == io::ErrorKind::NotFound => (path.to_owned(), None),
-        Err(error) => return Err(error),
+        Ok(older) => (path.canonicalize()?, Some(older.permissions())),
+        Err(_) => (path.to_owned(), None),
     };
-    let folder = path.parent().unwrap_or(&path);
-    // A file made in the usual way gets the permissions that the user's umask asks for.
-    let file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    let file = temporary(folder_of(&path))?;
     permissions.map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
     Ok((file, path))
 }
 
-fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let (file, path) = draft(path)?;
-    file.as_file().write_all(contents)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+fn temporary(folder: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new().prefix(DRAFT.0).suffix(DRAFT.1).make_in(folder, |path| {
+        // A file made in the usual way gets the permissions that the user's umask asks for.
+        let file = File::create_new(path)?;
+        // Where the file system has no locks, `sweep` gets none either, and removes nothing.
+        file.lock().ok();
+        // Another run may have swept it before it was locked. This error asks for another name.
+        if path.exists() { Ok(file) } else { Err(io::ErrorKind::AlreadyExists.into()) }
+    })
 }
 
-fn unwritable(path: &Path, error: &io::Error) -> Failure {
+pub(super) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub(super) fn unwritable(path: &Path, error: &io::Error) -> Failure {
     Failure::input(format!("cannot write {}: {error}", printable(&path.to_string_lossy())))
-}
-
-/// A folder of results, in which no two files get the same name.
-#[derive(Debug)]
-pub(super) struct Folder {
-    path: PathBuf,
-    taken: BTreeSet<String>,
-}
-
-impl Folder {
-    /// Call it before the work, so that a path that cannot be written is refused at once.
-    pub(super) fn create(path: &Path) -> Result<Self, Failure> {
-        let probe = fs::create_dir_all(path).and_then(|()| tempfile::tempfile_in(path));
-        probe.map_err(|error| unwritable(path, &error))?;
-        Ok(Self { path: path.to_owned(), taken: BTreeSet::new() })
-    }
-
-    /// Writes a file whose name is made from `title`, which may be any text.
-    pub(super) fn save(
-        &mut self,
-        title: &str,
-        extension: &str,
-        contents: impl AsRef<[u8]>,
-    ) -> Result<PathBuf, Failure> {
-        let stem = stem(title);
-        let mut name = format!("{stem}.{extension}");
-        let mut copy = 1;
-        while !self.taken.insert(name.clone()) {
-            copy += 1;
-            name = format!("{stem}-{copy}.{extension}");
-        }
-        let path = self.path.join(name);
-        write(&path, contents.as_ref()).map(|()| path)
-    }
-
-    /// What was saved, as a line for the user.
-    pub(super) fn summary(&self) -> String {
-        let files = counted(self.taken.len(), "file");
-        format!("Saved {files} in {}.", printable(&self.path.to_string_lossy()))
-    }
-}
-
-/// The words of `title`, joined by hyphens. They are in lower case, since some file systems do not
-/// tell cases apart.
-fn stem(title: &str) -> String {
-    let lower = title.to_lowercase();
-    let mut words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.join("-").chars().take(LONGEST_STEM).collect()
 }

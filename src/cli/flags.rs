@@ -1,4 +1,4 @@
-//! The flags that every command accepts, so that a script can pass one set to all of them.
+//! The flags that commands share. [`idle`](super::idle) refuses those that one has no use for.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -8,9 +8,10 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::{Args, ColorChoice, ValueEnum, ValueHint, builder::PossibleValue};
 
+use super::given::Given;
 use super::input::Reading;
-use super::signals;
 use super::status::Failure;
+use super::{files, signals};
 use crate::analysis::{Encoding, Options};
 use crate::limits::HORIZON;
 use crate::program::Requirement;
@@ -31,6 +32,8 @@ pub(super) struct Flags {
     effort: Effort,
     #[command(flatten)]
     pub(super) display: Presentation,
+    #[arg(skip)]
+    pub(super) given: Given,
 }
 
 #[derive(Debug, Args)]
@@ -151,16 +154,8 @@ impl Flags {
         Ok(Options { require: self.required()?, ..self.bounds()? })
     }
 
-    /// The options of `faults`, which has bounds of its own. To pass over these would be to answer
-    /// another question than the one asked.
+    /// The options of `faults`, which has bounds of its own.
     pub(super) fn lockstep_options(&self, sweep: bool) -> Result<Options, Failure> {
-        let Question { horizon, lose, crash, require, .. } = &self.question;
-        if horizon.is_some() || *lose > 0 || *crash > 0 || require.is_some() {
-            return Err(Failure::input(
-                "`faults` takes `--eot`, `--eff` and `--crashes`; `--horizon`, `--lose`, `--crash` \
-                 and `--require` go with `check --dialect molly`",
-            ));
-        }
         let mut options = self.bounds()?;
         options.limits.timeout = options.limits.timeout.or(sweep.then_some(DEEPENING));
         Ok(options)
@@ -174,6 +169,8 @@ impl Flags {
             max_memory: Some(effort.max_memory),
             ..Limits::default()
         };
+        // The page could be one of the files that have been read by now.
+        self.display.html.as_deref().map(files::probe).transpose()?;
         signals::cancel_on_signal(limits.cancel.clone())?;
         let defaults = Options::default();
         let threads = effort.threads.or_else(|| thread::available_parallelism().ok());

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use clap::{Command, CommandFactory};
 use clap_mangen::Man;
 
-use super::files::Folder;
-use super::{Cli, Console, Failure, Flags, Status, console};
+use super::{Cli, Console, Failure, Flags, Status, console, files, folder};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,12 +28,17 @@ impl Args {
         let Some(path) = self.out else {
             return console::print_data(page(&cli)?).map(|()| Status::Holds);
         };
-        let mut folder = Folder::create(&path)?;
+        files::create_folder(&path)?;
+        let mut pages = Vec::new();
         for command in cli.get_subcommands().chain([&cli]) {
             let title = command.get_display_name().unwrap_or(command.get_name());
-            folder.save(title, "1", page(command)?)?;
+            let (file, page) = (path.join(format!("{title}.1")), page(command)?);
+            files::admit(&file, |file| files::opens_with(file, &opening(&page)))?;
+            pages.push((file, page));
         }
-        console.remark(folder.summary());
+        pages.iter().try_for_each(|(file, page)| files::replace(file, page))?;
+        files::sweep(&path);
+        console.mention(folder::saved(pages.len(), &path));
         Ok(Status::Holds)
     }
 }
@@ -43,4 +47,10 @@ fn page(command: &Command) -> Result<Vec<u8>, Failure> {
     let mut roff = Vec::new();
     Man::new(command.clone()).render(&mut roff).map_err(Failure::internal)?;
     Ok(roff)
+}
+
+/// A page up to the section in its title, which is the same in every release. It tells our pages
+/// from others with no manifest, for which a folder that `man` searches is no place.
+fn opening(page: &[u8]) -> String {
+    String::from_utf8_lossy(page).split_inclusive(" 1 ").take(1).collect()
 }

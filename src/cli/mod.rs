@@ -22,20 +22,26 @@ mod child;
 mod console;
 mod files;
 mod flags;
+mod folder;
+mod given;
+mod idle;
 mod input;
+mod manifest;
 mod pictures;
 mod schedules;
 mod signals;
 mod status;
 mod traces;
 
+use std::path::{Path, absolute};
 use std::sync::LazyLock;
 use std::{env, panic};
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::console::Console;
 use self::flags::{Flags, Presentation};
+use self::given::Given;
 use self::status::{Failure, Status};
 use crate::solver::clingo_version;
 
@@ -123,14 +129,30 @@ pub fn run_command_line() -> ! {
 }
 
 fn dispatch() -> Result<Status, Failure> {
-    let words = arguments::command_first(&Cli::command(), env::args_os().collect())?;
-    match Cli::try_parse_from(words) {
-        Ok(Cli { command, flags }) => {
-            let Presentation { color, quiet, stats, .. } = flags.display;
-            pictures::admit(&flags.display, command.draws())?;
-            command.run(&flags, &Console::new(color, quiet, stats))
-        }
-        Err(refusal) if refusal.use_stderr() => Err(Failure::from(refusal)),
-        Err(help) => console::print(help.render().ansi()).map(|()| Status::Holds),
-    }
+    let mut cli = Cli::command();
+    let words = arguments::command_first(&cli, env::args_os().collect())?;
+    let matches = match cli.try_get_matches_from_mut(words) {
+        Ok(matches) => matches,
+        Err(refusal) if refusal.use_stderr() => return Err(refusal.into()),
+        Err(help) => return console::print(help.render().ansi()).map(|()| Status::Holds),
+    };
+    let Cli { command, mut flags } = Cli::from_arg_matches(&matches)?;
+    let Presentation { color, quiet, stats, .. } = flags.display;
+    let console = Console::new(color, quiet, stats);
+    flags.given = Given::new(&cli, &matches);
+    idle::refuse(&flags.given)?;
+    make_room_for_page(&flags.given)?;
+    pictures::admit(&flags.display, command.draws())?;
+    let ended = command.run(&flags, &console);
+    pictures::finish(&flags, &console, ended)
+}
+
+/// Makes the folder of `--out` at once if the path of `--html` depends on it.
+fn make_room_for_page(given: &Given) -> Result<(), Failure> {
+    let [Some(out), Some(page)] = ["out", "html"].map(|flag| absolute(given.value(flag)?).ok())
+    else {
+        return Ok(());
+    };
+    let is_made = |folder| out.starts_with(folder) && !Path::exists(folder);
+    if page.ancestors().any(is_made) { files::create_folder(&out) } else { Ok(()) }
 }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::folder::Results;
 use super::input::Files;
 use super::traces::Saving;
 use super::{Console, Failure, Flags, Status, console, traces};
@@ -43,7 +44,6 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.files.load(&flags.reading, console)?;
-        let folder = self.saving.folder()?;
         let options = flags.options()?;
         let selection = Selection {
             semantics: self.semantics,
@@ -51,11 +51,24 @@ impl Args {
             most: self.most.unwrap_or(if self.count { 0 } else { options.max_outputs }),
             count_only: self.count,
         };
+        let noun = if self.prefix { "prefix" } else { "model" };
+        let results = Results::of("models", "json").numbered(noun, selection.most);
+        let folder = self.saving.folder(results)?;
         let mut found =
             console.working(&options, |options| models(&program, options, selection))?;
-        let noun = if self.prefix { "prefix" } else { "model" };
         let titled = (1..).map(|number| format!("{noun} {number}")).zip(found.traces.drain(..));
-        traces::deliver(&program, &options, flags, console, folder, &titled.collect_vec())?;
+        let kind = if self.prefix { "distinct trace" } else { "model" };
+        let result =
+            format!("Found {} at horizon {}.", counted(found.count, kind), options.horizon);
+        traces::deliver(
+            &program,
+            &options,
+            flags,
+            console,
+            folder,
+            &titled.collect_vec(),
+            &result,
+        )?;
         if self.count && is_whole(&found) {
             console::print_data(format!("{}\n", found.count))?;
         }

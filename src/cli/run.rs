@@ -2,6 +2,7 @@
 
 use clap::builder::RangedU64ValueParser;
 
+use super::folder::Results;
 use super::input::Files;
 use super::traces::Saving;
 use super::{Console, Failure, Flags, Status, traces};
@@ -12,6 +13,7 @@ use crate::limits::RUN_LENGTH;
 use crate::program::Program;
 use crate::report::notes;
 use crate::solver::supervise;
+use crate::syntax::counted;
 use crate::trace::{Semantics, Trace};
 
 const EXAMPLES: &str = "\
@@ -43,12 +45,14 @@ fn steps() -> RangedU64ValueParser<usize> {
 impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.files.load(&flags.reading, console)?;
-        let folder = self.saving.folder()?;
+        let title = format!("seed {}", self.seed);
+        let folder = self.saving.folder(Results::of("run", "json").titled([&title]))?;
         let mut options = flags.options()?;
         options.horizon = self.steps.unwrap_or(options.horizon);
         let trace = console.working(&options, |options| run(&program, options, self.seed))?;
-        let titled = [(format!("seed {}", self.seed), trace)];
-        traces::deliver(&program, &options, flags, console, folder, &titled)?;
+        let steps = counted(options.horizon, "step");
+        let result = format!("One random run of {steps} a node, with {title}. It judges nothing.");
+        traces::deliver(&program, &options, flags, console, folder, &[(title, trace)], &result)?;
         Ok(Status::Holds)
     }
 }

@@ -2,7 +2,6 @@
 
 use clap::builder::RangedU64ValueParser;
 
-use super::Failure;
 use crate::analysis::Options;
 use crate::analysis::conform::{Schedules, Scope};
 use crate::limits::{HORIZON, Limit, SCHEDULES};
@@ -25,21 +24,15 @@ fn up_to(limit: Limit) -> RangedU64ValueParser<usize> {
 }
 
 impl Choice {
-    pub(super) fn seeded(
-        &self,
-        by_default: usize,
-        options: &Options,
-    ) -> Result<Schedules, Failure> {
-        if options.lose > 0 || options.crash > 0 {
-            return Err(Failure::input(
-                "schedules need no `--lose` or `--crash`: to a runtime, a lost message is one in \
-                 flight and a crashed node is a slow one",
-            ));
-        }
-        Ok(Schedules::Seeded(Scope {
-            schedules: self.schedules.unwrap_or(by_default),
+    pub(super) fn count(&self, by_default: usize) -> usize {
+        self.schedules.unwrap_or(by_default)
+    }
+
+    pub(super) fn seeded(&self, by_default: usize, options: &Options) -> Schedules {
+        Schedules::Seeded(Scope {
+            schedules: self.count(by_default),
             steps: self.steps.unwrap_or(options.horizon),
             seed: self.seed,
-        }))
+        })
     }
 }

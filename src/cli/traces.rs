@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use super::console::{self, Console};
-use super::files::Folder;
 use super::flags::{Flags, Format};
+use super::folder::{Folder, Results};
 use super::pictures;
 use super::status::Failure;
 use crate::analysis::Options;
@@ -23,22 +23,24 @@ use crate::trace::{Faults, StepId, Trace, wire};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Saving {
-    /// Save each trace in DIR, as a JSON file
+    /// Save each trace in DIR, as a JSON file, in place of this command's earlier ones
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
 impl Saving {
-    pub(super) fn folder(&self) -> Result<Option<Folder>, Failure> {
-        self.out.as_deref().map(Folder::create).transpose()
+    pub(super) fn folder(&self, results: Results) -> Result<Option<Folder>, Failure> {
+        self.out.as_deref().map(|path| Folder::create_for(path, results)).transpose()
     }
 }
 
-/// A saved trace. If there is a program, the trace has its nodes in order and passes its replay.
+/// A saved trace. If there is a program, the trace has its nodes in order and passes its replay,
+/// with any faults unless `--lose` or `--crash` is given.
 pub(super) fn read(
     path: &Path,
     program: Option<&Program>,
     options: &Options,
+    flags: &Flags,
 ) -> Result<Trace, Failure> {
     let file = printable(&path.to_string_lossy());
     let wire: wire::Trace = JsonFile::read(&Origin::argument(path))?.value()?;
@@ -48,16 +50,17 @@ pub(super) fn read(
     let foreign = |cause: &dyn Display| {
         Failure::input(format!(
             "{file} is no trace of this program: {cause}\n\
-             Give the files, `--const`, `--facts` and `--max-int` that the trace was made with."
+             Give the files and the flags, such as `--const`, that the trace was made with."
         ))
     };
     let names = program.nodes().iter().map(|node| node.name);
     let trace = trace.with_nodes(names).ok_or_else(|| foreign(&"it has other nodes"))?;
     let options = Options { horizon: options.horizon.max(trace.horizon()), ..options.clone() };
-    let any = Faults { lose: usize::MAX, crash: usize::MAX };
+    let most = |flag, count| if flags.given.has(flag) { count } else { usize::MAX };
+    let faults = Faults { lose: most("lose", options.lose), crash: most("crash", options.crash) };
     let interpreter = Interpreter::new(program, options.max_int(program));
     let replayed =
-        supervise(&options.limits, move |_| interpreter.replay(&trace, any).map(|_| trace))?;
+        supervise(&options.limits, move |_| interpreter.replay(&trace, faults).map(|_| trace))?;
     replayed.map_err(|violation| foreign(&violation))
 }
 
@@ -65,7 +68,7 @@ pub(super) fn save(folder: &mut Folder, title: &str, trace: &Trace) -> Result<()
     folder.save(title, "json", trace.to_json() + "\n").map(drop)
 }
 
-/// Prints the traces, and saves each under its title if there is a folder.
+/// Prints the traces, and saves each under its title if there is a folder. `result` heads the page.
 pub(super) fn deliver(
     program: &Program,
     options: &Options,
@@ -73,6 +76,7 @@ pub(super) fn deliver(
     console: &Console,
     folder: Option<Folder>,
     traces: &[(String, Trace)],
+    result: &str,
 ) -> Result<(), Failure> {
     print(program, options, flags.display.format, traces)?;
     pictures::show(flags, console, || {
@@ -81,11 +85,14 @@ pub(super) fn deliver(
             let flags = cut_short(options, trace).map(|node| (last(node), "then crashes".into()));
             Panel::new(title, program, trace).flagged(flags)
         });
-        Page::new("traces of", program).figure("Traces", panels)
+        let tables = traces.iter().map(|(title, trace)| table(program, options, title, trace));
+        let legend = traces.iter().any(|(_, trace)| trace.is_lasso()).then(timeline::legend);
+        let text = layout::sections(tables.chain(legend));
+        Page::new("traces of", program).result(result).figure("Traces", panels).text(text)
     })?;
     if let Some(mut folder) = folder {
         traces.iter().try_for_each(|(title, trace)| save(&mut folder, title, trace))?;
-        console.remark(folder.summary());
+        console.mention(folder.finish()?);
     }
     Ok(())
 }
@@ -103,10 +110,7 @@ fn print(
             Format::Svg | Format::Dot | Format::Mermaid => {}
             Format::Text => {
                 let gap = if index == 0 { "" } else { "\n" };
-                let table = timeline::single(program, title, trace, Room::ALL);
-                let crashes = timeline::crashes(trace, cut_short(options, trace));
-                let output = output(program, options, trace);
-                console::print(format_args!("{gap}{table}{crashes}{output}"))?;
+                console::print(format_args!("{gap}{}", table(program, options, title, trace)))?;
             }
         }
     }
@@ -114,6 +118,12 @@ fn print(
         console::print(format_args!("\n{}\n", timeline::legend()))?;
     }
     Ok(())
+}
+
+fn table(program: &Program, options: &Options, title: &str, trace: &Trace) -> String {
+    timeline::single(program, title, trace, Room::ALL)
+        + &timeline::crashes(trace, cut_short(options, trace))
+        + &output(program, options, trace)
 }
 
 /// The nodes that crash in a random run. It has no loops, so they only stop short of the horizon.

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgMatches, Command, FromArgMatches, ValueHint};
 
-use super::files::Folder;
 use super::flags::Format;
+use super::folder::{Folder, Results};
 use super::input::Paths;
 use super::schedules::Choice;
 use super::{Console, Failure, Flags, Status, console};
@@ -27,7 +27,7 @@ Examples:
 pub(super) struct Args {
     #[command(flatten)]
     files: Paths,
-    /// The folder for the vectors
+    /// The folder for the vectors, which take the place of earlier ones
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     out: PathBuf,
     #[command(flatten)]
@@ -71,8 +71,11 @@ impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.files.load(&flags.reading, console)?;
         let options = flags.options()?;
-        let schedules = self.choice.seeded(VECTORS, &options)?;
-        let mut folder = Folder::create(&self.out)?;
+        let schedules = self.choice.seeded(VECTORS, &options);
+        let extension = if self.form.itf { "itf.json" } else { "jsonl" };
+        let titles = (1..=self.choice.count(VECTORS)).map(|number| format!("vector {number:04}"));
+        let results = Results::of("vectors", extension).titled(titles.clone());
+        let mut folder = Folder::create_for(&self.out, results)?;
         let trial = console.working(&options, |options| {
             let (program, own) = (program.clone(), options.clone());
             supervise(&options.limits, move |watch| Trial::new(&program, &schedules, &own, &watch))?
@@ -80,23 +83,18 @@ impl Args {
         if let Some(cut) = conform::past_max_int(&trial) {
             return Err(Failure::unknown(cut));
         }
-        let extension = if self.form.itf { "itf.json" } else { "jsonl" };
-        for (execution, number) in trial.executions().zip(1..) {
+        for (execution, title) in trial.executions().zip(titles) {
             let contents = match self.form.itf {
                 true => itf::trace(&program, &execution.trace, &execution.order),
                 false => wire::vector(&program, &execution),
             };
-            folder.save(&format!("vector {number:04}"), extension, contents)?;
+            folder.save(&title, extension, contents)?;
         }
         match flags.display.format {
             Format::Json => console::print_data(conform::wire::vectors(&trial) + "\n")?,
             _ => console::print(conform::coverage(&trial))?,
         }
-        console.remark(folder.summary());
-        let next = format!("vector-{:04}.{extension}", trial.plan.schedules.len() + 1);
-        if self.out.join(&next).exists() {
-            console.remark(format!("The files from {next} on are older, and were left there."));
-        }
+        console.mention(folder.finish()?);
         Ok(Status::Holds)
     }
 }

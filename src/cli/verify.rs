@@ -1,15 +1,18 @@
 //! `verify`: whether a log, or a final output, is allowed.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, ValueHint};
 
+use super::folder::{Folder, Results};
 use super::input::Files;
 use super::traces::{self, Saving};
 use super::{Console, Failure, Flags, Status, pictures};
+use crate::analysis::verify::Subject;
 use crate::analysis::{Judgement, verify, verify_output};
 use crate::load::Origin;
-use crate::log::{Log, Names};
+use crate::log::{Log, Names, Reading};
 use crate::program::Program;
 use crate::report::{self, style};
 use crate::trace::{Output, Semantics};
@@ -18,6 +21,7 @@ const EXAMPLES: &str = "\
 Examples:
   dedalus-sm verify program.ded --trace log.jsonl --complete
   dedalus-sm verify program.ded --trace log.jsonl --observe vote,decided --format json
+  dedalus-sm verify program.ded --trace tail-lost.jsonl --partial --ignore-key spans
   dedalus-sm verify program.ded --output final.json --horizon 20";
 
 /// Judge whether a logged execution, or a final output, is allowed
@@ -43,6 +47,12 @@ pub(super) struct Args {
     /// No node took a step after its last one in the log
     #[arg(long, conflicts_with = "output")]
     complete: bool,
+    /// A node may have taken steps after its last one in the log, and they may explain the rest
+    #[arg(long, conflicts_with_all = ["output", "complete"])]
+    partial: bool,
+    /// Ignore this key of the log, though its value could be facts or messages
+    #[arg(long, value_name = "NAME", conflicts_with = "output")]
+    ignore_key: Vec<String>,
     #[command(flatten)]
     saving: Saving,
 }
@@ -50,39 +60,39 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.files.load(&flags.reading, console)?;
-        let folder = self.saving.folder()?;
-        let judgement = self.judge(&program, flags, console)?;
+        let subject = self.subject(&program, flags, console)?;
+        let results = Results::of("verify", "json").titled(["witness", "prefix", "sz"]);
+        let folder = self.saving.folder(results)?;
+        let judgement = console.working(&flags.options()?, |options| match &subject {
+            Subject::Log(log) => verify(log, self.semantics, options),
+            Subject::Output(output) => verify_output(&program, output, self.semantics, options),
+        })?;
         let (text, page) =
             (|| report::verify::text(&judgement), || report::verify::page(&judgement));
         pictures::present(flags, console, text, || judgement.to_json(), page)?;
-        if let Some(mut folder) = folder {
-            for (title, trace) in [("witness", judgement.witness()), ("sz", judgement.under_sz())] {
-                trace.map(|trace| traces::save(&mut folder, title, trace)).transpose()?;
-            }
-            console.remark(folder.summary());
+        if let Some(folder) = folder {
+            console.mention(save(&judgement, folder)?);
         }
         Ok(judgement.accepted().into())
     }
 
-    fn judge(
+    fn subject(
         &self,
         program: &Program,
         flags: &Flags,
         console: &Console,
-    ) -> Result<Judgement, Failure> {
-        let judged = match (&self.trace, &self.output) {
-            (Some(path), _) => {
-                let log = self.read_log(program, path, console)?;
-                console.working(&flags.options()?, |options| verify(&log, self.semantics, options))
-            }
+    ) -> Result<Subject, Failure> {
+        match (&self.trace, &self.output) {
+            (Some(path), _) => self.read_log(program, path, console).map(Subject::Log),
             (None, Some(path)) => {
                 let output = Output::read(program, &Origin::argument(path))?;
-                let judge = |options: &_| verify_output(program, &output, self.semantics, options);
-                console.working(&flags.options()?, judge)
+                if output.entries().iter().any(|(node, _)| node.is_none()) {
+                    flags.given.refuse(&["per-node"], "the facts of this output have no nodes")?;
+                }
+                Ok(Subject::Output(output))
             }
-            (None, None) => return Err(Failure::input("give `--trace` or `--output`")),
-        };
-        Ok(judged?)
+            (None, None) => Err(Failure::input("give `--trace` or `--output`")),
+        }
     }
 
     fn read_log(&self, program: &Program, path: &Path, console: &Console) -> Result<Log, Failure> {
@@ -90,10 +100,30 @@ impl Args {
         let observed = observed.transpose().map_err(|refusal| {
             Failure::input(format!("--observe: {}; {}", refusal.cause, refusal.remedy))
         })?;
-        let log = Log::read(program, &Origin::argument(path), observed)?;
+        if observed.as_ref().is_some_and(BTreeSet::is_empty) {
+            return Err(Failure::input(
+                "--observe: no rule derives these relations, so it observes nothing; name one that \
+                 heads a rule",
+            ));
+        }
+        let reading = Reading { observed, ignored: self.ignore_key.iter().cloned().collect() };
+        let log = Log::read(program, &Origin::argument(path), reading)?;
         for warning in log.warnings() {
             console.remark(format_args!("{}: {warning}", style::doubtful("warning")));
         }
-        Ok(log.complete(self.complete))
+        Ok(log.complete(self.complete).partial(self.partial))
     }
+}
+
+fn save(judgement: &Judgement, mut folder: Folder) -> Result<String, Failure> {
+    let prefix = judgement.legal_prefix();
+    let found = [
+        ("witness", judgement.witness()),
+        ("prefix", prefix.as_ref()),
+        ("sz", judgement.under_sz()),
+    ];
+    for (title, trace) in found {
+        trace.map(|trace| traces::save(&mut folder, title, trace)).transpose()?;
+    }
+    folder.finish()
 }

@@ -1,5 +1,6 @@
 //! What was observed of an execution. Any part of it may be missing.
 
+mod keys;
 mod names;
 mod output;
 mod read;
@@ -10,10 +11,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use names::Names;
+pub(crate) use read::Reading;
 
 use crate::data::{Fact, NodeId, PerNode, Relation, Time};
 use crate::program::Program;
-use crate::trace::{Arrival, StepId};
+use crate::trace::{Arrival, StepId, Trace};
 
 /// What a runtime recorded of one execution of a program, for [`verify`](crate::verify).
 ///
@@ -27,6 +29,10 @@ pub struct Log {
     pub(crate) loops: Option<PerNode<Option<Time>>>,
     /// No node took a step after its last line.
     pub(crate) complete: bool,
+    /// Steps after a node's last line may explain the rest, unless the log is `complete`.
+    pub(crate) partial: bool,
+    /// The unknown keys that were passed over.
+    pub(crate) ignored: Vec<String>,
     entries: Arc<PerNode<BTreeMap<Time, Entry>>>,
     warnings: Vec<String>,
 }
@@ -55,10 +61,18 @@ static UNOBSERVED: Entry =
     Entry { line: None, facts: None, received: None, sent: None, due: Vec::new() };
 
 impl Log {
-    /// Says whether every node's last step is in the log. By default a node may have taken more.
+    /// Says whether every node's last step is in the log. By default that is left open, and a log
+    /// that only further steps explain is neither accepted nor rejected.
     #[must_use]
     pub fn complete(self, complete: bool) -> Self {
         Self { complete, ..self }
+    }
+
+    /// Says whether a log is accepted if it takes steps after a node's last line to explain it.
+    /// A [complete](Self::complete) log never is.
+    #[must_use]
+    pub fn partial(self, partial: bool) -> Self {
+        Self { partial, ..self }
     }
 
     /// A sentence for each key that was ignored because it is unknown.
@@ -80,6 +94,20 @@ impl Log {
     /// How many steps the node is known to have taken.
     pub(crate) fn length(&self, node: NodeId) -> usize {
         self.entries[node].last_key_value().map_or(0, |(time, _)| time.index() + 1)
+    }
+
+    /// The number of steps up to the node's last line, if it has a line.
+    pub(crate) fn logged_length(&self, node: NodeId) -> Option<usize> {
+        let last = self.entries[node].iter().rfind(|(_, entry)| entry.line.is_some());
+        last.map(|(time, _)| time.index() + 1)
+    }
+
+    /// Each node that has a line and goes on after its last one in `run`, and for how many steps.
+    pub(crate) fn overruns(&self, run: &Trace) -> Vec<(NodeId, usize)> {
+        let overruns = run.lanes.iter_enumerated().filter_map(|(node, lane)| {
+            Some((node, lane.steps.len().checked_sub(self.logged_length(node)?)?))
+        });
+        overruns.filter(|(_, steps)| *steps > 0).collect()
     }
 
     pub(crate) fn longest(&self) -> usize {

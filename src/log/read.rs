@@ -7,40 +7,55 @@ use std::path::Path;
 use itertools::Itertools;
 use serde::de::IgnoredAny;
 
+use super::keys::{Place, UnknownKeys};
 use super::names::{Names, Refusal};
 use super::{Entry, Log, Sent, wire};
 use crate::data::{Fact, PerNode, Relation, Time};
 use crate::limits::RUN_LENGTH;
 use crate::load::{JsonFile, Origin};
 use crate::program::Program;
-use crate::syntax::{Diagnostics, nearest, printable};
+use crate::syntax::{Diagnostics, printable};
 use crate::trace::{Arrival, StepId};
 
-const KEYS: [&str; 10] =
-    ["node", "step", "facts", "received", "sent", "to", "fact", "arrives", "observe", "steps"];
-
-const MOST_WARNINGS: usize = 20;
+/// What the caller says about a log, beside its text.
+#[derive(Default)]
+pub(crate) struct Reading {
+    /// It takes the place of the log's own `observe`.
+    pub(crate) observed: Option<BTreeSet<Relation>>,
+    /// Unknown keys that are passed over whatever their values.
+    pub(crate) ignored: BTreeSet<String>,
+}
 
 impl Log {
     /// Reads a trace, or JSON Lines of steps, as `docs/verify.md` describes them.
     ///
     /// # Errors
     ///
-    /// If the log is malformed, observes nothing, or names a node or relation that `program` lacks.
+    /// If the log is malformed, observes nothing, names a node or relation that `program` lacks, or
+    /// has an unknown key whose value could be facts or messages.
     pub fn parse(program: &Program, text: &str) -> Result<Self, Diagnostics> {
-        Self::read(program, &Origin::memory("<log>", text), None)
+        Self::parse_ignoring(program, text, &[])
+    }
+
+    /// As [`Self::parse`], but these unknown keys are ignored whatever their values.
+    pub fn parse_ignoring(
+        program: &Program,
+        text: &str,
+        keys: &[&str],
+    ) -> Result<Self, Diagnostics> {
+        let ignored = keys.iter().map(|&key| key.to_owned()).collect();
+        Self::read(program, &Origin::memory("<log>", text), Reading { observed: None, ignored })
     }
 
     /// As [`Self::parse`], from a file.
     pub fn load(program: &Program, path: impl AsRef<Path>) -> Result<Self, Diagnostics> {
-        Self::read(program, &Origin::File(path.as_ref().to_owned()), None)
+        Self::read(program, &Origin::File(path.as_ref().to_owned()), Reading::default())
     }
 
-    /// `observed` takes the place of the log's own `observe`.
     pub(crate) fn read(
         program: &Program,
         origin: &Origin,
-        observed: Option<BTreeSet<Relation>>,
+        Reading { observed, ignored }: Reading,
     ) -> Result<Self, Diagnostics> {
         let file = &JsonFile::read(origin)?;
         let names = Names(program);
@@ -55,11 +70,13 @@ impl Log {
             names,
             observed: observed.map_err(|refusal| refuse(bytes.start, refusal))?,
             entries: program.nodes().iter().map(|_| BTreeMap::new()).collect(),
-            unknown: BTreeMap::new(),
+            unknown: UnknownKeys::new(program, ignored),
         };
         let line = |at| file.source().line(at);
         if !is_step {
-            reader.ignore(std::mem::take(&mut heading.unknown), line(bytes.start));
+            let unknown = std::mem::take(&mut heading.unknown);
+            let added = reader.unknown.add(unknown, Place::Heading, line(bytes.start));
+            added.map_err(|refusal| refuse(bytes.start, refusal))?;
         }
         let mut offset = if is_step { 0 } else { bytes.end };
         let next_step = |offset| file.values_from::<wire::Step>(offset).next();
@@ -74,7 +91,12 @@ impl Log {
         }
         while let Some(next) = next_step(offset) {
             let (outcome, bytes) = match next {
-                Ok((step, bytes)) => (reader.add(step, line(bytes.start)), bytes),
+                Ok((mut step, bytes)) => {
+                    // A first line may be both a heading and a step.
+                    let is_read = |key: &str| offset == 0 && Place::Heading.keys().contains(&key);
+                    step.unknown.retain(|key, _| !is_read(key));
+                    (reader.add(step, line(bytes.start)), bytes)
+                }
                 Err(error) => {
                     let (observe, bytes) = later_heading(file, offset).ok_or(error)?;
                     (if is_overridden { Ok(()) } else { reader.observe_again(&observe) }, bytes)
@@ -114,14 +136,13 @@ struct Reader<'a> {
     names: Names<'a>,
     observed: BTreeSet<Relation>,
     entries: PerNode<BTreeMap<Time, Entry>>,
-    /// Each unknown key, and the first line that has it.
-    unknown: BTreeMap<String, usize>,
+    unknown: UnknownKeys,
 }
 
 impl Reader<'_> {
     fn add(&mut self, step: wire::Step, line: usize) -> Result<(), Refusal> {
         let at = StepId { node: self.names.node(&step.node)?, time: time(step.step)? };
-        self.ignore(step.unknown, line);
+        self.unknown.add(step.unknown, Place::Step, line)?;
         let set = |facts: Vec<crate::trace::wire::Fact>| -> Result<Vec<Fact>, Refusal> {
             facts.iter().try_for_each(|fact| self.names.check(&fact.0))?;
             Ok(facts.into_iter().map(|fact| fact.0).sorted_unstable().dedup().collect())
@@ -161,7 +182,7 @@ impl Reader<'_> {
         for wire::Message { to, fact, arrives, unknown } in listed {
             let (to, fact, arrives) = (self.names.node(&to)?, fact.0, arrives.map(Arrival::from));
             self.names.check(&fact)?;
-            self.ignore(unknown, line);
+            self.unknown.add(unknown, Place::Message, line)?;
             if let Some(Arrival::At(step)) = arrives {
                 self.entries[to]
                     .entry(time(step.raw())?)
@@ -181,20 +202,16 @@ impl Reader<'_> {
         }
     }
 
-    fn ignore(&mut self, keys: wire::Unknown, line: usize) {
-        for key in keys.into_keys().take(MOST_WARNINGS - self.unknown.len()) {
-            self.unknown.entry(key).or_insert(line);
-        }
-    }
-
     fn finish(
         mut self,
         file: &str,
         loops: Option<BTreeMap<crate::trace::wire::Name, Option<u32>>>,
     ) -> Result<Log, Refusal> {
+        self.unknown.require_effect()?;
+        let ignored = self.unknown.names();
         let mut entries = self.entries.iter().flat_map(BTreeMap::values);
         if entries.all(|one| one.facts.is_none() && one.received.is_none() && one.sent.is_none()) {
-            let unknown = self.unknown.keys().map(|key| format!("`{}`", printable(key))).join(", ");
+            let unknown = ignored.iter().map(|key| format!("`{}`", printable(key))).join(", ");
             let unknown =
                 (!unknown.is_empty()).then(|| format!("; these keys are unknown: {unknown}"));
             return Err(Refusal::new(
@@ -207,18 +224,22 @@ impl Reader<'_> {
         for (name, start) in loops.iter().flatten() {
             starts[self.names.node(name)?] = start.map(time).transpose()?;
         }
-        let warning = |(key, line): (&String, _)| {
-            let near = nearest(key, KEYS).map(|near| format!("; did you mean `{near}`?"));
-            let (key, near) = (printable(key), near.unwrap_or_default());
-            format!("{file}:{line}: the unknown key `{key}` is ignored{near}")
-        };
+        let is_lasso = starts.iter().any(Option::is_some);
+        let is_listed = |name: &str| loops.as_ref().is_some_and(|loops| loops.contains_key(name));
+        let mut nodes = self.names.0.nodes().iter();
+        if let Some(node) = nodes.find(|node| is_lasso && !is_listed(node.name.as_str())) {
+            let remedy = "give the step at which its loop starts, or null if it has crashed";
+            return Err(Refusal::new(format!("`loop` lacks node {}", node.value()), remedy));
+        }
         Ok(Log {
             program: self.names.0.clone(),
             observed: self.observed,
-            loops: starts.iter().any(Option::is_some).then_some(starts),
+            loops: is_lasso.then_some(starts),
             complete: false,
+            partial: false,
+            ignored,
             entries: self.entries.into(),
-            warnings: self.unknown.iter().map(warning).collect(),
+            warnings: self.unknown.warnings(file),
         })
     }
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use crate::trace::wire::{Arrival, Fact, Format, Name, Semantics};
 
-pub(super) type Unknown = BTreeMap<String, IgnoredAny>;
+pub(super) type Unknown = BTreeMap<String, Value>;
 
 /// What a log starts with: a line that has `observe`, a whole trace, or else its first step.
 #[derive(Debug, Deserialize, JsonSchema)]

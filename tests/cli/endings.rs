@@ -7,7 +7,7 @@ use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::{Command, Stdio};
 
-use crate::harness::{BINARY, Outcome, ROOT, Scratch, command, finish, run};
+use crate::harness::{BINARY, Outcome, ROOT, Scratch, command, files_in, finish, run};
 
 const PROGRAM: &str = "tests/cases/emptiness.ded";
 
@@ -72,7 +72,7 @@ fn a_path_that_cannot_be_written_is_refused_before_any_result() {
 #[test]
 fn a_file_that_is_written_again_keeps_its_links_and_its_permissions() {
     let scratch = Scratch::new();
-    let (page, link) = (scratch.write("page.html", "older"), scratch.path("link.html"));
+    let (page, link) = (scratch.write("page.html", ""), scratch.path("link.html"));
     fs::set_permissions(&page, fs::Permissions::from_mode(0o600)).unwrap();
     symlink(&page, &link).unwrap();
     run(&["run", PROGRAM, "--html", &link]).exits(0);
@@ -86,7 +86,7 @@ fn a_write_that_fails_midway_leaves_the_older_file_whole() {
     let scratch = Scratch::new();
     let folder = scratch.path("out");
     let contents = || -> Vec<_> {
-        fs::read_dir(&folder).unwrap().map(|file| fs::read(file.unwrap().path()).unwrap()).collect()
+        files_in(&folder, "json").iter().map(|file| fs::read(file).unwrap()).collect()
     };
     run(&["run", PROGRAM, "--steps", "2", "--out", &folder]).exits(0);
     let before = contents();
@@ -97,4 +97,6 @@ fn a_write_that_fails_midway_leaves_the_older_file_whole() {
     limited.args(["run", PROGRAM, "--steps", "200", "--out", &folder]);
     finish(&mut limited, "").exits(2).complains("cannot write");
     assert_eq!((before.len(), contents()), (1, before));
+    assert!(files_in(&folder, "tmp").is_empty());
+    run(&["run", PROGRAM, "--steps", "3", "--out", &folder]).exits(0);
 }

@@ -66,11 +66,3 @@ fn a_few_vectors_reach_the_end_of_a_protocol() {
 fn no_other_command_knows_itf() {
     run(&["run", PROGRAM, "--format", "itf"]).exits(2);
 }
-
-#[test]
-fn older_vectors_in_the_folder_are_pointed_out() {
-    let out = Scratch::new();
-    let write = |count| run(&["vectors", PROGRAM, "-n", count, "--out", &out.path("")]).exits(0);
-    assert!(!write("2").stderr.contains("older"));
-    write("1").complains("The files from vector-0002.jsonl on are older");
-}

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::harness::{Outcome, Scratch, run, run_with_input};
 
 /// `a` asks `b` once, and `b` answers each question.
-const ASK: &str = "\
+pub const ASK: &str = "\
 ask(x) | y   <- Start(), Id(x), Peer(y).
 answer() | x <- ask(x).
 done()       <- answer().
@@ -17,7 +17,7 @@ done()       <- answer().
 
 const NONEMPTINESS: &str = "tests/cases/nonemptiness.ded";
 
-fn verify(program: &str, log: &str, flags: &[&str]) -> Outcome {
+pub fn verify(program: &str, log: &str, flags: &[&str]) -> Outcome {
     let scratch = Scratch::new();
     let file = match program.ends_with(".ded") {
         true => program.to_owned(),
@@ -26,15 +26,15 @@ fn verify(program: &str, log: &str, flags: &[&str]) -> Outcome {
     run_with_input(&[&["verify", &file, "--trace", "-"], flags].concat(), log)
 }
 
-fn lines(steps: &[Value]) -> String {
+pub fn lines(steps: &[Value]) -> String {
     steps.iter().map(|step| format!("{step}\n")).collect()
 }
 
-fn receives(node: &str, step: usize, fact: Value) -> Value {
+pub fn receives(node: &str, step: usize, fact: Value) -> Value {
     json!({"node": node, "step": step, "received": [fact]})
 }
 
-fn idles(node: &str, step: usize) -> Value {
+pub fn idles(node: &str, step: usize) -> Value {
     json!({"node": node, "step": step, "received": []})
 }
 
@@ -92,7 +92,7 @@ fn not_even_under_sz_is_a_message_its_own_only_cause() {
     rejects(program, &ghost, &["--semantics", "sz"], "own-cause", ("z", 0));
     assert_eq!(rejects(program, &ghost, &[], "received-before-sent", ("z", 0))["sz_only"], false);
     let omen = lines(&[receives("z", 0, json!(["omen"]))]);
-    verify("tests/cases/prophecy.ded", &omen, &["--semantics", "sz"]).exits(0);
+    verify("tests/cases/prophecy.ded", &omen, &["--semantics", "sz", "--partial"]).exits(0);
 }
 
 #[test]
@@ -143,12 +143,12 @@ fn arithmetic_that_fails_in_the_logged_run_is_an_error() {
 }
 
 #[test]
-fn a_loop_is_a_claim_only_in_a_complete_trace() {
+fn a_loop_is_a_claim() {
     let mut lasso = run(&["models", NONEMPTINESS, "--format", "json"]).json();
     verify(NONEMPTINESS, &lasso.to_string(), &["--complete"]).exits(0);
     lasso["loop"]["z"] = json!(0);
     verify(NONEMPTINESS, &lasso.to_string(), &["--complete"]).exits(1).says("cannot repeat");
-    verify(NONEMPTINESS, &lasso.to_string(), &[]).exits(0).says("judged as a prefix");
+    verify(NONEMPTINESS, &lasso.to_string(), &[]).exits(1).says("cannot repeat");
 }
 
 #[test]
@@ -253,12 +253,6 @@ fn bad_logs_are_refused_with_their_line() {
     verify(ASK, blind, &["--observe", "dome"]).exits(2).complains("no relation `dome`");
     let trace = format!("{{\"loop\": null,\n\"steps\": [\n{good},\n{}]}}", idles("c", 0));
     verify(ASK, &trace, &[]).exits(2).complains("<stdin>:5:");
-}
-
-#[test]
-fn an_unknown_key_gets_a_warning() {
-    let log = r#"{"node": "a", "step": 0, "facts": [], "recieved": [["answer"]]}"#;
-    verify(ASK, log, &[]).exits(0).complains("<stdin>:1: the unknown key `recieved` is ignored");
 }
 
 #[test]

@@ -119,11 +119,13 @@ impl Reconstruction<'_> {
     }
 
     pub(super) fn rejection(&self, at: StepId, fault: Fault) -> Rejection {
+        // Steps that the solver has filled in are not served yet.
+        let (mut run, mut post) = (self.trace.clone(), self.post.clone());
+        post.serve(self.log, &mut run, &self.sound_ends());
         let end = |node: NodeId| match node == at.node {
             true => self.end(node).time.min(at.time + 1),
-            false => self.post.next(node).time,
+            false => post.next(node).time,
         };
-        let mut run = self.trace.clone();
         run.truncate(&self.nodes().map(end).collect());
         Rejection { at, fault, run, under_sz: None }
     }

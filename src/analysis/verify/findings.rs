@@ -3,7 +3,7 @@
 use crate::analysis::Verdict;
 use crate::analysis::check::Note;
 use crate::analysis::difference::{Cause, Difference};
-use crate::data::{Fact, Time};
+use crate::data::{Fact, NodeId, Time};
 use crate::interpreter::Violation;
 use crate::log::Log;
 use crate::program::Program;
@@ -18,6 +18,8 @@ pub struct Judgement {
     pub(crate) semantics: Semantics,
     /// The most steps of a node that were searched.
     pub(crate) horizon: usize,
+    /// What `Options` said.
+    pub(crate) max_int: Option<u32>,
     pub(crate) finding: Finding,
 }
 
@@ -59,7 +61,7 @@ pub(crate) enum Fault {
         several: bool,
     },
     Message(Fact, Flaw),
-    /// The log is a whole trace whose loops cannot repeat.
+    /// The loops that the log claims cannot repeat.
     Loop(Violation),
 }
 
@@ -86,6 +88,10 @@ pub(crate) enum Flaw {
 pub(crate) enum Doubt {
     /// No window within the horizon fits, and a longer one might.
     Horizon,
+    /// A run was found that fits, but only with these many steps after these nodes' last lines.
+    FurtherSteps(Vec<(NodeId, usize)>),
+    /// The steps fit, but too little is logged to tell whether the loops can repeat.
+    Loops,
     /// Too many steps are left to the solver, from this one on.
     TooLong(StepId),
     Note(Note),

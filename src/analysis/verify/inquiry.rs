@@ -21,16 +21,18 @@ pub(super) struct Inquiry<'a> {
     pub(super) horizon: usize,
     pub(super) options: &'a Options,
     pub(super) watch: &'a Watch,
+    /// Whether the runs that are searched may go on after a node's last line.
+    pub(super) overruns: bool,
 }
 
 /// One step makes finitely many values unless a deductive rule grows, and then needs no bound.
-pub(super) fn interpreter(log: &Log, options: &Options, horizon: usize) -> Interpreter {
+pub(super) fn interpreter(log: &Log, max_int: Option<u32>, horizon: usize) -> Interpreter {
     let (program, mut rules) = (&log.program, log.program.rules().iter());
     let usual = match rules.any(|one| one.kind == RuleKind::Deductive && !one.growing.is_empty()) {
         true => program.max_int_beyond(log.entries().flat_map(|(_, one)| one.named()), horizon),
         false => u32::MAX,
     };
-    Interpreter::new(program, options.max_int.unwrap_or(usual))
+    Interpreter::new(program, max_int.unwrap_or(usual))
 }
 
 impl<'a> Inquiry<'a> {
@@ -50,26 +52,50 @@ impl<'a> Inquiry<'a> {
         }
         let broken_loop = match run.lasso() {
             Some(Ok(lasso)) => return Ok(Finding::Accepted(lasso)),
-            lasso => lasso.and_then(Result::err).filter(|_| self.log.complete),
+            Some(Err(violation)) => Some(self.broken_loop(violation, run.trace.clone())),
+            None => None,
         };
-        match (self.decide(run, Effort::Full)?, broken_loop) {
-            (Finding::Rejected(mut rejection), _) if self.semantics == Semantics::Causal => {
+        broken_loop.iter().for_each(keep);
+        let finding = match (self.decide(run, Effort::Full)?, broken_loop) {
+            (rejected @ Finding::Rejected(_), _) => rejected,
+            (_, Some(broken_loop)) => broken_loop.into(),
+            (Finding::Accepted(window), None) => match self.without_overruns(window)? {
+                Finding::Accepted(window) => self.close_loops(window),
+                doubt => doubt,
+            },
+            (doubt, None) => doubt,
+        };
+        match finding {
+            Finding::Rejected(mut rejection) if self.semantics == Semantics::Causal => {
                 keep(&rejection);
                 self.try_sz(&mut rejection)?;
                 Ok(Finding::Rejected(rejection))
             }
-            (Finding::Accepted(run), Some(violation)) => {
-                let node = self.log.program.node_id(violation.node).unwrap_or(0.into());
-                let at = StepId { node, time: violation.step.unwrap_or(0.into()) };
-                Ok(Rejection { at, fault: Fault::Loop(violation), run, under_sz: None }.into())
-            }
-            (finding, _) => Ok(finding),
+            finding => Ok(finding),
         }
+    }
+
+    /// A window that ends with the last line of each node that has one, unless the log is partial.
+    /// `window` fits the log, but the search that found it was free to add steps.
+    fn without_overruns(self, window: Trace) -> Result<Finding, Error> {
+        let overruns = self.log.overruns(&window);
+        if self.log.partial || overruns.is_empty() {
+            return Ok(Finding::Accepted(window));
+        }
+        let strict = Self { overruns: false, ..self };
+        Ok(match strict.decide(strict.follow()?, Effort::Full)? {
+            Finding::Accepted(other) if self.log.overruns(&other).is_empty() => {
+                Finding::Accepted(other)
+            }
+            _ => Finding::Unknown(Doubt::FurtherSteps(overruns)),
+        })
     }
 
     /// How many steps of the node are searched.
     pub(super) fn most_steps(self, node: NodeId) -> usize {
-        if self.log.complete { self.log.length(node) } else { self.horizon }
+        let has_ended =
+            self.log.complete || !self.overruns && self.log.logged_length(node).is_some();
+        if has_ended { self.log.length(node) } else { self.horizon }
     }
 
     fn follow(self) -> Result<Reconstruction<'a>, Error> {
@@ -164,6 +190,7 @@ impl<'a> Inquiry<'a> {
         let run = sz.follow()?;
         rejection.under_sz = match run.lasso() {
             Some(Ok(lasso)) => Some(lasso),
+            _ if matches!(rejection.fault, Fault::Loop(_)) => return Ok(()),
             _ => match sz.decide(run, Effort::Glance)? {
                 Finding::Accepted(window) => Some(window),
                 _ => return Ok(()),

@@ -6,8 +6,10 @@ mod findings;
 mod gaps;
 mod guessing;
 mod inquiry;
+mod loops;
 mod output;
 mod post;
+mod prefix;
 mod reconstruction;
 mod solving;
 mod wishes;
@@ -27,7 +29,8 @@ use crate::trace::Semantics;
 /// Judges whether some run of the log's program starts as the log says.
 ///
 /// Of the `options`, it reads the horizon, `max_int` and the limits. If a limit is reached, the
-/// verdict is unknown.
+/// verdict is unknown. So it is if only steps after a node's last line explain the log, unless the
+/// log is [partial](Log::partial) or [complete](Log::complete).
 ///
 /// ```
 /// use dedalus_sm::{Log, Options, Program, Semantics, Verdict, verify};
@@ -58,9 +61,10 @@ pub fn verify(log: &Log, semantics: Semantics, options: &Options) -> Result<Judg
             let keep = |rejection: &Rejection| {
                 *so_far.lock().unwrap_or_else(PoisonError::into_inner) = Some(rejection.clone());
             };
-            let interpreter = &inquiry::interpreter(&log, &options, horizon);
+            let interpreter = &inquiry::interpreter(&log, options.max_int, horizon);
             let (log, options, watch) = (&log, &options, &watch);
-            Inquiry { log, interpreter, semantics, horizon, options, watch }.judge(&keep)
+            Inquiry { log, interpreter, semantics, horizon, options, watch, overruns: true }
+                .judge(&keep)
         }
     };
     let finding = match supervise(&options.limits, work) {
@@ -72,5 +76,5 @@ pub fn verify(log: &Log, semantics: Semantics, options: &Options) -> Result<Judg
         Ok(Err(error)) => return Err(error),
     };
     let (program, subject) = (log.program.clone(), Subject::Log(log.clone()));
-    Ok(Judgement { program, subject, semantics, horizon, finding })
+    Ok(Judgement { program, subject, semantics, horizon, max_int: options.max_int, finding })
 }

@@ -46,7 +46,8 @@ pub fn verify_output(
         }
     };
     let (program, subject) = (program.clone(), Subject::Output(output.clone()));
-    Ok(Judgement { program, subject, semantics, horizon: options().horizon, finding })
+    let Options { horizon, max_int, .. } = options();
+    Ok(Judgement { program, subject, semantics, horizon, max_int, finding })
 }
 
 fn doubt(found: &Models) -> Option<Doubt> {

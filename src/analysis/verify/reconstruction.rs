@@ -63,10 +63,15 @@ impl<'a> Reconstruction<'a> {
 
     /// Lets the post go on, up to the steps that went wrong.
     pub(super) fn serve(&mut self) {
+        let ends = self.sound_ends();
+        self.post.serve(self.log, &mut self.trace, &ends);
+    }
+
+    /// Each node's first step that went wrong, or else its next.
+    pub(super) fn sound_ends(&self) -> PerNode<Time> {
         let sound =
             |node: NodeId| self.halts[node].as_ref().map_or(self.end(node).time, |halt| halt.0);
-        let ends = self.nodes().map(sound).collect();
-        self.post.serve(self.log, &mut self.trace, &ends);
+        self.nodes().map(sound).collect()
     }
 
     /// Whether all of the log is worked out, and agrees with the rules.

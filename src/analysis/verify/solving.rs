@@ -99,6 +99,7 @@ impl<'a> Rest<'a> {
             }
             let patience = Some(PATIENCE).filter(|_| !log.complete);
             if full
+                && self.inquiry.overruns
                 && further <= 2 * SHORT
                 && let Some(rejection) = self.refute(end, patience)?
             {

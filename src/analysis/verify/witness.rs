@@ -2,11 +2,11 @@
 
 use super::reconstruction::{Halt, Reconstruction};
 use crate::data::{PerNode, Time};
-use crate::interpreter::{Mishap, Transition, Violation};
+use crate::interpreter::{Interpreter, Mishap, Transition, Violation};
 use crate::trace::{Arrival, Faults, Step, Trace};
 
 /// A prefix covers every loss and crash.
-const ANY_FAULTS: Faults = Faults { lose: usize::MAX, crash: usize::MAX };
+pub(super) const ANY_FAULTS: Faults = Faults { lose: usize::MAX, crash: usize::MAX };
 
 pub(super) enum Objection {
     /// It is no window, or does not fit the log.
@@ -28,13 +28,7 @@ impl Reconstruction<'_> {
             }
         }
         self.trace.truncate(&ends);
-        for (node, lane) in self.trace.lanes.iter_mut_enumerated() {
-            if lane.steps.is_empty() {
-                let Transition { facts, sent, .. } =
-                    self.interpreter.step(node, ends[node], &[], &[]);
-                lane.steps.push(Step { facts, received: Vec::new(), sent });
-            }
-        }
+        self.trace.start_all(self.interpreter);
         let replayed = self.interpreter.replay(&self.trace, ANY_FAULTS);
         let replayed = replayed.map_err(|violation| Objection::Unfit(violation.to_string()))?;
         let mishap = replayed.mishaps.into_iter().next();
@@ -73,6 +67,16 @@ impl Reconstruction<'_> {
 }
 
 impl Trace {
+    /// Gives each node that takes no step one with no receipts, since a window has a step of each.
+    pub(super) fn start_all(&mut self, interpreter: &Interpreter) {
+        for (node, lane) in self.lanes.iter_mut_enumerated() {
+            if lane.steps.is_empty() {
+                let Transition { facts, sent, .. } = interpreter.step(node, Time::new(0), &[], &[]);
+                lane.steps.push(Step { facts, received: Vec::new(), sent });
+            }
+        }
+    }
+
     /// Keeps the steps before `ends`. What arrived later is in flight.
     pub(super) fn truncate(&mut self, ends: &PerNode<Time>) {
         for (lane, end) in self.lanes.iter_mut().zip(ends) {

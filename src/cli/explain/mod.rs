@@ -45,7 +45,7 @@ impl Args {
         let program = self.files.load(&flags.reading, console)?;
         let pattern = question::pattern(&program, &self.fact)?;
         let options = flags.options()?;
-        let trace = traces::read(&self.trace, Some(&program), &options)?;
+        let trace = traces::read(&self.trace, Some(&program), &options, flags)?;
         let work = move |_| {
             let at = question::step(&program, &trace, &pattern, self.at.as_deref())?;
             let mut explainer = Explainer::new(&program, &trace);

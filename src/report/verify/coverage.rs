@@ -14,6 +14,8 @@ use crate::trace::Arrival;
 pub(super) struct Observed {
     /// The relations that `facts` lists.
     relations: Vec<&'static str>,
+    /// How many nodes have a line.
+    nodes: usize,
     /// How many steps have a line.
     steps: usize,
     /// How many of them have `facts`.
@@ -24,21 +26,32 @@ pub(super) struct Observed {
     sent: usize,
     /// How many messages have `arrives`.
     arrivals: usize,
+    /// How many of them are lost, which a prefix cannot tell from a delay.
+    lost: usize,
     /// Whether the log was taken to have each node's last step.
     complete: bool,
+    /// Whether steps after a node's last line were allowed to explain it.
+    partial: bool,
+    /// The unknown keys that were ignored.
+    ignored: Vec<String>,
 }
 
 impl From<&Log> for Observed {
     fn from(log: &Log) -> Self {
         let count = |has: fn(&Entry) -> bool| log.entries().filter(|(_, one)| has(one)).count();
+        let lines = log.entries().filter(|(_, entry)| entry.line.is_some());
         Self {
+            nodes: lines.map(|(at, _)| at.node).dedup().count(),
             relations: log.observed.iter().map(|relation| relation.name()).collect(),
             steps: count(|entry| entry.line.is_some()),
             facts: count(|entry| entry.facts.is_some()),
             received: count(|entry| entry.received.is_some()),
             sent: count(|entry| entry.sent.is_some()),
             arrivals: arrivals(log).count(),
+            lost: arrivals(log).filter(|arrival| *arrival == Arrival::Lost).count(),
             complete: log.complete,
+            partial: log.partial && !log.complete,
+            ignored: log.ignored.clone(),
         }
     }
 }
@@ -48,9 +61,9 @@ fn arrivals(log: &Log) -> impl Iterator<Item = Arrival> {
 }
 
 pub(super) fn sentence(log: &Log) -> String {
-    let Observed { relations, steps, facts, received, sent, arrivals: known, .. } = log.into();
-    let lines = log.entries().filter(|(_, entry)| entry.line.is_some());
-    let nodes = match (lines.map(|(at, _)| at.node).dedup().count(), log.program.nodes().len()) {
+    let Observed { relations, nodes, steps, facts, received, sent, arrivals: known, lost, .. } =
+        log.into();
+    let nodes = match (nodes, log.program.nodes().len()) {
         (some, all) if some < all => format!("{some} of the {all} nodes"),
         (all, _) => counted(all, "node"),
     };
@@ -60,7 +73,7 @@ pub(super) fn sentence(log: &Log) -> String {
         if count == steps { what } else { format!("{what} at {}", counted(count, "step")) }
     });
     let keys = keys.chain((known > 0).then(|| counted(known, "arrival")));
-    let lost = match arrivals(log).filter(|arrival| *arrival == Arrival::Lost).count() {
+    let lost = match lost {
         0 => String::new(),
         lost => format!(
             " It loses {}, which a prefix cannot tell from a delay.",

@@ -45,13 +45,12 @@ pub(crate) fn page(judgement: &Judgement) -> Page<'_> {
         Finding::Unknown(_) => None,
     };
     let under_sz = judgement.under_sz().map(|trace| ("an SZ-model that fits", trace));
-    let traces = run.into_iter().chain(under_sz).filter(|(_, trace)| trace.horizon() > 0);
     let fault = judgement.rejection().map(|found| (found.at, "rejected here".to_owned()));
+    let traces = run.into_iter().chain(under_sz).zip([fault, None]);
+    let traces = traces.filter(|((_, trace), _)| trace.horizon() > 0);
     let panels = traces
-        .map(|(title, trace)| Panel::new(title, &judgement.program, trace).flagged(fault.clone()));
-    Page::new("verify", &judgement.program)
-        .row("accepted", judgement.accepted(), reason::account(judgement).paragraph())
-        .figure("Runs", panels)
+        .map(|((title, trace), fault)| Panel::new(title, &judgement.program, trace).flagged(fault));
+    Page::new("verify", &judgement.program).figure("Runs", panels)
 }
 
 impl fmt::Display for Judgement {

@@ -54,15 +54,26 @@ pub(super) fn account(judgement: &Judgement) -> Account {
         }
         (Finding::Unknown(why), _) => (doubt(judgement, run, why), Vec::new()),
     };
-    let sz = "It is legal under SZ only, where a message may arrive in the past: `--semantics sz` \
-              accepts it.";
     if let (Finding::Rejected(_), Subject::Log(log)) = (&judgement.finding, &judgement.subject)
         && counts_from_one(log)
     {
         rows.push(("note", "Every node's log starts at step 1. Steps count from 0.".to_owned()));
     }
-    rows.extend(judgement.under_sz().map(|_| ("SZ", sz.to_owned())));
+    rows.extend(judgement.under_sz().map(|model| ("SZ", under_sz(judgement, model))));
     Account { headline, rows }
+}
+
+fn under_sz(judgement: &Judgement, model: &Trace) -> String {
+    let legal = "legal under SZ only, where a message may arrive in the past";
+    match &judgement.subject {
+        Subject::Log(log) if log.loops.is_some() && !model.is_lasso() => {
+            format!("Its loops aside, it is {legal}.")
+        }
+        Subject::Log(log) if !log.partial && !log.overruns(model).is_empty() => {
+            format!("It is {legal}: `--semantics sz --partial` accepts it.")
+        }
+        _ => format!("It is {legal}: `--semantics sz` accepts it."),
+    }
 }
 
 /// Whether each node that logs has several steps, and lacks only step 0.
@@ -92,9 +103,7 @@ fn assumptions(log: &Log, witness: &Trace) -> Vec<(&'static str, String)> {
             format!("That run has {steps}. If the log lacks no last step, add `--complete`."),
         )
     });
-    let unchecked = "The loops are not confirmed, so the trace is judged as a prefix.";
-    let loops = log.loops.as_ref().filter(|_| !witness.is_lasso());
-    further.into_iter().chain(loops.map(|_| ("loops", unchecked.to_owned()))).collect()
+    further.into_iter().collect()
 }
 
 fn contrast(given: &Output, allowed: &Output) -> Vec<(&'static str, String)> {
@@ -110,6 +119,20 @@ fn doubt(judgement: &Judgement, run: &str, doubt: &Doubt) -> String {
             "No {run} of up to {} a node fits the log, but further steps might explain it. Raise \
              `--horizon`, or add `--complete` if the log lacks no node's last step.",
             counted(*horizon, "step")
+        ),
+        Doubt::FurtherSteps(overruns) => {
+            let steps = overruns.iter().map(|&(node, more)| {
+                format!("{} of {}", counted(more, "more step"), program.nodes()[node].value())
+            });
+            format!(
+                "No {run} was found that ends where the log does, but one fits with {}. Add \
+                 `--partial` if the log may lack a node's last steps, or `--complete` if it does not.",
+                some_of(&steps.collect_vec(), ", ", MOST_ITEMS)
+            )
+        }
+        Doubt::Loops => format!(
+            "Some {run} starts as the log says, but its loops are not confirmed. Give every step \
+             `received` and every message `arrives`, or leave out `loop`."
         ),
         Doubt::TooLong(at) => format!(
             "The log is explained up to {}, and the rest passes {OPEN_STEPS}, whatever `--horizon` \

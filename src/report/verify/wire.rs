@@ -36,6 +36,8 @@ pub(crate) struct Decision<'a> {
     observed: Option<Observed>,
     /// If it is accepted, a run that fits, with all that was not observed filled in.
     witness: Option<Trace>,
+    /// If a log is rejected, its legal part: the steps that can run before the one at fault.
+    prefix: Option<Trace>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -70,6 +72,7 @@ impl Judgement {
                 Subject::Output(_) => None,
             },
             witness: self.witness().map(Into::into),
+            prefix: self.legal_prefix().as_ref().map(Into::into),
         })
     }
 }
@@ -89,6 +92,8 @@ fn kind(finding: &Finding) -> Option<&'static str> {
         },
         Finding::NoSuchOutput { .. } => "no-such-output",
         Finding::Unknown(Doubt::Horizon) => "horizon",
+        Finding::Unknown(Doubt::FurtherSteps(_)) => "further-steps",
+        Finding::Unknown(Doubt::Loops) => "unconfirmed-loop",
         Finding::Unknown(Doubt::TooLong(_)) => "too-long",
         Finding::Unknown(Doubt::Note(note)) => json::kind(note),
         Finding::Unknown(Doubt::Stopped(_)) => "stopped",

@@ -40,6 +40,7 @@ fn run(program: &Program, seed: u64, steps: usize) -> Option<Trace> {
 
 /// The verdict, whose witness must fit the log. `None` if arithmetic fails in a run that fits.
 fn judge(log: &Log, semantics: Semantics, horizon: usize, context: &str) -> Option<Judgement> {
+    let log = &log.clone().partial(true);
     let judgement = match verify(log, semantics, &Options { horizon, ..Options::default() }) {
         Err(crate::analysis::Error::Arithmetic(_)) => return None,
         result => result.unwrap_or_else(|error| panic!("{error}\n{context}")),

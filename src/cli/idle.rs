@@ -1,0 +1,123 @@
+//! The flags that would have no effect on a command, which are refused: an exit status of 0 would
+//! seem to answer a question that was never asked.
+//!
+//! `--threads`, `--timeout`, `--max-memory`, `--color` and `--quiet` only forbid something, so
+//! every command keeps their promise. What depends on the input is refused by the command itself.
+
+use std::path::Path;
+
+use super::diff::is_trace;
+use super::given::Given;
+use super::status::Failure;
+
+const FAULTS: &[&str] = &["lose", "crash"];
+const TABLES: &[&str] = &["separator", "header", "no-header"];
+const PROGRAM: &[&str] = &["const", "facts", "dialect", "nodes"];
+const SEARCH: &[&str] = &["horizon", "lose", "crash", "max-int", "encoding", "stats"];
+const SCOPE: &[&str] = &["values", "nodes", "max-facts", "spec", "merge", "shard"];
+
+/// The shared flags that only some commands read, and what the others do not do.
+const READERS: [(&str, &[&str], &str); 4] = [
+    ("require", &["check", "calm"], "has no verdicts to choose among, as `check` has"),
+    ("max-outputs", &["check", "models", "diff --prefix"], "lists no outputs"),
+    (
+        "per-node",
+        &["check", "diff", "diff FILE A.json B.json", "models", "emit", "verify --output"],
+        "compares no outputs node by node",
+    ),
+    (
+        "encoding",
+        &["check", "calm", "diff", "diff --prefix", "models", "emit", "verify --output"],
+        "has no choice of encoding",
+    ),
+];
+
+/// Refuses the first flag that would have no effect.
+pub(super) fn refuse(given: &Given) -> Result<(), Failure> {
+    let mode = mode(given);
+    for (flags, reason) in idle_in(mode, given) {
+        given.refuse(flags, &format!("`{mode}` {reason}"))?;
+    }
+    for (flag, _, reason) in READERS.iter().filter(|(_, readers, _)| !readers.contains(&mode)) {
+        given.refuse(&[flag], &format!("`{mode}` {reason}"))?;
+    }
+    if !given.has("facts") {
+        given.refuse(TABLES, "no table is given with `--facts`")?;
+    }
+    let overridden = [("horizon", "steps", "--steps"), ("max-outputs", "most", "-n")];
+    for (flag, other, spelling) in overridden {
+        if given.has(other) && given.value(other) != given.value(flag) {
+            given.refuse(&[flag], &format!("`{spelling}` takes the place of `--{flag}`"))?;
+        }
+    }
+    Ok(())
+}
+
+/// The command, with what makes it do another job.
+fn mode(given: &Given) -> &str {
+    let (traces, programs): (Vec<_>, Vec<_>) =
+        given.values("files").iter().partition(|path| is_trace(Path::new(path)));
+    match given.command.as_str() {
+        "diff" if programs.is_empty() => "diff A.json B.json",
+        "diff" if !traces.is_empty() => "diff FILE A.json B.json",
+        "diff" if given.has("prefix") => "diff --prefix",
+        "verify" if given.has("trace") => "verify --trace",
+        "verify" => "verify --output",
+        command => command,
+    }
+}
+
+/// The other flags that are idle in `mode`, each group with the reason.
+fn idle_in(mode: &str, given: &Given) -> Vec<(&'static [&'static str], &'static str)> {
+    let names_other = |flag, allowed: &[&str]| {
+        given.value(flag).is_some_and(|value| !allowed.iter().any(|one| value == *one))
+    };
+    let prefixes = "takes prefixes here, in which a lost message is one in flight and a crashed \
+                    node is a slow one";
+    let schedules = "uses schedules, in which a lost message is one in flight and a crashed node \
+                     is a slow one";
+    let lockstep = "takes `--eot`, `--eff` and `--crashes`, and the flags of an asynchronous \
+                    network go with `check --dialect molly`";
+    let graph = "with `--format dot` draws the relations and searches nothing";
+    let is_graph = given.value("format").is_some_and(|format| format == "dot");
+    let (prefix, count) = (given.has("prefix"), given.has("count"));
+    let mut idle: Vec<(&[&str], _)> = Vec::new();
+    let mut add = |applies: bool, groups: &[&'static [&'static str]], reason| {
+        idle.extend(groups.iter().filter(|_| applies).map(|flags| (*flags, reason)));
+    };
+    match mode {
+        "diff --prefix" | "verify --trace" => add(true, &[FAULTS], prefixes),
+        "diff FILE A.json B.json" => add(true, &[&["out"]], "makes no trace to save"),
+        "diff A.json B.json" => {
+            add(true, &[&["out"]], "makes no trace to save");
+            let needs_program = &["horizon", "max-int", "per-node"];
+            add(true, &[PROGRAM, FAULTS, needs_program], "is given no program to run");
+        }
+        "models" | "emit" => {
+            add(prefix, &[FAULTS], prefixes);
+            add(prefix, &[&["per-node"]], "with `--prefix` has no outputs");
+            let no_list = "with `--count` prints only a number";
+            add(count, &[&["max-outputs"]], no_list);
+            add(count && names_other("format", &["text", "json"]), &[&["format"]], no_list);
+            let is_tuned = mode == "emit" && names_other("encoding", &["literal"]);
+            add(is_tuned, &[&["encoding"]], "prints only the literal encoding");
+        }
+        "vectors" | "conform" => {
+            add(true, &[FAULTS], schedules);
+            add(given.has("suite"), &[PROGRAM], "with `--suite` runs its programs as they are");
+        }
+        "faults" => add(true, &[FAULTS, &["horizon", "require"]], lockstep),
+        "calm" => {
+            add(is_graph, &[SCOPE, SEARCH, &["out", "html", "require"]], graph);
+            let is_not_json = given.has("html") || names_other("format", &["json"]);
+            let part = "with `--shard` prints its part as JSON, and `--merge` gives the report";
+            add(given.has("shard") && is_not_json, &[&["html", "format"]], part);
+        }
+        "completions" | "manual" => {
+            add(true, &[PROGRAM, SEARCH], "reads no program");
+            add(names_other("format", &["text"]), &[&["format"]], "has only one format");
+        }
+        _ => {}
+    }
+    idle
+}

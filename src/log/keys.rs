@@ -1,0 +1,147 @@
+//! The keys of a log that we do not know. One is passed over only if it can hide no observation.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::names::Refusal;
+use super::wire::Unknown;
+use crate::program::Program;
+use crate::syntax::{nearest, printable};
+use crate::trace::wire::Arrival;
+
+/// So many unknown keys are reported. All are checked.
+const MOST_REPORTED: usize = 20;
+
+/// The object that a key is found in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Place {
+    Heading,
+    Step,
+    Message,
+}
+
+impl Place {
+    pub(super) fn keys(self) -> &'static [&'static str] {
+        match self {
+            Self::Heading => &["format", "semantics", "observe", "loop", "steps"],
+            Self::Step => &["node", "step", "facts", "received", "sent"],
+            Self::Message => &["to", "fact", "arrives"],
+        }
+    }
+}
+
+fn known() -> impl Iterator<Item = &'static str> {
+    [Place::Heading, Place::Step, Place::Message].into_iter().flat_map(Place::keys).copied()
+}
+
+pub(super) struct UnknownKeys {
+    relations: BTreeSet<&'static str>,
+    /// The keys that the user has said to ignore.
+    meant: BTreeSet<String>,
+    /// Each key that was passed over, and the first line that has it.
+    found: BTreeMap<String, usize>,
+}
+
+impl UnknownKeys {
+    pub(super) fn new(program: &Program, meant: BTreeSet<String>) -> Self {
+        let relations = program.relations().keys().map(|relation| relation.name()).collect();
+        Self { relations, meant, found: BTreeMap::new() }
+    }
+
+    /// Refuses a key of the format that was to be ignored, unless it was found out of its place.
+    pub(super) fn require_effect(&self) -> Result<(), Refusal> {
+        let read = known().find(|key| self.meant.contains(*key) && !self.found.contains_key(*key));
+        read.map_or(Ok(()), |key| {
+            Err(Refusal::new(
+                format!("`{key}` is a key of the log's format, and cannot be ignored"),
+                "give `--ignore-key` only the keys that your runtime adds",
+            ))
+        })
+    }
+
+    pub(super) fn add(&mut self, keys: Unknown, place: Place, line: usize) -> Result<(), Refusal> {
+        for (key, value) in keys {
+            if !self.meant.contains(&key)
+                && let Some(what) = self.could_be(&key, &value, place)
+            {
+                return Err(refusal(&key, what, place));
+            }
+            if self.found.len() < MOST_REPORTED || self.meant.contains(&key) {
+                self.found.entry(key).or_insert(line);
+            }
+        }
+        Ok(())
+    }
+
+    /// What the member might have been meant to observe.
+    fn could_be(&self, key: &str, value: &Value, place: Place) -> Option<&'static str> {
+        let resembles = |known| key == known || nearest(key, [known]).is_some();
+        let is_fate = matches!(value.as_str(), Some("lost" | "in-flight"));
+        let is_arrival = Arrival::deserialize(value).is_ok()
+            && (is_fate || resembles("arrives") || ["arrival", "arrived"].contains(&key));
+        let is_facts = match value {
+            // A word by itself, such as the name of an event, is no fact.
+            Value::String(text) => text.contains('(') && self.names_relation(text),
+            _ => self.member_has_facts(key, value),
+        };
+        match place {
+            _ if is_facts => Some("facts or messages"),
+            Place::Message if is_arrival => Some("an arrival"),
+            Place::Heading | Place::Step if resembles("loop") && value.is_object() => Some("loops"),
+            _ => None,
+        }
+    }
+
+    fn member_has_facts(&self, key: &str, value: &Value) -> bool {
+        value.is_array() && self.relations.contains(key) || self.has_facts(value)
+    }
+
+    /// Whether any part of `value` names a relation or is shaped like a list of facts. An empty list
+    /// is one, since it would say that there was nothing.
+    fn has_facts(&self, value: &Value) -> bool {
+        match value {
+            Value::String(text) => self.names_relation(text),
+            Value::Array(items) => {
+                items.is_empty()
+                    || items.iter().any(|one| one[0].is_string() || self.has_facts(one))
+            }
+            Value::Object(members) => {
+                members.iter().any(|(key, one)| key == "fact" || self.member_has_facts(key, one))
+            }
+            _ => false,
+        }
+    }
+
+    /// As `ask` and `ask(a)` do.
+    fn names_relation(&self, text: &str) -> bool {
+        self.relations.contains(text.split_once('(').map_or(text, |(name, _)| name))
+    }
+
+    pub(super) fn names(&self) -> Vec<String> {
+        self.found.keys().cloned().collect()
+    }
+
+    pub(super) fn warnings(&self, file: &str) -> Vec<String> {
+        let warning = |(key, line): (&String, _)| {
+            let near = nearest(key, known()).map(|near| format!("; did you mean `{near}`?"));
+            let (key, near) = (printable(key), near.unwrap_or_default());
+            format!("{file}:{line}: the unknown key `{key}` is ignored{near}")
+        };
+        self.found.iter().filter(|(key, _)| !self.meant.contains(*key)).map(warning).collect()
+    }
+}
+
+fn refusal(key: &str, what: &str, place: Place) -> Refusal {
+    let meant = match (nearest(key, place.keys().iter().copied()), place) {
+        (Some(near), _) => format!("did you mean `{near}`?"),
+        (None, Place::Heading) => "a heading has `observe`, `loop` and `steps`.".into(),
+        (None, Place::Step) => "a step has `facts`, `received` and `sent`.".into(),
+        (None, Place::Message) => "a message has `to`, `fact` and `arrives`.".into(),
+    };
+    let key = printable(key);
+    let cause = format!("the key `{key}` is unknown here, and its value could be {what}");
+    let word = shlex::try_quote(&key).unwrap_or_default();
+    Refusal::new(cause, format!("{meant} If it is not to be judged, give `--ignore-key {word}`"))
+}
