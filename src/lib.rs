@@ -58,6 +58,7 @@
 //! The other commands are used through the binary and its JSON.
 //! Names and strings are interned, and their memory is kept until the process ends.
 
+#![deny(unsafe_code)]
 #![warn(missing_docs, unnameable_types, unreachable_pub)]
 
 mod analysis;

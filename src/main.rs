@@ -1,3 +1,5 @@
+#![forbid(unsafe_code)]
+
 fn main() {
     dedalus_sm::run_command_line()
 }

@@ -4,7 +4,7 @@ use super::{Error, Options};
 use crate::program::{Program, PropertyId};
 use crate::rewrite::literal::{Names, rewrite};
 use crate::rewrite::{Goal, Question};
-use crate::solver::{ground_listing, supervise};
+use crate::solver::{NO_EQUIVALENCES, ground_listing, supervise};
 use crate::trace::{Faults, Semantics};
 
 /// Which program to print.
@@ -32,9 +32,13 @@ pub(crate) fn emit(
         options.bounds(program)?,
         Question { semantics, faults, goal },
     );
+    let head = format!(
+        "% Solve with: clingo {NO_EQUIVALENCES} --project 0 FILE\n\
+         % Without {NO_EQUIVALENCES}, clingo 5.4 to 5.8 can say UNSATISFIABLE where there is a model.\n"
+    );
     if !ground {
-        return Ok(text.to_string());
+        return Ok(format!("{head}{text}"));
     }
     options.progress.report("grounding");
-    Ok(supervise(&options.limits, move |watch| ground_listing(&text, &watch))??)
+    Ok(head + &supervise(&options.limits, move |watch| ground_listing(&text, &watch))??)
 }

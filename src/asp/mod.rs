@@ -7,5 +7,6 @@ mod rules;
 mod tree;
 
 pub(crate) use counter::Counter;
+pub(crate) use print::visible;
 pub(crate) use rules::{GroundStatement, Lit, Rules, Vertex};
 pub(crate) use tree::{Literal, Relop, Statement, Term, Text};

@@ -43,14 +43,28 @@ impl Display for Literal {
         match self {
             Self::Holds(atom) => write!(out, "{atom}"),
             Self::Not(atom) => write!(out, "not {atom}"),
-            Self::Compare(left, relop, right) => write!(out, "{left} {relop} {right}"),
+            Self::Compare(left, Relop::Ne, right) => write!(out, "{left} != {right}"),
+            // From version 5.6 on, the grounder infers bounds from comparisons of plain terms. That
+            // may never end if they cannot all hold (clingo's issue 626). In 5.6.2 it also
+            // overflows: it drops a rule with `-2000000000 < X, X < 2000000000`, and traps on the
+            // least integer. It passes over tuples, which compare as their members do.
+            Self::Compare(left, relop, right) => write!(out, "({left},) {relop} ({right},)"),
         }
     }
 }
 
+/// `text` with an escape such as `\u{202e}` for each character that does not show as itself: a
+/// control character, an invisible one, or one that reorders what is around it.
+pub(crate) fn visible(text: &str) -> String {
+    // At the start of a string, an accent would be escaped too.
+    let shows = |c: char| c.is_ascii_graphic() || format!(" {c}").escape_debug().count() == 2;
+    let spell = |c: char| if shows(c) { c.to_string() } else { c.escape_default().to_string() };
+    text.chars().map(spell).collect()
+}
+
 /// A line comment. The space keeps `%*` from opening a block, and no line end can close it early.
 fn comment(text: &str) -> String {
-    format!("% {}", text.replace(char::is_control, " "))
+    format!("% {}", visible(text))
 }
 
 impl Display for Statement {

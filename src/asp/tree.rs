@@ -4,7 +4,7 @@
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Term {
     Int(i32),
-    /// It has no control character, which clingo cannot always read.
+    /// It is [`visible`](super::visible), since clingo has no escape for most characters.
     Str(String),
     /// `_` is the anonymous variable.
     Var(String),

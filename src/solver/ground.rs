@@ -27,20 +27,52 @@ pub(crate) enum Answer {
     Undecided,
 }
 
+/// The rules of a solver, to which only definitions of new atoms and constraints can be added.
+///
+/// It has no way to add an edge. After a first search, clasp can find a cycle that is not there
+/// among later edges: with 1→2, and 2→3 if p, a search, and then `:- not p` and 2→1 if q, it says
+/// that there is no model. So all edges are in the rules that [`Solver::new`] is given.
+#[derive(Debug)]
+pub(crate) struct Refinements(Rules);
+
+impl Refinements {
+    pub(crate) fn atoms(&self) -> usize {
+        self.0.atoms()
+    }
+
+    pub(crate) fn forbid(&mut self, body: impl IntoIterator<Item = Lit>) {
+        self.0.forbid(body);
+    }
+
+    pub(crate) fn define<B>(&mut self, bodies: impl IntoIterator<Item = B>) -> Lit
+    where
+        B: IntoIterator<Item = Lit>,
+    {
+        self.0.define(bodies)
+    }
+
+    pub(crate) fn at_least(&mut self, bound: usize, lits: impl IntoIterator<Item = Lit>) -> Lit {
+        self.0.at_least(bound, lits)
+    }
+
+    pub(crate) fn require_at_most(&mut self, most: usize, lits: impl IntoIterator<Item = Lit>) {
+        self.0.require_at_most(most, lits);
+    }
+}
+
 /// A ground program and the solver that works on it.
 pub(crate) struct Solver {
     /// What is added here is part of the next search.
-    pub(crate) rules: Rules,
+    pub(crate) rules: Refinements,
     control: Control,
     numbers: Numbers,
 }
 
 impl Solver {
     pub(crate) fn new(rules: Rules, watch: &Watch) -> Result<Self, Failure> {
-        // Both kinds of preprocessing cost more than they save on these encodings.
-        let control =
-            Control::new(&["--configuration=trendy", "--sat-prepro=no", "--eq=0"], watch)?;
-        Ok(Self { rules, control, numbers: Numbers::default() })
+        // Preprocessing the clauses costs more than it saves on these encodings.
+        let control = Control::new(&["--configuration=trendy", "--sat-prepro=no"], watch)?;
+        Ok(Self { rules: Refinements(rules), control, numbers: Numbers::default() })
     }
 
     /// Looks for a model of `assumed`, for at most `conflicts` conflicts. Unlike a time limit, that
@@ -85,7 +117,7 @@ impl Solver {
         assumed: &[Lit],
         mut visit: impl FnMut(Assignment) -> ControlFlow<()>,
     ) -> Result<End, Failure> {
-        self.control.load(&mut self.rules, &mut self.numbers)?;
+        self.control.load(&mut self.rules.0, &mut self.numbers)?;
         let assumed: Vec<_> = assumed.iter().map(|lit| self.numbers.literal(*lit)).collect();
         self.control.solve(&assumed, |model: &Model<'_>| {
             let truth = self.numbers.all().map(|atom| model.is_true(atom));

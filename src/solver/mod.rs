@@ -4,12 +4,20 @@ mod ffi;
 mod ground;
 mod limits;
 mod listing;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub(crate) use ground::{Answer, Assignment, Solver};
 pub use limits::{Limits, Stop};
 pub(crate) use limits::{STACK_SIZE, Watch, supervise};
 pub(crate) use text::{enumerate, ground_listing};
+
+/// The option that turns off clasp's search for equivalent atoms, which can lose every model.
+///
+/// With that search, clingo 5.4 to 5.8 call some programs with `#count` unsatisfiable, and 5.6.2
+/// does so on a second search of plain rules (clasp's issue 98). The tests have one of each.
+pub(crate) const NO_EQUIVALENCES: &str = "--eq=0";
 
 /// Why clingo gave no answer.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::harness::{files_in, finish, run};
+use crate::harness::{Scratch, files_in, finish, run};
 
 /// The number of stable models of what `emit` prints, told apart by its `#project` statements.
 fn stock_count(arguments: &[&str]) -> u64 {
@@ -10,7 +10,7 @@ fn stock_count(arguments: &[&str]) -> u64 {
     // A ground rule may read an atom whose rules the grounder has dropped.
     let is_ground = arguments.contains(&"--ground");
     let warn = if is_ground { "--warn=no-atom-undefined" } else { "--warn=all" };
-    let flags = ["--project", "--outf=2", "--quiet=2", warn, "0"];
+    let flags = ["--eq=0", "--project", "--outf=2", "--quiet=2", warn, "0"];
     let solved = finish(Command::new("clingo").args(flags), program);
     assert_eq!(solved.stderr, "", "{arguments:?}");
     assert_eq!(solved.json()["Models"]["More"], "no");
@@ -78,4 +78,62 @@ fn rules_are_marked_with_their_origin() {
     let text = run(&["emit", "examples/nonemptiness.ded"]).exits(0).says("line 8").says("5.10");
     let json = run(&["emit", "examples/nonemptiness.ded", "--format", "json"]).exits(0).json();
     assert_eq!(json["program"], text.stdout);
+}
+
+#[test]
+fn the_head_of_the_text_says_how_to_solve_it() {
+    for flags in [&[][..], &["--ground"]] {
+        let emit = ["emit", "examples/nonemptiness.ded", "--horizon", "2"];
+        let text = run(&[&emit, flags].concat()).exits(0).stdout;
+        assert!(text.starts_with("% Solve with: clingo --eq=0 "), "{text}");
+    }
+}
+
+/// The one output of `program`, by the literal encoding and the linked clingo.
+fn literal_output(program: &str, flags: &[&str]) -> String {
+    let scratch = Scratch::new();
+    let file = scratch.write("program.ded", program);
+    let check = ["check", &file, "--encoding=literal", "--horizon=3", "--format=json"];
+    let report = run(&[&check, flags].concat()).exits(0).json();
+    report["causal"]["outputs"][0]["facts"].to_string()
+}
+
+#[test]
+fn comparisons_that_cannot_all_hold_do_not_reach_the_grounders_bounds() {
+    let program = "#output T, U, V. R(1..2).
+        T() <- R(x), R(y), x <= y, 1 < y, x > y.
+        U() <- R(x), R(y), x < 0, x < y, x > y.
+        V(x) <- R(x), R(y), x < y.";
+    let scratch = Scratch::new();
+    let file = scratch.write("program.ded", program);
+    run(&["emit", &file]).exits(0).says("(Vx,) <= (Vy,), (1,) < (Vy,), (Vx,) > (Vy,)");
+    assert_eq!(stock_count(&[&file, "--horizon", "2"]), 1);
+    assert_eq!(literal_output(program, &[]), r#"[["V",1]]"#);
+}
+
+#[test]
+fn bounds_far_apart_neither_drop_a_rule_nor_trap() {
+    let wide = "R(1). T(x) <- R(x), -2000000000 < x, x < 2000000000.";
+    assert_eq!(literal_output(wide, &[]), r#"[["T",1]]"#);
+    let least = "R(-2147483648). T() <- R(x), x == -2147483648.";
+    assert_eq!(literal_output(least, &[]), r#"[["T"]]"#);
+    let growing = "#output T. R(1). T(x) <- R(x). T(x * x) <- T(x).";
+    assert_eq!(literal_output(growing, &["--max-int", "2147483647"]), r#"[["T",1]]"#);
+}
+
+#[test]
+fn characters_that_do_not_show_are_escaped() {
+    let program = "R(\"a\\u202eb\"). R(\"a\\u200fb\"). R(\"a\\tb\"). R(\"Zoë\").
+        T(x) <- R(x), x != \"a\u{200f}b\", x > \"a\\u0001\".";
+    let scratch = Scratch::new();
+    let file = scratch.write("a\u{202e}.ded", program);
+    for flags in [&[][..], &["--ground"]] {
+        let question = [&[&file, "--horizon", "2"], flags].concat();
+        let text = run(&[&["emit"], &question[..]].concat()).exits(0).says(r"a\\u{202e}b").stdout;
+        let is_plain = |c: char| c.is_ascii_graphic() || " \në".contains(c);
+        assert_eq!(text.chars().find(|c| !is_plain(*c)), None);
+        assert_eq!(stock_count(&question), 1);
+    }
+    let output: serde_json::Value = literal_output(program, &[]).parse().unwrap();
+    assert_eq!(output, serde_json::json!([["T", "a\tb"], ["T", "a\u{202e}b"]]));
 }

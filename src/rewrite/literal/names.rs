@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use crate::asp::Term;
+use crate::asp::{Term, visible};
 use crate::data::{Fact, Relation, Text, Value};
 use crate::program::{self, Body, Expr, HeadTerm, Program, RuleKind};
 
@@ -35,10 +35,10 @@ pub(crate) struct Names {
 impl Names {
     pub(crate) fn new(program: &Program) -> Self {
         let strings = strings(program);
-        // clingo cannot read every control character. Numbering the strings keeps their order.
-        let numbered = strings.iter().any(|text| text.contains(char::is_control));
+        // Escapes could make two strings alike, or change their order. Numbers prevent both.
+        let numbered = strings.iter().any(|text| visible(text) != text.as_str());
         let spell = |(rank, text): (usize, &Text)| match numbered {
-            true => (*text, format!("{rank:09} {}", text.replace(char::is_control, " "))),
+            true => (*text, format!("{rank:09} {}", visible(text))),
             false => (*text, text.to_string()),
         };
         let spellings: FxHashMap<_, _> = strings.iter().enumerate().map(spell).collect();

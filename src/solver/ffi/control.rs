@@ -11,7 +11,7 @@ use clingo_sys as sys;
 use super::observer::{self, Listener, Observed};
 use super::{Numbers, checked, fetch, symbol};
 use crate::asp::{Rules, Term};
-use crate::solver::{Failure, Watch};
+use crate::solver::{Failure, NO_EQUIVALENCES, Watch};
 
 /// A control object with one solver thread; `--parallel-mode` can crash on an early cancel.
 pub(crate) struct Control(Arc<Handle>);
@@ -66,7 +66,8 @@ fn c_string(text: impl Into<Vec<u8>>) -> Result<CString, Failure> {
 }
 
 impl Control {
-    /// `arguments` are options of clingo's command line.
+    /// `arguments` are options of clingo's command line. Every control has [`NO_EQUIVALENCES`] too,
+    /// and clingo refuses an option that is given twice.
     pub(crate) fn new(arguments: &[&str], watch: &Watch) -> Result<Self, Failure> {
         // The symbols that clingo itself uses are made once, before any two threads meet.
         static FIRST_USE: OnceLock<Result<End, Failure>> = OnceLock::new();
@@ -81,8 +82,8 @@ impl Control {
     }
 
     fn create(arguments: &[&str], watch: &Watch) -> Result<Self, Failure> {
-        let arguments: Vec<_> =
-            arguments.iter().copied().map(c_string).collect::<Result<_, _>>()?;
+        let arguments = arguments.iter().copied().chain([NO_EQUIVALENCES]);
+        let arguments: Vec<_> = arguments.map(c_string).collect::<Result<_, _>>()?;
         let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
         let listener = Arc::new(Listener::new(watch.clone()));
         let data = Arc::as_ptr(&listener).cast_mut().cast();
@@ -185,7 +186,7 @@ impl Control {
         let (control, mode) = (self.raw(), sys::clingo_solve_mode_e_clingo_solve_mode_yield);
         let (assumed, count) = (assumptions.as_ptr(), assumptions.len());
         // SAFETY: the assumptions outlive the search, which `Search` closes before we return.
-        let search = Search(fetch(|out| unsafe {
+        let mut search = Search(fetch(|out| unsafe {
             let _tables = symbol::reading();
             sys::clingo_control_solve(control, mode, assumed, count, None, ptr::null_mut(), out)
         })?);
@@ -210,8 +211,8 @@ impl Control {
 struct Search(*mut sys::clingo_solve_handle_t);
 
 impl Search {
-    /// The model is valid until the next call.
-    fn next_model(&self) -> Result<Option<Model<'_>>, Failure> {
+    /// The next call frees the model, so the model borrows the search mutably.
+    fn next_model(&mut self) -> Result<Option<Model<'_>>, Failure> {
         // SAFETY: the search is open.
         let model = fetch(|out| unsafe {
             sys::clingo_solve_handle_resume(self.0) && sys::clingo_solve_handle_model(self.0, out)
