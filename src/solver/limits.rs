@@ -1,6 +1,6 @@
 //! Time, memory and cancellation, for work that may not stop when asked.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
@@ -67,11 +67,23 @@ pub(crate) struct Watch(Arc<Shared>);
 struct Shared {
     stop: OnceLock<Stop>,
     searches: Mutex<Vec<Interrupter>>,
+    /// How many more checks pass, if that is limited.
+    checks_left: Option<AtomicUsize>,
 }
 
 impl Watch {
+    /// Stops work at its check after this many, as a timeout would. It bounds the effort of work on
+    /// one thread, alike on every machine, but does not interrupt clingo.
+    pub(crate) fn allowing(checks: usize) -> Self {
+        Self(Arc::new(Shared { checks_left: Some(AtomicUsize::new(checks)), ..Shared::default() }))
+    }
+
     /// Cheap enough for an inner loop.
     pub(crate) fn check(&self) -> Result<(), Stop> {
+        if self.0.checks_left.as_ref().is_some_and(|left| left.fetch_sub(1, Ordering::Relaxed) == 0)
+        {
+            self.0.stop.get_or_init(|| Stop::Timeout);
+        }
         self.0.stop.get().map_or(Ok(()), |stop| Err(*stop))
     }
 
