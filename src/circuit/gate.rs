@@ -147,7 +147,7 @@ impl Gates {
     }
 
     /// Evaluates as if every negation held, which bounds from above what could be derived.
-    pub(super) fn evaluate_positively(&self, values: &mut Values, input: impl Fn(&Input) -> u64) {
+    pub(crate) fn evaluate_positively(&self, values: &mut Values, input: impl Fn(&Input) -> u64) {
         self.propagate(values, input, |values, signal| {
             values.of(signal) | all(signal.is_negated())
         });
