@@ -5,6 +5,7 @@
 
 mod builder;
 mod clock;
+mod counts;
 mod depth;
 mod gate;
 mod grounder;
@@ -15,6 +16,7 @@ use index_vec::IndexVec;
 
 pub(crate) use self::builder::Builder;
 pub(crate) use self::clock::Clock;
+pub(crate) use self::counts::FactCounts;
 pub(crate) use self::gate::{Gate, GateId, Gates, Input, Signal, Values, all};
 pub(crate) use self::grounder::unrolling::{Held, Unroller};
 pub(crate) use self::influence::Influence;
@@ -94,6 +96,17 @@ impl Circuit {
         Self::with_open_input(program, &[], horizon, max_int, watch)
     }
 
+    /// As [`Self::new`], and adds to `counts` the facts that each rule makes.
+    pub(crate) fn counting(
+        program: &Program,
+        horizon: usize,
+        max_int: u32,
+        watch: &Watch,
+        counts: &FactCounts,
+    ) -> Result<Self, Stop> {
+        grounder::ground(program, &[], horizon, max_int, watch, Some(counts))
+    }
+
     /// A circuit for every way to give the `open` facts to the nodes. They are the first memory
     /// cells of each node, in order, and keep the values that they start with.
     pub(crate) fn with_open_input(
@@ -103,7 +116,7 @@ impl Circuit {
         max_int: u32,
         watch: &Watch,
     ) -> Result<Self, Stop> {
-        grounder::ground(program, open, horizon, max_int, watch)
+        grounder::ground(program, open, horizon, max_int, watch, None)
     }
 
     /// The number of wires, which is what one step of every node costs.

@@ -153,7 +153,7 @@ impl Explorer<'_> {
                     members.first_step = members.first_step.min(step);
                 }
                 Some(group) => {
-                    self.derive(node, rule.kind, group.complete(rule, [], context.max_int), step)
+                    self.derive(node, id, group.complete(rule, [], context.max_int), step)
                 }
             }
         }
@@ -163,26 +163,28 @@ impl Explorer<'_> {
     fn aggregate(&mut self, node: NodeId, at: usize) -> Result<(), Stop> {
         let (context, domain) = (self.context, &self.domains[node]);
         let Some(((id, group), members)) = domain.groups.get_index(at) else { return Ok(()) };
-        let (rule, step) = (&context.program.rules()[*id], members.first_step);
+        let (id, rule, step) = (*id, &context.program.rules()[*id], members.first_step);
         let instances = members.instances.iter().map(|at| &domain.instances[*at]);
-        let instances: Vec<_> =
-            instances.map(|i| (i, domain.is_certain(context, *id, i))).collect();
+        let instances: Vec<_> = instances.map(|i| (i, domain.is_certain(context, id, i))).collect();
         for result in group.possible_yields(rule, &instances, context.max_int, context.watch)? {
-            self.derive(node, rule.kind, result, step);
+            self.derive(node, id, result, step);
         }
         Ok(())
     }
 
-    fn derive(&mut self, node: NodeId, kind: RuleKind, result: Yield, step: usize) {
+    fn derive(&mut self, node: NodeId, rule: RuleId, result: Yield, step: usize) {
         let Yield::Fact { fact, addressee } = result else { return };
-        match kind {
-            RuleKind::Deductive => self.offer(node, fact, step),
-            RuleKind::Inductive => self.offer(node, fact, step + 1),
-            RuleKind::Asynchronous { .. } => {
-                if let Some(to) = addressee.and_then(|value| self.context.program.node_id(value)) {
-                    self.offer(to, fact, 0);
-                }
-            }
+        let program = self.context.program;
+        let (to, step) = match program.rules()[rule].kind {
+            RuleKind::Deductive => (Some(node), step),
+            RuleKind::Inductive => (Some(node), step + 1),
+            RuleKind::Asynchronous { .. } => (addressee.and_then(|to| program.node_id(to)), 0),
+        };
+        let Some(to) = to else { return };
+        let known = self.domains[to].first_step.len();
+        self.offer(to, fact, step);
+        if self.domains[to].first_step.len() > known {
+            self.context.count(rule, 1);
         }
     }
 

@@ -21,7 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::plan::Plans;
 use self::table::Layout;
-use super::Circuit;
+use super::{Circuit, FactCounts};
 use crate::data::{Fact, Relation};
 use crate::program::{Atom, Program, RuleId, RuleKind};
 use crate::solver::{Stop, Watch};
@@ -40,6 +40,7 @@ struct Context<'a> {
     /// The positive atoms at which a new fact of each relation may complete an instance.
     triggers: FxHashMap<Relation, Vec<(RuleId, usize)>>,
     layout: Layout,
+    counts: Option<&'a FactCounts>,
 }
 
 impl<'a> Context<'a> {
@@ -75,7 +76,22 @@ impl<'a> Context<'a> {
             }
             plans.push(Plans::new(&rule.body, &mut layout, is_seed));
         }
-        Self { program, open, horizon, max_int, watch, reactive, plans, triggers, layout }
+        Self {
+            program,
+            open,
+            horizon,
+            max_int,
+            watch,
+            reactive,
+            plans,
+            triggers,
+            layout,
+            counts: None,
+        }
+    }
+
+    fn count(&self, rule: RuleId, facts: usize) {
+        self.counts.inspect(|counts| counts.add(rule, facts));
     }
 
     /// Whether the rule is a gate's business, and not the clock's.
@@ -94,8 +110,9 @@ pub(super) fn ground(
     horizon: usize,
     max_int: u32,
     watch: &Watch,
+    counts: Option<&FactCounts>,
 ) -> Result<Circuit, Stop> {
-    let context = Context::new(program, open, horizon, max_int, watch);
+    let context = Context { counts, ..Context::new(program, open, horizon, max_int, watch) };
     let mut circuit = wiring::wire(&context, domain::explore(&context)?)?;
     let queries =
         program.properties().iter().map(|property| query::ground(&circuit, &property.body, watch));

@@ -71,6 +71,7 @@ impl Tick<'_> {
                 for fact in self.fire(rule, seed)? {
                     let triggers = context.triggers(fact.relation);
                     if let Some(id) = self.table.insert(fact) {
+                        context.count(rule, 1);
                         open.extend(triggers.map(|(rule, position)| (rule, Some((position, id)))));
                     }
                 }
@@ -79,7 +80,9 @@ impl Tick<'_> {
         let mut memory = Vec::new();
         for (id, rule) in context.program.rules().iter_enumerated() {
             if rule.kind == RuleKind::Inductive && !context.is_reactive(id) {
-                memory.extend(self.fire(id, None)?);
+                let kept = self.fire(id, None)?;
+                context.count(id, kept.len());
+                memory.extend(kept);
             }
         }
         memory.sort_unstable();
