@@ -6,7 +6,7 @@ use super::Loader;
 use super::reader::Reader;
 use crate::data::Text;
 use crate::limits;
-use crate::program::{Clauses, Lockstep};
+use crate::program::{Clauses, Lockstep, unescaped};
 use crate::syntax::ast::{Atom, ExprKind, Statement, StatementKind, Suffix};
 use crate::syntax::{Code, Diagnostic, Diagnostics, Dialect, Findings, Sources};
 
@@ -22,8 +22,9 @@ impl Loader {
     /// assert!(dedalus_sm::Loader::new().text("ping", rules).molly(["a", "b"]).load().is_ok());
     /// ```
     pub fn molly(mut self, nodes: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        self.molly =
-            Some(nodes.into_iter().map(|name| Text::from(name.as_ref())).unique().collect());
+        // Molly writes the names into facts, where backslashes are escapes.
+        let plain = |name: &str| unescaped(name).unwrap_or_else(|| name.into());
+        self.molly = Some(nodes.into_iter().map(|name| plain(name.as_ref())).unique().collect());
         self
     }
 
@@ -34,7 +35,7 @@ impl Loader {
 
     pub(super) fn translate<T>(
         &self,
-        translation: impl FnOnce(&Clauses<'_>, &mut Findings) -> Option<T>,
+        translation: impl FnOnce(Clauses<'_>, &mut Findings) -> Option<T>,
     ) -> Result<T, Diagnostics> {
         let (mut sources, mut errors) = (Sources::default(), Findings::default());
         let statements =
@@ -47,7 +48,7 @@ impl Loader {
         }
         let translated = clauses.and_then(|clauses| {
             errors.ok(self.check_settings(nodes).and_then(|()| clauses.require_nodes()))?;
-            translation(&clauses, &mut errors)
+            translation(clauses, &mut errors)
         });
         translated.ok_or_else(|| Diagnostics::new(sources, errors))
     }

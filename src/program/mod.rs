@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use crate::syntax::ast::{Claim, Comparator, Mode, Operator};
 pub(crate) use check::Draft;
-pub(crate) use molly::{Assertion, Clauses, Frozen, Lockstep};
+pub(crate) use molly::{Assertion, Clauses, Frozen, Lockstep, unescaped};
 pub(crate) use network::Node;
 pub(crate) use property::{Property, PropertyId, Requirement};
 pub(crate) use rule::{

@@ -100,6 +100,15 @@ pub(super) fn operands(literal: &Literal) -> Vec<&Expr> {
     }
 }
 
+pub(super) fn operands_mut(literal: &mut Literal) -> Vec<&mut Expr> {
+    match &mut literal.kind {
+        LiteralKind::Positive(atom) | LiteralKind::Negative(atom) => atom.args.iter_mut().collect(),
+        LiteralKind::Comparison(left, _, right) | LiteralKind::Equation(left, right) => {
+            vec![left, right]
+        }
+    }
+}
+
 /// Each occurrence of a variable in `expr`.
 pub(super) fn variables(expr: &Expr) -> Vec<Name> {
     match &expr.kind {

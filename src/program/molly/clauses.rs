@@ -4,10 +4,11 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::build::{self, frozen, time_of};
+use super::escapes::unescape;
 use super::{CLOCK, CRASH, NODE, POST, PRE};
 use crate::data::Text;
 use crate::syntax::ast::{
-    Atom, Expr, ExprKind, Literal, LiteralKind, Rule, Statement, StatementKind, Suffix,
+    Atom, Expr, Literal, LiteralKind, Name, Rule, Statement, StatementKind, Suffix,
 };
 use crate::syntax::{Code, Diagnostic, Findings, Sources, Span, counted};
 
@@ -19,6 +20,8 @@ pub(crate) struct Clauses<'a> {
     pub(super) facts: Vec<(Atom, i64)>,
     /// `#output` and `#require`, which Molly lacks and `check` can use.
     pub(super) directives: Vec<Statement>,
+    /// The relations that `#input` allows to be empty.
+    pub(super) inputs: Vec<Name>,
 }
 
 pub(super) struct Clause {
@@ -27,8 +30,12 @@ pub(super) struct Clause {
     pub(super) timing: Timing,
     /// The only suffixes are absolute times, and wildcards under `notin` are spelled `_`.
     pub(super) body: Vec<Literal>,
+    /// The body with the names of those wildcards.
+    pub(super) written: Vec<Literal>,
     /// Column 0 of the first body atom: where the rule fires.
     pub(super) location: Expr,
+    /// It fires also where `location` is no node, as it only serves a rule that does.
+    pub(super) is_auxiliary: bool,
     pub(super) span: Span,
 }
 
@@ -47,8 +54,8 @@ impl<'a> Clauses<'a> {
         statements: Vec<Statement>,
         errors: &mut Findings,
     ) -> Option<Self> {
-        let (rules, facts, directives) = Default::default();
-        let mut clauses = Self { sources, nodes, rules, facts, directives };
+        let (rules, facts, directives, inputs) = Default::default();
+        let mut clauses = Self { sources, nodes, rules, facts, directives, inputs };
         for statement in statements {
             errors.ok(clauses.add(statement));
         }
@@ -61,8 +68,9 @@ impl<'a> Clauses<'a> {
     fn add(&mut self, statement: Statement) -> Result<(), Diagnostic> {
         match statement.kind {
             StatementKind::Rule(rule) => self.rules.push(Clause::new(rule, statement.span)?),
-            StatementKind::Fact(fact) => {
-                check_atom(&fact)?;
+            StatementKind::Fact(mut fact) => {
+                check_head(&fact)?;
+                fact.args.iter_mut().try_for_each(unescape)?;
                 let time = time_of(&fact).ok_or_else(|| {
                     let remedy = "add `@1`, and keep the fact with an `@next` rule";
                     misplaced("a fact needs the time at which it holds", remedy).at(statement.span)
@@ -74,13 +82,23 @@ impl<'a> Clauses<'a> {
                 self.facts.push((Atom { suffix: None, ..fact }, time));
             }
             StatementKind::Output(_) | StatementKind::Require(_) => self.directives.push(statement),
+            StatementKind::Input(inputs) => self.inputs.extend(inputs.iter().map(|input| input.0)),
             _ => {
-                let remedy = "it takes only `#output` and `#require`; `--nodes` names the nodes";
+                let remedy =
+                    "it takes only `#input`, `#output` and `#require`; `--nodes` names the nodes";
                 let cause = "Molly's dialect has no such directive";
                 return Err(misplaced(cause, remedy).at(statement.span));
             }
         }
         Ok(())
+    }
+
+    /// Refuses slips, and leaves rules that mean in the native language what these do in Molly.
+    pub(super) fn lower(&mut self, errors: &mut Findings) -> Option<()> {
+        self.check_slips(errors)?;
+        self.lower_aggregates(errors);
+        self.lower_negations();
+        errors.is_empty().then_some(())
     }
 
     /// The heads, and then the facts.
@@ -161,13 +179,11 @@ pub(super) fn absolute_reads<'r>(
 impl Clause {
     fn new(Rule { mut head, mut body }: Rule, span: Span) -> Result<Self, Diagnostic> {
         let timing = timing(head.suffix.take())?;
-        body.iter().filter_map(Literal::atom).chain([&head]).try_for_each(check_atom)?;
-        let operands = head.args.iter().chain(body.iter().flat_map(build::operands));
-        let mut names = operands.flat_map(build::variables);
-        if let Some(name) = names.find(|name| name.text.starts_with(char::is_lowercase)) {
-            let cause = format!("`{}` is neither a variable nor a string", name.text);
-            let remedy = "start a variable with a capital, and put a string in double quotes";
-            return Err(Diagnostic::new(Code::WrongValue, cause, remedy).at(name.span));
+        body.iter().filter_map(Literal::atom).try_for_each(check_atom)?;
+        check_head(&head)?;
+        for operand in head.args.iter_mut().chain(body.iter_mut().flat_map(build::operands_mut)) {
+            build::variables(operand).into_iter().try_for_each(check_variable)?;
+            unescape(operand)?;
         }
         for atom in body.iter_mut().filter_map(build::atom_mut) {
             // Molly reads `@next` and `@async` in a body as if they were not there.
@@ -179,10 +195,18 @@ impl Clause {
             let remedy = "add one: a rule fires at the node in column 0 of its first atom";
             misplaced("this body has no atom", remedy).at(span)
         })?;
-        let mut clause = Self { location: first.args[0].clone(), head, timing, body, span };
-        clause.spell_wildcards();
+        let (location, written) = (first.args[0].clone(), body.clone());
+        let mut clause = Self { head, timing, body, written, location, is_auxiliary: false, span };
+        clause.spell_wildcards()?;
         clause.check_own_absence()?;
         Ok(clause)
+    }
+
+    /// `head :- read;`, on behalf of the rule at `span`.
+    pub(super) fn auxiliary(head: Atom, read: Atom, span: Span) -> Self {
+        let (location, body) = (read.args[0].clone(), vec![build::positive(read)]);
+        let (timing, written) = (Timing::Now, body.clone());
+        Self { head, timing, body, written, location, is_auxiliary: true, span }
     }
 
     /// Molly does not check strata, so its users write `p(X) :- q(X), notin p(X);`.
@@ -204,26 +228,19 @@ impl Clause {
         }
     }
 
-    /// Writes `_` for each variable that occurs only as a column under `notin`.
-    fn spell_wildcards(&mut self) {
-        let negated = |literal: &Literal| matches!(literal.kind, LiteralKind::Negative(_));
-        let is_wild =
-            |literal, arg: &Expr| negated(literal) && matches!(arg.kind, ExprKind::Name(_));
-        let bound = self.body.iter().flat_map(|literal| {
-            build::operands(literal).into_iter().filter(move |arg| !is_wild(literal, arg))
-        });
-        let bound = bound.chain(&self.head.args).chain([&self.location]);
-        let bound: FxHashSet<_> = bound.flat_map(build::variables).map(|name| name.text).collect();
-        let atoms = self.body.iter_mut().filter_map(build::atom_mut);
-        for arg in atoms.flat_map(|atom| &mut atom.args) {
-            if matches!(arg.kind, ExprKind::Name(name) if !bound.contains(&name)) {
-                arg.kind = ExprKind::Any;
-            }
-        }
-    }
-
     pub(super) fn atoms(&self) -> impl Iterator<Item = &Atom> {
         self.body.iter().filter_map(Literal::atom)
+    }
+
+    pub(super) fn positive_atoms(&self) -> impl Iterator<Item = &Atom> {
+        let positive = |literal: &&Literal| matches!(literal.kind, LiteralKind::Positive(_));
+        self.body.iter().filter(positive).filter_map(Literal::atom)
+    }
+
+    /// Each occurrence of a variable, with those of the wildcards.
+    pub(super) fn written_variables(&self) -> Vec<Name> {
+        let operands = self.head.args.iter().chain(self.written.iter().flat_map(build::operands));
+        operands.flat_map(build::variables).collect()
     }
 
     pub(super) fn reads(&self) -> impl Iterator<Item = Text> {
@@ -246,7 +263,8 @@ impl Clause {
             }
         }
         let addressee = (self.timing == Timing::Async).then(|| &self.head.args[0]);
-        let nodes = [&self.location].into_iter().chain(addressee).filter(|at| !build::is_any(at));
+        let location = (!self.is_auxiliary).then_some(&self.location);
+        let nodes = location.into_iter().chain(addressee).filter(|at| !build::is_any(at));
         body.extend(nodes.map(|at| build::positive(build::atom(NODE, [at.clone()], at.span))));
         body
     }
@@ -278,6 +296,33 @@ fn timing(suffix: Option<(Suffix, Span)>) -> Result<Timing, Diagnostic> {
             Err(misplaced("this cannot follow the atom", remedy).at(span))
         }
     }
+}
+
+fn check_variable(Name { text, span }: Name) -> Result<(), Diagnostic> {
+    let (code, cause, remedy) = match text.as_str() {
+        "NRESERVED" | "MRESERVED" => (
+            Code::BuiltIn,
+            format!("`{text}` is the variable that Molly adds to each rule for the time"),
+            "choose another name; to know the time, count it with an `@next` rule",
+        ),
+        _ if text.starts_with(char::is_lowercase) => (
+            Code::WrongValue,
+            format!("`{text}` is neither a variable nor a string"),
+            "start a variable with a capital, and put a string in double quotes",
+        ),
+        _ => return Ok(()),
+    };
+    Err(Diagnostic::new(code, cause, remedy).at(span))
+}
+
+/// Checks a head or a fact.
+fn check_head(atom: &Atom) -> Result<(), Diagnostic> {
+    if atom.relation.text == CLOCK {
+        let cause = "`clock` is built in, and in Molly its facts decide where rules fire";
+        let error = Diagnostic::new(Code::BuiltIn, cause, "choose another name");
+        return Err(error.at(atom.relation.span));
+    }
+    check_atom(atom)
 }
 
 fn check_atom(atom: &Atom) -> Result<(), Diagnostic> {

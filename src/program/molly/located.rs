@@ -18,8 +18,10 @@ use crate::syntax::{Code, Diagnostic, Dialect, Findings};
 
 impl Clauses<'_> {
     /// The rules that nodes run, with those that serve only `pre` and `post` as its assertion.
-    pub(crate) fn located(&self, errors: &mut Findings) -> Option<Program> {
+    pub(crate) fn located(mut self, errors: &mut Findings) -> Option<Program> {
         let has_assertion = errors.ok(self.has_assertion())?;
+        self.check_sent_aggregates(errors);
+        self.lower(errors)?;
         let judging = self.judging_relations();
         let rules = self.rules.iter().filter(|rule| !judging.contains(&rule.head.relation.text));
         let mut protocol = rules.filter_map(|rule| errors.ok(self.local(rule))).collect_vec();
@@ -36,8 +38,11 @@ impl Clauses<'_> {
             has_assertion.then(|| self.assertion(&judging, &protocol, errors)).flatten();
         protocol.extend(self.directives.iter().cloned());
         let program = build::checked(self.sources, &protocol, errors)?;
-        let (warnings, properties) = (self.warnings(), assertion.into_iter().collect());
-        let (dialect, checked) = (Dialect::Molly, Arc::unwrap_or_clone(program.0));
+        let (warnings, properties) = (Findings::default(), assertion.into_iter().collect());
+        let (dialect, mut checked) = (Dialect::Molly, Arc::unwrap_or_clone(program.0));
+        for (relation, signature) in &mut checked.relations {
+            signature.output &= !relation.is_auxiliary();
+        }
         Some(Program(Arc::new(Checked { dialect, warnings, properties, ..checked })))
     }
 

@@ -36,11 +36,12 @@ pub(crate) struct Lockstep {
 }
 
 impl Clauses<'_> {
-    pub(crate) fn lockstep(&self, errors: &mut Findings) -> Option<Lockstep> {
+    pub(crate) fn lockstep(mut self, errors: &mut Findings) -> Option<Lockstep> {
         if !errors.ok(self.has_assertion())? {
             errors.push(self.no_assertion());
             return None;
         }
+        self.lower(errors)?;
         let span = Span::default();
         let input = |name: &str, arity| (Name { text: name.into(), span }, arity);
         let inputs = StatementKind::Input(vec![input(CRASH, 3), input(CUT, 2), input(TIME, 1)]);
@@ -57,16 +58,13 @@ impl Clauses<'_> {
             let name = atom.relation.text;
             let mut rules = self.rules.iter().filter(|rule| rule.head.relation.text == name);
             match time {
-                1 if rules.any(|rule| rule.timing == Timing::Now) => statements.extend(first(atom)),
-                2.. if rules.next().is_some() || name == CLOCK => {
+                1 if rules.any(|rule| rule.timing == Timing::Now) || name == CRASH => {
+                    statements.extend(first(atom));
+                }
+                2.. if rules.next().is_some() || name == CLOCK || name == CRASH => {
                     foreseen.extend(errors.ok(self.foresee(atom, time)));
                 }
                 _ => {}
-            }
-            if name == CRASH && time >= 1 {
-                let copy = build::atom(&frozen(atom, time), build::columns(atom), span);
-                let body = [build::positive(build::renamed(&copy, CRASH))];
-                statements.push(build::rule(copy, body, atom.relation.span));
             }
         }
 
@@ -74,7 +72,7 @@ impl Clauses<'_> {
         let sent = messages.map(|rule| rule.head.relation.text);
         let sent = sent.map(|name| (Relation::new(&sent_name(name)), Relation::new(&name)));
         let program = build::checked(self.sources, &statements, errors)?;
-        let checked = Checked { warnings: self.warnings(), ..Arc::unwrap_or_clone(program.0) };
+        let checked = Checked { warnings: Findings::default(), ..Arc::unwrap_or_clone(program.0) };
         let nodes = self.nodes.iter().copied().collect();
         Some(Lockstep {
             program: Program(Arc::new(checked)),
@@ -169,6 +167,12 @@ fn first(read: &Atom) -> [Statement; 2] {
 impl Lockstep {
     /// The one node of [`Self::program`].
     pub(crate) const WORLD: NodeId = NodeId::from_raw_unchecked(0);
+
+    /// The last time whose facts can be read. What is kept or sent at `eot` holds at the time
+    /// after it, and a rule may read that with an absolute time.
+    pub(crate) fn last_read(&self, eot: usize) -> usize {
+        eot + usize::from(self.foreseen.iter().any(|read| read.time == eot + 1))
+    }
 
     /// What holds at `time` whatever the faults are.
     pub(crate) fn given(&self, time: usize) -> impl Iterator<Item = Fact> {

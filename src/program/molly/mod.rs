@@ -2,17 +2,22 @@
 //!
 //! Its statements are translated to native ones, with their spans, so the one checker and the one
 //! interpreter serve both. [`lockstep`] keeps Molly's synchronous model, and [`located`] gives the
-//! program an asynchronous network.
+//! program an asynchronous network. Both first refuse its [`slips`], and rewrite the [`aggregates`]
+//! and [`negation`]s to which Molly gives another meaning than the native language does.
 
+mod aggregates;
 mod assertion;
 mod build;
 mod clauses;
-mod gaps;
+mod escapes;
 mod located;
 mod lockstep;
+mod negation;
+mod slips;
 
 pub(crate) use assertion::Assertion;
 pub(crate) use clauses::Clauses;
+pub(crate) use escapes::unescaped;
 pub(crate) use lockstep::Lockstep;
 
 use crate::data::Relation;

@@ -11,7 +11,7 @@ use super::Note;
 use super::inquiry::Inquiry;
 use crate::analysis::{Error, Options, no_lasso};
 use crate::interpreter::MishapKind;
-use crate::program::Assertion;
+use crate::program::{Assertion, Program};
 use crate::rewrite::{Goal, Question};
 use crate::search::{Query, Search, Tally};
 use crate::trace::{Output, Semantics, Trace};
@@ -46,7 +46,7 @@ impl Inquiry {
             let batch = batch.take();
             let by = batch.settled_by.unwrap_or_default();
             for (ending, lasso) in batch.witnesses {
-                let lasso = unobserved(lasso);
+                let lasso = unobserved(lasso, &self.program);
                 let judgement = search.interpreter().judge(&lasso, assertion);
                 match judgement.mishap {
                     Some(mishap) if mishap.kind == MishapKind::PastMaxInt => {
@@ -79,10 +79,10 @@ impl Inquiry {
     }
 }
 
-/// The lasso of the protocol itself.
-fn unobserved(mut lasso: Trace) -> Trace {
+/// The lasso of `protocol` itself, without the facts that were added to observe it.
+fn unobserved(mut lasso: Trace, protocol: &Program) -> Trace {
     for step in lasso.lanes.iter_mut().flat_map(|lane| &mut lane.steps) {
-        step.facts.retain(|fact| !fact.relation.is_auxiliary());
+        step.facts.retain(|fact| protocol.relations().contains_key(&fact.relation));
     }
     lasso
 }
