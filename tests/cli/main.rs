@@ -21,6 +21,7 @@ mod formats;
 mod install;
 mod logs;
 mod models;
+mod molly;
 mod notes;
 mod overwriting;
 mod pictures;

@@ -29,7 +29,7 @@ impl Bounds {
     pub(super) fn faults(self, lockstep: &Lockstep) -> impl Iterator<Item = Fault> {
         let nodes = lockstep.nodes.indices().collect::<Vec<_>>();
         let crashes = iproduct!(1..self.eot, nodes.clone()).filter(move |_| self.crashes > 0);
-        let losses = iproduct!(1..self.eff.min(self.eot), nodes.clone(), nodes);
+        let losses = iproduct!(1..self.eff.min(lockstep.last_read(self.eot)), nodes.clone(), nodes);
         let losses = losses.filter(|(_, from, to)| from != to);
         (crashes.map(|(time, node)| Fault::Crash { time, node }))
             .chain(losses.map(|(time, from, to)| Fault::Omission { time, from, to }))

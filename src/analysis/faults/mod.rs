@@ -2,7 +2,8 @@
 //!
 //! Time is global and delivery takes one tick, so a set of faults decides the whole run. The goals
 //! are the tuples of `post` at the end of the run with no fault. A counterexample is a set after
-//! which some goal is in `pre` and not in `post`.
+//! which some goal is in `pre` and not in `post`. That there is none is a pass only if the run with
+//! no fault meets `pre`, and the claim is put to the test in some run.
 
 mod fault;
 mod run;
@@ -57,6 +58,11 @@ pub(crate) enum Outcome {
     Broken(Box<Counterexamples>),
     /// There is no goal, so no run could fail.
     Vacuous,
+    /// No run ends with a goal in `pre`, so none could fail.
+    NeverOwed,
+    /// There is no counterexample, but the run with no fault ends with a tuple in `pre` that `post`
+    /// lacks. That is no goal, so no run could fail on it.
+    Unmet,
     /// In some run the rule derives an integer past `max_int`.
     PastMaxInt {
         rule: Span,
@@ -76,13 +82,19 @@ pub(crate) struct Counterexamples {
 }
 
 impl Findings {
+    /// What is in `pre` and not in `post` at the end of the run with no fault.
+    pub(crate) fn unmet(&self) -> BTreeSet<Tuple> {
+        self.baseline.as_ref().map(Run::unmet).unwrap_or_default()
+    }
+
     /// Whether the program withstands the faults. A sweep that a limit ends has not settled that.
     pub(crate) fn verdict(&self) -> Verdict {
         match self.outcome {
             Outcome::Tolerated if self.request.sweep && self.stopped.is_some() => Verdict::Unknown,
             Outcome::Tolerated => Verdict::Yes,
             Outcome::Broken(_) => Verdict::No,
-            Outcome::Vacuous | Outcome::PastMaxInt { .. } | Outcome::Unfinished => Verdict::Unknown,
+            Outcome::Vacuous | Outcome::NeverOwed | Outcome::Unmet => Verdict::Unknown,
+            Outcome::PastMaxInt { .. } | Outcome::Unfinished => Verdict::Unknown,
         }
     }
 }
@@ -144,7 +156,9 @@ impl Inquiry {
                     Some(1)
                 }
                 // The protocol needs more time before it has anything to lose.
-                Outcome::Vacuous => Some(0),
+                Outcome::Vacuous | Outcome::Unmet => Some(0),
+                // `pre` may need more time, or more losses.
+                Outcome::NeverOwed => Some(1),
                 _ => None,
             });
             let Some(more_loss) = more_loss else { return Ok(()) };
@@ -173,11 +187,18 @@ impl Inquiry {
         }
 
         let runs = unroll::unroll(lockstep, bounds, &goals, max_int, watch)?;
-        let mut search = Search::new(&runs, bounds.crashes, watch)?;
+        let asks_owed = baseline.finally(Relation::pre()).is_empty();
+        let mut search = Search::new(&runs, bounds.crashes, asks_owed, watch)?;
         drop(runs);
         let Some(found) = search.any(Aim::Violation)? else {
             let Some(faults) = search.any(Aim::Mishap)? else {
-                conclude(Outcome::Tolerated);
+                conclude(if !baseline.unmet().is_empty() {
+                    Outcome::Unmet
+                } else if asks_owed && !is_put_to_the_test(&mut search)? {
+                    Outcome::NeverOwed
+                } else {
+                    Outcome::Tolerated
+                });
                 return Ok(());
             };
             let mishap = run(&faults)?.mishap.ok_or_else(|| disagreement(&faults))?;
@@ -225,6 +246,12 @@ impl Inquiry {
             _ => Err(Error::arithmetic(&self.lockstep.program, mishap)),
         }
     }
+}
+
+/// Whether some run owes a goal, or else some run owes another tuple and every run meets `pre`.
+fn is_put_to_the_test(search: &mut Search) -> Result<bool, Error> {
+    Ok(search.any(Aim::GoalOwed)?.is_some()
+        || (search.any(Aim::Owed)?.is_some() && search.any(Aim::Unmet)?.is_none()))
 }
 
 fn disagreement(faults: &[Fault]) -> Error {

@@ -18,6 +18,8 @@ pub(crate) struct Run {
     pub(crate) program: Program,
     /// Its trace, in which step t is time t. Step 0 is empty.
     pub(crate) world: Trace,
+    /// What is kept or sent at the end of time.
+    beyond: Vec<Fact>,
     pub(super) mishap: Option<Mishap>,
 }
 
@@ -59,7 +61,7 @@ impl Run {
             (memory, mishap) = (step.memory, mishap.or(step.mishaps.into_iter().next()));
         }
         let world = Trace { semantics: Semantics::Causal, lanes: vec![lane].into() };
-        Ok(Self { faults: faults.to_vec(), program, world, mishap })
+        Ok(Self { faults: faults.to_vec(), program, world, beyond: memory, mishap })
     }
 
     fn copies(&self, lockstep: &Lockstep) -> Vec<Fact> {
@@ -88,7 +90,8 @@ impl Run {
     }
 
     fn tuples(&self, relation: Relation, time: usize) -> BTreeSet<Tuple> {
-        let facts = self.facts(time).filter(|fact| fact.relation == relation);
+        let beyond = self.beyond.iter().take_while(|_| time == self.end().time.index() + 1);
+        let facts = self.facts(time).chain(beyond).filter(|fact| fact.relation == relation);
         facts.map(|fact| fact.args.clone()).collect()
     }
 

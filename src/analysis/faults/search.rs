@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::fault::Fault;
 use super::unroll::Runs;
 use crate::asp::{Lit, Rules};
-use crate::circuit::Input;
+use crate::circuit::{Input, Signal};
 use crate::rewrite::tuned::Frame;
 use crate::solver::{Answer, Failure, Solver, Watch};
 
@@ -15,23 +15,41 @@ pub(super) enum Aim {
     /// A counterexample, in a run whose values are all exact.
     Violation,
     Mishap,
+    /// A run that ends with a goal in `pre`.
+    GoalOwed,
+    /// A run that ends with any tuple in `pre`.
+    Owed,
+    /// A run that ends with any tuple in `pre` and not in `post`.
+    Unmet,
 }
 
 pub(super) struct Search {
     solver: Solver,
-    /// The faults that bear on either aim. Sorted.
+    /// The faults that bear on an aim. Sorted.
     faults: Vec<(Fault, Lit)>,
     violation: Lit,
     mishap: Lit,
+    /// Those of the aims from [`Aim::GoalOwed`] on.
+    owing: [Lit; 3],
     /// No counterexample that is left has fewer faults.
     fewest: usize,
 }
 
 impl Search {
-    pub(super) fn new(runs: &Runs, crashes: usize, watch: &Watch) -> Result<Self, Failure> {
+    /// Unless it `asks_owed`, it finds no run for the aims from [`Aim::GoalOwed`] on. That spares
+    /// the solver their gates.
+    pub(super) fn new(
+        runs: &Runs,
+        crashes: usize,
+        asks_owed: bool,
+        watch: &Watch,
+    ) -> Result<Self, Failure> {
+        let owing = [runs.goal_owed, runs.owed, runs.unmet];
+        let owing = if asks_owed { owing } else { [Signal::FALSE; 3] };
+        let aims = [runs.violation, runs.mishap].into_iter().chain(owing);
         let mut rules = Rules::default();
         let (mut frame, mut faults) = (Frame::default(), Vec::new());
-        frame.extend(&mut rules, &runs.gates, [runs.violation, runs.mishap], |rules, input| {
+        frame.extend(&mut rules, &runs.gates, aims, |rules, input| {
             let Input::Receipt(at) = input else { unreachable!("the only inputs are faults") };
             let chosen = rules.choose([]);
             faults.push((runs.faults[*at], chosen));
@@ -46,14 +64,19 @@ impl Search {
         }
         rules.require_at_most(crashes, crashed);
         let (violation, mishap) = (frame.get(runs.violation), frame.get(runs.mishap));
-        Ok(Self { solver: Solver::new(rules, watch)?, faults, violation, mishap, fewest: 1 })
+        let owing = owing.map(|signal| frame.get(signal));
+        Ok(Self { solver: Solver::new(rules, watch)?, faults, violation, mishap, owing, fewest: 1 })
     }
 
     /// Some set of faults, of any size.
     pub(super) fn any(&mut self, aim: Aim) -> Result<Option<Vec<Fault>>, Failure> {
+        let [goal_owed, owed, unmet] = self.owing;
         match aim {
             Aim::Violation => self.solve(&[self.violation, !self.mishap]),
             Aim::Mishap => self.solve(&[self.mishap]),
+            Aim::GoalOwed => self.solve(&[goal_owed]),
+            Aim::Owed => self.solve(&[owed]),
+            Aim::Unmet => self.solve(&[unmet]),
         }
     }
 

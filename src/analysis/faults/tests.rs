@@ -53,7 +53,7 @@ fn agreed(lockstep: &Lockstep, [eot, eff, crashes]: [usize; 3]) -> Option<usize>
     let bounds = Bounds { eot, eff, crashes };
     let findings = search(lockstep, bounds).unwrap();
     let found = match findings.outcome {
-        Outcome::Tolerated => Some(BTreeSet::new()),
+        Outcome::Tolerated | Outcome::Unmet | Outcome::NeverOwed => Some(BTreeSet::new()),
         Outcome::Vacuous => None,
         Outcome::Broken(found) => {
             assert!(found.minimal.is_sorted_by_key(Vec::len));
@@ -91,7 +91,9 @@ fn the_examples_have_the_counterexamples_of_a_brute_force() {
 
 /// Rules over `p`, `q`, `r` and `s`, of which each deduces only from itself and earlier ones.
 fn random_program(random: &mut ChaCha8Rng) -> String {
-    const RULES: [&str; 14] = [
+    const RULES: [&str; 16] = [
+        "HEAD(A, V) :- LOWER(A, V), notin peer(X, X);",
+        "HEAD(A, V)@next :- ANY(A, V), notin crash(X, X, _)@2;",
         "HEAD(A, V)@next :- HEAD(A, V);",
         "HEAD(A, V)@next :- ANY(A, V), notin ANY(A, V);",
         "HEAD(A, V + 1)@next :- ANY(A, V), V < 2;",
@@ -114,8 +116,11 @@ fn random_program(random: &mut ChaCha8Rng) -> String {
     "#
     .to_owned();
     let names = ["p", "q", "r", "s"];
-    let post =
-        ["post(A) :- s(A, _);", "post(A) :- r(A, V), notin q(A, V)@2;", "post(V) :- q(_, V);"];
+    let post = [
+        "post(A, 0) :- s(A, _);",
+        "post(A, 0) :- r(A, V), notin q(A, V)@2;",
+        r#"post("all", V) :- q(_, V);"#,
+    ];
     for head in [1, 1, 1, 2, 2, 2, 3, 3, 3] {
         let mut rule = RULES.choose(random).unwrap().replace("HEAD", names[head]);
         for _ in 0..2 {
@@ -124,7 +129,8 @@ fn random_program(random: &mut ChaCha8Rng) -> String {
         }
         text += &format!("{rule}\n");
     }
-    text + "pre(A) :- peer(A, _); pre(V) :- p(_, V);" + post.choose(random).unwrap()
+    text + r#"#input q/2, r/2, s/2; pre(A, 0) :- peer(A, _); pre("all", V) :- p(_, V);"#
+        + post.choose(random).unwrap()
 }
 
 #[test]
@@ -184,8 +190,8 @@ fn an_absolute_time_is_read_even_before_it_comes() {
 #[test]
 fn arithmetic_that_fails_only_after_a_fault_is_an_error() {
     let lockstep = program(
-        r#"go("a")@1; got("b")@async :- go("a"); pre("b")@2; post("b")@2;
-           post(1 / 0) :- pre(B), notin got(B);"#,
+        r#"go("a")@1; got("b")@async :- go("a"); pre("b", 1)@2; post("b", 1)@2;
+           post(B, 1 / 0) :- pre(B, _), notin got(B);"#,
     );
     let found = |eff| search(&lockstep, Bounds { eot: 2, eff, crashes: 0 });
     assert_eq!(found(1).unwrap().verdict(), Verdict::Yes);

@@ -17,6 +17,12 @@ pub(super) struct Runs {
     pub(super) faults: Vec<Fault>,
     /// At the end, one of the goals is in `pre` and not in `post`.
     pub(super) violation: Signal,
+    /// At the end, one of the goals is in `pre`.
+    pub(super) goal_owed: Signal,
+    /// At the end, `pre` has a tuple.
+    pub(super) owed: Signal,
+    /// At the end, `pre` has a tuple that `post` lacks, be it a goal or not.
+    pub(super) unmet: Signal,
     /// Arithmetic fails, or a value passes `max_int`, in a rule that bears on `pre` or `post`.
     pub(super) mishap: Signal,
 }
@@ -40,7 +46,7 @@ pub(super) fn unroll(
         unroller: Unroller::new(&lockstep.program, max_int, watch),
         needs: Needs::new(lockstep),
         notices: notices.collect(),
-        cuts: cuts(lockstep, bounds.eot, &inputs, &mut builder),
+        cuts: cuts(lockstep, lockstep.last_read(bounds.eot), &inputs, &mut builder),
         eot: bounds.eot,
         lockstep,
     };
@@ -48,20 +54,30 @@ pub(super) fn unroll(
     for _ in &lockstep.foreseen {
         pass = timeline.pass(&mut builder, &pass.copies)?;
     }
+    let owed = pass.last.iter().filter(|(fact, _)| fact.relation == Relation::pre());
+    let owed = owed.map(|(fact, _)| fact.args.clone()).collect_vec();
     let last: FxHashMap<_, _> = pass.last.into_iter().collect();
     let holds = |relation, args: &Tuple| {
         last.get(&Fact { relation, args: args.clone() }).copied().unwrap_or(Signal::FALSE)
     };
-    let unmet = |goal| [holds(Relation::pre(), goal), !holds(Relation::post(), goal)];
-    let (violation, mishap) = (builder.any(goals.iter().map(unmet)), pass.mishap);
+    let is_owed = |tuple| [holds(Relation::pre(), tuple)];
+    let is_unmet = |tuple| [holds(Relation::pre(), tuple), !holds(Relation::post(), tuple)];
+    let signals = [
+        builder.any(goals.iter().map(is_unmet)),
+        builder.any(goals.iter().map(is_owed)),
+        builder.any(owed.iter().map(is_owed)),
+        builder.any(owed.iter().map(is_unmet)),
+        pass.mishap,
+    ];
     let (gates, rename) = builder.finish();
-    Ok(Runs { gates, faults, violation: rename(violation), mishap: rename(mishap) })
+    let [violation, goal_owed, owed, unmet, mishap] = signals.map(rename);
+    Ok(Runs { gates, faults, violation, goal_owed, owed, unmet, mishap })
 }
 
-/// The `<cut>` facts of each time before `eot`, from time 1.
+/// The `<cut>` facts of each time before `end`, from time 1.
 fn cuts(
     lockstep: &Lockstep,
-    eot: usize,
+    end: usize,
     inputs: &[(Fault, Signal)],
     builder: &mut Builder,
 ) -> Vec<Held> {
@@ -79,7 +95,7 @@ fn cuts(
         });
         links.filter(|(_, cut)| *cut != Signal::FALSE).collect()
     };
-    (1..eot).map(at).collect()
+    (1..end).map(at).collect()
 }
 
 struct Timeline<'a> {
@@ -102,11 +118,11 @@ struct Pass {
 impl Timeline<'_> {
     fn pass(&self, builder: &mut Builder, foreseen: &[(Fact, Signal)]) -> Result<Pass, Stop> {
         let (mut last, mut copies, mut memory) = (Held::new(), Held::new(), Held::new());
-        let mut mishaps = Vec::new();
+        let (mut mishaps, last_read) = (Vec::new(), self.lockstep.last_read(self.eot));
         for time in 1..=self.eot {
-            let read = self.lockstep.foreseen.iter().filter(|read| read.time == time).collect_vec();
+            let read = self.lockstep.foreseen.iter().any(|read| read.time == time);
             let Needs { ever, throughout } = &self.needs;
-            let needed = if time == self.eot || !read.is_empty() { ever } else { throughout };
+            let needed = if time == self.eot || read { ever } else { throughout };
             let notices = self.notices.iter().take_while(|_| needed.contains(&Relation::crash()));
             let inputs =
                 notices.chain(foreseen).chain(self.cuts.get(time - 1).into_iter().flatten());
@@ -114,17 +130,24 @@ impl Timeline<'_> {
             let input = given.chain(inputs.cloned()).chain(memory);
             let step = self.unroller.step(builder, input, |kind, head| match kind {
                 RuleKind::Deductive => needed.contains(&head),
-                _ => time < self.eot && ever.contains(&head),
+                _ => time < last_read && ever.contains(&head),
             })?;
-            let copied =
-                iproduct!(read, &step.facts).filter(|(read, (f, _))| f.relation == read.original);
-            copies.extend(copied.map(|(read, (fact, signal))| {
-                (Fact { relation: read.copy, args: fact.args.clone() }, *signal)
-            }));
+            copies.extend(self.copies(time, &step.facts));
             mishaps.push([step.mishap]);
             (last, memory) = (step.facts, step.memory);
         }
+        copies.extend(self.copies(self.eot + 1, &memory));
         Ok(Pass { last, copies, mishap: builder.any(mishaps) })
+    }
+
+    /// What rules read of `held`, which holds at `time`, with an absolute time.
+    fn copies(&self, time: usize, held: &Held) -> Held {
+        let reads = self.lockstep.foreseen.iter().filter(|read| read.time == time);
+        let copied = iproduct!(reads, held).filter(|(read, (f, _))| f.relation == read.original);
+        let copies = copied.map(|(read, (fact, signal))| {
+            (Fact { relation: read.copy, args: fact.args.clone() }, *signal)
+        });
+        copies.collect()
     }
 }
 

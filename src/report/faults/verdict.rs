@@ -1,7 +1,5 @@
 //! Whether there is a counterexample, and what must be read beside the answer.
 
-use std::collections::BTreeSet;
-
 use itertools::Itertools;
 
 use super::in_words;
@@ -47,6 +45,13 @@ pub(super) fn grounds(findings: &Findings) -> String {
         Outcome::Vacuous => {
             format!("the check is vacuous: even with no fault, `post` is empty at time {eot}")
         }
+        Outcome::NeverOwed => format!(
+            "the check is vacuous: at time {eot}, no run has in `pre` what `post` holds with no fault"
+        ),
+        Outcome::Unmet => format!(
+            "even with no fault, `post` has nothing to match {} at time {eot}",
+            facts(Relation::pre(), &findings.unmet())
+        ),
         Outcome::PastMaxInt { .. } | Outcome::Unfinished => "not settled".to_owned(),
     }
 }
@@ -70,11 +75,8 @@ fn facts<'a>(relation: Relation, tuples: impl IntoIterator<Item = &'a Tuple>) ->
 }
 
 pub(super) fn notes(findings: &Findings) -> Vec<String> {
-    let Findings { lockstep, bounds, outcome, baseline, .. } = findings;
-    let unmet = baseline.as_ref().map_or(BTreeSet::new(), |run| run.unmet());
-    let is_owed = baseline.as_ref().is_some_and(|run| {
-        !run.finally(Relation::pre()).is_disjoint(&run.finally(Relation::post()))
-    });
+    let Findings { lockstep, bounds, outcome, .. } = findings;
+    let unmet = findings.unmet();
     let of_outcome = match *outcome {
         Outcome::Vacuous => Some(
             "Only what `post` holds with no fault is checked. The protocol may need a larger \
@@ -86,13 +88,19 @@ pub(super) fn notes(findings: &Findings) -> Vec<String> {
             let note = Note::PastMaxInt { semantics: Semantics::Causal, rule, max_int };
             Some(notes::sentence(&lockstep.program, bounds.eot, &note))
         }
-        Outcome::Tolerated if !is_owed => Some(
-            "With no fault, `pre` holds no tuple of `post`. If it never does, no run can fail."
+        Outcome::NeverOwed => Some(
+            "A run fails only on a tuple that is in `pre`. The protocol may need a larger `--eot` \
+             to get that far, or `pre` may wait for a fault that `--eff` and `--crashes` rule out."
+                .to_owned(),
+        ),
+        Outcome::Unmet => Some(
+            "The protocol needs a larger `--eot` to finish, or it is broken with no fault at all. \
+             No set of faults breaks the rest of `post`, so Molly would pass it."
                 .to_owned(),
         ),
         _ => None,
     };
-    let unchecked = (!unmet.is_empty()).then(|| {
+    let unchecked = (!unmet.is_empty() && !matches!(outcome, Outcome::Unmet)).then(|| {
         let owed = facts(Relation::pre(), &unmet);
         format!(
             "Even with no fault, `post` has nothing to match {owed}. As in Molly, that does not \

@@ -16,6 +16,8 @@ use crate::trace::wire::Fact as WireFact;
 pub(in crate::report) struct Report {
     format: Format,
     counterexample: wire::Verdict,
+    /// The grounds of that answer, in words.
+    reason: String,
     /// Those of the counterexample.
     #[serde(flatten)]
     faults: FaultSet,
@@ -25,8 +27,11 @@ pub(in crate::report) struct Report {
     missing: Vec<WireFact>,
     /// What the answer speaks of. In a sweep, the last bounds that gave one.
     bounds: Bounds,
-    /// Whether `post` is empty at the end of the run with no fault.
+    /// Whether no run could fail: `post` is empty at the end of the run with no fault, or no run
+    /// ends with one of its tuples in `pre`.
     vacuous: bool,
+    /// The facts of `pre` that `post` does not match even with no fault.
+    unmet: Vec<WireFact>,
     /// With `--all`, the minimal fault sets, smallest first. They are all, unless it was stopped.
     #[serde(skip_serializing_if = "Option::is_none")]
     all: Option<Vec<FaultSet>>,
@@ -99,6 +104,7 @@ pub(crate) fn json(findings: &Findings) -> String {
     };
     let minimal = found.iter().flat_map(|found| &found.minimal);
     let broken = found.iter().flat_map(|found| &found.broken);
+    let unmet = findings.unmet().into_iter();
     json::line(&Report {
         format: Format::First,
         counterexample: match findings.verdict() {
@@ -106,11 +112,13 @@ pub(crate) fn json(findings: &Findings) -> String {
             Verdict::No => wire::Verdict::Yes,
             _ => wire::Verdict::Unknown,
         },
+        reason: verdict::grounds(findings),
         faults: found.map(|found| FaultSet::new(lockstep, &found.first.faults)).unwrap_or_default(),
         smallest: found.is_some_and(|found| !found.minimal.is_empty()),
         missing: broken.map(|args| WireFact(Fact::new(Relation::post(), args.clone()))).collect(),
         bounds: findings.bounds.into(),
-        vacuous: matches!(outcome, Outcome::Vacuous),
+        vacuous: matches!(outcome, Outcome::Vacuous | Outcome::NeverOwed),
+        unmet: unmet.map(|args| WireFact(Fact::new(Relation::pre(), args))).collect(),
         all: request.all.then(|| minimal.map(|set| FaultSet::new(lockstep, set)).collect()),
         cleared: findings.cleared.map(Into::into),
         stopped: findings.stopped.map(Into::into),
