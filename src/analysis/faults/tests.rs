@@ -52,6 +52,7 @@ fn brute_force(lockstep: &Lockstep, bounds: Bounds) -> Option<BTreeSet<Vec<Fault
 fn agreed(lockstep: &Lockstep, [eot, eff, crashes]: [usize; 3]) -> Option<usize> {
     let bounds = Bounds { eot, eff, crashes };
     let findings = search(lockstep, bounds).unwrap();
+    assert!(findings.verdict() != Verdict::Yes || findings.unmet().is_empty());
     let found = match findings.outcome {
         Outcome::Tolerated | Outcome::Unmet | Outcome::NeverOwed => Some(BTreeSet::new()),
         Outcome::Vacuous => None,
@@ -99,12 +100,13 @@ fn random_program(random: &mut ChaCha8Rng) -> String {
         "HEAD(A, V + 1)@next :- ANY(A, V), V < 2;",
         "HEAD(B, V)@async :- ANY(A, V), peer(A, B);",
         "HEAD(B, V)@async :- ANY(A, V), peer(A, B), notin ANY(A, W);",
-        "HEAD(B, count<A>)@async :- ANY(A, _), peer(A, B);",
+        "HEAD_n(B, count<A>)@async :- ANY(A, _), peer(A, B); HEAD(A, V) :- HEAD_n(A, V);",
         "HEAD(A, V) :- LOWER(A, V);",
         "HEAD(B, V) :- HEAD(A, V), peer(A, B), LOWER(B, _);",
         "HEAD(A, V) :- LOWER(A, V), notin LOWER(_, 0);",
         "HEAD(A, max<V>) :- LOWER(A, V);",
-        "HEAD(A, sum<V>) :- peer(A, B), LOWER(B, V), notin crash(A, B, _);",
+        "HEAD_sum(A, sum<V>) :- peer(A, B), LOWER(B, V), notin crash(A, B, _);
+         HEAD(A, V) :- HEAD_sum(A, V);",
         "HEAD(A, T) :- peer(A, B), crash(A, B, T);",
         "HEAD(B, 1) :- clock(A, B, 1), peer(A, B), notin LOWER(A, 1);",
         "HEAD(A, V)@next :- ANY(A, V)@1, ANY(A, _);",
