@@ -8,7 +8,8 @@ use super::files;
 use super::flags::{Flags, Format, Presentation};
 use super::status::{Failure, Status};
 use crate::report::diagram::{self, Notation};
-use crate::report::page::Page;
+use crate::report::layout;
+use crate::report::page::{Draft, Ending, Page};
 use crate::syntax::printable;
 
 /// Files that are read, and never written as a page.
@@ -48,7 +49,7 @@ pub(super) fn admit(display: &Presentation, command_draws: bool) -> Result<(), F
     files::probe(path)
 }
 
-/// Prints a report in the format that was asked for, and saves its page if `--html` asks for it.
+/// Prints a report in the format that was asked for, and drafts its page if `--html` asks for it.
 ///
 /// `json` has no line end. Beside a diagram, the text goes to standard error.
 pub(super) fn present<'a>(
@@ -61,48 +62,69 @@ pub(super) fn present<'a>(
     match flags.display.format {
         Format::Text => console::print(text())?,
         Format::Json => console::print_data(json() + "\n")?,
-        Format::Svg | Format::Dot | Format::Mermaid => console.remark(text().trim_end()),
+        Format::Svg | Format::Dot | Format::Mermaid => console.mention(text().trim_end()),
     }
     show(flags, console, || page().text(text()))
 }
 
-/// Prints the page's diagrams if the format draws, and saves the page if `--html` asks for it.
+/// Prints the page's diagrams if the format draws, and drafts the page if `--html` asks for it.
 pub(super) fn show<'a>(
     flags: &Flags,
     console: &Console,
     page: impl FnOnce() -> Page<'a>,
 ) -> Result<(), Failure> {
-    let page = std::cell::LazyCell::new(page);
+    let page = std::cell::LazyCell::new(|| layout::unwrapped(page));
     if let Some(notation) = flags.display.format.notation() {
         match page.main_panels().as_slice() {
-            [] => console.remark("There is no trace to draw."),
+            [] => console.mention("There is no trace to draw."),
             panels => console::print_data(diagram::draw(notation, panels))?,
         }
     }
-    if let Some(path) = &flags.display.html {
-        files::write(path, page.html().as_bytes())?;
-        console.remark(format!("Saved the page as {}.", printable(&path.to_string_lossy())));
+    if flags.display.html.is_some() {
+        console.record.edit(|kept| kept.draft = Some(page.draft()));
     }
     Ok(())
 }
 
-/// What a command has said beside its report, kept for its page.
+/// What a command has shown and said so far, kept for its page.
 #[derive(Debug, Default)]
-pub(super) struct Record {
-    remarks: Mutex<Vec<String>>,
+pub(super) struct Record(Mutex<Kept>);
+
+#[derive(Debug, Default)]
+struct Kept {
+    draft: Option<Draft>,
+    remarks: Vec<String>,
 }
 
 impl Record {
     pub(super) fn note(&self, remark: String) {
-        self.remarks.lock().unwrap_or_else(PoisonError::into_inner).push(remark);
+        self.edit(|kept| kept.remarks.push(remark));
+    }
+
+    fn edit<T>(&self, change: impl FnOnce(&mut Kept) -> T) -> T {
+        change(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
 
-/// Called once the command has ended.
+/// Saves the page once the command has ended, so that it has the exit status and every remark.
+///
+/// A limit that leaves no report still gives a page, lest an older one pass for its result.
 pub(super) fn finish(
-    _flags: &Flags,
-    _console: &Console,
+    flags: &Flags,
+    console: &Console,
     ended: Result<Status, Failure>,
 ) -> Result<Status, Failure> {
-    ended
+    let Kept { draft, remarks } = console.record.edit(std::mem::take);
+    let (status, failure) = match &ended {
+        Ok(status) => (*status, None),
+        Err(failure) => (failure.status, Some(failure.text.as_str())),
+    };
+    let draft = draft.or_else(|| (status == Status::Unknown).then(Draft::default));
+    let Some((path, draft)) = flags.display.html.as_ref().zip(draft) else { return ended };
+    let html = draft.html(&Ending { status: status as i32, failure, remarks: &remarks });
+    // The command's own failure is told first, whether or not the page can be saved.
+    let status = ended.unwrap_or_else(console::fail);
+    files::write(path, html.as_bytes())?;
+    console.mention(format!("Saved the page as {}.", printable(&path.to_string_lossy())));
+    Ok(status)
 }

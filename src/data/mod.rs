@@ -7,7 +7,7 @@ mod value;
 pub use fact::{Argument, Fact};
 pub(crate) use fact::{Relation, Tuple};
 pub(crate) use pattern::Pattern;
-pub(crate) use value::{Text, Value, appearance};
+pub(crate) use value::{Text, Value, appearance, is_disruptive};
 
 index_vec::define_index_type! {
     /// A node's position in the network.

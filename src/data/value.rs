@@ -77,11 +77,17 @@ fn is_invisible(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}')
 }
 
+/// Line separators and bidirectional controls, which disguise what is around them, and the two
+/// characters beside the controls that XML forbids.
+pub(crate) fn is_disruptive(c: char) -> bool {
+    matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || matches!(c, '\u{fffe}' | '\u{ffff}')
+}
+
 fn write_quoted(text: &str, out: &mut fmt::Formatter<'_>) -> fmt::Result {
     let decomposed = !is_nfc(text);
-    // Line separators and the marks that reorder text would disguise what is around them.
     let disguises = |c: char| {
-        matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        is_disruptive(c)
             || is_odd_space(c)
             || is_invisible(c)
             || (decomposed && is_combining_mark(c))

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Write};
 
+use crate::data::is_disruptive;
+
 /// One element. Names are ours; values and text are escaped.
 #[derive(Clone, Debug)]
 #[must_use]
@@ -17,7 +19,7 @@ pub(super) fn element(name: &'static str) -> Element {
 
 impl Element {
     pub(super) fn set(mut self, name: &'static str, value: impl Display) -> Self {
-        let value = legal(value);
+        let value = escaped(value);
         let _ = write!(
             self.attributes,
             " {name}=\"{}\"",
@@ -31,7 +33,7 @@ impl Element {
     }
 
     pub(super) fn text(mut self, text: impl Display) -> Self {
-        html_escape::encode_text_to_string(legal(text), &mut self.content);
+        html_escape::encode_text_to_string(escaped(text), &mut self.content);
         self
     }
 
@@ -53,7 +55,7 @@ impl Element {
     /// JSON for a script to read. `<` stands only in its strings, where it could end the element.
     pub(super) fn data(mut self, data: &impl serde::Serialize) -> Self {
         let json = serde_json::to_string(data).expect("every key is a string");
-        self.content += &json.replace('<', "\\u003c");
+        self.content += &with_codes(&json, "\\\\u").replace('<', "\\u003c");
         self
     }
 }
@@ -67,8 +69,22 @@ impl Display for Element {
     }
 }
 
-/// XML has no way to write these characters.
-fn legal(text: impl Display) -> String {
-    let illegal = |c| matches!(c, '\0'..='\u{8}' | '\u{b}'..='\u{1f}' | '\u{fffe}' | '\u{ffff}');
-    text.to_string().replace(illegal, "\u{fffd}")
+/// `text` with a code such as `\u202e`, as a program would write it, for each character that XML
+/// forbids or that reorders the text around it.
+pub(super) fn escaped(text: impl Display) -> String {
+    with_codes(&text.to_string(), "\\u")
+}
+
+fn with_codes(text: &str, prefix: &str) -> String {
+    let mut written = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\n' | '\t' => written.push(c),
+            _ if c.is_control() || is_disruptive(c) => {
+                let _ = write!(written, "{prefix}{:04x}", u32::from(c));
+            }
+            _ => written.push(c),
+        }
+    }
+    written
 }

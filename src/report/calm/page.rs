@@ -4,17 +4,18 @@ use super::{evidence, picture, scope, verdicts};
 use crate::analysis::calm::picture::points_of_order;
 use crate::analysis::calm::{Findings, Judgement, Notion};
 use crate::report::diagram::Panel;
-use crate::report::page::Page;
+use crate::report::page::{Page, Summary};
 
 /// The verdicts and the points of order, and then the runs of each witness.
 pub(crate) fn page(findings: &Findings) -> Page<'_> {
     let program = findings.scope.program();
-    let mut page = Page::new("calm", program).row("searched", None, scope::bounds(&findings.scope));
+    let cites_elsewhere = findings.scope.spec().is_some();
+    let page = Page { summary: Summary::Last, cites_elsewhere, ..Page::new("calm", program) };
+    let mut page = page.row("searched", None, scope::bounds(&findings.scope));
     for notion in Notion::ALL {
-        page = page.row(notion.name(), findings.holds(notion), verdicts::reason(findings, notion));
-    }
-    for (_, remark) in verdicts::remarks(findings) {
-        page = page.row("note", None, remark);
+        page = page
+            .row(notion.name(), findings.holds(notion), verdicts::reason(findings, notion))
+            .required(findings.scope.required.contains(&notion));
     }
     for point in points_of_order(program) {
         let grounds = format!("{}: {}", program.cite(point.span), picture::point(program, &point));

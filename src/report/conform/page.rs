@@ -12,7 +12,7 @@ impl Account<'_> {
             [(_, findings)] => Page::new("conform", findings.trial.program()),
             _ => Page { title: "conform".to_owned(), ..Page::default() },
         };
-        let page = page.row("conforms", self.verdict, self.grounds());
+        let page = page.result(self.conclusion());
         self.session.results.iter().fold(page, |page, (name, findings)| {
             let Some(run) = findings.failing_run() else { return page };
             let last = run.order.last().map(|&at| (at, "the runtime fails here".to_owned()));

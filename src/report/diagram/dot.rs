@@ -4,6 +4,8 @@ use itertools::Itertools;
 
 use super::label::{self, Tone};
 use super::{Arrow, Diagram, End, Mark, MarkKind};
+use crate::report::markup::escaped;
+use crate::syntax::printable;
 
 const ROOM: usize = 32;
 
@@ -24,7 +26,7 @@ pub(super) fn document(diagrams: &[Diagram]) -> String {
 }
 
 fn cluster(number: usize, diagram: &Diagram) -> Vec<String> {
-    let title = [diagram.title.clone()].into_iter().chain(diagram.footnote());
+    let title = [diagram.title.clone()].into_iter().chain(diagram.footnotes());
     let mut lines = vec![format!("label={};", quoted(title))];
     let id = |mark: usize| format!("t{number}m{mark}");
     for (node, name) in diagram.lanes.iter_enumerated() {
@@ -82,10 +84,7 @@ fn looks(mark: &Mark) -> String {
 /// Graphviz reads `\` and HTML's entities in a quoted label.
 fn quoted(lines: impl IntoIterator<Item = String>) -> String {
     let escape = |line: String| {
-        crate::syntax::printable(&line)
-            .replace('\\', "\\\\")
-            .replace('"', "\\\"")
-            .replace('&', "&amp;")
+        printable(&escaped(line)).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
     };
     format!("\"{}\"", lines.into_iter().map(escape).join("\\n"))
 }

@@ -15,9 +15,14 @@ use crate::trace::StepId;
 const CROWDED: usize = 40;
 
 impl Diagram {
-    pub(in crate::report) fn new(panel: &Panel<'_>) -> Self {
-        let detailed = Self::with(panel, Novelty::SinceLastStep);
-        if detailed.is_crowded() { Self::with(panel, Novelty::FirstTime) } else { detailed }
+    /// A diagram for each panel. Two are there to be compared, so they leave out the same things.
+    pub(in crate::report) fn all(panels: &[&Panel<'_>]) -> Vec<Self> {
+        let alike = |panels: &[&Panel<'_>]| {
+            let drawn = |novelty| Vec::from_iter(panels.iter().map(|one| Self::with(one, novelty)));
+            let detailed = drawn(Novelty::SinceLastStep);
+            if detailed.iter().any(Self::is_crowded) { drawn(Novelty::FirstTime) } else { detailed }
+        };
+        panels.chunks(if panels.len() == 2 { 2 } else { 1 }).flat_map(alike).collect()
     }
 
     pub(super) fn is_crowded(&self) -> bool {
@@ -32,6 +37,7 @@ impl Diagram {
         let drawn = news.iter().flatten().map(|here| here.arrivals.len() + here.from_future.len());
         let mut diagram = Self {
             title: panel.title.clone(),
+            firsts_only: novelty == Novelty::FirstTime,
             lanes: trace.lanes.indices().map(|node| trace.name(node).to_string()).collect(),
             marks,
             arrows,

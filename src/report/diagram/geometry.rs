@@ -4,8 +4,8 @@ use std::fmt;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::label::{Tone, shortened};
-use super::{Arrow, Diagram, End, Mark};
+use super::label::{Tone, heading};
+use super::{Diagram, End, Mark};
 use crate::data::PerNode;
 
 pub(super) const CHARACTER: f64 = 7.3;
@@ -16,18 +16,22 @@ pub(super) const MARGIN: f64 = 16.0;
 pub(super) const TITLE: f64 = 26.0;
 
 /// How far a message that a node sends itself swings out to the left, at most.
-const SWING: f64 = 44.0;
+pub(super) const SWING: f64 = 44.0;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Point {
     pub(super) x: f64,
     pub(super) y: f64,
 }
 
 impl Point {
+    pub(super) fn distance(self, other: Self) -> f64 {
+        (other.x - self.x).hypot(other.y - self.y)
+    }
+
     pub(super) fn towards(self, other: Self, distance: f64) -> Self {
         let (dx, dy) = (other.x - self.x, other.y - self.y);
-        let share = distance / dx.hypot(dy);
+        let share = distance / self.distance(other);
         Self { x: self.x + dx * share, y: self.y + dy * share }
     }
 }
@@ -44,7 +48,8 @@ pub(super) struct Geometry {
     /// Where the lanes begin.
     pub(super) top: f64,
     pub(super) lanes: PerNode<f64>,
-    pub(super) names: PerNode<String>,
+    /// The lines of each node's name.
+    pub(super) names: PerNode<Vec<String>>,
     /// The text beside each mark.
     pub(super) lines: Vec<Vec<(Tone, String)>>,
     rows: Vec<f64>,
@@ -63,12 +68,14 @@ impl Geometry {
             });
             lines.collect()
         });
+        let names = diagram.lanes.iter_enumerated().map(|(node, name)| heading(name, node, room));
+        let names: PerNode<_> = names.collect();
         let mut geometry = Self {
             width: 0.0,
             height: 0.0,
-            top: 34.0,
+            top: 19.0 + LINE * names.iter().map(Vec::len).max().unwrap_or(1) as f64,
             lanes: PerNode::new(),
-            names: diagram.lanes.iter().map(|name| shortened(name.clone(), room)).collect(),
+            names,
             lines: lines.collect(),
             rows: Vec::new(),
         };
@@ -78,11 +85,14 @@ impl Geometry {
     }
 
     fn place_lanes(&mut self, diagram: &Diagram) {
-        let half_name = |name: &String| name.width() as f64 * CHARACTER * 0.6;
+        let half_name = |name: &[String]| widest(name) * 0.6;
         let mut left: PerNode<_> =
             self.names.iter().map(|name| half_name(name).max(20.0)).collect();
         let mut right: PerNode<_> = left.iter().map(|half| half.max(60.0)).collect();
+        let mut reaches: PerNode<_> = diagram.lanes.iter().map(|_| RADIUS).collect();
         for (mark, lines) in diagram.marks.iter().zip(&self.lines) {
+            reaches[mark.node] = Self::reach(mark).max(reaches[mark.node]);
+            left[mark.node] = left[mark.node].max(reaches[mark.node] + 8.0);
             let columns = lines.iter().map(|(_, line)| line.width()).max().unwrap_or(0);
             let extent = Self::reach(mark) + 12.0 + columns as f64 * CHARACTER;
             right[mark.node] = extent.max(right[mark.node]);
@@ -91,7 +101,7 @@ impl Geometry {
             let node = diagram.marks[arrow.from].node;
             if matches!(arrow.end, End::Later(to) | End::Past(to) if diagram.marks[to].node == node)
             {
-                left[node] = left[node].max(SWING);
+                left[node] = left[node].max(SWING).max(reaches[node] + 28.0);
             }
         }
         let mut x = MARGIN;
@@ -99,8 +109,7 @@ impl Geometry {
             self.lanes.push((x + left).round());
             x += left + right;
         }
-        let footnote = diagram.footnote().map_or(0.0, |text| text.width() as f64 * CHARACTER);
-        self.width = x.max(MARGIN + footnote) + MARGIN;
+        self.width = x.max(MARGIN + widest(&diagram.footnotes())) + MARGIN;
     }
 
     fn place_rows(&mut self, diagram: &Diagram) {
@@ -113,7 +122,7 @@ impl Geometry {
             self.rows.push(y);
             y += (depth as f64 * LINE + 14.0).max(38.0);
         }
-        self.height = y + if diagram.repeats > 0 { LINE } else { 0.0 };
+        self.height = y + diagram.footnotes().len() as f64 * LINE;
     }
 
     pub(super) fn centre(&self, mark: &Mark) -> Point {
@@ -124,29 +133,8 @@ impl Geometry {
     pub(super) fn reach(mark: &Mark) -> f64 {
         (mark.kind.sign().width() as f64 * 3.3 + 3.0).round().max(RADIUS)
     }
+}
 
-    /// The four points of an arrow's Bézier curve. The last two differ.
-    pub(super) fn curve(&self, diagram: &Diagram, arrow: &Arrow) -> [Point; 4] {
-        let from = self.centre(&diagram.marks[arrow.from]);
-        let to = match arrow.end {
-            End::Later(to) | End::Past(to) => self.centre(&diagram.marks[to]),
-            End::Lost(node) => {
-                let across = self.lanes[node] - from.x;
-                Point { x: from.x + across - 16.0 * across.signum(), y: from.y + 26.0 }
-            }
-        };
-        let [leaving, nearing] = if from.x == to.x {
-            let far = matches!(arrow.end, End::Past(_));
-            let swing = if far { SWING + 12.0 } else { (26.0 + (to.y - from.y) / 8.0).min(SWING) };
-            // A message to its own step needs a loop to be seen.
-            let spread = if from.y == to.y { 18.0 } else { (to.y - from.y) / 8.0 };
-            [
-                Point { x: from.x - swing, y: from.y + spread },
-                Point { x: to.x - swing, y: to.y - spread },
-            ]
-        } else {
-            [from.towards(to, 2.0 * RADIUS), to.towards(from, 2.0 * RADIUS)]
-        };
-        [from.towards(leaving, RADIUS), leaving, nearing, to.towards(nearing, RADIUS + 1.0)]
-    }
+fn widest(lines: &[String]) -> f64 {
+    lines.iter().map(|line| line.width()).max().unwrap_or(0) as f64 * CHARACTER
 }

@@ -1,11 +1,12 @@
 //! The lines of text beside a mark.
 
 use itertools::Itertools;
+use textwrap::core::Word;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::Panel;
 use super::news::News;
-use crate::data::{Fact, Time};
+use crate::data::{Fact, NodeId, Time};
 use crate::report::narration::brief;
 use crate::trace::{Lane, StepId};
 
@@ -13,7 +14,7 @@ use crate::trace::{Lane, StepId};
 #[derive(Clone, Debug)]
 pub(super) struct Label {
     pub(super) tone: Tone,
-    verb: String,
+    pub(super) verb: String,
     facts: Vec<Fact>,
     manner: &'static str,
 }
@@ -114,15 +115,38 @@ fn wrapped(verb: &str, facts: &[Fact], room: usize, most: usize) -> Vec<String> 
     lines
 }
 
-/// `text`, or as much of it as `room` columns take.
-pub(super) fn shortened(text: String, room: usize) -> String {
+/// `text`, or as much of its start and its end as `room` columns take. Long names often differ only
+/// at their ends.
+fn shortened(text: String, room: usize) -> String {
     if text.width() <= room {
         return text;
     }
+    let end = fitting(text.chars().rev(), room / 3);
+    let start = fitting(text.chars(), room - room / 3 - 1);
+    start.into_iter().chain(['…']).chain(end.into_iter().rev()).collect()
+}
+
+fn fitting(characters: impl Iterator<Item = char>, room: usize) -> Vec<char> {
     let mut used = 0;
-    let fitting = text.chars().take_while(|c| {
+    let fitting = characters.take_while(|c| {
         used += c.width().unwrap_or(0);
-        used < room
+        used <= room
     });
-    fitting.chain(['…']).collect()
+    fitting.collect()
+}
+
+/// The name above a lane, in lines of `room` columns. One that is too long for three lines is cut,
+/// and then its number tells it from the others.
+pub(super) fn heading(name: &str, node: NodeId, room: usize) -> Vec<String> {
+    let broken = |text: &str| {
+        Word::from(text).break_apart(room).map(|line| line.word.to_owned()).collect_vec()
+    };
+    match broken(name) {
+        lines if lines.len() <= 3 => lines,
+        _ => {
+            let mut lines = broken(&shortened(name.to_owned(), 2 * room));
+            lines.push(format!("(node {})", node.index() + 1));
+            lines
+        }
+    }
 }

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::label::{self, Tone};
 use super::{Diagram, End, MarkKind};
 use crate::data::NodeId;
+use crate::report::markup::escaped;
 
 const ROOM: usize = 32;
 
@@ -17,7 +18,7 @@ pub(super) fn document(diagrams: &[Diagram]) -> String {
     let participants = names.iter().enumerate();
     lines.extend(participants.map(|(id, name)| format!("  participant n{id} as {}", text(name))));
     for (number, diagram) in diagrams.iter().enumerate() {
-        let title = [diagram.title.clone()].into_iter().chain(diagram.footnote()).join(", ");
+        let title = [diagram.title.clone()].into_iter().chain(diagram.footnotes()).join(", ");
         match (diagrams.len(), number) {
             (1, _) => lines.insert(1, format!("  title {}", text(&title))),
             (_, 0) => lines.push(format!("  alt {}", text(&title))),
@@ -69,6 +70,6 @@ fn events(diagram: &Diagram, id: impl Fn(NodeId) -> String) -> Vec<String> {
 /// Every ASCII sign that Mermaid might read is written as its code, `#59;` for `;`.
 fn text(text: &str) -> String {
     let plain = |c: char| !c.is_ascii() || c.is_ascii_alphanumeric() || " (),.+-_".contains(c);
-    let printable = crate::syntax::printable(text.trim());
+    let printable = crate::syntax::printable(&escaped(text.trim()));
     printable.chars().map(|c| if plain(c) { c.into() } else { format!("#{};", c as u32) }).collect()
 }

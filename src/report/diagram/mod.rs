@@ -6,11 +6,15 @@ mod dot;
 mod folding;
 mod geometry;
 mod label;
+mod legend;
 mod mermaid;
 mod news;
+mod route;
 pub(super) mod svg;
 
 use self::label::Label;
+pub(super) use self::legend::legend;
+use crate::analysis::faults::Run;
 use crate::data::{Fact, NodeId, PerNode, Time};
 use crate::program::Program;
 use crate::trace::{StepId, Trace};
@@ -22,6 +26,8 @@ pub(crate) struct Panel<'a> {
     /// Without it, no fact is known to be input or output, and none can be explained.
     pub(crate) program: Option<Program>,
     pub(crate) trace: &'a Trace,
+    /// The run in Molly's model whose nodes the trace shows. It explains facts in place of a program.
+    pub(crate) lockstep: Option<&'a Run>,
     /// Words that point a reader to a step.
     pub(crate) flags: Vec<(StepId, String)>,
 }
@@ -33,7 +39,7 @@ impl<'a> Panel<'a> {
     }
 
     pub(crate) fn bare(title: impl Into<String>, trace: &'a Trace) -> Self {
-        Self { title: title.into(), program: None, trace, flags: Vec::new() }
+        Self { title: title.into(), program: None, trace, lockstep: None, flags: Vec::new() }
     }
 
     /// A flag on a step that the trace lacks is not drawn.
@@ -53,7 +59,7 @@ pub(crate) enum Notation {
 
 /// One document with a diagram for each panel.
 pub(crate) fn draw(notation: Notation, panels: &[&Panel<'_>]) -> String {
-    let diagrams: Vec<_> = panels.iter().map(|panel| Diagram::new(panel)).collect();
+    let diagrams = Diagram::all(panels);
     match notation {
         Notation::Svg => svg::document(&diagrams),
         Notation::Dot => dot::document(&diagrams),
@@ -62,7 +68,9 @@ pub(crate) fn draw(notation: Notation, panels: &[&Panel<'_>]) -> String {
 }
 
 pub(super) struct Diagram {
-    title: String,
+    pub(super) title: String,
+    /// What happens at a node again is left out, unless its output changes.
+    pub(super) firsts_only: bool,
     /// The name of each node.
     lanes: PerNode<String>,
     /// Lane by lane, from top to bottom.
@@ -130,8 +138,10 @@ impl MarkKind {
 
 impl Diagram {
     /// What a reader must know of what is left out.
-    fn footnote(&self) -> Option<String> {
+    fn footnotes(&self) -> Vec<String> {
+        let firsts = self.firsts_only.then(|| "only first occurrences are drawn".to_owned());
         let repeats = crate::syntax::counted(self.repeats, "repeated message");
-        (self.repeats > 0).then(|| format!("not drawn: {repeats}"))
+        let repeats = (self.repeats > 0).then(|| format!("not drawn: {repeats}"));
+        firsts.into_iter().chain(repeats).collect()
     }
 }

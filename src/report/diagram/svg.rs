@@ -5,6 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::geometry::{CHARACTER, Geometry, LINE, MARGIN, Point, RADIUS, TITLE};
 use super::label::Tone;
+use super::route::{Route, Router};
 use super::{Arrow, Diagram, End, Mark, MarkKind};
 use crate::report::markup::{Element, element};
 
@@ -50,19 +51,33 @@ fn frame(width: f64, height: f64) -> Element {
 /// From the back to the front.
 fn parts(diagram: &Diagram, geometry: &Geometry) -> Vec<Element> {
     let mut parts = Vec::new();
-    for (node, name) in geometry.names.iter_enumerated() {
-        parts.push(text("node", Point { x: geometry.lanes[node], y: geometry.top - 8.0 }, name));
-    }
     for lane in diagram.marks.chunk_by(|a, b| a.node == b.node) {
         parts.extend(lane_and_loop(lane, geometry));
     }
-    let arrows = diagram.arrows.iter().map(|one| arrow(diagram, geometry, one));
+    let router = Router::new(diagram, geometry);
+    let arrows = diagram.arrows.iter().map(|one| arrow(&router, one));
     let crowded = if diagram.is_crowded() { "arrows crowded" } else { "arrows" };
     parts.push(element("g").class(crowded).children(arrows));
     parts.extend((0..diagram.marks.len()).map(|position| mark(diagram, geometry, position)));
-    let foot = Point { x: MARGIN, y: geometry.height - 10.0 };
-    parts.extend(diagram.footnote().map(|footnote| text("footnote", foot, &footnote)));
+    let footnotes = diagram.footnotes();
+    for (index, footnote) in footnotes.iter().enumerate() {
+        let y = geometry.height - 10.0 - (footnotes.len() - 1 - index) as f64 * LINE;
+        parts.push(text("footnote", Point { x: MARGIN, y }, footnote));
+    }
+    parts.push(names(geometry));
     parts
+}
+
+/// They have their own paper, since a page moves them over the lanes as it scrolls.
+fn names(geometry: &Geometry) -> Element {
+    let paper = element("rect").class("paper").set("y", 6).set("height", geometry.top - 8.0);
+    let lines = geometry.names.iter_enumerated().flat_map(|(node, name)| {
+        name.iter().enumerate().map(move |(index, line)| {
+            let y = geometry.top - 8.0 - (name.len() - 1 - index) as f64 * LINE;
+            text("node", Point { x: geometry.lanes[node], y }, line)
+        })
+    });
+    element("g").class("names").child(paper.set("width", geometry.width.round())).children(lines)
 }
 
 fn lane_and_loop(marks: &[Mark], geometry: &Geometry) -> impl Iterator<Item = Element> {
@@ -109,15 +124,14 @@ fn mark(diagram: &Diagram, geometry: &Geometry, position: usize) -> Element {
     group.child(rounded(centre, reach, RADIUS).class("dot")).child(sign).children(lines)
 }
 
-fn arrow(diagram: &Diagram, geometry: &Geometry, arrow: &Arrow) -> Element {
+fn arrow(router: &Router<'_>, arrow: &Arrow) -> Element {
     let (class, to) = match arrow.end {
         End::Later(to) => ("arrow", Some(to)),
         End::Past(to) => ("arrow past", Some(to)),
         End::Lost(_) => ("arrow lost", None),
     };
-    let [start, leaving, nearing, end] = geometry.curve(diagram, arrow);
-    let shaft =
-        element("path").class("shaft").set("d", format!("M{start}C{leaving} {nearing} {end}"));
+    let Route { path, end, nearing } = router.route(arrow);
+    let shaft = element("path").class("shaft").set("d", path);
     let corner = |back: f64, side: f64| {
         let way = end.towards(nearing, 1.0);
         let (dx, dy) = (way.x - end.x, way.y - end.y);

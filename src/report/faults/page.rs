@@ -5,7 +5,7 @@ use super::{trail, verdict};
 use crate::analysis::faults::{Fault, Findings, Outcome, Run};
 use crate::data::Time;
 use crate::report::diagram::Panel;
-use crate::report::page::Page;
+use crate::report::page::{Figure, Page};
 use crate::trace::{StepId, Trace};
 
 /// The run with no fault and then the failed one, as far as there are any.
@@ -32,18 +32,16 @@ fn crashes(run: &Run) -> impl Iterator<Item = (StepId, String)> {
 /// `traces` are the [`traces`] of `findings`.
 pub(crate) fn page<'a>(findings: &Findings, traces: &'a [Trace]) -> Page<'a> {
     let Findings { lockstep, outcome, baseline, .. } = findings;
-    let mut page = Page::new("faults", &lockstep.program);
-    page = page.row("withstands the faults", findings.verdict(), verdict::grounds(findings));
-    if let (Outcome::Broken(found), Some(baseline)) = (outcome, baseline)
-        && let Some((title, causes)) = trail::rows(lockstep, baseline, found)
-    {
-        page = page.row("why", None, title);
-        page = causes.into_iter().fold(page, |page, [time, cause]| page.row(time, None, cause));
-    }
-    page =
-        verdict::notes(findings).into_iter().fold(page, |page, note| page.row("note", None, note));
-    // A rule may read other nodes' facts, so no lane can be explained by itself.
-    let panels = itertools::izip!(TITLES, traces, runs(findings))
-        .map(|(title, trace, run)| Panel::bare(title, trace).flagged(crashes(run)));
-    page.figure("Step t is time t", panels)
+    let cause = match (outcome, baseline) {
+        (Outcome::Broken(found), Some(baseline)) => trail::section(lockstep, baseline, found),
+        _ => String::new(),
+    };
+    let panels = itertools::izip!(TITLES, traces, runs(findings)).map(|(title, trace, run)| {
+        let panel = Panel::bare(format!("the run {title}"), trace);
+        Panel { lockstep: Some(run), ..panel }.flagged(crashes(run))
+    });
+    let title = format!("faults {}", super::header(findings));
+    Page { title, ..Page::new("faults", &lockstep.program) }
+        .result(verdict::section(findings))
+        .with(Figure { cause, ..Figure::new("Step t is time t", panels) })
 }

@@ -4,7 +4,7 @@ use super::{Figure, Page};
 use crate::analysis::{Report, Verdict};
 use crate::data::Pattern;
 use crate::interpreter::{Interpreter, Literal};
-use crate::program::{Program, Property};
+use crate::program::{Program, Property, Requirement};
 use crate::report::contrast::Labels;
 use crate::report::diagram::Panel;
 use crate::report::diff::Comparison;
@@ -15,7 +15,7 @@ impl Report {
     /// The verdicts, then the runs that break one, and then the other witnesses.
     pub(crate) fn page(&self) -> Page<'_> {
         let program = &self.program;
-        let mut page = self.verdicts_page("check");
+        let mut page = self.verdicts_page("check").result(verdicts::outcome(self));
         if let Some(pair) = &self.counterexample {
             let pair = Comparison {
                 program: Some(program),
@@ -30,7 +30,9 @@ impl Report {
             let property = &program.properties()[judged.property];
             let title = properties::title(program, property);
             let cited = format!("{}, {grounds}", program.cite(property.span));
-            page = page.row(&title, judged.holds, cited);
+            page = page
+                .row(&title, judged.holds, cited)
+                .required(self.required.contains(&Requirement::Properties));
             let Some(trace) = &judged.witness else { continue };
             let panel =
                 [Panel::new(title, program, trace).flagged(sites(program, property, trace))];
@@ -45,18 +47,18 @@ impl Report {
                 _ => page.aside("A run that bears out a property", panel),
             };
         }
-        self.with_outputs(self.notes_on(page))
+        self.with_outputs(page)
     }
 
     pub(super) fn verdicts_page(&self, command: &str) -> Page<'_> {
         let title = format!("{command} {}", text::header(self));
+        // Only a consistent program is tolerant, so the one needs the other.
+        let tolerant = self.required.contains(&Requirement::Tolerant);
         Page { title, ..Page::new(command, &self.program) }
             .row("consistent", self.consistent, verdicts::consistency(self))
+            .required(tolerant || self.required.contains(&Requirement::Consistent))
             .row("tolerant", self.tolerant, verdicts::tolerance(self))
-    }
-
-    pub(super) fn notes_on<'a>(&self, page: Page<'a>) -> Page<'a> {
-        text::remark_sentences(self).fold(page, |page, note| page.row("note", None, note))
+            .required(tolerant)
     }
 
     pub(super) fn caption_of_pair(&self) -> &'static str {

@@ -1,6 +1,6 @@
 //! The page of `diff`.
 
-use super::{Figure, Page};
+use super::{Figure, Page, Summary};
 use crate::analysis::diff::{Cause, Closest, first_difference};
 use crate::report::cause;
 use crate::report::diagram::Panel;
@@ -11,7 +11,15 @@ impl<'a> Comparison<'a> {
     pub(crate) fn page(self) -> Page<'a> {
         let untitled = || Page { title: "diff".to_owned(), ..Page::default() };
         let page = self.program.map_or_else(untitled, |program| Page::new("diff", program));
-        page.with(self.figure(if self.differs() { "Two traces" } else { "The same trace twice" }))
+        let [left, right] = self.labels.names;
+        match self.differs() {
+            true => {
+                page.result(format!("{left} and {right} differ.")).with(self.figure("Two traces"))
+            }
+            false => {
+                Page { summary: Summary::Last, ..page }.with(self.figure("The same trace twice"))
+            }
+        }
     }
 
     /// Both traces with their first difference, and the rule that tells them apart.
@@ -31,9 +39,9 @@ impl<'a> Comparison<'a> {
 
 impl Closest {
     pub(crate) fn page(&self) -> Page<'_> {
-        let page = self.report.notes_on(self.report.verdicts_page("diff"));
-        let Some(pair) = self.comparison() else { return page };
-        let page = page.row("closeness", None, self.closeness(pair));
-        page.with(pair.figure(self.report.caption_of_pair()))
+        let page = self.report.verdicts_page("diff");
+        let Some(pair) = self.comparison() else { return Page { summary: Summary::Last, ..page } };
+        let caption = self.report.caption_of_pair();
+        page.result(format!("{caption}. {}", self.closeness(pair))).with(pair.figure(caption))
     }
 }

@@ -5,14 +5,16 @@
 use indexmap::IndexSet;
 use serde::Serialize;
 
+use super::lockstep;
+use super::prose::words_and_code;
 use super::source::target_of;
 use crate::analysis::explain::{Explainer, Goal, Reach};
-use crate::data::{Fact, Pattern};
-use crate::program::Program;
+use crate::data::{Fact, NodeId, Pattern, Time};
+use crate::program::{Lockstep, Node, Program};
 use crate::report::diagram::Panel;
 use crate::report::explanation::{Item, outline};
 use crate::syntax::counted;
-use crate::trace::{Arrival, Message, StepId, Trace};
+use crate::trace::{self, Arrival, Message, StepId, Trace};
 
 /// Enough for every fact of 10 nodes and 20 steps, and a bound on the work for a long run.
 const REACH: Reach = Reach { absences: usize::MAX, attempts: 200_000 };
@@ -34,13 +36,15 @@ struct Lane {
     /// The step at which its loop starts.
     repeats: Option<u32>,
     steps: Vec<Vec<Group>>,
+    /// What every step has.
+    given: Vec<Group>,
 }
 
 /// A heading, and under it texts, each with the item that explains it.
 type Group = (String, Vec<(String, Option<usize>)>);
 
-/// An [`Item`]: its sentence, rules and children, and whether it is open.
-type Sentence = (String, Vec<usize>, Vec<usize>, bool);
+/// An [`Item`]: its words and code by turns, its rules and children, and whether it is open.
+type Sentence = (Vec<String>, Vec<usize>, Vec<usize>, bool);
 
 #[derive(Serialize)]
 struct Rule {
@@ -51,18 +55,27 @@ struct Rule {
 
 pub(super) fn inspect(panel: &Panel<'_>, other: Option<&Panel<'_>>) -> Inspection {
     let trace = panel.trace;
-    let explainer = panel.program.as_ref().map(|program| Explainer::new(program, trace));
-    let mut inspector = Inspector { trace, other, explainer, questions: IndexSet::new() };
+    let (program, explained) = match panel.lockstep {
+        Some(run) => (Some(&run.program), &run.world),
+        None => (panel.program.as_ref(), trace),
+    };
+    let explainer = program.map(|program| Explainer::new(program, explained));
+    let mut inspector = Inspector { panel, other, explainer, questions: IndexSet::new() };
     let lanes = trace.lanes.iter_enumerated().map(|(node, lane)| Lane {
         name: trace.name(node).to_string(),
         repeats: lane.loop_start.map(|start| start.raw()),
         steps: lane.steps.indices().map(|time| inspector.groups(StepId { node, time })).collect(),
+        given: inspector.given(node),
     });
     let lanes = lanes.collect();
     let Inspector { explainer, questions, .. } = inspector;
-    let explained = explainer.zip(panel.program.as_ref()).map(|(mut explainer, program)| {
+    let explained = explainer.zip(program).map(|(mut explainer, program)| {
         let explanation = explainer.explain(Vec::from_iter(questions), REACH);
-        sentences(program, outline(program, trace, &explanation))
+        let items = match panel.lockstep {
+            Some(_) => lockstep::outline(program, &explanation),
+            None => outline(program, trace, &explanation),
+        };
+        sentences(program, items)
     });
     let (items, rules) = explained.unwrap_or_default();
     Inspection { title: panel.title.clone(), lanes, items, rules }
@@ -70,9 +83,9 @@ pub(super) fn inspect(panel: &Panel<'_>, other: Option<&Panel<'_>>) -> Inspectio
 
 fn sentences(program: &Program, items: Vec<Item>) -> (Vec<Sentence>, Vec<Rule>) {
     let mut cited = IndexSet::new();
-    let sentences = items.into_iter().map(|Item { sentence, rules, children, open }| {
+    let sentences = items.into_iter().map(|Item { sentence, rules, children, open, .. }| {
         let rules = rules.into_iter().map(|span| cited.insert_full(span).0).collect();
-        (sentence, rules, children, open)
+        (words_and_code(&sentence), rules, children, open)
     });
     let sentences = sentences.collect();
     let rules = cited.into_iter().map(|span| Rule {
@@ -84,59 +97,159 @@ fn sentences(program: &Program, items: Vec<Item>) -> (Vec<Sentence>, Vec<Rule>) 
 }
 
 struct Inspector<'a> {
-    trace: &'a Trace,
+    panel: &'a Panel<'a>,
     other: Option<&'a Panel<'a>>,
     explainer: Option<Explainer<'a>>,
     /// An explanation starts with its questions, so a position here is that of an item.
     questions: IndexSet<Goal>,
 }
 
+/// A heading, and the facts under it.
+type List<'a> = (String, Vec<&'a Fact>);
+
 impl<'a> Inspector<'a> {
     fn groups(&mut self, at: StepId) -> Vec<Group> {
-        let step = &self.trace[at];
-        let earlier = &self.trace.lanes[at.node].steps.raw[..at.time.index()];
+        let trace = self.panel.trace;
+        let step = &trace[at];
+        let earlier = &trace.lanes[at.node].steps.raw[..at.time.index()];
         let before = earlier.last().map_or(&[][..], |step| &step.facts);
-        let (same, new) = lacking(&step.facts, &step.received).partition(|fact| has(before, fact));
+        let input = self.input(at.node);
+        let always = input.map_or(&[][..], |node| &node.facts);
+        let timed = input.into_iter().flat_map(|node| node.timed_at(at.time.index()));
+        let timed: Vec<_> = timed.filter(|fact| self.is_at(fact, at.node)).collect();
+        let derived = lacking(&step.facts, &step.received)
+            .filter(|fact| !has(always, fact) && timed.binary_search(fact).is_err());
+        let (same, new) = derived.partition(|fact| has(before, fact));
         let mut lists = vec![
             ("Received".to_owned(), step.received.iter().collect()),
+            ("Input at this step".to_owned(), timed),
             ("New".to_owned(), new),
             ("Gone".to_owned(), lacking(before, &step.facts).collect()),
             ("Unchanged".to_owned(), same),
+            ("At no node".to_owned(), homeless(self.panel, at.time).collect()),
         ];
-        lists.extend(self.elsewhere(at));
-        let groups = lists.into_iter().map(|(heading, facts): (_, Vec<_>)| {
-            group(heading, facts, |fact| (fact.to_string(), self.ask(fact, at)))
-        });
-        let mut groups: Vec<_> = groups.collect();
+        let mut remark = None;
+        if let Some((other, node)) = self.counterpart(at.node) {
+            lists.extend(self.elsewhere(at, other, node));
+            remark = same_step(&other.trace.lanes[node], at.time).is_none().then(|| {
+                let end =
+                    if other.trace.crashes(node) { "has crashed" } else { "has no such step" };
+                (
+                    format!("In {}", other.title),
+                    vec![(format!("{} {end}", trace.name(at.node)), None)],
+                )
+            });
+        }
+        let mut groups = self.explained(lists, at);
+        groups.extend(remark);
         groups.push(group("Sent".to_owned(), step.sent.iter().collect(), |m| (self.fate(m), None)));
         groups.retain(|(_, entries)| !entries.is_empty());
         groups
     }
 
-    /// What the other trace has at this step. At the end of a lane, that is what it ends with.
-    fn elsewhere(&self, at: StepId) -> Option<(String, Vec<&'a Fact>)> {
-        let other = self.other?;
-        let lane =
-            other.trace.lanes.iter().find(|lane| lane.node == self.trace.lanes[at.node].node)?;
-        let there =
-            self.trace.after(at).and_then(|_| lane.steps.get(at.time)).or(lane.steps.last())?;
-        let facts = lacking(&there.facts, &self.trace[at].facts).collect();
-        Some((format!("Only in {}", other.title), facts))
+    /// The input and the built-in facts that hold at every step of the node.
+    fn given(&mut self, node: NodeId) -> Vec<Group> {
+        let has_steps = !self.panel.trace.lanes[node].steps.is_empty();
+        let facts = self.input(node).filter(|_| has_steps).into_iter().flat_map(|one| &one.facts);
+        let facts = facts.filter(|fact| self.is_at(fact, node));
+        let (built_in, input) = facts.partition(|fact| fact.relation.is_built_in());
+        let lists = vec![("Input".to_owned(), input), ("Built in".to_owned(), built_in)];
+        self.explained(lists, StepId { node, time: Time::new(0) })
+    }
+
+    /// What the program gives to the node. In Molly's model that is the input of all nodes.
+    fn input(&self, node: NodeId) -> Option<&'a Node> {
+        match self.panel.lockstep {
+            Some(run) => Some(&run.program.nodes()[Lockstep::WORLD]),
+            None => Some(&self.panel.program.as_ref()?.nodes()[node]),
+        }
+    }
+
+    /// Whether a fact of [`Self::input`] is the user's, and is no other node's.
+    fn is_at(&self, fact: &Fact, node: NodeId) -> bool {
+        let shared = self.panel.lockstep.is_some();
+        !fact.relation.is_auxiliary()
+            && !(shared && fact.relation.is_built_in())
+            && (!shared || home(self.panel.trace, fact).is_none_or(|home| home == node))
+    }
+
+    /// The trace beside this one, and its lane of the same node.
+    fn counterpart(&self, node: NodeId) -> Option<(&'a Panel<'a>, NodeId)> {
+        let name = self.panel.trace.lanes[node].node;
+        Some((self.other?, self.other?.trace.lanes.position(|lane| lane.node == name)?))
+    }
+
+    /// What only the other trace has at the same step. At the end of a lane, also what it goes on to
+    /// have, and this one never will.
+    fn elsewhere(&self, at: StepId, other: &'a Panel<'a>, node: NodeId) -> Vec<List<'a>> {
+        let (trace, title) = (self.panel.trace, &other.title);
+        let (ours, theirs) = (&trace.lanes[at.node], &other.trace.lanes[node]);
+        let name = trace.name(at.node);
+        let same = same_step(theirs, at.time);
+        let mut lists = Vec::from_iter(same.map(|time| {
+            let held: Vec<_> = homeless(self.panel, at.time).collect();
+            let shared = homeless(other, time).filter(|fact| held.binary_search(fact).is_err());
+            let facts = lacking(&theirs.steps[time].facts, &trace[at].facts).chain(shared);
+            let heading = match time == at.time {
+                true => format!("Only in {title}"),
+                false => format!("Only in {title}, which repeats {name}:{time} here"),
+            };
+            (heading, facts.collect())
+        }));
+        if trace.after(at).is_none() && same == Some(at.time) && theirs.steps.last_idx() > at.time {
+            let (last, ending) = (theirs.steps.last_idx(), ours.loop_start.unwrap_or(at.time));
+            let never = lacking(&theirs.steps[last].facts, &theirs.steps[at.time].facts)
+                .filter(|fact| !ours.steps[ending..].iter().any(|step| has(&step.facts, fact)));
+            lists.push((format!("Later in {title}, at {name}:{last}"), never.collect()));
+        }
+        lists
+    }
+
+    /// A group for each list that is not empty, with a question for each of its facts.
+    fn explained(&mut self, lists: Vec<List<'_>>, at: StepId) -> Vec<Group> {
+        let lists = lists.into_iter().filter(|(_, facts)| !facts.is_empty());
+        let groups = lists.map(|(heading, facts)| {
+            group(heading, facts, |fact| (fact.to_string(), self.ask(fact, at)))
+        });
+        groups.collect()
     }
 
     fn ask(&mut self, fact: &Fact, at: StepId) -> Option<usize> {
-        let question = self.explainer.as_mut()?.questions(&Pattern::from(fact), at).pop()?;
+        let node = if self.panel.lockstep.is_some() { Lockstep::WORLD } else { at.node };
+        let pattern = Pattern::from(fact);
+        let question = self.explainer.as_mut()?.questions(&pattern, StepId { node, ..at }).pop()?;
         Some(self.questions.insert_full(question).0)
     }
 
     fn fate(&self, Message { to, fact, arrives }: &Message) -> String {
-        let to = self.trace.name(*to);
+        let to = self.panel.trace.name(*to);
         match arrives {
             Arrival::At(time) => format!("{fact} to {to}:{time}"),
             Arrival::InFlight => format!("{fact} to {to}, in flight"),
             Arrival::Lost => format!("{fact} to {to}, lost"),
         }
     }
+}
+
+/// The step of the lane that stands for `time`: itself, or past the end the one that its loop repeats.
+fn same_step(lane: &trace::Lane, time: Time) -> Option<Time> {
+    if time < lane.steps.next_idx() {
+        return Some(time);
+    }
+    let start = lane.loop_start?.index();
+    Some(Time::new(start + (time.index() - start) % (lane.steps.len() - start)))
+}
+
+/// In Molly's model, the node that a fact names in column 0.
+fn home(trace: &Trace, fact: &Fact) -> Option<NodeId> {
+    trace.lanes.indices().find(|&node| fact.args.first() == Some(&trace.name(node)))
+}
+
+/// In Molly's model, the facts of a time that are on no lane. `pre` and `post` are often among them.
+fn homeless<'a>(panel: &'a Panel<'a>, time: Time) -> impl Iterator<Item = &'a Fact> {
+    let step = panel.lockstep.and_then(|run| run.world.lanes[Lockstep::WORLD].steps.get(time));
+    let facts = step.into_iter().flat_map(|step| &step.facts);
+    facts.filter(|fact| !fact.relation.is_auxiliary() && home(panel.trace, fact).is_none())
 }
 
 fn group<T>(

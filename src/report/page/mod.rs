@@ -1,37 +1,47 @@
-//! One HTML file that works offline: verdicts, diagrams side by side, and the source.
+//! One HTML file that works offline: the result, the verdicts, diagrams side by side, the report
+//! and the source.
+//!
+//! The report is the terminal's own text, and the notes are taken from it, so that a page cannot
+//! lack a caveat that the terminal has.
 
 mod check;
 mod diff;
+mod document;
 mod inspection;
+mod lockstep;
+mod prose;
 mod source;
 
-use self::inspection::Inspection;
-use super::diagram::{Diagram, Panel, svg};
-use super::markup::{Element, element};
-use super::verdicts;
+pub(crate) use self::document::{Draft, Ending};
+use super::diagram::Panel;
 use crate::analysis::Verdict;
 use crate::program::Program;
-use crate::syntax::counted;
 
-/// A page draws no more traces than this, and says so.
-const MOST_PANELS: usize = 24;
-
-/// A diagram shrinks to this share of its width before it moves below its neighbour, or scrolls.
-const LEAST_SCALE: f64 = 0.75;
-
-/// The page runs its own script, and fetches nothing.
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
-
-/// What any command has to show. Its texts may hold the terminal's styles, which are dropped.
+/// What any command has to show. Its texts may hold the terminal's styles, and the tables of
+/// [`unwrapped`](super::layout::unwrapped).
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Page<'a> {
     pub(crate) title: String,
+    pub(crate) summary: Summary,
     pub(crate) rows: Vec<Row>,
     pub(crate) figures: Vec<Figure<'a>>,
-    /// The report as the terminal shows it, if it says more than the rows do.
+    /// The report as the terminal shows it.
     pub(crate) text: String,
+    /// The report also cites lines of a file that is not shown, so it gets no links.
+    pub(crate) cites_elsewhere: bool,
     /// The program whose source is shown.
     pub(crate) program: Option<Program>,
+}
+
+/// Where the overall result is to be found.
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Summary {
+    /// At the start of the report. If the page has no rows, the whole report comes first.
+    #[default]
+    First,
+    /// At the end of the report.
+    Last,
+    Own(String),
 }
 
 /// A question, its verdict, and the grounds.
@@ -40,6 +50,8 @@ pub(crate) struct Row {
     pub(crate) name: String,
     pub(crate) verdict: Option<Verdict>,
     pub(crate) grounds: String,
+    /// Whether the verdict has a part in the overall result.
+    pub(crate) required: bool,
 }
 
 /// Traces side by side. If there are two, a step also shows what only the other has.
@@ -77,7 +89,16 @@ impl<'a> Page<'a> {
         verdict: impl Into<Option<Verdict>>,
         grounds: impl Into<String>,
     ) -> Self {
-        self.rows.push(Row { name: name.into(), verdict: verdict.into(), grounds: grounds.into() });
+        let (name, verdict, grounds) = (name.into(), verdict.into(), grounds.into());
+        self.rows.push(Row { name, verdict, grounds, required: true });
+        self
+    }
+
+    /// Says whether the last row has a part in the overall result.
+    pub(crate) fn required(mut self, required: bool) -> Self {
+        if let Some(row) = self.rows.last_mut() {
+            row.required = required;
+        }
         self
     }
 
@@ -105,9 +126,9 @@ impl<'a> Page<'a> {
         self
     }
 
-    /// The overall result, for a command whose report has no sentence that gives it.
+    /// Gives the overall result, which the page opens with.
     pub(crate) fn result(self, sentence: impl Into<String>) -> Self {
-        self.row("result", None, sentence)
+        Self { summary: Summary::Own(sentence.into()), ..self }
     }
 
     pub(crate) fn text(self, text: String) -> Self {
@@ -118,96 +139,4 @@ impl<'a> Page<'a> {
     pub(crate) fn main_panels(&self) -> Vec<&Panel<'a>> {
         self.figures.iter().filter(|one| !one.aside).flat_map(|one| &one.panels).collect()
     }
-
-    pub(crate) fn html(&self) -> String {
-        let mut inspections = Vec::new();
-        let figures: Vec<_> =
-            self.figures.iter().filter_map(|one| self.section(one, &mut inspections)).collect();
-        let left_out =
-            self.figures.iter().map(|one| one.panels.len()).sum::<usize>() - inspections.len();
-        let left_out = (left_out > 0)
-            .then(|| element("p").text(format!("Not drawn: {}.", counted(left_out, "more trace"))));
-        let main = element("main")
-            .child(element("h1").text(plain(self.title.trim_end())))
-            .children((!self.rows.is_empty()).then(|| self.verdicts()))
-            .children((!figures.is_empty()).then(|| element("p").class("legend").code(LEGEND)))
-            .children(figures.into_iter().chain(left_out))
-            .children((!self.text.is_empty()).then(|| self.report()))
-            .children(self.program.iter().flat_map(source::sections));
-        let data = element("script").set("type", "application/json").set("id", "data");
-        let script = element("script").set("type", "module").code(include_str!("page.js"));
-        let body = element("body").child(main).code(include_str!("inspector.html"));
-        let body = body.child(data.data(&inspections)).child(script);
-        format!(
-            "<!DOCTYPE html>\n{}\n",
-            element("html").set("lang", "en").children([self.head(), body])
-        )
-    }
-
-    fn head(&self) -> Element {
-        element("head")
-            .code("<meta charset=\"utf-8\">")
-            .code("<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">")
-            .code("<meta http-equiv=\"Content-Security-Policy\" content=\"")
-            .code(POLICY)
-            .code("\">")
-            .child(element("title").text(plain(&self.title)))
-            .child(element("style").code(svg::STYLE).code(include_str!("page.css")))
-    }
-
-    fn verdicts(&self) -> Element {
-        let rows = self.rows.iter().map(|Row { name, verdict, grounds }| {
-            let class = match verdict {
-                Some(Verdict::Yes) => "yes",
-                Some(Verdict::No) => "no",
-                Some(Verdict::Unknown) => "unknown",
-                Some(Verdict::NotApplicable) | None => "neither",
-            };
-            let word = plain(&verdict.map(verdicts::word).unwrap_or_default());
-            element("tr").children([
-                element("th").set("scope", "row").text(plain(name)),
-                element("td").class(class).text(word),
-                self.linked(element("td"), grounds),
-            ])
-        });
-        element("table").class("verdicts").children(rows)
-    }
-
-    fn report(&self) -> Element {
-        let text = self.linked(element("pre"), &self.text);
-        element("section").children([element("h2").text("The report in full"), text])
-    }
-
-    fn section(&self, figure: &Figure<'_>, inspections: &mut Vec<Inspection>) -> Option<Element> {
-        let cause = (!figure.cause.is_empty())
-            .then(|| self.linked(element("pre").class("cause"), &figure.cause));
-        let heading = element("h2").text(plain(&figure.caption));
-        Some(element("section").child(heading).children(cause).child(panels(figure, inspections)?))
-    }
-
-    fn linked(&self, parent: Element, styled: &str) -> Element {
-        source::linked(parent, &plain(styled), self.program.as_ref())
-    }
-}
-
-const LEGEND: &str = include_str!("legend.html");
-
-/// Draws the panels that there is still room for, and adds what the script needs of each.
-fn panels(figure: &Figure<'_>, inspections: &mut Vec<Inspection>) -> Option<Element> {
-    let room = MOST_PANELS.checked_sub(inspections.len()).filter(|&room| room > 0)?;
-    let panels = figure.panels.iter().take(room).enumerate().map(|(position, panel)| {
-        let other = (figure.panels.len() == 2).then(|| &figure.panels[1 - position]);
-        inspections.push(inspection::inspect(panel, other));
-        let (drawing, width) = svg::inline(&Diagram::new(panel));
-        let least = width * LEAST_SCALE;
-        let drawing = drawing.set("role", "group").set("aria-label", &panel.title);
-        let caption = element("figcaption").text(&panel.title);
-        let sizes = format!("--width: {width:.0}px; --least: {least:.0}px");
-        element("figure").set("style", sizes).children([caption, drawing])
-    });
-    Some(element("div").class("panels").children(panels))
-}
-
-fn plain(styled: &str) -> String {
-    anstream::adapter::strip_str(styled).to_string()
 }

@@ -4,8 +4,8 @@
 /**
  * @typedef {[text: string, item: number | null]} Entry
  * @typedef {[heading: string, entries: Entry[]]} Group
- * @typedef {[sentence: string, rules: number[], children: number[], open: boolean]} Item
- * @typedef {{name: string, repeats: number | null, steps: Group[][]}} Lane
+ * @typedef {[wordsAndCode: string[], rules: number[], children: number[], open: boolean]} Item
+ * @typedef {{name: string, repeats: number | null, steps: Group[][], given: Group[]}} Lane
  * @typedef {{cite: string, text: string, target: string}} Rule
  * @typedef {{title: string, lanes: Lane[], items: Item[], rules: Rule[]}} Inspection
  * @typedef {{element: SVGGElement, node: number, first: number, last: number}} Mark
@@ -15,6 +15,9 @@
 
 /** How many sentences of an explanation are unfolded at first. */
 const UNFOLDED = 24;
+
+/** The levels of an explanation past which a narrow screen, and a wide one, indent no further. */
+const [DEEP, DEEPER] = [6, 20];
 
 /** @type {Choice | undefined} */
 let chosen;
@@ -40,26 +43,33 @@ function make(name, properties, ...children) {
  * A sentence and its rules. Its causes are built when it is first unfolded.
  * @param {Panel} panel
  * @param {number} index
+ * @param {number} level 0 for the fact that was chosen
  * @param {{left: number}} room how many more sentences may be unfolded now
  * @returns {HTMLElement}
  */
-function explanation(panel, index, room) {
-  const [sentence, cited, children, open] = panel.items[index];
+function explanation(panel, index, level, room) {
+  const [pieces, cited, children, open] = panel.items[index];
+  const sentence = [
+    make("span", { className: "level" }, `${level}`),
+    ...pieces.map((piece, at) => (at % 2 === 0 ? piece : make("code", {}, piece))),
+  ];
   const rules = cited.map((position) => {
     const { cite, text, target } = panel.rules[position];
     const link = document.getElementById(target) ? make("a", { href: `#${target}` }, cite) : cite;
     return make("p", { className: "cited" }, link, " ", make("code", {}, text));
   });
   if (children.length === 0) {
-    const rest = open ? "; `dedalus-sm explain` says why" : "";
-    return make("div", {}, make("p", { className: "leaf" }, sentence + rest), ...rules);
+    const rest = open ? "; its causes are left out of this page" : "";
+    return make("div", {}, make("p", { className: "leaf" }, ...sentence, rest), ...rules);
   }
   const causes = make("div", { className: "causes" });
-  const details = make("details", {}, make("summary", {}, sentence), ...rules, causes);
+  causes.classList.toggle("deep", level >= DEEP);
+  causes.classList.toggle("deeper", level >= DEEPER);
+  const details = make("details", {}, make("summary", {}, ...sentence), ...rules, causes);
   /** @param {{left: number}} room */
   const fill = (room) => {
     room.left -= children.length;
-    causes.append(...children.map((child) => explanation(panel, child, room)));
+    causes.append(...children.map((child) => explanation(panel, child, level + 1, room)));
   };
   if (room.left > 0) {
     fill(room);
@@ -81,8 +91,9 @@ function fact(panel, [text, item]) {
     for (const other of part("facts").querySelectorAll("button")) {
       other.ariaPressed = String(other === button);
     }
-    part("why").replaceChildren(explanation(panel, item, { left: UNFOLDED }));
+    part("why").replaceChildren(explanation(panel, item, 0, { left: UNFOLDED }));
     part("why").scrollTop = 0;
+    button.scrollIntoView({ block: "nearest" });
   });
   return button;
 }
@@ -95,11 +106,12 @@ function fact(panel, [text, item]) {
 function inspect(panel, lane, step) {
   const looping = lane.repeats !== null && step >= lane.repeats ? ", in its loop" : "";
   part("place").textContent = `${panel.title}: node ${lane.name}, step ${step}${looping}`;
-  const groups = lane.steps[step].flatMap(([heading, entries]) => [
+  const groups = [...lane.steps[step], ...lane.given].flatMap(([heading, entries]) => [
     make("dt", {}, heading),
     make("dd", {}, ...entries.map((entry) => fact(panel, entry))),
   ]);
   part("facts").replaceChildren(...(groups.length > 0 ? groups : [make("dt", {}, "No facts")]));
+  part("facts").scrollTop = 0;
   const explains = part("facts").querySelector("button") !== null;
   part("why").textContent = explains ? "Choose a fact to see why it holds, or why it does not." : "";
   part("earlier").ariaDisabled = String(step === 0);
@@ -132,7 +144,30 @@ function choose(panel, node, step) {
   highlight(chosen, true);
   for (const other of panel.marks) other.element.tabIndex = other === mark ? 0 : -1;
   inspect(panel, panel.lanes[node], step);
-  mark.element.scrollIntoView({ block: "nearest", inline: "nearest" });
+  reveal(mark);
+}
+
+/**
+ * Scrolls to a mark. If its text does not fit on the screen, the mark itself does.
+ * @param {Mark} mark
+ */
+function reveal({ element }) {
+  for (const shown of [element, element.querySelector(".dot")]) {
+    shown?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }
+}
+
+/**
+ * Keeps the names of a diagram's lanes at the top of the screen while the lanes pass under them.
+ * CSS cannot: a figure scrolls sideways, so nothing in it sticks to the page.
+ * @param {SVGSVGElement} diagram
+ */
+function pinNames(diagram) {
+  const names = /** @type {SVGGElement} */ (diagram.querySelector(".names"));
+  const { top, height } = diagram.getBoundingClientRect();
+  const [whole, own] = [diagram.viewBox.baseVal.height, names.getBBox()];
+  const hidden = Math.min((-top * whole) / height, whole - own.height);
+  names.setAttribute("transform", `translate(0 ${Math.max(hidden - own.y, 0)})`);
 }
 
 /**
@@ -180,6 +215,7 @@ function close() {
   highlight(chosen, false);
   part("inspector").hidden = true;
   chosen.mark.element.focus({ preventScroll: true });
+  reveal(chosen.mark);
   chosen = undefined;
 }
 
@@ -212,7 +248,11 @@ function move(steps) {
 
 /** @type {Inspection[]} */
 const inspections = JSON.parse(part("data").textContent ?? "[]");
-document.querySelectorAll(".diagram").forEach((diagram, at) => attach(inspections[at], diagram));
+const diagrams = /** @type {NodeListOf<SVGSVGElement>} */ (document.querySelectorAll(".diagram"));
+diagrams.forEach((diagram, at) => attach(inspections[at], diagram));
+for (const event of ["scroll", "resize"]) {
+  window.addEventListener(event, () => diagrams.forEach(pinNames));
+}
 part("earlier").addEventListener("click", () => move(-1));
 part("later").addEventListener("click", () => move(1));
 part("close").addEventListener("click", close);

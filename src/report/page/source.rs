@@ -2,7 +2,7 @@
 
 use crate::program::Program;
 use crate::report::markup::{Element, element};
-use crate::syntax::{Span, counted, printable};
+use crate::syntax::{Span, counted};
 
 /// A file of facts may be very long. A rule past this line is still quoted where it is cited.
 const MOST_LINES: usize = 5000;
@@ -11,7 +11,7 @@ pub(super) fn sections(program: &Program) -> impl Iterator<Item = Element> {
     program.sources().iter().enumerate().map(|(file, source)| {
         let written = || source.lines().filter(|bytes| bytes.start < source.text().len());
         let lines = written().take(MOST_LINES).zip(1..).map(|(bytes, number)| {
-            let line = printable(&source.text()[bytes].replace('\t', "    "));
+            let line = source.text()[bytes].replace('\t', "    ");
             element("li").set("id", target(file, number)).text(line)
         });
         let rest = written().count().saturating_sub(MOST_LINES);
@@ -35,7 +35,8 @@ fn target(file: usize, line: usize) -> String {
 pub(super) fn linked(mut parent: Element, text: &str, program: Option<&Program>) -> Element {
     let mut written = 0;
     for (start, _) in text.match_indices("line ") {
-        let cited = program.filter(|_| start >= written).and_then(|p| citation(p, &text[start..]));
+        let starts_word = start >= written && !text[..start].ends_with(continues_word);
+        let cited = program.filter(|_| starts_word).and_then(|p| citation(p, &text[start..]));
         if let Some((length, target)) = cited {
             let link = element("a").set("href", format!("#{target}"));
             parent = parent.text(&text[written..start]).child(link.text(&text[start..][..length]));
@@ -50,14 +51,20 @@ fn citation(program: &Program, text: &str) -> Option<(usize, String)> {
     let digits = text.strip_prefix("line ")?;
     let rest = digits.trim_start_matches(|c: char| c.is_ascii_digit());
     let line: usize = digits[..digits.len() - rest.len()].parse().ok()?;
-    let (file, rest) = match rest.trim_start().strip_prefix("of").map(str::trim_start) {
-        None => (0, rest),
+    let mut sources = program.sources().iter().enumerate();
+    let (file, source, rest) = match rest.strip_prefix(" of ") {
+        None => sources.next().map(|(file, source)| (file, source, rest))?,
         Some(name) => {
-            let sources = program.sources().iter().enumerate();
             let named =
-                sources.filter_map(|(file, one)| Some((file, name.strip_prefix(one.name())?)));
-            named.min_by_key(|(_, rest)| rest.len())?
+                sources.filter_map(|(file, one)| Some((file, one, name.strip_prefix(one.name())?)));
+            named.min_by_key(|(.., rest)| rest.len())?
         }
     };
-    (line <= MOST_LINES).then(|| (text.len() - rest.len(), target(file, line)))
+    let is_shown = (1..=MOST_LINES).contains(&line) && source.lines().nth(line - 1).is_some();
+    (is_shown && !rest.starts_with(continues_word))
+        .then(|| (text.len() - rest.len(), target(file, line)))
+}
+
+fn continues_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
 }
