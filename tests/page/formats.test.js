@@ -22,6 +22,7 @@ const SUBJECTS = {
   loss: [["check", "examples/once.ded", "--lose", "1"], ["run 2", "lost"]],
   crash: [["check", "examples/commit.ded", "--crash", "1"], ["crashes"]],
   strings: [["check", "tests/page/strings.ded"], ['<b>\\"a\\";&amp;', "<i>title</i> --> ;", "<img src=x>"]],
+  controls: [["check", "tests/page/controls.ded"], ["x\\ufffe\\u200f\\u0001y", "a\\uffff\\u202e"]],
   signs: [["run", "tests/page/strings.ded"], ["#35; \\\\N %%{x}%% 漢字"]],
 };
 
@@ -46,6 +47,7 @@ for (const [format, render] of Object.entries(RENDERERS)) {
       const page = await tab(t);
       const drawn = await page.evaluate(show, await render(page, tool(...words, "--format", format)));
       await page.locator("body > svg").screenshot({ path: join(folder, `${name}-${format}.png`) });
+      assert.doesNotMatch(drawn, /[\uffff\ufffe\u202e\u200f\u061c]/);
       for (const text of texts) assert.ok(drawn.includes(text), `${text} is not in:\n${drawn}`);
     });
   }

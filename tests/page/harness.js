@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { after, before } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -27,11 +27,18 @@ before(async () => {
 
 after(() => browser?.close());
 
+/** The exit status and the output of a command whose input is good. */
+export function terminal(...words) {
+  const done = spawnSync(join(target, "debug/dedalus-sm"), words, { cwd: root, encoding: "utf8" });
+  assert.ok([0, 1, 3].includes(done.status), done.error ?? done.stderr);
+  return done;
+}
+
 /** The standard output of a command that ends with a verdict. */
 export function tool(...words) {
-  const done = spawnSync(join(target, "debug/dedalus-sm"), words, { cwd: root, encoding: "utf8" });
-  assert.ok(done.status === 0 || done.status === 1, done.error ?? done.stderr);
-  return done.stdout;
+  const { status, stdout, stderr } = terminal(...words);
+  assert.notEqual(status, 3, stderr);
+  return stdout;
 }
 
 /** An offline tab, which fails the test on an error or on a request for anything but its page. */
@@ -52,12 +59,25 @@ export async function tab(test, options = {}) {
 /** The page that a command saves with `--html`. */
 export async function open(test, name, words, options) {
   const file = join(folder, `${name}.html`);
-  tool(...words, "--html", file);
+  rmSync(file, { force: true });
+  terminal("--html", file, ...words);
   const page = await tab(test, options);
   await page.goto(pathToFileURL(file).href);
   return page;
 }
 
-export function photograph(page, name) {
-  return page.screenshot({ path: join(folder, `${name}.png`) });
+export function photograph(shown, name, options = {}) {
+  return shown.screenshot({ path: join(folder, `${name}.png`), ...options });
+}
+
+export const text = (page, selector) => page.locator(selector).innerText();
+
+/** The facts of the chosen step that stand under a heading. */
+export const group = (page, heading) => page.locator(`#facts dt:text-is("${heading}") + dd`);
+
+/** Chooses a step of a node in a figure, by their positions, though it be folded with others. */
+export async function choose(page, figure, node, step) {
+  const lane = page.locator("figure").nth(figure).locator(`.step[data-node="${node}"]`);
+  await lane.first().locator(".sign").click();
+  for (let at = 0; at < step; at++) await page.locator("#later").click();
 }

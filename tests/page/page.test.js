@@ -3,13 +3,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { open, photograph } from "./harness.js";
+import { group, open, photograph, text } from "./harness.js";
 
 const NONEMPTINESS = ["check", "tests/cases/nonemptiness.ded"];
-
-const text = (page, selector) => page.locator(selector).innerText();
-
-const group = (page, heading) => page.locator(`#facts dt:text-is("${heading}") + dd`);
 
 test("it has the verdicts, two diagrams side by side, and the source", async (t) => {
   const page = await open(t, "nonemptiness", NONEMPTINESS);
@@ -60,7 +56,7 @@ test("a fact that only the other run has shows what blocks it", async (t) => {
   const page = await open(t, "nonemptiness", NONEMPTINESS);
   await page.locator("figure").nth(1).locator(".step .sign").last().click();
   await group(page, "Only in causal").getByRole("button", { name: "T()" }).click();
-  assert.match(await text(page, "#why"), /line 8 is blocked by `B\(\)`[^]*arrives in the past/);
+  assert.match(await text(page, "#why"), /line 8 is blocked by B\(\)[^]*arrives in the past/);
 });
 
 test("it works by keyboard alone", async (t) => {
@@ -125,12 +121,12 @@ test("10 nodes and 20 steps are folded, and every step can still be reached", as
   assert.equal(await page.locator(".node").count(), 10);
   assert.ok((await page.locator(".step").count()) < 80);
   assert.ok((await page.locator(".arrow").count()) <= 20);
-  assert.match(await page.locator(".footnote").textContent(), /not drawn: \d+ repeated messages/);
+  assert.match(await page.locator(".footnote").last().textContent(), /not drawn: \d+ repeated messages/);
   assert.deepEqual(await page.locator(".diagram").evaluate(collisions), []);
   await page.locator(".step .sign").last().click();
   for (let step = 0; step < 20; step++) await page.keyboard.press("ArrowDown");
   assert.match(await text(page, "#place"), /step 19$/);
-  await page.locator("#facts button").last().click();
+  await page.locator("#facts dd").first().getByRole("button").last().click();
   assert.match(await text(page, "#why"), /Source\(\) is input/);
 });
 

@@ -2,8 +2,8 @@
 
 use super::{Account, sentences};
 use crate::report::diagram::Panel;
-use crate::report::layout;
 use crate::report::page::{Figure, Page};
+use crate::report::{layout, verdicts};
 
 impl Account<'_> {
     /// The verdict, and each failing schedule as the semantics runs it.
@@ -12,7 +12,8 @@ impl Account<'_> {
             [(_, findings)] => Page::new("conform", findings.trial.program()),
             _ => Page { title: "conform".to_owned(), ..Page::default() },
         };
-        let page = page.result(self.conclusion());
+        let verdict = ["conforms".into(), verdicts::word(self.verdict), self.grounds().into()];
+        let page = page.result(layout::table(&[verdict]));
         self.session.results.iter().fold(page, |page, (name, findings)| {
             let Some(run) = findings.failing_run() else { return page };
             let last = run.order.last().map(|&at| (at, "the runtime fails here".to_owned()));

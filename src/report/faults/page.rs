@@ -30,7 +30,7 @@ fn crashes(run: &Run) -> impl Iterator<Item = (StepId, String)> {
 }
 
 /// `traces` are the [`traces`] of `findings`.
-pub(crate) fn page<'a>(findings: &Findings, traces: &'a [Trace]) -> Page<'a> {
+pub(crate) fn page<'a>(findings: &'a Findings, traces: &'a [Trace]) -> Page<'a> {
     let Findings { lockstep, outcome, baseline, .. } = findings;
     let cause = match (outcome, baseline) {
         (Outcome::Broken(found), Some(baseline)) => trail::section(lockstep, baseline, found),

@@ -44,9 +44,9 @@ impl Page<'_> {
         let mut report = prose::blocks(&self.text);
         let notes: Vec<_> = report.iter().flat_map(Block::notes).collect();
         let result = match &self.summary {
-            Summary::Own(text) => prose::blocks(text).first().map(Block::opening),
-            Summary::Last => report.last().map(Block::opening),
-            Summary::First => report.first().map(Block::opening),
+            Summary::Own(text) => prose::blocks(text).iter().flat_map(Block::sentences).collect(),
+            Summary::Last => report.last().map(Block::sentences).unwrap_or_default(),
+            Summary::First => report.iter().flat_map(Block::sentences).take(1).collect(),
         };
         let (mut inspections, prose) = (Vec::new(), Prose(self.program.as_ref()));
         let mut evidence = self.drawings(&mut inspections);
@@ -70,7 +70,7 @@ impl Page<'_> {
         Draft {
             title: plain(&self.title).trim_end().to_owned(),
             program: self.program.clone(),
-            result: result.unwrap_or_default(),
+            result: result.join("\n"),
             findings,
             evidence,
             data: Some(data(&inspections)),

@@ -105,7 +105,8 @@ function fact(panel, [text, item]) {
  */
 function inspect(panel, lane, step) {
   const looping = lane.repeats !== null && step >= lane.repeats ? ", in its loop" : "";
-  part("place").textContent = `${panel.title}: node ${lane.name}, step ${step}${looping}`;
+  const title = make("span", {}, `${panel.title}:`);
+  part("place").replaceChildren(title, ` node ${lane.name}, step ${step}${looping}`);
   const groups = [...lane.steps[step], ...lane.given].flatMap(([heading, entries]) => [
     make("dt", {}, heading),
     make("dd", {}, ...entries.map((entry) => fact(panel, entry))),

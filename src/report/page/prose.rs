@@ -31,11 +31,14 @@ pub(super) fn blocks(text: &str) -> Vec<Block<'_>> {
 }
 
 impl Block<'_> {
-    /// The first row or line, as a sentence.
-    pub(super) fn opening(&self) -> String {
+    /// Each row or line as running text. The grounds of a verdict start a line of their own.
+    pub(super) fn sentences(&self) -> Vec<String> {
         match self {
-            Self::Table(rows) => rows[0].join(" "),
-            Self::Lines(lines) => lines.lines().next().unwrap_or_default().to_owned(),
+            Self::Table(rows) => rows
+                .iter()
+                .map(|row| row.chunks(2).map(|cells| cells.join(" ")).join("\n"))
+                .collect(),
+            Self::Lines(lines) => lines.lines().map(str::to_owned).collect(),
         }
     }
 
