@@ -61,10 +61,31 @@ fn a_yes_on_a_page_has_its_bound_and_its_notes() {
     let program = scratch.write("p.ded", "T() <- R(). R(). #never T(), not R().");
     let verdicts = |file: &str| {
         run(&[file, "--horizon", "6", "--html", &scratch.path("a.html")]).exits(0);
-        scratch.read("a.html").split("</table>").next().unwrap().to_owned()
+        let page = scratch.read("a.html");
+        page.split("<table").nth(1).unwrap().split("</table>").next().unwrap().to_owned()
     };
     assert_eq!(verdicts(&program).matches("up to 6 steps").count(), 3);
     assert!(verdicts("tests/cases/patience.ded").contains(">note<"));
+}
+
+#[test]
+fn a_page_has_what_is_said_after_the_traces() {
+    let scratch = Scratch::new();
+    let page = scratch.path("a.html");
+    run(&["models", "examples/coincidence.ded", "-n", "1", "--quiet", "--html", &page]).exits(0);
+    assert!(scratch.read("a.html").contains("There are more than 1; <code>-n 0</code> takes all."));
+}
+
+#[test]
+fn a_limit_that_leaves_no_report_replaces_an_older_page() {
+    let scratch = Scratch::new();
+    let counter = "#output n. n(0) <- Start(). n(i + 1)@next <- n(i).";
+    let (counter, page) = (scratch.write("counter.ded", counter), scratch.path("a.html"));
+    run(&["run", &counter, "--html", &page]).exits(0);
+    assert!(scratch.read("a.html").contains("Exit status 0"));
+    run(&["run", &counter, "--max-int", "3", "--html", &page]).exits(3).complains("--max-int");
+    let page = scratch.read("a.html");
+    assert!(page.contains("Exit status 3") && page.contains("--max-int"));
 }
 
 #[test]
