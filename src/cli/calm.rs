@@ -2,7 +2,6 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use clap::builder::PossibleValue;
 use clap::{ValueEnum, ValueHint};
@@ -16,8 +15,6 @@ use crate::analysis::calm::{self, Extent, Findings, Merger, Notion, Part, Scope,
 use crate::load::{JsonFile, Loader, Origin};
 use crate::program::Program;
 use crate::report::{self, json};
-
-const DEFAULT_VALUES: usize = 2;
 
 const EXAMPLES: &str = "\
 Verdicts, for --require:
@@ -38,10 +35,11 @@ Examples:
 pub(super) struct Args {
     #[command(flatten)]
     files: Paths,
-    /// Let the facts of the `#input` relations range over the integers 1..K [default: 2]
+    /// Let the facts of the `#input` relations range over the integers 1..K, and over what the
+    /// rules compare them with [default: 2, and more with few facts if a rule needs them]
     #[arg(long, value_name = "K")]
     values: Option<NonZeroUsize>,
-    /// Take the networks of 1 to N nodes [default: only the program's own network]
+    /// Take the complete networks of 1 to N nodes [default: the file's network, or 2 if it has none]
     #[arg(long, value_name = "N")]
     nodes: Option<NonZeroUsize>,
     /// Take only the instances with at most N facts
@@ -76,25 +74,28 @@ impl Args {
         let program = self.files.load(&flags.reading, console)?;
         let spec = self.spec.as_deref().map(|path| load_spec(path, &program)).transpose()?;
         let folder = self.folder()?;
-        let values = self.values.map_or(DEFAULT_VALUES, NonZeroUsize::get);
+        let values = self.values.map_or(Extent::DEFAULT_VALUES, NonZeroUsize::get);
         let nodes = self.nodes.map(NonZeroUsize::get);
         let extent = Extent { values, nodes, max_facts: self.max_facts };
         let required = flags.required()?;
         let mut scope = Scope::new(&program, spec.as_ref(), extent, required, &options(flags)?)?;
+        scope.context.default_values = self.values.is_none();
+        scope.context.default_horizon = !flags.names_horizon();
         console.remark(report::calm::size(&scope));
-        if !program.properties().is_empty() {
-            console.remark("`calm` does not judge `#never` or `#sometimes`; `check` does.");
+        if let Some(discarded) = report::calm::discarded(&scope) {
+            console.remark(format_args!("warning: {discarded}"));
         }
         let options = Options { progress: console.log(), ..scope.options.clone() };
         let with_progress = |options: &Options| {
             scope.options.progress = options.progress.clone();
-            Arc::new(scope)
+            calm::deepened(scope)
         };
         if let Some(shard) = self.shard {
-            let part = console.working(&options, |one| Part::search(&with_progress(one), shard))?;
+            let part =
+                console.working(&options, |one| Part::search(&with_progress(one)?, shard))?;
             return console::print_data(json::line(&part) + "\n").map(|()| Status::Holds);
         }
-        let findings = console.working(&options, |one| calm::judge(&with_progress(one)))?;
+        let findings = console.working(&options, |one| calm::judge(&with_progress(one)?))?;
         deliver(&findings, folder, flags, console)
     }
 
@@ -104,6 +105,9 @@ impl Args {
             (self.merge, "--merge"),
             (self.shard.is_some(), "--shard"),
             (self.out.is_some(), "--out"),
+            (self.values.is_some(), "--values"),
+            (self.max_facts.is_some(), "--max-facts"),
+            (self.spec.is_some(), "--spec"),
             (flags.display.html.is_some(), "--html"),
             (flags.required::<Notion>()?.is_some(), "--require"),
         ];

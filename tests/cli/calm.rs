@@ -54,9 +54,9 @@ fn a_witness_is_as_small_as_can_be() {
 fn check_shows_the_same_on_a_saved_witness() {
     let scratch = Scratch::new();
     calm("first", &["--out", &scratch.path("")]).exits(1);
-    calm("difference", &["--out", &scratch.path("")]).exits(0);
     let check = |name: &str| run(&["check", &scratch.path(name), "--format", "json"]);
     assert_eq!(check("consistent.ded").exits(1).json()["consistent"], "no");
+    calm("difference", &["--out", &scratch.path("")]).exits(0);
     assert_eq!(check("sound.ded").exits(1).json()["properties"][0]["holds"], "no");
     let output = |name| check(name).exits(0).json()["causal"]["outputs"][0]["facts"].take();
     assert_eq!(
@@ -71,7 +71,7 @@ fn a_saved_witness_needs_no_other_file_or_flag() {
     scratch.write("rules.ded", "#const who = \"a\"; T($who)@next <- R(), not T($who), Start();");
     let main =
         scratch.write("main.ded", "#include \"rules.ded\". #input R/0. #node \"x y\" { R(). }");
-    run(&["calm", &main, "--const", "who=b", "--out", &scratch.path("out")]).exits(0);
+    run(&["calm", &main, "--const", "who=b", "--out", &scratch.path("out")]).exits(3);
     let saved = std::fs::read(&files_in(scratch.path("out"), "ded")[0]).unwrap();
     let report = run_with_input(&["check", "-", "--format", "json"], saved).exits(1);
     assert!(report.stdout.contains(r#"["T","b"]"#), "{report:?}");
@@ -92,7 +92,7 @@ fn a_short_horizon_or_a_timeout_is_never_a_pass() {
 
 #[test]
 fn bad_arithmetic_is_reported_with_its_input() {
-    calm_of("#input R/1. T(6 / (u - 2)) <- R(u).", &[]).exits(2).complains("#node n0 { R(2). }");
+    calm_of("#input R/1. T(6 / (u - 2)) <- R(u).", &[]).exits(2).complains("#node n1 { R(2). }");
 }
 
 #[test]
@@ -142,7 +142,9 @@ fn the_page_has_every_verdict_and_draws_every_witness() {
 #[test]
 fn a_theorem_tells_of_a_failure_beyond_the_scope() {
     let program = "#input R/1, S/1. T(u) <- R(u), not S(u).";
-    calm_of(program, &[]).exits(0).says("not network-independent on some larger scope");
+    calm_of(program, &["--nodes", "1"])
+        .exits(0)
+        .says("not network-independent on some larger scope");
     calm_of(program, &["--nodes", "2"]).exits(1).says("distribution-independent NO");
 }
 
@@ -167,28 +169,4 @@ fn faults_reach_every_distribution() {
     calm_of(program, &["--nodes", "2"]).says("consistent yes");
     calm_of(program, &["--nodes", "2", "--lose", "1"]).exits(1).says("consistent NO");
     calm("closure", &["--crash", "1"]).exits(1).says("no theorem on tolerant applies");
-}
-
-#[test]
-fn a_yes_that_the_scope_makes_trivial_has_a_note() {
-    let kinds = |outcome: Outcome| {
-        let report = outcome.exits(0).json();
-        let notes = report["notes"].as_array().unwrap().iter();
-        notes.map(|note| note["kind"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
-    };
-    let json = ["--format", "json"];
-    assert_eq!(kinds(calm("triangles", &json)), ["empty-output", "dormant-rule"]);
-    assert_eq!(
-        kinds(calm("triangles", &["--values", "3", "--max-facts", "3", "--format=json"])),
-        [""; 0]
-    );
-    // Some of its rules fire only on one node, and others only on two.
-    assert_eq!(kinds(calm("lonely", &json)), [""; 0]);
-    assert_eq!(
-        kinds(calm_of("#input R/1. T(u) <- R(u), Start().", &json)),
-        ["empty-output", "one-network"]
-    );
-    calm_of("#input Vote/1. T() <- Vote(1).\nT() <- Vote(\"no\").", &[])
-        .says("(line 2) fires on no input in scope")
-        .says("nothing is distributed");
 }

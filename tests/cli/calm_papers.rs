@@ -41,7 +41,8 @@ fn thesis_3_4_closure_is_oblivious_inflationary_and_monotone() {
 fn thesis_3_5_is_inconsistent_on_two_nodes_and_two_facts() {
     let report = judge("first", "--nodes 3 --values 3", "!consistent");
     assert_eq!(witness(&report, "consistent", 0), &json!({"n1": [["R", 1], ["R", 2]], "n2": []}));
-    judge("first", "--nodes 1", "consistent");
+    // One node outputs nothing, whatever its input.
+    assert_eq!(judge("first", "--nodes 1", "")["notes"][0]["kind"], "empty-output");
     judge("first", "--nodes 3 --values 1", "consistent");
 }
 

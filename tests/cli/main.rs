@@ -3,6 +3,7 @@
 mod harness;
 
 mod calm;
+mod calm_coverage;
 mod calm_papers;
 mod calm_shards;
 mod check;

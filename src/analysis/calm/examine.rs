@@ -108,11 +108,12 @@ impl<'a> Examiner<'a> {
         self.search.tally().is_open(notion, case)
     }
 
-    /// Permuting the nodes renames them in an output too, so it must name none.
+    /// Permuting the nodes renames them in the instance and the output too, so those must name none.
     fn distributions(&self, yardstick: &Yardstick) -> Distributions {
         let scope = &self.search.scope;
         let network = &scope.networks[scope.cases[yardstick.case].network];
         let facts = yardstick.output.iter().chain(&yardstick.expected).flat_map(Output::facts);
+        let facts = facts.chain(scope.instances.facts_of(scope.cases[yardstick.case].instance));
         let mut values = facts.flat_map(|fact| &fact.args);
         let interchangeable = scope.options.encoding == Encoding::Tuned
             && symmetry::has_interchangeable_nodes(network)

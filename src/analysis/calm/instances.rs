@@ -19,7 +19,7 @@ pub(super) type Instance = SmallVec<[u16; 8]>;
 /// Two values that trade places.
 type Swap = (Value, Value);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Instances {
     /// The possible facts. Sorted.
     facts: Vec<Fact>,

@@ -2,19 +2,25 @@
 //!
 //! A [`Scope`] splits into cases, each one instance on one network. `search` examines cases side by
 //! side and adds what they show to a tally, of which a [`Part`] is one shard's share. `verdicts`
-//! reads the whole tally, and `witness` has `check` show each failure again, with its traces.
+//! reads the whole tally, and `witness` has `check` show each failure again, with its traces. Last,
+//! `coverage` takes back each yes that rests on too little.
 
 mod checker;
+mod columns;
+mod coverage;
 mod distribution;
-mod dormant;
 mod examine;
 mod findings;
+mod flow;
 mod heartbeat;
+mod horizon;
 mod instances;
 mod monotony;
+mod network;
 mod notion;
 mod part;
 pub(crate) mod picture;
+mod probe;
 mod scope;
 mod search;
 mod sieve;
@@ -26,14 +32,17 @@ mod tally;
 #[cfg(test)]
 mod tests;
 mod verdicts;
+mod widening;
 mod witness;
 mod yardstick;
 
 use std::sync::Arc;
 
-pub(crate) use findings::{Findings, Judgement, Witness};
+pub(crate) use findings::{Basis, Findings, Gap, Judgement, Witness};
+pub(crate) use horizon::deepened;
 pub(crate) use notion::Notion;
 pub(crate) use part::{Merger, Part, Shard};
+pub(crate) use probe::Probe;
 pub(crate) use scope::Scope;
 pub(crate) use size::Extent;
 
@@ -43,6 +52,11 @@ use super::Error;
 /// Searches all of `scope`.
 pub(crate) fn judge(scope: &Arc<Scope>) -> Result<Findings, Error> {
     let checker = Checker::new(&scope.options);
-    let tally = search::search(scope, Shard::WHOLE, &checker)?;
-    verdicts::conclude(scope, &tally, &checker)
+    coverage::qualify(within(scope, &checker)?, &checker)
+}
+
+/// The verdicts as the definitions give them on `scope`, however little it covers.
+fn within(scope: &Arc<Scope>, checker: &Checker) -> Result<Findings, Error> {
+    let tally = search::search(scope, Shard::WHOLE, checker)?;
+    verdicts::conclude(scope, &tally, checker)
 }

@@ -27,6 +27,17 @@ pub(super) fn counterexample(
     })
 }
 
+/// Whether Q(I) has a fact at all, for some I that a J of this kind extends.
+pub(super) fn could_lose(
+    notion: Notion,
+    instances: &Instances,
+    query: impl Fn(InstanceId) -> Vec<Fact>,
+) -> bool {
+    let larger = instances.representatives.iter();
+    let mut smaller = larger.flat_map(|larger| removals(notion, instances, *larger));
+    smaller.any(|rest| !instances.transfer(instances.id(&rest), &query).is_empty())
+}
+
 /// What is left of the instance after each removal.
 fn removals(
     notion: Notion,

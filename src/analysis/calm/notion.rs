@@ -51,6 +51,11 @@ impl Notion {
         }
     }
 
+    /// Its premise, the premise of that, and so on.
+    pub(crate) fn premises(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(self.premise(), |premise| premise.premise())
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Consistent => "consistent",

@@ -1,18 +1,23 @@
 //! What is judged: a program on every network, instance and distribution up to a size.
 
+use std::sync::Arc;
+
 use index_vec::IndexVec;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Notion;
+use super::columns::Columns;
 use super::distribution::{Distribution, everyone};
+use super::flow::Flow;
 use super::instances::{InstanceId, Instances};
+use super::network::{self, FEWEST_NODES};
 use super::size::{Extent, Size};
 use super::spec::Spec;
 use super::symmetry;
 use super::tally::Site;
 use crate::analysis::{Encoding, Error, Options};
-use crate::data::{Fact, Text, Value};
+use crate::data::Fact;
 use crate::interpreter::Interpreter;
 use crate::program::{Given, Node, Program};
 use crate::syntax::{Code, Diagnostic, Diagnostics};
@@ -32,9 +37,32 @@ pub(super) struct Case {
     pub(super) instance: InstanceId,
 }
 
-#[derive(Debug)]
+/// What a scope was made from, as far as its networks and its extent do not show it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Context {
+    /// `--values` was not given, so a yes must not depend on its default. Likewise for the others.
+    pub(crate) default_values: bool,
+    pub(crate) default_nodes: bool,
+    pub(crate) default_horizon: bool,
+    /// The file's nodes that the program names, and that `--nodes` has replaced.
+    pub(crate) discarded: Vec<String>,
+    /// The file has a `#never`, a `#sometimes` or a `#require`.
+    pub(crate) has_properties: bool,
+}
+
+#[derive(Clone, Debug)]
 pub(crate) struct Scope {
     pub(crate) extent: Extent,
+    pub(crate) context: Context,
+    pub(crate) columns: Columns,
+    /// The horizon is the default, and more steps would matter.
+    pub(super) is_shallow: bool,
+    /// The program and the specification as they were given.
+    pub(super) source: Program,
+    query: Option<Program>,
+    pub(super) flow: Arc<Flow>,
+    /// The largest network, with every possible fact at every node.
+    fullest: Program,
     pub(crate) size: Size,
     /// With a `max_int` that is the same for every distribution.
     pub(crate) options: Options,
@@ -43,11 +71,11 @@ pub(crate) struct Scope {
     pub(super) asked_max_int: Option<u32>,
     /// The program on each network, the smallest first, with no input.
     pub(super) networks: Vec<Program>,
-    pub(super) interpreters: Vec<Interpreter>,
+    pub(super) interpreters: Arc<[Interpreter]>,
     pub(super) instances: Instances,
     /// All that must be searched: fewer facts first, and then fewer nodes.
     pub(super) cases: IndexVec<CaseId, Case>,
-    pub(super) spec: Option<Spec>,
+    pub(super) spec: Option<Arc<Spec>>,
 }
 
 impl Scope {
@@ -61,11 +89,22 @@ impl Scope {
         let refuse = |error| Diagnostics::one(program.sources().clone(), error);
         require_input(program).map_err(refuse)?;
         let required = requirements(required, spec.is_some()).map_err(refuse)?;
-        let size = extent.measure(program).map_err(refuse)?;
-        let networks = networks(program, extent.nodes).map_err(refuse)?;
+        let default_nodes = extent.nodes.is_none() && !network::is_declared(program);
+        let extent =
+            Extent { nodes: extent.nodes.or(default_nodes.then_some(FEWEST_NODES)), ..extent };
+        let flow = Flow::new(&[program].into_iter().chain(spec).collect_vec());
+        let size = extent.measure(program, &flow).map_err(refuse)?;
+        let networks = network::all(program, extent.nodes).map_err(refuse)?;
+        let context = Context {
+            default_nodes,
+            discarded: network::discarded(program, &network::names(program, extent.nodes)),
+            has_properties: !program.properties().is_empty() || program.required().is_some(),
+            ..Context::default()
+        };
         let largest = &networks[networks.len() - 1];
 
-        let facts = possible_facts(program, extent.values);
+        let (columns, query) = (extent.columns(program, &flow), spec.cloned());
+        let facts = columns.facts();
         let with_all = |node: &Node| (node.name, always(&facts).chain(node.given()).collect());
         let fullest = largest.on_network(largest.nodes().iter().map(with_all).collect());
         let max_int = options.max_int.unwrap_or(fullest.default_max_int(options.horizon));
@@ -84,6 +123,13 @@ impl Scope {
         let instances = Instances::new(facts, size.largest, &interchangeable);
         Ok(Self {
             extent,
+            context,
+            columns,
+            is_shallow: false,
+            source: program.clone(),
+            query,
+            flow: Arc::new(flow),
+            fullest,
             size,
             options: Options { max_int: Some(max_int), ..options.clone() },
             required,
@@ -92,8 +138,44 @@ impl Scope {
             cases: cases(networks.len(), &instances),
             networks,
             instances,
-            spec,
+            spec: spec.map(Arc::new),
         })
+    }
+
+    /// The same question at another horizon.
+    pub(super) fn at_horizon(&self, horizon: usize) -> Result<Self, Error> {
+        let options = Options { horizon, max_int: self.asked_max_int, ..self.options.clone() };
+        self.rebuilt(self.extent, &options).map_err(|why| Error::Internal(why.to_string()))
+    }
+
+    /// The same question on another extent, unless that is past a limit.
+    pub(super) fn resized(&self, extent: Extent) -> Result<Self, Diagnostics> {
+        self.rebuilt(extent, &self.options)
+    }
+
+    fn rebuilt(&self, extent: Extent, options: &Options) -> Result<Self, Diagnostics> {
+        let required = Some(self.required.clone());
+        let scope = Self::new(&self.source, self.query.as_ref(), extent, required, options)?;
+        Ok(Self { context: self.context.clone(), ..scope })
+    }
+
+    /// Whether other networks could be searched, with the program meaning the same on them.
+    pub(crate) fn takes_nodes(&self) -> bool {
+        self.context.discarded.is_empty()
+            && (self.extent.nodes.is_some() || network::is_replaceable(&self.source))
+    }
+
+    /// The possible facts, with fewer values if there would be more than `most`.
+    pub(super) fn facts_up_to(&self, most: usize) -> Vec<Fact> {
+        let with = |values| Extent { values, ..self.extent }.columns(&self.source, &self.flow);
+        let fitting = (2..=self.extent.values).rev().map(with).find(|one| one.count() <= most);
+        fitting.unwrap_or_else(|| with(1)).facts()
+    }
+
+    /// What [`Self::max_int`] would be at another horizon.
+    pub(super) fn max_int_at(&self, horizon: usize) -> u32 {
+        let max_int = self.asked_max_int.unwrap_or(self.fullest.default_max_int(horizon));
+        max_int.min(i32::MAX.unsigned_abs())
     }
 
     /// The program on the largest network, with no input.
@@ -102,7 +184,7 @@ impl Scope {
     }
 
     pub(crate) fn spec(&self) -> Option<&Program> {
-        self.spec.as_ref().map(Spec::program)
+        self.spec.as_deref().map(Spec::program)
     }
 
     /// How many instances are left when those that only rename values count as one.
@@ -181,36 +263,4 @@ fn require_input(program: &Program) -> Result<(), Diagnostic> {
     let example = Some(given.take(4).join(", ")).filter(|names| !names.is_empty());
     let remedy = format!("name them, as in `#input {}.`", example.as_deref().unwrap_or("R/2, S/1"));
     Err(Diagnostic::new(Code::WrongValue, "the program has no input relations to vary", remedy))
-}
-
-/// Sorted.
-fn possible_facts(program: &Program, values: usize) -> Vec<Fact> {
-    let inputs = program.relations().iter().filter(|(_, signature)| signature.input);
-    let facts = inputs.flat_map(|(&relation, signature)| {
-        let columns = (0..signature.arity).map(|_| (1..).take(values).map(Value::Int));
-        columns.multi_cartesian_product().map(move |args| Fact::new(relation, args))
-    });
-    facts.collect()
-}
-
-fn networks(program: &Program, most_nodes: Option<usize>) -> Result<Vec<Program>, Diagnostic> {
-    let stays = |relation| !program.signature(relation).input;
-    let staying = |node: &Node| node.given().filter(|(_, fact)| stays(fact.relation)).collect_vec();
-    let own = program.nodes().iter().map(|node| (node.name, staying(node)));
-    let own = program.on_network(own.collect());
-    let Some(most_nodes) = most_nodes else { return Ok(vec![own]) };
-
-    let homeless = |cause: String| {
-        let remedy = "give it to every node, name it in `#input`, or leave out `--nodes`";
-        Diagnostic::new(Code::Misplaced, cause + ", and `--nodes` replaces the network", remedy)
-    };
-    if let Some((relation, span)) = program.facts_in_blocks().find(|(relation, _)| stays(*relation))
-    {
-        return Err(homeless(format!("`{relation}` is given to a node by name")).at(span));
-    }
-    if !own.is_homogeneous() {
-        return Err(homeless("a table gives a relation to nodes by name".into()));
-    }
-    let node = |number| (Text::from(&format!("n{number}")), staying(&own.nodes()[0]));
-    Ok((1..=most_nodes).map(|nodes| own.on_network((1..=nodes).map(node).collect())).collect())
 }

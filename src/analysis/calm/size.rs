@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::columns::Columns;
+use super::flow::Flow;
+use super::network::{self, FEWEST_NODES};
 use crate::limits::{self, Limit};
 use crate::program::Program;
 use crate::syntax::{Diagnostic, listed};
@@ -9,7 +12,7 @@ use crate::syntax::{Diagnostic, listed};
 /// How far the inputs and networks range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Extent {
-    /// Input facts range over the integers from 1 up to this.
+    /// Each input column has the integers from 1 up to this, beside what the rules test it for.
     pub(crate) values: usize,
     /// The networks have from 1 up to this many nodes. Without it, the program's is the only one.
     pub(crate) nodes: Option<usize>,
@@ -28,19 +31,23 @@ pub(crate) struct Size {
 }
 
 impl Extent {
+    pub(crate) const DEFAULT_VALUES: usize = 2;
+
     /// The size of the scope, or the limit that it passes and how to stay within that.
-    pub(super) fn measure(self, program: &Program) -> Result<Size, Diagnostic> {
-        self.count(program)
-            .map_err(|limit| Diagnostic::limit("this scope", limit, &self.ways_to_shrink(program)))
+    pub(super) fn measure(self, program: &Program, flow: &Flow) -> Result<Size, Diagnostic> {
+        let ways = || self.ways_to_shrink(program, flow);
+        self.count(program, flow).map_err(|limit| Diagnostic::limit("this scope", limit, &ways()))
     }
 
-    fn count(self, program: &Program) -> Result<Size, Limit> {
+    pub(super) fn columns(self, program: &Program, flow: &Flow) -> Columns {
+        Columns::new(program, flow, self.values, &network::names(program, self.nodes))
+    }
+
+    pub(super) fn count(self, program: &Program, flow: &Flow) -> Result<Size, Limit> {
         let within = |count, limit: Limit| if count <= limit.max { Ok(count) } else { Err(limit) };
         let most_nodes = within(self.nodes.unwrap_or(program.nodes().len()), limits::SCOPE_NODES)?;
         within(self.values, limits::SCOPE_VALUES)?;
-        let inputs = program.relations().values().filter(|signature| signature.input);
-        let facts = inputs.map(|signature| power(self.values, signature.arity));
-        let facts = within(facts.fold(0, usize::saturating_add), limits::SCOPE_FACTS)?;
+        let facts = within(self.columns(program, flow).count(), limits::SCOPE_FACTS)?;
         let largest = self.max_facts.unwrap_or(facts).min(facts);
 
         let mut by_size = vec![1];
@@ -61,20 +68,25 @@ impl Extent {
         Ok(Size { largest, instances, networks })
     }
 
-    /// For each flag, the largest value that would do by itself.
-    fn ways_to_shrink(self, program: &Program) -> String {
+    /// For each flag, the largest value that would do by itself. It is never 1, since one node, one
+    /// value or one fact hides most failures, and `--nodes` is left out if it changes the program.
+    fn ways_to_shrink(self, program: &Program, flow: &Flow) -> String {
         let way = |flag: &str, most: usize, with: &dyn Fn(usize) -> Self| {
-            let fitting = (1..=most).rfind(|value| with(*value).count(program).is_ok());
-            fitting.map(|value| format!("`--{flag} {value}`"))
+            let fits = |value: &usize| with(*value).count(program, flow).is_ok();
+            (2..=most).take_while(fits).last().map(|value| format!("`--{flag} {value}`"))
         };
+        let takes_nodes = network::is_replaceable(program);
+        let most_nodes = if takes_nodes { limits::SCOPE_NODES.max } else { 0 };
         let ways = [
             way("values", limits::SCOPE_VALUES.max, &|values| Self { values, ..self }),
-            way("nodes", limits::SCOPE_NODES.max, &|n| Self { nodes: Some(n), ..self }),
+            way("nodes", most_nodes, &|n| Self { nodes: Some(n), ..self }),
             way("max-facts", limits::SCOPE_FACTS.max, &|n| Self { max_facts: Some(n), ..self }),
         ];
-        let narrow = "leave a relation out of `#input`";
+        let has_many = takes_nodes && self.nodes.unwrap_or(program.nodes().len()) > FEWEST_NODES;
+        let flags = if has_many { "`--values`, `--nodes`" } else { "`--values`" };
+        let narrow = "give a relation as facts in place of naming it in `#input`";
         match listed(ways.into_iter().flatten(), "or").as_str() {
-            "" => format!("lower several of `--values`, `--nodes` and `--max-facts`, or {narrow}"),
+            "" => format!("lower {flags} and `--max-facts` together, or {narrow}"),
             ways => format!("shrink it with {ways}, or {narrow}"),
         }
     }

@@ -34,7 +34,7 @@ fn reads_order(rule: &Rule) -> bool {
         || functions.any(|function| matches!(function, Function::Min | Function::Max))
 }
 
-fn named_values(program: &Program) -> impl Iterator<Item = Value> {
+pub(super) fn named_values(program: &Program) -> impl Iterator<Item = Value> {
     let given = program.nodes().iter().flat_map(Node::given).flat_map(|(_, fact)| fact.args);
     program.rules().iter().flat_map(Rule::constants).chain(given)
 }

@@ -58,12 +58,11 @@ pub(super) struct Tally {
 impl Tally {
     /// Whether `case` could still change the verdict on `notion`, or its witness.
     pub(super) fn is_open(&self, notion: Notion, case: CaseId) -> bool {
-        let mut premises = std::iter::successors(notion.premise(), |premise| premise.premise());
         let is_clean = |notion| self.failures.get(notion).or(self.doubts.get(notion)).is_none();
         self.broken.is_none_or(|broken| case < broken)
             && !self.failures.has(Notion::Consistent, case)
             && !self.failures.has(notion, case)
-            && premises.all(is_clean)
+            && notion.premises().all(is_clean)
     }
 
     pub(super) fn agenda(&self, case: CaseId) -> Agenda {

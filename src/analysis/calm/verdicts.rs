@@ -11,9 +11,8 @@ use super::instances::InstanceId;
 use super::scope::{Case, CaseId};
 use super::tally::Tally;
 use super::witness::Exhibitor;
-use super::{Findings, Judgement, Scope, dormant, monotony, search};
+use super::{Basis, Findings, Judgement, Scope, monotony, search};
 use crate::analysis::{Error, Verdict};
-use crate::solver::supervise;
 use crate::trace::Output;
 
 pub(super) fn conclude(
@@ -40,16 +39,13 @@ pub(super) fn conclude(
     let is_only_unsound = tally.failures.get(CoordinationFree).is_none();
     let holds = |notion| judge.judgements[&notion].holds == Verdict::Yes;
     let is_always_empty = holds(DistributionIndependent) && tally.outputs.facts.is_empty();
-    let dormant = holds(Consistent).then(|| {
-        let scope = scope.clone();
-        supervise(&checker.limits(), move |watch| dormant::rules(&scope, &watch)).ok()?.ok()
-    });
     let Tally { checked, stopped, .. } = *tally;
     Ok(Findings {
         scope: scope.clone(),
+        wider: None,
         judgements: judge.judgements,
         is_only_unsound,
-        dormant: dormant.flatten().unwrap_or_default(),
+        dormant: Vec::new(),
         is_always_empty,
         checked,
         stopped,
@@ -108,7 +104,9 @@ impl Judge<'_> {
         let instances = &self.scope.instances;
         let query = |id| self.tally.outputs.facts_of(self.on_smallest[&id]).cloned().collect();
         let Some((pair, lost)) = monotony::counterexample(notion, instances, query) else {
-            return Ok(Verdict::Yes.into());
+            let is_tested = monotony::could_lose(notion, instances, query);
+            let basis = if is_tested { Basis::Search } else { Basis::Nothing };
+            return Ok(Judgement { basis, ..Verdict::Yes.into() });
         };
         let side = |instance| {
             let facts = instances.transfer(instance, query).into_iter().map(|fact| (None, fact));

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{picture, verdicts, wire};
+use super::{evidence, picture, scope, verdicts, wire};
 use crate::analysis::calm::picture::{Membership, Picture, PointOfOrder, Theorem};
-use crate::analysis::calm::{Findings, Judgement, Witness};
+use crate::analysis::calm::{Findings, Notion, Witness};
+use crate::data::Value;
 use crate::program::{Node, Program};
 use crate::report::wire::{Faults, Note};
 use crate::trace::wire::Fact;
@@ -14,10 +15,21 @@ pub(crate) fn json(findings: &Findings, stats: bool) -> String {
     let (scope, picture) = (&findings.scope, Picture::new(&findings.scope));
     let program = scope.program();
     let networks = scope.size.networks.iter();
+    let columns = scope.columns.ranges.iter().map(|(relation, columns)| {
+        (relation.name(), columns.iter().map(|one| one.iter().map(argument).collect()).collect())
+    });
     let remarks = verdicts::remarks(findings).into_iter();
     crate::report::json::line(&wire::Report {
         format: wire::Format::First,
+        searched: scope::searched(findings),
         values: scope.extent.values,
+        columns: columns.collect(),
+        topology: if scope.extent.nodes.is_some() { "complete" } else { "own" },
+        wider: findings.wider.as_ref().map(|wider| wire::Wider {
+            values: wider.extent.values,
+            nodes: wider.program().nodes().len(),
+            max_facts: wider.extent.max_facts,
+        }),
         nodes: program.nodes().len(),
         horizon: scope.options.horizon,
         max_facts: scope.extent.max_facts,
@@ -28,7 +40,7 @@ pub(crate) fn json(findings: &Findings, stats: bool) -> String {
             .collect(),
         outcome: findings.outcome().into(),
         required: scope.required.clone(),
-        verdicts: findings.judgements.iter().map(|(notion, one)| (*notion, one.into())).collect(),
+        verdicts: Notion::ALL.map(|notion| (notion, judgement(findings, notion))).into(),
         points_of_order: picture.points.iter().map(|one| point(program, one)).collect(),
         classes: classes(program, &picture.classes),
         spec_classes: scope
@@ -41,14 +53,23 @@ pub(crate) fn json(findings: &Findings, stats: bool) -> String {
     })
 }
 
-impl From<&Judgement> for wire::Judgement {
-    fn from(judgement: &Judgement) -> Self {
-        Self {
-            holds: judgement.holds.into(),
-            witnesses: judgement.witnesses.iter().map(Into::into).collect(),
-            fact: judgement.fact.clone().map(Fact),
-            expected: judgement.expected.as_ref().map(Into::into),
-        }
+fn argument(value: &Value) -> wire::Argument {
+    match value {
+        Value::Int(number) => wire::Argument::Int(*number),
+        Value::Str(text) => wire::Argument::Str(text.as_str()),
+    }
+}
+
+fn judgement(findings: &Findings, notion: Notion) -> wire::Judgement {
+    let judgement = &findings.judgements[&notion];
+    let is_borrowed = evidence::is_borrowed(findings, notion);
+    wire::Judgement {
+        holds: judgement.holds.into(),
+        reason: verdicts::reason(findings, notion),
+        remark: evidence::addendum(notion, judgement).filter(|_| !is_borrowed),
+        witnesses: judgement.witnesses.iter().map(Into::into).collect(),
+        fact: judgement.fact.clone().map(Fact),
+        expected: judgement.expected.as_ref().map(Into::into),
     }
 }
 
@@ -88,6 +109,9 @@ fn classes(program: &Program, members: &[Membership]) -> BTreeMap<&'static str, 
         member: member.breach.is_none(),
         reason: member.breach.map(|breach| picture::breach(program, breach)),
         theorems: member.theorems.iter().filter_map(theorem).collect(),
+        obstacles: (member.theorems.iter().filter(|one| one.obstacle.is_some()))
+            .map(|one| picture::theorem(program, one))
+            .collect(),
     };
     members.iter().map(|member| (member.class.name(), class(member))).collect()
 }

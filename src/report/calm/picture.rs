@@ -22,7 +22,7 @@ pub(super) fn membership(program: &Program, member: &Membership) -> String {
     }
 }
 
-fn theorem(program: &Program, theorem: &Theorem) -> String {
+pub(super) fn theorem(program: &Program, theorem: &Theorem) -> String {
     let Theorem { premise, conclusions, source, obstacle } = *theorem;
     let conclusions = listed(conclusions, "and");
     let claim = match premise {

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::analysis::calm::Scope;
-use crate::program::{Program, Signature};
+use crate::analysis::calm::{Findings, Scope};
+use crate::data::Value;
+use crate::program::{Node, Program, Signature};
 use crate::report::layout::some_of;
 use crate::syntax::counted;
 
@@ -33,19 +34,45 @@ fn relations(program: &Program, keep: fn(&Signature) -> bool) -> String {
     }
 }
 
-/// Such as "values 1..2, 1 to 3 nodes, up to 10 steps a node".
+/// The bounds of each scope that was searched.
+pub(super) fn searched(findings: &Findings) -> String {
+    [&findings.scope].into_iter().chain(&findings.wider).map(|one| bounds(one)).join("; and ")
+}
+
+/// Such as "values 1..2, 1 to 3 nodes, up to 10 steps a node, on complete networks".
 pub(super) fn bounds(scope: &Scope) -> String {
-    let nodes = match (scope.extent.nodes, scope.program().nodes().len()) {
-        (Some(most @ 2..), _) => format!("1 to {most} nodes"),
-        (_, nodes) => counted(nodes, "node"),
+    let nodes = scope.program().nodes();
+    let names = nodes.iter().map(Node::value).collect_vec();
+    let (count, network) = match scope.extent.nodes {
+        Some(1) => (counted(1, "node"), None),
+        Some(most) => (format!("1 to {most} nodes"), Some("on complete networks".to_owned())),
+        None => {
+            let own = format!("on the file's network of {}", some_of(&names, ", ", 6));
+            (counted(nodes.len(), "node"), Some(own))
+        }
     };
+    let values = format!("values 1..{}", scope.extent.values);
     let parts = [
-        Some(format!("values 1..{}", scope.extent.values)),
+        Some([values].into_iter().chain(further_values(scope)).join(" and ")),
         scope.extent.max_facts.map(|most| format!("at most {}", counted(most, "fact"))),
-        Some(nodes),
+        Some(count),
         Some(format!("up to {} a node", counted(scope.options.horizon, "step"))),
+        network,
     ];
     parts.into_iter().flatten().join(", ")
+}
+
+/// Such as `{"no", "yes"} in column 2 of Vote`.
+fn further_values(scope: &Scope) -> impl Iterator<Item = String> {
+    let usual = (1..).take(scope.extent.values).map(Value::Int).collect_vec();
+    let columns = scope.columns.ranges.iter().flat_map(|(relation, columns)| {
+        (1..).zip(columns).map(move |(number, values)| (relation, number, values))
+    });
+    columns.filter_map(move |(relation, number, values): (_, usize, _)| {
+        let further = values.iter().filter(|value| !usual.contains(value));
+        let further = further.map(|value| value.literal()).join(", ");
+        (!further.is_empty()).then(|| format!("{{{further}}} in column {number} of {relation}"))
+    })
 }
 
 /// How much there is to search, as a sentence.

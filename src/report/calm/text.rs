@@ -17,7 +17,7 @@ pub(crate) fn styled(findings: &Findings, stats: bool) -> String {
     let rows = Notion::ALL.map(|notion| {
         [notion.to_string(), word(findings.holds(notion)), verdicts::reason(findings, notion)]
     });
-    let searched = style::heading(format!("Searched: {}", scope::bounds(scope)));
+    let searched = style::heading(format!("Searched: {}", scope::searched(findings)));
     let remarks = verdicts::remarks(findings).into_iter();
     let checked = format!("{} went to `check`.\n", counted(findings.checked, "distribution"));
     let first = [

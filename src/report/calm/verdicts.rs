@@ -1,27 +1,62 @@
 //! Each verdict in words, and the outcome that they add up to.
 
-use itertools::Itertools;
-
+pub(super) use super::notes::remarks;
 use super::{evidence, scope};
 use crate::analysis::Verdict;
-use crate::analysis::calm::picture::{Picture, Theorem};
-use crate::analysis::calm::{Findings, Notion};
-use crate::analysis::check::Note;
-use crate::report::layout::some_of;
-use crate::report::notes;
-use crate::solver::Stop;
+use crate::analysis::calm::{Basis, Findings, Gap, Notion};
 use crate::syntax::listed;
 
 /// What stands beside the verdict.
 pub(super) fn reason(findings: &Findings, notion: Notion) -> String {
+    let judgement = &findings.judgements[&notion];
     let premise = notion.premise().filter(|premise| findings.holds(*premise) != Verdict::Yes);
-    match (findings.holds(notion), premise) {
-        (_, Some(premise)) => format!("needs {premise}"),
-        (Verdict::Yes, _) => meaning(notion).to_owned(),
-        (Verdict::NotApplicable, _) => "needs `--spec`".to_owned(),
-        (Verdict::Unknown, _) => "not settled".to_owned(),
-        (Verdict::No, _) if evidence::is_borrowed(findings, notion) => "it is not sound".to_owned(),
-        (Verdict::No, _) => evidence::claim(notion, &findings.judgements[&notion]),
+    match (judgement.holds, &judgement.basis, premise) {
+        (_, Basis::Lacking(gap), _) => lack(gap).to_owned(),
+        (_, Basis::Definition, _) => {
+            "by definition: J leaves out facts with no arguments, and the input has no others"
+                .into()
+        }
+        (_, Basis::Theorem(source), _) => {
+            format!("by its class ({source}); no pair in scope tests it")
+        }
+        (Verdict::Yes, ..) => format!("{}{}", meaning(notion), proviso(findings, notion)),
+        (Verdict::No, ..) if evidence::is_borrowed(findings, notion) => {
+            "it is not sound".to_owned()
+        }
+        (Verdict::No, ..) => evidence::claim(notion, judgement),
+        (_, _, Some(premise)) => format!("needs {premise}"),
+        (Verdict::NotApplicable, ..) => "needs `--spec`".to_owned(),
+        (Verdict::Unknown, ..) => "not settled".to_owned(),
+    }
+}
+
+/// What a yes would be taken to cover, and does not.
+fn proviso(findings: &Findings, notion: Notion) -> String {
+    let scope = &findings.scope;
+    let nodes = scope.program().nodes().len();
+    match notion {
+        Notion::NetworkIndependent => format!(", on complete networks of 1 to {nodes} nodes"),
+        Notion::DistributionIndependent if nodes == 1 => ", as there is only one node".into(),
+        _ if notion.premise() == Some(Notion::NetworkIndependent)
+            && scope.size.networks.len() == 1 =>
+        {
+            ", on this network".into()
+        }
+        _ => String::new(),
+    }
+}
+
+/// A note says more.
+fn lack(gap: &Gap) -> &'static str {
+    match gap {
+        Gap::OneNetwork => "there is one network, so nothing was compared",
+        Gap::DiscardedNodes => "the program names nodes that these networks lack",
+        Gap::Horizon => "more steps could change it",
+        Gap::EmptyOutput { .. } => "the output is empty on every input",
+        Gap::NothingToLose => "no instance that was extended has an output to lose",
+        Gap::Unreached { .. } => "the scope does not reach every rule",
+        Gap::Refuted { .. } => "a theorem shows a failure beyond the scope",
+        Gap::Stopped => "not settled",
     }
 }
 
@@ -40,91 +75,13 @@ fn meaning(notion: Notion) -> &'static str {
     }
 }
 
-/// A fixed word for its kind, and its text.
-type Remark = (&'static str, String);
-
-/// What must be read beside the verdicts.
-pub(super) fn remarks(findings: &Findings) -> Vec<Remark> {
-    let (program, horizon) = (findings.scope.program(), findings.scope.options.horizon);
-    let kind = crate::report::json::kind;
-    let doubts = findings.judgements.values().filter_map(|one| one.doubt.as_ref());
-    let doubts = doubts.flat_map(|doubt| {
-        let input = evidence::input(&doubt.program);
-        let telling = doubt.notes.iter().filter(|note| !matches!(note, Note::NotFree(_)));
-        telling.map(move |note| {
-            (
-                kind(note),
-                format!("On the input {input}: {}", notes::sentence(program, horizon, note)),
-            )
-        })
-    });
-    let bound = program.relations().iter().filter(|(_, one)| one.message && !one.free);
-    let bound = bound.map(|(relation, _)| *relation).collect_vec();
-    let is_tolerant = findings.holds(Notion::Tolerant) == Verdict::Yes;
-    let not_free = (is_tolerant && !bound.is_empty()).then_some(Note::NotFree(bound));
-    let not_free = not_free.map(|note| (kind(&note), notes::sentence(program, horizon, &note)));
-    let beyond = Picture::new(&findings.scope).beyond_scope(findings).into_iter();
-    let beyond = beyond.map(|(Theorem { source, .. }, [premise, conclusion])| {
-        let text = format!(
-            "The program is not {premise} on some larger scope or horizon: if it were on all, it \
-             would be {conclusion} ({source})."
-        );
-        ("beyond-scope", text)
-    });
-    let stopped = findings.stopped.map(|stop| ("stopped", stopped(stop)));
-    let others =
-        [empty_output(findings), dormant(findings), not_free, one_network(findings), stopped];
-    doubts.chain(beyond).chain(others.into_iter().flatten()).unique().collect()
-}
-
-fn empty_output(findings: &Findings) -> Option<Remark> {
-    let text = "The output is empty on every input in scope, so each yes says little. An output has \
-        only the facts that hold for ever, which `#persist` sees to. Or the scope is too small.";
-    findings.is_always_empty.then(|| ("empty-output", text.to_owned()))
-}
-
-fn dormant(findings: &Findings) -> Option<Remark> {
-    let program = findings.scope.program();
-    let spans = findings.dormant.iter().map(|rule| program.rules()[*rule].span).collect_vec();
-    let lines = spans.iter().map(|span| program.cite(*span)).unique().collect_vec();
-    let subject = match spans[..] {
-        [] => return None,
-        [only] => format!("The rule `{}` ({}) fires", program.quote(only), lines[0]),
-        _ => format!("The rules at {} fire", some_of(&lines, ", ", 6)),
-    };
-    let text = format!(
-        "{subject} on no input in scope, where an input fact has only the integers 1..{}. A larger \
-         `--values`, `--nodes` or `--horizon` may give other verdicts.",
-        findings.scope.extent.values
-    );
-    Some(("dormant-rule", text))
-}
-
-fn one_network(findings: &Findings) -> Option<Remark> {
-    let text = match findings.scope.size.networks[..] {
-        [(1, _)] => "The scope has one node, so nothing is distributed. `--nodes N` adds more.",
-        [_] => "The scope has one network. `--nodes N` compares several.",
-        _ => return None,
-    };
-    let is_trivial = findings.holds(Notion::NetworkIndependent) == Verdict::Yes;
-    is_trivial.then(|| ("one-network", text.to_owned()))
-}
-
-fn stopped(stop: Stop) -> String {
-    let advice = match stop {
-        Stop::Cancelled => "",
-        _ => " A smaller scope needs less, and `--shard` splits the work.",
-    };
-    format!("Stopped early: {}.{advice} A witness may not be the smallest.", notes::stopped(stop))
-}
-
 /// What follows the word for the outcome.
 pub(super) fn outcome(findings: &Findings) -> String {
     let required = &findings.scope.required;
     let with =
         |verdict| listed(required.iter().filter(|one| findings.holds(**one) == verdict), "and");
     let result = match findings.outcome() {
-        Verdict::Yes => format!("within the scope: {}", scope::bounds(&findings.scope)),
+        Verdict::Yes => format!("within the scope: {}", scope::searched(findings)),
         Verdict::Unknown => format!("on {}", with(Verdict::Unknown)),
         _ if required.iter().any(|one| findings.holds(*one) == Verdict::No) => {
             format!("on {}", with(Verdict::No))

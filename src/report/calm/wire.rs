@@ -13,8 +13,12 @@ use crate::trace::wire::{Fact, Name, Output, Trace};
 #[derive(Debug, Serialize, JsonSchema)]
 pub(crate) struct Report {
     pub(super) format: Format,
-    /// Input facts range over the integers from 1 up to this.
+    /// What was searched, in words.
+    pub(super) searched: String,
+    /// Each input column has the integers from 1 up to this.
     pub(super) values: usize,
+    /// For each input relation, all the values of each column.
+    pub(super) columns: BTreeMap<&'static str, Vec<Vec<Argument>>>,
     /// The nodes of the largest network.
     pub(super) nodes: usize,
     pub(super) horizon: usize,
@@ -22,6 +26,10 @@ pub(crate) struct Report {
     pub(super) faults: Faults,
     pub(super) instances: usize,
     pub(super) networks: Vec<Network>,
+    /// `complete` for the networks of `--nodes`, and `own` for the file's.
+    pub(super) topology: &'static str,
+    /// A second scope that was searched, since the defaults did not reach all of the program.
+    pub(super) wider: Option<Wider>,
     /// The required verdicts as one. It decides the exit status.
     pub(super) outcome: Verdict,
     pub(super) required: Vec<Notion>,
@@ -52,8 +60,28 @@ pub(super) struct Network {
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
+#[serde(untagged)]
+pub(super) enum Argument {
+    Int(i32),
+    Str(&'static str),
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub(super) struct Wider {
+    pub(super) values: usize,
+    /// The nodes of the largest network.
+    pub(super) nodes: usize,
+    pub(super) max_facts: Option<usize>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
 pub(super) struct Judgement {
     pub(super) holds: Verdict,
+    /// What the text report has beside the verdict.
+    pub(super) reason: String,
+    /// What the text report adds to the witness.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) remark: Option<String>,
     /// For a no: one, or the two that disagree.
     pub(super) witnesses: Vec<Witness>,
     /// The output fact that comes too early, does not come without a message, or is taken away.
@@ -94,6 +122,8 @@ pub(super) struct Class {
     pub(super) reason: Option<String>,
     /// Those that apply.
     pub(super) theorems: Vec<Theorem>,
+    /// For each theorem of the class that does not apply, why not, in words.
+    pub(super) obstacles: Vec<String>,
 }
 
 /// If the premise holds at all sizes, so do the conclusions. Without a premise, they hold of the

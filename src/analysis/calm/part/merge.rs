@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Part;
 use crate::analysis::calm::checker::Checker;
 use crate::analysis::calm::tally::Tally;
-use crate::analysis::calm::{Findings, Notion, verdicts};
+use crate::analysis::calm::{Findings, Notion, coverage, horizon, verdicts};
 use crate::analysis::{Error, Options};
 use crate::limits::HORIZON;
 
@@ -54,7 +54,7 @@ impl Merger {
         }
         let theirs = || self.0.values().flat_map(|(_, part)| part.required.clone()).collect();
         let scope = first.question.scope(required.unwrap_or_else(theirs), options);
-        let scope = Arc::new(scope.map_err(|why| Error::Option(format!("in {name}:\n{why}")))?);
+        let mut scope = Arc::new(scope.map_err(|why| Error::Option(format!("in {name}:\n{why}")))?);
         if scope.cases.len() != first.question.cases {
             return Err(damaged(name));
         }
@@ -62,7 +62,11 @@ impl Merger {
         for (name, part) in self.0.into_values() {
             tally.absorb(&part.into_tally(&scope).ok_or_else(|| damaged(&name))?);
         }
-        verdicts::conclude(&scope, &tally, &Checker::new(&scope.options))
+        let checker = Checker::new(&scope.options);
+        let is_shallow = scope.context.default_horizon
+            && horizon::needed(&scope).is_none_or(|needed| needed > scope.options.horizon);
+        Arc::make_mut(&mut scope).is_shallow = is_shallow;
+        coverage::qualify(verdicts::conclude(&scope, &tally, &checker)?, &checker)
     }
 
     fn require_all(&self, shards: usize) -> Result<(), Error> {

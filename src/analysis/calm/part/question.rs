@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::calm::scope::Context;
 use crate::analysis::calm::{Extent, Notion, Scope};
 use crate::analysis::{Encoding, Options};
 use crate::program::Program;
@@ -20,6 +21,8 @@ pub(super) struct Question {
     crash: usize,
     literal: bool,
     pub(super) cases: usize,
+    /// A part without it is taken to have left to the default whatever has its default value.
+    context: Option<Context>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -66,6 +69,7 @@ impl Question {
             crash,
             literal: encoding == Encoding::Literal,
             cases: scope.cases.len(),
+            context: Some(scope.context.clone()),
         }
     }
 
@@ -79,7 +83,14 @@ impl Question {
         let encoding = if self.literal { Encoding::Literal } else { Encoding::Tuned };
         let options = Options { horizon, max_int, lose, crash, encoding, ..options.clone() };
         let spec = self.spec.as_ref().map(Text::restore).transpose()?;
-        Scope::new(&self.program.restore()?, spec.as_ref(), extent, Some(required), &options)
+        let program = self.program.restore()?;
+        let mut scope = Scope::new(&program, spec.as_ref(), extent, Some(required), &options)?;
+        scope.context = self.context.clone().unwrap_or(Context {
+            default_values: extent.values == Extent::DEFAULT_VALUES,
+            default_horizon: horizon == Options::default().horizon,
+            ..scope.context.clone()
+        });
+        Ok(scope)
     }
 
     /// The first thing in which the questions differ.
@@ -96,6 +107,7 @@ impl Question {
             (self.lose == other.lose, "`--lose`"),
             (self.crash == other.crash, "`--crash`"),
             (self.literal == other.literal, "`--encoding`"),
+            (self.context == other.context, "flags"),
             (self.cases == other.cases, "number of cases"),
         ];
         same.into_iter().find(|(same, _)| !same).map(|(_, what)| what)

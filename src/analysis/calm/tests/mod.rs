@@ -14,7 +14,7 @@ use self::naive::Finding;
 use self::programs::Subject;
 use super::Notion::{self, *};
 use super::picture::Picture;
-use super::{Findings, Merger, Part, Scope, Witness, judge};
+use super::{Checker, Findings, Merger, Part, Scope, Witness, within};
 use crate::analysis::Verdict::{No, Yes};
 use crate::analysis::{Error, Options};
 use crate::testing::{parse, seeds};
@@ -29,6 +29,11 @@ impl Subject {
     fn describe(&self) -> String {
         format!("{}\nspec: {:?}\n{:?}\n{:?}", self.text, self.spec, self.extent, self.options)
     }
+}
+
+/// The verdicts by their definitions, before any yes is taken back.
+fn judge(scope: &Arc<Scope>) -> Result<Findings, Error> {
+    within(scope, &Checker::new(&scope.options))
 }
 
 fn summary(findings: &Findings) -> BTreeMap<Notion, Finding> {
@@ -129,7 +134,7 @@ fn merged_shards_and_threads_give_the_witnesses_of_one_run() {
                 merger.add(shard, serde_json::from_str(&saved).unwrap()).unwrap();
             }
             let merged = evidence(merger.finish(None, &Options::default()));
-            assert_eq!(merged, evidence(judge(&subject.scope(1))), "{}", subject.describe());
+            assert_eq!(merged, evidence(super::judge(&subject.scope(1))), "{}", subject.describe());
         }
     }
 }

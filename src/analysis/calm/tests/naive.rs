@@ -138,12 +138,7 @@ fn alone(program: &Program, options: &Options) -> Facts {
 }
 
 fn cases(subject: &Subject, options: &Options) -> Result<Vec<Case>, Error> {
-    let (program, extent) = (parse(&subject.text), subject.extent);
-    let inputs = program.relations().iter().filter(|(_, signature)| signature.input);
-    let facts = inputs.flat_map(|(&relation, signature)| {
-        let rows = (0..signature.arity).map(|_| (1..=extent.values as i32).map(Value::Int));
-        rows.multi_cartesian_product().map(move |row| Fact::new(relation, row))
-    });
+    let (facts, extent) = (subject.scope(1).columns.facts().into_iter(), subject.extent);
     let fits = |instance: &Vec<Fact>| extent.max_facts.is_none_or(|most| instance.len() <= most);
     let instances = facts.powerset().take_while(fits);
     let case = |(instance, nodes): (Vec<Fact>, usize)| {

@@ -28,7 +28,7 @@ pub(super) fn protocol(seed: u64) -> Subject {
     Subject {
         text: format!("#input R/1.\n{roles}\n{}\n", rules.join("\n")),
         spec: None,
-        extent: Extent { values: 2, nodes: Some(2), max_facts: None },
+        extent: Extent { values: 2, nodes: Some(2), max_facts: Some(2) },
         options: Options { horizon: 4, max_int: Some(4), lose, crash, ..Options::default() },
     }
 }
