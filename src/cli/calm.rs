@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use clap::builder::PossibleValue;
 use clap::{ValueEnum, ValueHint};
 
-use super::files::Folder;
 use super::flags::Format;
+use super::folder::{Folder, Results};
 use super::input::Paths;
 use super::{Console, Failure, Flags, Status, console, pictures};
 use crate::analysis::Options;
 use crate::analysis::calm::{self, Extent, Findings, Merger, Notion, Part, Scope, Shard};
+use crate::data::Relation;
 use crate::load::{JsonFile, Loader, Origin};
 use crate::program::Program;
 use crate::report::{self, json};
@@ -62,23 +63,27 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         if flags.display.format == Format::Dot {
-            return self.draw_relations(flags, console);
+            let program = self.files.load(&flags.reading, console)?;
+            return console::print_data(report::calm::graph(&program)).map(|()| Status::Holds);
         }
         if self.merge {
             return self.merge(flags, console);
         }
-        let draws = !matches!(flags.display.format, Format::Text | Format::Json);
-        if self.shard.is_some() && (draws || flags.display.html.is_some()) {
-            return Err(Failure::input("a shard prints its part as JSON; draw with `--merge`"));
-        }
         let program = self.files.load(&flags.reading, console)?;
+        refuse_tables_of_input(&program, flags)?;
         let spec = self.spec.as_deref().map(|path| load_spec(path, &program)).transpose()?;
         let folder = self.folder()?;
         let values = self.values.map_or(Extent::DEFAULT_VALUES, NonZeroUsize::get);
         let nodes = self.nodes.map(NonZeroUsize::get);
         let extent = Extent { values, nodes, max_facts: self.max_facts };
         let required = flags.required()?;
-        let mut scope = Scope::new(&program, spec.as_ref(), extent, required, &options(flags)?)?;
+        let mut scope = Scope::new(
+            &program,
+            spec.as_ref(),
+            extent,
+            required,
+            &flags.options_without_require()?,
+        )?;
         scope.context.default_values = self.values.is_none();
         scope.context.default_horizon = !flags.names_horizon();
         console.remark(report::calm::size(&scope));
@@ -99,27 +104,6 @@ impl Args {
         deliver(&findings, folder, flags, console)
     }
 
-    /// Exit 0 must not pass for a verdict, so what asks for one is refused.
-    fn draw_relations(&self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let searching = [
-            (self.merge, "--merge"),
-            (self.shard.is_some(), "--shard"),
-            (self.out.is_some(), "--out"),
-            (self.values.is_some(), "--values"),
-            (self.max_facts.is_some(), "--max-facts"),
-            (self.spec.is_some(), "--spec"),
-            (flags.display.html.is_some(), "--html"),
-            (flags.required::<Notion>()?.is_some(), "--require"),
-        ];
-        if let Some((_, flag)) = searching.into_iter().find(|(is_given, _)| *is_given) {
-            return Err(Failure::input(format!(
-                "`--format dot` draws the relations and searches nothing; leave out `{flag}`"
-            )));
-        }
-        let program = self.files.load(&flags.reading, console)?;
-        console::print_data(report::calm::graph(&program)).map(|()| Status::Holds)
-    }
-
     fn merge(&self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let mut merger = Merger::default();
         for path in self.files.paths() {
@@ -127,7 +111,7 @@ impl Args {
             merger.add(file.source().name().to_owned(), file.value()?)?;
         }
         let (folder, required) = (self.folder()?, flags.required()?);
-        let options = options(flags)?;
+        let options = flags.options_without_require()?;
         let findings = console.working(&options, |one| merger.finish(required, one))?;
         self.require_agreement(flags, &options, &findings.scope)?;
         console.remark(report::calm::size(&findings.scope));
@@ -143,8 +127,9 @@ impl Args {
             ("--max-facts", self.max_facts.is_none() || self.max_facts == max_facts),
             ("--horizon", !flags.names_horizon() || ours.horizon == theirs.horizon),
             ("--max-int", ours.max_int.is_none() || ours.max_int == theirs.max_int),
-            ("--lose", [0, theirs.lose].contains(&ours.lose)),
-            ("--crash", [0, theirs.crash].contains(&ours.crash)),
+            ("--lose", !flags.given.has("lose") || ours.lose == theirs.lose),
+            ("--crash", !flags.given.has("crash") || ours.crash == theirs.crash),
+            ("--encoding", !flags.given.has("encoding") || ours.encoding == theirs.encoding),
         ];
         match agreeing.into_iter().find(|(_, agrees)| !agrees) {
             None => Ok(()),
@@ -155,17 +140,23 @@ impl Args {
     }
 
     fn folder(&self) -> Result<Option<Folder>, Failure> {
-        self.out.as_deref().map(Folder::create).transpose()
+        let titles =
+            Notion::ALL.map(|one| [format!("{one}"), format!("{one} 1"), format!("{one} 2")]);
+        let results = Results::of("calm", "ded").titled(titles.as_flattened());
+        self.out.as_deref().map(|path| Folder::create_for(path, results)).transpose()
     }
 }
 
-fn options(flags: &Flags) -> Result<Options, Failure> {
-    let options = flags.options_without_require()?;
-    if options.per_node {
-        let cause = "`calm` compares the outputs of whole networks; leave out `--per-node`";
-        return Err(Failure::input(cause));
-    }
-    Ok(options)
+/// `calm` sets the facts of its input relations aside, so a table of one would have no effect.
+fn refuse_tables_of_input(program: &Program, flags: &Flags) -> Result<(), Failure> {
+    let tables = flags.given.values("facts").iter();
+    let mut names = tables.filter_map(|table| table.to_str()?.split(['@', '=']).next());
+    let is_input = |name: &&str| {
+        program.relations().get(&Relation::new(name)).is_some_and(|signature| signature.input)
+    };
+    names.find(is_input).map_or(Ok(()), |name| {
+        flags.given.refuse(&["facts"], &format!("`calm` varies the facts of `{name}` itself"))
+    })
 }
 
 /// A constant that both declare has the program's value. The warnings are left out, since the
@@ -190,7 +181,7 @@ fn deliver(
         for (title, text) in report::calm::witness_files(findings) {
             folder.save(&title, "ded", text)?;
         }
-        console.remark(folder.summary());
+        console.mention(folder.finish()?);
     }
     Ok(findings.outcome().into())
 }

@@ -117,11 +117,12 @@ fn a_specification_must_be_plain_datalog_over_the_input() {
 
 #[test]
 fn the_relation_graph_marks_points_of_order() {
-    calm("first", &["--format", "dot"])
+    let graph = ["calm", "examples/calm/first.ded", "--format", "dot"];
+    run(&graph)
         .exits(0)
         .says(r#""R" -> "U" [style=dashed, color=black"#)
         .says(r#""T" -> "T" [style=dotted, color=red, fontcolor=red, label="not, line 8"]"#);
-    calm("first", &["--format", "dot", "--require", "consistent"])
+    run(&[&graph[..], &["--require", "consistent"]].concat())
         .exits(2)
         .complains("searches nothing");
 }
@@ -169,4 +170,11 @@ fn faults_reach_every_distribution() {
     calm_of(program, &["--nodes", "2"]).says("consistent yes");
     calm_of(program, &["--nodes", "2", "--lose", "1"]).exits(1).says("consistent NO");
     calm("closure", &["--crash", "1"]).exits(1).says("no theorem on tolerant applies");
+}
+
+#[test]
+fn a_table_of_an_input_relation_is_refused() {
+    let scratch = Scratch::new();
+    let table = format!("R={}", scratch.write("r.csv", "1,2\n"));
+    calm("closure", &["--facts", &table]).exits(2).complains("varies the facts of `R` itself");
 }

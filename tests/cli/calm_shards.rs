@@ -29,6 +29,9 @@ fn a_merge_gives_the_report_and_the_status_of_one_run() {
     for flag in ["--values", "--nodes", "--max-facts", "--horizon", "--lose", "--crash"] {
         merge(&[&one, &two, flag, "3"]).exits(2).complains(&format!("with another `{flag}`"));
     }
+    merge(&[&one, &two, "--encoding", "literal"]).exits(2).complains("another `--encoding`");
+    let lossy = part(&scratch, "lossy", &["--shard", "1/1", "--lose", "1", "--values", "1"]);
+    merge(&[&lossy, "--lose", "0"]).exits(2).complains("another `--lose`");
     merge(&[&one, &two, "--const", "n=1"]).exits(2);
 }
 

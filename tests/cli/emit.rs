@@ -81,7 +81,8 @@ fn rules_are_marked_with_their_origin() {
 }
 
 #[test]
-fn the_head_of_the_text_says_how_to_solve_it() {
+fn the_head_of_the_text_and_the_help_say_how_to_solve_it() {
+    run(&["emit", "--help"]).exits(0).says("clingo --eq=0");
     for flags in [&[][..], &["--ground"]] {
         let emit = ["emit", "examples/nonemptiness.ded", "--horizon", "2"];
         let text = run(&[&emit, flags].concat()).exits(0).stdout;
