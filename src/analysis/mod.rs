@@ -13,6 +13,7 @@ pub(crate) mod models;
 mod no_lasso;
 mod options;
 mod setup;
+pub(crate) mod trial;
 pub(crate) mod verify;
 
 pub use check::{Report, Verdict, check};

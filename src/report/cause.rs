@@ -7,10 +7,11 @@ use itertools::Itertools;
 use super::forgetting::{self, is_fleeting};
 use super::narration::{place, span};
 use super::timeline::Room;
-use super::trail::{Trail, effect};
+use super::trail::{Trail, effect, is_sender};
 use super::{layout, style};
 use crate::analysis::diff::{Cause, Condition, Firing, Obstacle, Parting};
 use crate::analysis::explain::{Explainer, Goal};
+use crate::analysis::trial::Trial;
 use crate::data::{NodeId, Pattern, Time};
 use crate::program::Program;
 use crate::syntax::listed;
@@ -40,8 +41,14 @@ pub(super) fn section(
         }
         Parting::Crashes => (None, Vec::new(), Vec::new()),
     };
+    let trial = Trial::of_pair(program, traces, cause.per_node);
     let trail = |trace, name: &str, goals, most| {
-        Trail { program, trace }.section(&format!("In {name} that comes from"), goals, most, told)
+        Trail { program, trace, trial: Some(&trial) }.section(
+            &format!("In {name} that comes from"),
+            goals,
+            most,
+            told,
+        )
     };
     let having = trail(has, names[cause.side], grounds, room.rules);
     let most = if having.is_empty() { room.rules } else { room.rules / 2 };
@@ -69,8 +76,8 @@ fn hindrances(program: &Program, trace: &Trace, firing: &Firing) -> Vec<Goal> {
     }
 }
 
-/// Keeping messages is proposed only if the rule would then fire in `trace`.
-fn remedy(program: &Program, trace: &Trace, firing: &Firing) -> Option<String> {
+/// Keeping messages is proposed only if the rule would then fire in `trace`, and the trial passes.
+fn remedy(program: &Program, trace: &Trace, firing: &Firing, trial: &Trial) -> Option<String> {
     let Obstacle::Apart(conditions) = &firing.obstacle else { return None };
     let lane = &trace.lanes[firing.at.node];
     let is_kept = |one: &Condition| !one.negated && is_fleeting(program, one.atom.relation);
@@ -82,14 +89,15 @@ fn remedy(program: &Program, trace: &Trace, firing: &Firing) -> Option<String> {
     };
     lane.steps.indices().find(|&time| conditions.iter().all(|one| is_met(one, time)))?;
     let kept = conditions.iter().filter(|one| is_kept(one)).map(|one| one.atom.relation);
-    forgetting::remedy(program, kept).map(|remedy| format!(" {remedy}"))
+    forgetting::remedy(program, &kept.unique().collect_vec(), trial)
+        .map(|remedy| format!(" {remedy}"))
 }
 
 pub(super) fn sentence(
     program: &Program,
     names: [&str; 2],
     traces: [&Trace; 2],
-    Cause { fact, node, side, parting }: &Cause,
+    Cause { fact, node, side, parting, per_node }: &Cause,
 ) -> String {
     let (has, lacks) = (traces[*side], traces[1 - side]);
     let (winner, loser) = (names[*side], names[1 - side]);
@@ -104,8 +112,9 @@ pub(super) fn sentence(
                 program.cite(rule.span),
                 place(has, firing.at),
                 leads.unwrap_or_default(),
-                obstacle(lacks, firing),
-                remedy(program, lacks, firing).unwrap_or_default(),
+                obstacle(program, lacks, firing),
+                remedy(program, lacks, firing, &Trial::of_pair(program, traces, *per_node))
+                    .unwrap_or_default(),
             )
         }
         &Parting::Lapses(time) => format!(
@@ -119,7 +128,11 @@ pub(super) fn sentence(
     }
 }
 
-fn obstacle(trace: &Trace, Firing { at, fact, to, obstacle, .. }: &Firing) -> String {
+fn obstacle(
+    program: &Program,
+    trace: &Trace,
+    Firing { rule, at, fact, to, obstacle, .. }: &Firing,
+) -> String {
     let crashed = [at.node, *to].into_iter().find(|&node| trace.crashes(node));
     let crash = crashed.map(|node| format!("{} crashes", trace.name(node)));
     match obstacle {
@@ -131,8 +144,9 @@ fn obstacle(trace: &Trace, Firing { at, fact, to, obstacle, .. }: &Firing) -> St
         }
         Obstacle::Result(instead) => format!("it gives {instead} instead"),
         Obstacle::Fault => {
-            let mut copies = trace.messages().filter(|(_, sent)| sent.channel() == (*to, fact));
-            match copies.find(|(_, sent)| sent.arrives == Arrival::Lost) {
+            let copies = trace.messages().filter(|(_, sent)| sent.channel() == (*to, fact));
+            let mut lost = copies.filter(|(_, sent)| sent.arrives == Arrival::Lost);
+            match lost.find(|(from, sent)| is_sender(program, trace, *rule, *from, sent)) {
                 Some((from, _)) => format!("it fires at {}, but that is lost", place(trace, from)),
                 None => crash.map_or("it never does".to_owned(), |crash| crash + " first"),
             }

@@ -43,7 +43,9 @@ impl Comparison<'_> {
 
     pub(crate) fn json(self) -> String {
         let (format, differ) = (FORMAT, answer(self.differs()));
-        json::line(&Document { format, differ, search: None, pair: Some(self.wire()) })
+        let (per_node, warnings) = (self.per_node, self.program.and_then(json::warnings));
+        let pair = Some(self.wire());
+        json::line(&Document { format, differ, per_node, warnings, search: None, pair })
     }
 
     fn contrast(self) -> String {
@@ -137,6 +139,9 @@ impl Closest {
         let pair = self.comparison();
         let search = Search {
             horizon: report.horizon,
+            faults: report.faults.into(),
+            consistent: report.consistent.into(),
+            tolerant: report.tolerant.into(),
             closest: pair.map(|_| self.stopped.is_none()),
             stopped: self.stopped.or(report.stopped).map(Into::into),
             notes: json::notes(&report.program, report.horizon, &report.notes),
@@ -146,7 +151,15 @@ impl Closest {
             _ => answer(pair.is_some()),
         };
         let pair = pair.map(Comparison::wire);
-        json::line(&Document { format: FORMAT, differ, search: Some(search), pair })
+        let (per_node, warnings) = (report.per_node, json::warnings(&report.program));
+        json::line(&Document {
+            format: FORMAT,
+            differ,
+            per_node,
+            warnings,
+            search: Some(search),
+            pair,
+        })
     }
 
     pub(super) fn closeness(&self, pair: Comparison<'_>) -> String {
@@ -175,6 +188,12 @@ pub(super) struct Document {
     #[schemars(extend("const" = FORMAT))]
     format: &'static str,
     differ: wire::Verdict,
+    /// Whether each fact of an output comes with its node. Left out if not.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    per_node: bool,
+    /// The warnings on the program, as standard error shows them. Left out if there are none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warnings: Option<String>,
     #[serde(flatten)]
     search: Option<Search>,
     #[serde(flatten)]
@@ -184,6 +203,9 @@ pub(super) struct Document {
 #[derive(Serialize, JsonSchema)]
 struct Search {
     horizon: usize,
+    faults: wire::Faults,
+    consistent: wire::Verdict,
+    tolerant: wire::Verdict,
     /// False if a limit ended the search for a closer pair.
     closest: Option<bool>,
     stopped: Option<wire::Stop>,

@@ -7,6 +7,7 @@ use crate::analysis::check::{Note, Outputs, PropertyVerdict, Stats, Witnessed};
 use crate::analysis::{Report, Verdict};
 use crate::program::{Claim, Program, Requirement};
 use crate::solver::Stop;
+use crate::trace::Faults;
 
 impl Report {
     /// The report as one line in the format `dedalus-report/1`.
@@ -30,11 +31,12 @@ impl Report {
                 .map(|pair| pair.each_ref().map(Into::into)),
             properties: self.properties.iter().map(|one| property(&self.program, one)).collect(),
             notes: notes(&self.program, self.horizon, &self.notes),
+            warnings: warnings(&self.program),
             stopped: self.stopped.map(Into::into),
             per_node: self.per_node,
-            faults: wire::Faults { lose: self.faults.lose, crash: self.faults.crash },
+            faults: self.faults.into(),
             facts_read: self.program.table_facts().unwrap_or(0),
-            stats: stats.then(|| (&self.stats).into()),
+            stats: stats.then(|| statistics(&self.program, &self.stats)),
         })
     }
 }
@@ -43,6 +45,11 @@ pub(super) fn notes(program: &Program, horizon: usize, notes: &[Note]) -> Vec<wi
     let note =
         |note| wire::Note { kind: kind(note), text: notes::sentence(program, horizon, note) };
     notes.iter().map(note).collect()
+}
+
+pub(super) fn warnings(program: &Program) -> Option<String> {
+    let warnings = program.warnings();
+    (!warnings.is_empty()).then(|| warnings.to_string())
 }
 
 pub(crate) fn emission(program: &str) -> String {
@@ -77,7 +84,7 @@ pub(super) fn kind(note: &Note) -> &'static str {
         Note::Deepest(_) => "deepest-horizon",
         Note::NodesDiffer { .. } => "nodes-differ",
         Note::EmptyOutput(_) => "empty-output",
-        Note::Dormant(_) => "dormant-rule",
+        Note::Dormant(_) | Note::Starved(_) => "dormant-rule",
         Note::Restless { .. } => "restless-memory",
         Note::Transient { .. } => "transient-fact",
         Note::Vacuous => "vacuous",
@@ -130,16 +137,21 @@ impl From<&Witnessed> for wire::Witnessed {
     }
 }
 
-impl From<&Stats> for wire::Stats {
-    fn from(stats: &Stats) -> Self {
-        let work = stats.work.iter();
-        let work = work.map(|&(kind, time, calls)| wire::Work {
-            kind,
-            seconds: time.as_secs_f64(),
-            calls,
-        });
-        let settled = stats.settled.iter().cloned();
-        let settled = settled.map(|(question, by)| wire::Settled { question, by });
-        Self { work: work.collect(), settled: settled.collect() }
+impl From<Faults> for wire::Faults {
+    fn from(Faults { lose, crash }: Faults) -> Self {
+        Self { lose, crash }
     }
+}
+
+fn statistics(program: &Program, stats: &Stats) -> wire::Stats {
+    let work = stats.work.iter();
+    let work =
+        work.map(|&(kind, time, calls)| wire::Work { kind, seconds: time.as_secs_f64(), calls });
+    let settled = stats.settled.iter().cloned();
+    let settled = settled.map(|(question, by)| wire::Settled { question, by });
+    let most_facts = stats.most_facts.map(|(span, facts)| {
+        let (file, line) = program.sources().place(span);
+        wire::MostFacts { file: file.to_owned(), line, text: program.quote(span), facts }
+    });
+    wire::Stats { work: work.collect(), settled: settled.collect(), most_facts }
 }

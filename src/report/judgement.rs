@@ -25,7 +25,12 @@ pub(super) fn section(program: &Program, assertion: &Assertion, lasso: &Trace) -
     let goals = ultimate_goals(program, lasso, &explanation);
     layout::sections([
         judging_rules(&judge, &explanation),
-        Trail { program, trace: lasso }.section("That comes from", goals, MOST_RULES, None),
+        Trail { program, trace: lasso, trial: None }.section(
+            "That comes from",
+            goals,
+            MOST_RULES,
+            None,
+        ),
     ])
 }
 

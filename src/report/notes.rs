@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
+use super::forgetting::keeping;
 use super::layout::some_of;
 use crate::analysis::check::Note;
 use crate::data::{Fact, NodeId, Relation};
-use crate::program::{Program, RuleKind};
+use crate::program::{Program, RuleId, RuleKind};
 use crate::solver::Stop;
 use crate::syntax::{Span, counted, listed};
 use crate::trace::Semantics;
@@ -52,30 +53,28 @@ pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String
             };
             format!("Horizon {horizon} is the last that was finished: {stop} in the next.{remedy}")
         }
-        Note::NodesDiffer { fact, has, lacks } => format!(
+        Note::NodesDiffer { fact, has, lacks, exempt } => format!(
             "The output is a union over nodes: in one run {} ends with {fact} and {} does not. See \
              `--per-node`, or ask for agreement: `{}`",
             name(has),
             name(lacks),
-            agreement(fact),
+            agreement(program, fact, *lacks, exempt),
         ),
         Note::EmptyOutput(fact) => format!(
             "{fact} holds for a time, but an output has only the facts that hold for ever. If it \
-             should count, keep it: `#persist {}.`",
-            fact.relation
+             should count, keep it: {}",
+            keeping(program, &[fact.relation])
         ),
-        Note::Dormant(rules) => {
-            let lines = rules.iter().map(|&rule| program.cite(program.rules()[rule].span));
-            let lines = lines.unique().collect_vec();
-            let subject = match rules[..] {
-                [rule] => format!("The rule {}", cited(program, program.rules()[rule].span)),
-                _ => format!("The rules at {}", some_of(&lines, ", ", 6)),
-            };
-            format!(
-                "{subject} can fire at no step within the horizon. Another input or a larger \
-                 `--horizon` may give other verdicts."
-            )
-        }
+        Note::Dormant(rules) => format!(
+            "{} can fire at no step within the horizon, in any causal run. Another input or a \
+             larger `--horizon` may give other verdicts.",
+            the_rules(program, rules)
+        ),
+        Note::Starved(rules) => format!(
+            "{} can fire at no step on this input, whatever the horizon. Another input may give \
+             other verdicts.",
+            the_rules(program, rules)
+        ),
         Note::Restless { node, relations, quiet } => format!(
             "In one run the memory of {} in {} still changes at the horizon, after {} with no \
              message. What follows a longer wait is not covered: raise `--horizon`.",
@@ -96,11 +95,27 @@ pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String
     }
 }
 
-/// A property that asks all nodes to end with the same facts of this one's relation.
-fn agreement(fact: &Fact) -> String {
+/// The rules, as the subject of a sentence.
+fn the_rules(program: &Program, rules: &[RuleId]) -> String {
+    let lines = rules.iter().map(|&rule| program.cite(program.rules()[rule].span));
+    match rules {
+        [rule] => format!("The rule {}", cited(program, program.rules()[*rule].span)),
+        _ => format!("The rules at {}", some_of(&lines.unique().collect_vec(), ", ", 6)),
+    }
+}
+
+/// A property that asks all nodes but the `exempt` to end with the same facts of this one's
+/// relation. If too many are exempt to list, it asks that of the node that `lacks` the fact.
+fn agreement(program: &Program, fact: &Fact, lacks: NodeId, exempt: &[NodeId]) -> String {
+    const MOST_EXEMPT: usize = 3;
+    let name = |node: NodeId| program.nodes()[node].value().literal();
     let args = (1..=fact.args.len()).map(|column| format!("v{column}"));
     let atom = format!("{}({})", fact.relation, args.format(", "));
-    format!("#never finally {atom}@x, not {atom}@y, Id(y)@y.")
+    if exempt.len() > MOST_EXEMPT {
+        return format!("#never finally {atom}@x, not {atom}@{}.", name(lacks));
+    }
+    let others = exempt.iter().map(|&node| format!(", y != {}", name(node))).join("");
+    format!("#never finally {atom}@x, not {atom}@y, Id(y)@y{others}.")
 }
 
 fn no_lasso(program: &Program, growing: &[Relation], closes_at: Option<usize>) -> String {
@@ -124,7 +139,7 @@ pub(crate) fn stopped(stop: Stop) -> String {
     }
 }
 
-fn cited(program: &Program, span: Span) -> String {
+pub(super) fn cited(program: &Program, span: Span) -> String {
     format!("`{}` ({})", program.quote(span), program.cite(span))
 }
 

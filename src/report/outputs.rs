@@ -48,9 +48,13 @@ pub(super) fn contrast(output: &Output, other: &Output) -> String {
 pub(super) fn section(report: &Report) -> String {
     let (causal, sz) = (listed(&report.causal), listed(&report.sz));
     let same = !sz.is_empty() && sz == causal;
-    let sz_summary = if same { "the same".to_owned() } else { summary(&sz) };
+    let sz_summary = match (same, report.sz.complete) {
+        (true, true) => "the same".to_owned(),
+        (true, false) => "the same so far".to_owned(),
+        (false, complete) => summary(&sz, complete),
+    };
     let mut text = layout::table(&[
-        ["causal".to_owned(), count(&report.causal), summary(&causal)],
+        ["causal".to_owned(), count(&report.causal), summary(&causal, report.causal.complete)],
         ["SZ".to_owned(), count(&report.sz), sz_summary],
     ]);
     if is_cut(report) {
@@ -82,21 +86,22 @@ fn count(outputs: &Outputs) -> String {
     }
 }
 
-fn summary(outputs: &[&Output]) -> String {
+fn summary(outputs: &[&Output], complete: bool) -> String {
     let sets = outputs.iter().map(|output| set(output)).join("  ");
     match outputs {
         _ if outputs.len() <= MOST_ROWS && layout::width(&sets) <= WIDEST_LIST => sets,
         [only] => format!("{{{}}}", facts(only.entries(), MOST_FACTS)),
-        _ => variation(outputs),
+        _ => variation(outputs, complete),
     }
 }
 
 /// The facts that all outputs share, and then the others: by output if there are few.
-fn variation(outputs: &[&Output]) -> String {
+fn variation(outputs: &[&Output], complete: bool) -> String {
     let all: BTreeSet<&Entry> = outputs.iter().flat_map(|output| output.entries()).collect();
     let (shared, varying): (BTreeSet<_>, BTreeSet<_>) =
         all.into_iter().partition(|entry| outputs.iter().all(|output| has(output, entry)));
-    let mut lines = vec![format!("all have   {}", facts(shared, MOST_FACTS))];
+    let caveat = if complete || shared.is_empty() { "" } else { "   (of those listed)" };
+    let mut lines = vec![format!("all have   {}{caveat}", facts(shared, MOST_FACTS))];
     if outputs.len() > MOST_ROWS {
         lines.push(format!("some have  {}", facts(varying, MOST_FACTS)));
     } else {

@@ -8,6 +8,7 @@ use super::trail::Trail;
 use super::{judgement, layout, overtaking, verdicts};
 use crate::analysis::check::PropertyVerdict;
 use crate::analysis::explain::{Explainer, Goal};
+use crate::analysis::trial::Trial;
 use crate::analysis::{Report, Verdict};
 use crate::data::{Pattern, Relation};
 use crate::interpreter::{Instance, Interpreter, Literal};
@@ -38,6 +39,10 @@ pub(super) fn readings(report: &Report) -> impl Iterator<Item = String> {
             interpreter.satisfies(trace, property).found.map(|found| telling(&found, property.mode))
         };
         let grounds = match (judged.witness.as_ref().and_then(satisfied), judged.holds) {
+            (Some(facts), holds) if facts.is_empty() => {
+                let but = if holds == Verdict::No { "but " } else { "" };
+                format!("{but}its body has no atom, and is true in every run")
+            }
             (Some(facts), Verdict::No) => format!("but a run has {facts}"),
             (Some(facts), _) => format!("a run has {facts}"),
             (None, Verdict::No) => format!("but none was found   {}", verdicts::bound(report)),
@@ -102,7 +107,13 @@ pub(super) fn trail(program: &Program, property: &Property, trace: &Trace) -> St
         return judgement::section(program, assertion, trace);
     }
     let goals = grounds(program, property, trace);
-    Trail { program, trace }.section("That comes from", goals, MOST_RULES, None)
+    let trial = Trial::of_property(program, property, trace);
+    Trail { program, trace, trial: trial.as_ref() }.section(
+        "That comes from",
+        goals,
+        MOST_RULES,
+        None,
+    )
 }
 
 /// The facts and absences that satisfy the property's body.

@@ -105,5 +105,13 @@ fn statistics(report: &Report) -> String {
     let settled = report.stats.settled.iter();
     let settled = settled
         .map(|(question, kind)| [crate::syntax::printable(question), format!("settled by {kind}")]);
-    layout::sections([layout::table(&work.collect_vec()), layout::table(&settled.collect_vec())])
+    let most_facts = report.stats.most_facts.map(|(rule, facts)| {
+        let rule = notes::cited(&report.program, rule);
+        layout::paragraph(&format!("In grounding, the rule {rule} made the most facts: {facts}."))
+    });
+    layout::sections([
+        layout::table(&work.collect_vec()),
+        layout::table(&settled.collect_vec()),
+        most_facts.unwrap_or_default(),
+    ])
 }

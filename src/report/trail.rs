@@ -8,10 +8,11 @@ use itertools::Itertools;
 use super::narration::{crash, place, span};
 use super::{forgetting, layout};
 use crate::analysis::explain::{Absence, Explainer, Goal, Obstacle, Reach, Reason, Stretch};
+use crate::analysis::trial::Trial;
 use crate::data::{Fact, NodeId, Pattern, Relation};
 use crate::interpreter::{Attempt, Blocker, Situation};
 use crate::program::{Program, Rule, RuleId, RuleKind};
-use crate::trace::{Arrival, StepId, Trace};
+use crate::trace::{Arrival, Message, StepId, Trace};
 
 const REACH: Reach = Reach { absences: 4, attempts: 20_000 };
 
@@ -22,6 +23,8 @@ const MOST_FACTS: usize = 4;
 pub(super) struct Trail<'a> {
     pub(super) program: &'a Program,
     pub(super) trace: &'a Trace,
+    /// Without one, no advice is given.
+    pub(super) trial: Option<&'a Trial>,
 }
 
 /// One thing that a rule did, or failed to do.
@@ -43,7 +46,9 @@ impl Trail<'_> {
         most: usize,
         told: Option<RuleId>,
     ) -> String {
-        let Self { program, trace } = self;
+        let Self { program, trace, trial } = self;
+        // The goals behind a rule that has been told are its premises, and none of them is missed.
+        let wanted = if told.is_none() { goals.clone() } else { Vec::new() };
         // Behind a fact that holds, a guard that has had no reason to rise is seldom the cause.
         let asks_why = told.is_some() || goals.iter().all(|goal| matches!(goal, Goal::Holds(..)));
         let explanation = Explainer::new(program, trace).explain(goals, REACH);
@@ -59,7 +64,8 @@ impl Trail<'_> {
         deeds.extend(keeping.into_iter().filter(|_| told.is_none()));
         deeds.truncate(most);
         let heading = (!deeds.is_empty()).then(|| layout::paragraph(&format!("{heading}{more}:")));
-        let forgotten = forgetting::sentence(program, trace, &explanation);
+        let forgotten = trial
+            .and_then(|trial| forgetting::sentence(program, trace, &explanation, &wanted, trial));
         let forgotten = forgotten.map(|sentence| layout::paragraph(&sentence));
         [heading, Some(self.table(deeds)), forgotten].into_iter().flatten().collect()
     }
@@ -110,8 +116,9 @@ impl Trail<'_> {
         let obstacles = absence.obstacles.iter().filter(|one| all_lack_input || !lacks_input(one));
         let failure = |obstacle: &Obstacle| {
             let Stretch { node, first, last } = obstacle.steps;
-            let mut copies = absence.sent.iter().filter(|(from, _)| from.node == node);
-            let sent = copies.next().filter(|_| self.sends(obstacle.rule));
+            let sent = self.copies(absence, obstacle.rule, node).next();
+            let has_sent =
+                self.sends(obstacle.rule) && absence.sent.iter().any(|(from, _)| from.node == node);
             let lack = match sent {
                 _ if !self.sends(obstacle.rule) => {
                     format!("gives no {pattern}{}", self.next(obstacle.rule))
@@ -141,13 +148,25 @@ impl Trail<'_> {
                 rule: obstacle.rule,
                 text: format!("{lack} at {}, as {why}", span(self.trace, node, first, last)),
                 waiting: matches!(obstacle.blocked.blocker, Blocker::Missing(_))
-                    && (first == 0 || sent.is_some()),
+                    && (first == 0 || has_sent),
                 fault: sent.is_some_and(|(_, message)| message.arrives == Arrival::Lost),
             }
         };
         // The rule that got furthest is the likeliest to be the one that was meant to fire.
         let failures = obstacles.sorted_by_key(|one| !one.blocked.passed).map(failure);
         self.with_crashes(failures.collect(), pattern, at, absence)
+    }
+
+    /// The copies of an absent fact that `rule` sends from `node`.
+    fn copies(
+        self,
+        absence: &Absence,
+        rule: RuleId,
+        node: NodeId,
+    ) -> impl Iterator<Item = &(StepId, Message)> {
+        absence.sent.iter().filter(move |(from, message)| {
+            from.node == node && is_sender(self.program, self.trace, rule, *from, message)
+        })
     }
 
     /// Adds that a node which might have sent the fact has crashed.
@@ -167,9 +186,8 @@ impl Trail<'_> {
                     (deed.waiting, deed.fault) = (false, true);
                 }
                 None => {
-                    let lost = absence.sent.iter().find(|(sent, message)| {
-                        sent.node == node && message.arrives == Arrival::Lost
-                    });
+                    let mut copies = self.copies(absence, rule, node);
+                    let lost = copies.find(|(_, message)| message.arrives == Arrival::Lost);
                     let text = match lost {
                         Some((sent, message)) => {
                             let sent = place(self.trace, *sent);
@@ -201,7 +219,7 @@ impl Trail<'_> {
 
     /// The facts that a negated atom meets where the rest of its rule holds.
     fn blockers(self, pattern: &Pattern, at: Stretch, obstacle: &Obstacle) -> Vec<Fact> {
-        let Self { program, trace } = self;
+        let Self { program, trace, .. } = self;
         let mut flipped = program.rules()[obstacle.rule].clone();
         let atom = flipped.body.negative.extract_if(.., |one| one.span == obstacle.blocked.literal);
         let Some(atom) = atom.last() else { return Vec::new() };
@@ -261,6 +279,20 @@ fn one_for_each_rule(deeds: impl Iterator<Item = Deed>) -> impl Iterator<Item = 
         }
     }
     firsts.into_values()
+}
+
+/// Whether `rule` sends `message` at that step. Several rules may have its relation as their head.
+pub(super) fn is_sender(
+    program: &Program,
+    trace: &Trace,
+    rule: RuleId,
+    at: StepId,
+    message: &Message,
+) -> bool {
+    let (rule, head) = (&program.rules()[rule], Pattern::from(&message.fact));
+    let attempt =
+        || Situation { program, trace, at }.attempt(rule, &head, trace.name(message.to), 1);
+    matches!(rule.kind, RuleKind::Asynchronous { .. }) && matches!(attempt(), Attempt::Fires(_))
 }
 
 /// What a firing of `rule` does to bring `fact` to the node `to`, such as "sends ack(1) to b".

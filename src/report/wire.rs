@@ -22,6 +22,9 @@ pub(super) struct Report {
     pub(super) counterexample: Option<[Witnessed; 2]>,
     pub(super) properties: Vec<Property>,
     pub(super) notes: Vec<Note>,
+    /// The warnings on the program, as standard error shows them. Left out if there are none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) warnings: Option<String>,
     /// The limit that ended the work, if one did. When deepening, it ended the next horizon.
     pub(super) stopped: Option<Stop>,
     /// Whether each fact of an output comes with its node.
@@ -119,6 +122,16 @@ pub(super) struct Faults {
 pub(super) struct Stats {
     pub(super) work: Vec<Work>,
     pub(super) settled: Vec<Settled>,
+    pub(super) most_facts: Option<MostFacts>,
+}
+
+/// The rule that made the most facts in grounding, even if that was cut off.
+#[derive(Debug, Serialize, JsonSchema)]
+pub(super) struct MostFacts {
+    pub(super) file: String,
+    pub(super) line: usize,
+    pub(super) text: String,
+    pub(super) facts: usize,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]

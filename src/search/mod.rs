@@ -96,8 +96,10 @@ impl Search {
         ledger: Arc<Ledger>,
     ) -> Result<Self, Stop> {
         ledger.announce("grounding");
-        let circuit = ledger
-            .time("grounding", || Circuit::new(program, bounds.horizon, bounds.max_int, &watch))?;
+        let counts = ledger.count_facts(program);
+        let circuit = ledger.time("grounding", || {
+            Circuit::counting(program, bounds.horizon, bounds.max_int, &watch, &counts)
+        })?;
         Ok(Self { circuit: Some(circuit), ..Self::literal(program, bounds, watch, ledger) })
     }
 
@@ -124,15 +126,24 @@ impl Search {
             tally.exhaust("the rules");
             return Ok(());
         }
-        faults::fewest_first(self, query, tally)
+        faults::fewest_first(self, query, tally)?;
+        tally.end();
+        Ok(())
     }
 
     /// Whether the tuned encoding proves, within about `effort` units for each of its steps, that no
     /// window answers `question`.
     pub(crate) fn refutes(&self, question: Question, effort: usize) -> Result<bool, SearchError> {
-        let (Some(circuit), tally) = (&self.circuit, Tally::default()) else { return Ok(false) };
-        squeeze::find(self, circuit, &Query::new(question, 1), &tally, effort)?;
-        Ok(tally.take().exhausted)
+        Ok(self.find_within(&Query::new(question, 1), effort)?.exhausted)
+    }
+
+    /// What the tuned encoding finds within about `effort` units for each of its steps.
+    pub(crate) fn find_within(&self, query: &Query, effort: usize) -> Result<Found, SearchError> {
+        let tally = Tally::default();
+        if let Some(circuit) = &self.circuit {
+            squeeze::find(self, circuit, query, &tally, effort)?;
+        }
+        Ok(tally.take())
     }
 
     /// As [`Self::find`], with any number of faults that the question allows.

@@ -13,6 +13,8 @@ pub(crate) struct Found {
     pub(crate) witnesses: IndexMap<Output, Trace, FxBuildHasher>,
     /// Proved: there are no more.
     pub(crate) exhausted: bool,
+    /// The search has ended by itself: there are no more, or no more are wanted.
+    pub(crate) ended: bool,
     /// The kind of work that found the last witness, or that there are no more.
     pub(crate) settled_by: Option<&'static str>,
     /// All that an SZ lasso with the same faults could output, if that came to light.
@@ -44,6 +46,10 @@ impl Tally {
         let mut found = self.lock();
         found.witnesses.entry(output).or_insert(witness);
         found.settled_by = Some(by);
+    }
+
+    pub(super) fn end(&self) {
+        self.lock().ended = true;
     }
 
     pub(crate) fn exhaust(&self, by: &'static str) {

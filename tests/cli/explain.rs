@@ -69,7 +69,8 @@ fn json_has_the_same_graph() {
     let blocked = &json["entries"][0]["blocked"][1];
     assert_eq!((&blocked["rule"]["line"], &blocked["literal"]), (&json!(8), &json!("B()")));
     let cause = &json["entries"][blocked["causes"][0].as_u64().unwrap() as usize];
-    assert_eq!(cause["sent"], json!([{"node": "z", "step": 1, "fact": ["B"], "arrives": 0}]));
+    let sent = json!({"node": "z", "step": 1, "fact": ["B"], "arrives": 0, "into_past": true});
+    assert_eq!(cause["sent"], json!([sent]));
 }
 
 #[test]

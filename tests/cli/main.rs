@@ -21,6 +21,7 @@ mod flags;
 mod formats;
 mod install;
 mod logs;
+mod messages;
 mod models;
 mod molly;
 mod notes;

@@ -43,6 +43,52 @@ fn a_client_need_not_agree_with_its_server() {
 }
 
 #[test]
+fn agreement_is_not_asked_of_a_node_that_can_have_no_output() {
+    let served = "#output got. #persist got. #node c, w. got(1) | \"w\" <- Start(), Id(\"c\").";
+    assert_eq!(kinds(&["-"], served), [""; 0]);
+    let by_role = "#output got. #persist m. #node c, w. Worker(w).\n\
+                   m() | y <- Start(), Node(y). got() <- m(), Id(x), Worker(x).";
+    assert_eq!(kinds(&["-"], by_role), [""; 0]);
+}
+
+#[test]
+fn agreement_is_not_asked_on_facts_that_name_their_own_node() {
+    assert_eq!(kinds(&["-"], "#output passed. #node a, b. passed(x) <- Id(x)."), [""; 0]);
+}
+
+#[test]
+fn the_advised_agreement_holds_once_the_replicas_agree_though_their_clients_have_nothing() {
+    for clients in ["#node c.", "#node c[1..5]."] {
+        let faulty = format!("{REPLICAS}{clients}\n");
+        let report = run_with_input(&["-", "--format", "json"], &faulty).exits(0).json();
+        let note = report["notes"][0]["text"].as_str().unwrap();
+        let property = note.split('`').find(|part| part.starts_with("#never")).unwrap();
+        run_with_input(&["-"], format!("{faulty}{property}")).exits(1);
+        run_with_input(&["-"], faulty.replace("Own(2)", "Own(1)") + property).exits(0);
+    }
+}
+
+#[test]
+fn a_rule_that_the_sz_counterexample_fires_is_not_called_dormant() {
+    let early = "#output early. #persist finished, early.\n\
+                 work() | x <- Start(), Id(x). finished() <- work().\n\
+                 early() <- go(), not finished().\n\
+                 go() | x <- work(), Id(x).";
+    run_with_input(&["-"], early).exits(1).says("In the SZ-model this rule gives early()");
+    assert!(!has(&["-"], early, "dormant-rule"));
+    run_with_input(&["-", "--require", "consistent", "--horizon", "8"], early)
+        .exits(0)
+        .says("(line 3) can fire at no step within the horizon, in any causal run.");
+}
+
+#[test]
+fn a_larger_horizon_is_not_advised_for_a_rule_that_lacks_input() {
+    let unfed = "#input R/1. #output T. T(x) <- R(x).";
+    let report = run_with_input(&["-"], unfed).exits(0).says("at no step on this input").stdout;
+    assert!(!report.contains("--horizon"), "{report}");
+}
+
+#[test]
 fn an_output_that_nobody_keeps_is_pointed_out() {
     run_with_input(&["-"], "T() <- Start().").exits(0).says("`#persist T.`");
     assert!(!has(&["-"], "T() <- Start(). #persist T.", "empty-output"));

@@ -86,12 +86,15 @@ pub(crate) enum Note {
     InconsistentBeyond,
     /// Deepening finished this horizon, and the limit ended the next.
     Deepest(Stop),
-    /// In some lasso one live node ends with this output fact, and another does not.
-    NodesDiffer { fact: Fact, has: NodeId, lacks: NodeId },
+    /// In some lasso one live node ends with this output fact, and another does not. The `exempt`
+    /// nodes are not meant to hold its relation.
+    NodesDiffer { fact: Fact, has: NodeId, lacks: NodeId, exempt: Vec<NodeId> },
     /// The one output is empty, though this fact of an output relation holds for a time.
     EmptyOutput(Fact),
     /// These rules fire in no causal prefix.
     Dormant(Vec<RuleId>),
+    /// These rules read relations that have no fact on this input, at any horizon.
+    Starved(Vec<RuleId>),
     /// In some prefix the last step changes the node's memory in these relations, though its last
     /// `quiet` steps receive nothing.
     Restless { node: NodeId, relations: Vec<Relation>, quiet: usize },

@@ -1,7 +1,7 @@
 //! From what an inquiry has found to verdicts. A yes needs every search behind it to have ended.
 
 use super::inquiry::{Inquiry, Side};
-use super::{Note, Outputs, PropertyVerdict, Report, Stats, Verdict, Witnessed};
+use super::{Note, Outputs, PropertyVerdict, Report, Verdict, Witnessed};
 use crate::program::{Claim, Property, PropertyId, Requirement};
 use crate::search::Found;
 use crate::solver::Stop;
@@ -31,8 +31,11 @@ impl Inquiry {
             _ => Verdict::Unknown,
         };
         let mut settled = Vec::new();
-        settled.extend(causal.settled_by.map(|by| ("causal outputs".to_owned(), by)));
-        settled.extend(sz.settled_by.map(|by| ("SZ outputs".to_owned(), by)));
+        for (question, found, all) in [("causal", &causal, all_causal), ("SZ", &sz, all_sz)] {
+            let is_settled = all || found.ended && !found.exhausted;
+            let by = found.settled_by.filter(|_| is_settled);
+            settled.extend(by.map(|by| (format!("{question} outputs"), by)));
+        }
         let properties = self.judge_properties(!causal.witnesses.is_empty(), &mut settled);
 
         let (causal, only_sz) = (witnessed(causal), witnessed(sz));
@@ -66,7 +69,7 @@ impl Inquiry {
             required: self.required(),
             notes: self.notes(tolerant),
             stopped,
-            stats: Stats { work: self.ledger.work(), settled },
+            stats: self.ledger.stats(settled),
         }
     }
 
@@ -87,9 +90,6 @@ impl Inquiry {
         let judge =
             |(id, property): (PropertyId, &Property)| {
                 let mut found = self.properties[id].take();
-                settled.extend(found.settled_by.map(|by| {
-                    (format!("the property on {}", self.program.cite(property.span)), by)
-                }));
                 let witness = found.witnesses.pop().map(|(_, witness)| witness);
                 let has_none = found.exhausted
                     && self.causal.hides_nothing()
@@ -99,6 +99,9 @@ impl Inquiry {
                     (Claim::Never, false) | (Claim::Sometimes, true) => Verdict::Yes,
                     (Claim::Never, true) | (Claim::Sometimes, false) => Verdict::No,
                 };
+                settled.extend(found.settled_by.filter(|_| holds != Verdict::Unknown).map(|by| {
+                    (format!("the property on {}", self.program.cite(property.span)), by)
+                }));
                 PropertyVerdict { property: id, holds, witness }
             };
         self.program.properties().iter_enumerated().map(judge).collect()

@@ -23,6 +23,8 @@ pub(crate) struct Cause {
     /// Which of the two lassos has it.
     pub(crate) side: usize,
     pub(crate) parting: Parting,
+    /// Whether the outputs were compared node by node.
+    pub(crate) per_node: bool,
 }
 
 /// What becomes of the fact in the lasso that lacks it.
@@ -83,7 +85,7 @@ impl Cause {
             steps.iter().any(|step| step.facts.binary_search(fact).is_ok())
         })?;
         let parting = Rivals { program, has: traces[side], lacks: traces[1 - side] };
-        Some(Self { fact: fact.clone(), node, side, parting: parting.of(fact, node)? })
+        Some(Self { fact: fact.clone(), node, side, parting: parting.of(fact, node)?, per_node })
     }
 }
 

@@ -17,7 +17,7 @@ use self::proof::Prover;
 use crate::data::{Fact, NodeId, Pattern, Relation, Time};
 use crate::interpreter::Situation;
 use crate::program::{Program, RuleId};
-use crate::trace::{StepId, Trace};
+use crate::trace::{Semantics, StepId, Trace};
 
 /// Steps of one node that follow each other. There is at least one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -103,6 +103,8 @@ pub(crate) struct Explanation {
     pub(crate) questions: usize,
     /// Every goal that a reason names is here. It has no reason if it is out of reach.
     pub(crate) goals: IndexMap<Goal, Option<Reason>>,
+    /// The sending and the receiving step of each message of the trace that goes into the past.
+    pub(crate) into_past: Vec<(StepId, StepId)>,
 }
 
 /// Answers questions on one trace, whose lanes are the program's nodes.
@@ -170,7 +172,10 @@ impl<'a> Explainer<'a> {
             }
             goals[index] = Some(reason);
         }
-        Explanation { questions, goals }
+        let cyclic =
+            (self.trace.semantics == Semantics::Sz).then(|| self.trace.messages_into_past());
+        let into_past = cyclic.into_iter().flatten().map(|sent| (sent.from, sent.to)).collect();
+        Explanation { questions, goals, into_past }
     }
 
     fn situation(&self, at: StepId) -> Situation<'a> {

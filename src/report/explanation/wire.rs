@@ -7,7 +7,8 @@ use serde_json::{Value as Json, json};
 use crate::analysis::explain::{self, Explanation, Goal, Obstacle, Stretch};
 use crate::data::{NodeId, Pattern, Value};
 use crate::interpreter::Blocker;
-use crate::program::{Program, RuleId};
+use crate::program::{Program, RuleId, RuleKind};
+use crate::report::json::warnings;
 use crate::trace::{StepId, wire};
 
 /// The graph is a list, so that a long derivation needs no deep nesting.
@@ -20,6 +21,9 @@ pub(in crate::report) struct Document {
     /// The positions in `entries` that answer the question.
     roots: Vec<usize>,
     entries: Vec<Entry>,
+    /// The warnings on the program, as standard error shows them. Left out if there are none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warnings: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -50,10 +54,27 @@ struct Step {
 #[serde(tag = "reason", rename_all = "kebab-case")]
 enum Reason {
     Given,
-    Rule { rule: Rule, at: Step, premises: Vec<usize> },
-    Kept { rules: Vec<Rule>, since: u32, premises: Vec<usize> },
+    Rule {
+        rule: Rule,
+        at: Step,
+        premises: Vec<usize>,
+        /// It is a message that arrives at a step which leads to its own sending. Left out if not.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        into_past: bool,
+    },
+    Kept {
+        rules: Vec<Rule>,
+        since: u32,
+        premises: Vec<usize>,
+    },
     Borrowed,
-    Absent { sent: Vec<Sent>, blocked: Vec<Blocked>, idle: Vec<Rule> },
+    Absent {
+        sent: Vec<Sent>,
+        blocked: Vec<Blocked>,
+        idle: Vec<Rule>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        crashed: Vec<Crashed>,
+    },
     NotFollowed,
 }
 
@@ -70,6 +91,15 @@ struct Sent {
     from: Step,
     fact: wire::Fact,
     arrives: wire::Arrival,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    into_past: bool,
+}
+
+/// A rule might have sent the fact from a node that crashes.
+#[derive(Serialize, JsonSchema)]
+struct Crashed {
+    rule: Rule,
+    node: &'static str,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -92,6 +122,7 @@ pub(crate) fn json(program: &Program, explanation: &Explanation) -> String {
         holds: matches!(explanation.goals.first(), Some((Goal::Holds(..), _))),
         roots: (0..explanation.questions).collect(),
         entries: entries.collect(),
+        warnings: warnings(program),
     };
     serde_json::to_string(&document).expect("every key is a string")
 }
@@ -113,11 +144,12 @@ impl Writer<'_> {
             None => Json::Null,
         });
         let fact = [json!(pattern.relation.name())].into_iter().chain(args).collect();
-        let reason = reason.map_or(Reason::NotFollowed, |reason| self.reason(reason));
+        let reason = reason.map_or(Reason::NotFollowed, |reason| self.reason(reason, steps));
         Entry { fact, holds, place: self.steps(steps), reason }
     }
 
-    fn reason(&self, reason: &explain::Reason) -> Reason {
+    fn reason(&self, reason: &explain::Reason, steps: Stretch) -> Reason {
+        let goes_back = |from, to| self.explanation.into_past.contains(&(from, to));
         let rules = |rules: &[RuleId]| rules.iter().map(|&rule| self.rule(rule)).collect();
         match reason {
             explain::Reason::Given | explain::Reason::Timed => Reason::Given,
@@ -126,6 +158,10 @@ impl Writer<'_> {
             explain::Reason::Fired { rule, at, premises } => Reason::Rule {
                 rule: self.rule(*rule),
                 at: self.step(*at),
+                into_past: matches!(
+                    self.program.rules()[*rule].kind,
+                    RuleKind::Asynchronous { .. }
+                ) && goes_back(*at, StepId { node: steps.node, time: steps.first }),
                 premises: self.positions(premises),
             },
             explain::Reason::Kept { rules: kept_by, since, premises } => Reason::Kept {
@@ -138,9 +174,14 @@ impl Writer<'_> {
                     from: self.step(*from),
                     fact: wire::Fact(message.fact.clone()),
                     arrives: message.arrives.into(),
+                    into_past: message.arrival().is_some_and(|to| goes_back(*from, to)),
                 });
                 let blocked = absence.obstacles.iter().map(|one| self.blocked(one)).collect();
-                Reason::Absent { sent: sent.collect(), blocked, idle: rules(&absence.idle) }
+                let crashed = absence.silenced.iter();
+                let crashed = crashed
+                    .map(|&(rule, node)| Crashed { rule: self.rule(rule), node: self.name(node) });
+                let (idle, crashed) = (rules(&absence.idle), crashed.collect());
+                Reason::Absent { sent: sent.collect(), blocked, idle, crashed }
             }
         }
     }

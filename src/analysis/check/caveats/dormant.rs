@@ -7,10 +7,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::analysis::Options;
-use crate::analysis::check::Note;
+use crate::analysis::check::{Note, Report, Verdict};
 use crate::data::Relation;
 use crate::interpreter::Interpreter;
-use crate::program::{Program, Property, RuleId};
+use crate::program::{Program, Property, Requirement, RuleId};
 use crate::rewrite::{Goal, Question};
 use crate::search::{Ledger, Search};
 use crate::solver::Watch;
@@ -26,7 +26,8 @@ pub(super) fn note(
     watch: &Watch,
 ) -> Option<Note> {
     let program = interpreter.program();
-    let (open, mut dormant) = fed(program);
+    let (open, starved) = fed(program);
+    let mut dormant = starved.clone();
     let probe = |id: RuleId| (id, Property::firing(&program.rules()[id]));
     let mut open: Vec<_> = open.into_iter().map(probe).collect();
     let strike = |trace: &Trace| {
@@ -41,7 +42,26 @@ pub(super) fn note(
     // `#persist` has nothing to keep only if the rules for its relation are dormant too.
     dormant.retain(|&id| !program.quote(program.rules()[id].span).starts_with('#'));
     dormant.sort_unstable();
-    (!dormant.is_empty()).then_some(Note::Dormant(dormant))
+    let all_starved = dormant.iter().all(|rule| starved.contains(rule));
+    let note = if all_starved { Note::Starved } else { Note::Dormant };
+    (!dormant.is_empty()).then(|| note(dormant))
+}
+
+/// Drops the rules that fire in an SZ-model which fails the check. The report shows them at work.
+pub(super) fn drop_shown(notes: &mut Vec<Note>, report: &Report) {
+    let fails = report.tolerant == Verdict::No && report.required.contains(&Requirement::Tolerant);
+    let Some([_, sz]) = report.counterexample.as_ref().filter(|_| fails) else { return };
+    let program = &report.program;
+    notes.retain_mut(|note| {
+        let Note::Dormant(rules) = note else { return true };
+        // A property derives nothing, so no bound on values applies.
+        let interpreter = Interpreter::new(program, u32::MAX);
+        rules.retain(|&rule| {
+            let probe = Property::firing(&program.rules()[rule]);
+            interpreter.satisfies(&sz.witness, &probe).found.is_none()
+        });
+        !rules.is_empty()
+    });
 }
 
 /// For each property, whether little effort proves that no prefix satisfies it.

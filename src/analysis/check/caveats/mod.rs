@@ -25,7 +25,7 @@ const RANDOM_SIZE: usize = 10_000;
 pub(super) fn of(report: &Report, options: &Options) -> Vec<Note> {
     // A Molly program keeps each node's own input in its outputs, and asks for agreement in `post`.
     let may_differ = report.program.dialect() == Dialect::Molly;
-    let seen = seen_disagreement(report).filter(|_| !may_differ);
+    let seen = if may_differ { None } else { seen_disagreement(report, options) };
     let sole = report.causal.listed.first().filter(|_| report.consistent == Verdict::Yes);
     let usual = sole.filter(|found| {
         seen.is_none()
@@ -39,6 +39,7 @@ pub(super) fn of(report: &Report, options: &Options) -> Vec<Note> {
     if rests_on_horizon(report) {
         notes.extend(searched(report, usual.map(|found| found.witness.clone()), options));
     }
+    dormant::drop_shown(&mut notes, report);
     notes
 }
 
@@ -92,15 +93,9 @@ fn causal_witnesses(report: &Report) -> impl Iterator<Item = &Trace> {
     outputs.chain(report.properties.iter().filter_map(|judged| judged.witness.as_ref()))
 }
 
-/// Nodes that contradict each other are always news. That a client lacks the server's facts, or
-/// that facts name their own nodes, is news only beside a "consistent" that no property qualifies.
-fn seen_disagreement(report: &Report) -> Option<Note> {
-    let program = &report.program;
+fn seen_disagreement(report: &Report, options: &Options) -> Option<Note> {
     let lassos = causal_witnesses(report).filter(|trace| trace.is_lasso() && !report.per_node);
-    let found = lassos.filter_map(|trace| disagreement::within(program, trace));
-    let found = found.min_by_key(|found| !found.rival)?;
-    let unqualified = report.consistent == Verdict::Yes && program.properties().is_empty();
-    (unqualified || found.rival && !found.is_signed(program)).then(|| found.note())
+    disagreement::among(report, &lassos.collect::<Vec<_>>(), options)
 }
 
 /// The one output is empty, though a fact of an output relation holds for a time.
