@@ -13,6 +13,9 @@ use crate::syntax::printable;
 /// The flags of `check`, each with a value, that do not carry over to the next command.
 const SPENT: [&str; 4] = ["--out", "--format", "--horizon", "--require"];
 
+/// The same for `diff` alone, which lists no outputs.
+const NOT_FOR_DIFF: &str = "--max-outputs";
+
 const INDENT: &str = "  ";
 
 /// What is left of a line beside its indent and its backslash.
@@ -30,21 +33,25 @@ pub(super) fn next(cli: &clap::Command, report: &Report) -> Option<String> {
     let given = arguments::command_first(cli, env::args_os().collect()).ok()?;
     let given: Vec<_> = given.iter().skip(2).map(|word| word.to_str()).collect::<Option<_>>()?;
     let horizon = report.horizon.to_string();
-    let horizon = (report.horizon != Options::default().horizon).then_some(["--horizon", &horizon]);
+    let is_given = given.iter().any(|word| word.split('=').next() == Some("--horizon"));
+    let is_needed = is_given || report.horizon != Options::default().horizon;
+    let horizon = is_needed.then_some(["--horizon", &horizon]);
     let added = horizon.into_iter().flatten().chain(more.iter().copied());
     let (before, after) =
         given.split_at(given.iter().position(|word| *word == "--").unwrap_or(given.len()));
-    let words = ["dedalus-sm", command].into_iter().chain(unspent(before)).chain(added);
+    let words = ["dedalus-sm", command].into_iter().chain(unspent(before, command)).chain(added);
     let lines = lines(words.chain(after.iter().copied()))?;
-    Some(format!("\nNext, {purpose}:\n{INDENT}{lines}\n"))
+    let piped = if given.contains(&"-") { ", with the same standard input" } else { "" };
+    Some(format!("\nNext, {purpose}{piped}:\n{INDENT}{lines}\n"))
 }
 
-fn unspent<'a>(words: &[&'a str]) -> Vec<&'a str> {
+fn unspent<'a>(words: &[&'a str], command: &str) -> Vec<&'a str> {
+    let is_spent = |flag| SPENT.contains(&flag) || command == "diff" && flag == NOT_FOR_DIFF;
     let (mut words, mut kept) = (words.iter().copied(), Vec::new());
     while let Some(word) = words.next() {
         match word.split_once('=') {
-            Some((flag, _)) if SPENT.contains(&flag) => {}
-            None if SPENT.contains(&word) => drop(words.next()),
+            Some((flag, _)) if is_spent(flag) => {}
+            None if is_spent(word) => drop(words.next()),
             _ => kept.push(word),
         }
     }

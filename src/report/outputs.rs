@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::layout::{self, some_of};
 use crate::analysis::Report;
-use crate::analysis::check::{Note, Outputs};
+use crate::analysis::check::Outputs;
 use crate::data::{Fact, Text, Value};
 use crate::syntax::counted;
 use crate::trace::Output;
@@ -57,20 +57,10 @@ pub(super) fn section(report: &Report) -> String {
         ["causal".to_owned(), count(&report.causal), summary(&causal, report.causal.complete)],
         ["SZ".to_owned(), count(&report.sz), sz_summary],
     ]);
-    if is_cut(report) {
+    if (report.causal.truncated || report.sz.truncated) && report.stopped.is_none() {
         text += "The list of outputs is cut short; `--max-outputs 0` lists all.\n";
     }
     text
-}
-
-/// Whether a list is incomplete, and no note says why.
-fn is_cut(report: &Report) -> bool {
-    let explains =
-        |note: &Note| matches!(note, Note::PastMaxInt { .. } | Note::SzArithmetic { .. });
-    let cut = |outputs: &Outputs| !outputs.complete && !outputs.listed.is_empty();
-    (cut(&report.causal) || cut(&report.sz))
-        && report.stopped.is_none()
-        && !report.notes.iter().any(explains)
 }
 
 fn listed(outputs: &Outputs) -> Vec<&Output> {

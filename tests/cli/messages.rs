@@ -100,6 +100,17 @@ fn a_list_that_is_cut_short_claims_nothing_of_the_other_outputs() {
 }
 
 #[test]
+fn the_next_command_runs_as_it_is_printed() {
+    let flags = ["--max-outputs", "5", "--horizon", "10", "--require", "tolerant", "--per-node"];
+    let report = run(&[&["examples/nonemptiness.ded"][..], &flags].concat()).exits(1).stdout;
+    let (_, command) = report.split_once("  dedalus-sm ").unwrap();
+    let words: Vec<_> = command.split_whitespace().collect();
+    assert_eq!(words, ["diff", "examples/nonemptiness.ded", "--per-node", "--horizon", "10"]);
+    run(&words).exits(1);
+    run_with_input(&["-"], "T(x) <- Id(x). #never T(_).").says("with the same standard input:");
+}
+
+#[test]
 fn stats_name_the_rule_that_makes_the_most_facts() {
     let program = "#output T. R(1..5).\nm(u) | x <- Start(), R(u), Id(x).\nT(u, v) <- m(u), R(v).";
     run_with_input(&["-", "--stats"], program).says("(line 3) made the most facts: 25.");

@@ -49,6 +49,8 @@ pub struct Report {
 pub(crate) struct Outputs {
     /// False if there are more, or may be.
     pub(crate) complete: bool,
+    /// More were found than `max_outputs` allows to list.
+    pub(crate) truncated: bool,
     pub(crate) listed: Vec<Witnessed>,
 }
 

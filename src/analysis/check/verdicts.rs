@@ -76,10 +76,10 @@ impl Inquiry {
     fn list(&self, mut listed: Vec<Witnessed>, all: bool) -> Outputs {
         let most =
             if self.options.max_outputs == 0 { usize::MAX } else { self.options.max_outputs };
-        let complete = all && listed.len() <= most;
+        let truncated = listed.len() > most;
         listed.truncate(most);
         listed.sort_by(|left, right| left.output.cmp(&right.output));
-        Outputs { complete, listed }
+        Outputs { complete: all && !truncated, truncated, listed }
     }
 
     fn judge_properties(
