@@ -43,9 +43,8 @@ impl Comparison<'_> {
 
     pub(crate) fn json(self) -> String {
         let (format, differ) = (FORMAT, answer(self.differs()));
-        let (per_node, warnings) = (self.per_node, self.program.and_then(json::warnings));
-        let pair = Some(self.wire());
-        json::line(&Document { format, differ, per_node, warnings, search: None, pair })
+        let (per_node, pair) = (self.per_node, Some(self.wire()));
+        json::line(&Document { format, differ, per_node, search: None, pair })
     }
 
     fn contrast(self) -> String {
@@ -151,15 +150,8 @@ impl Closest {
             _ => answer(pair.is_some()),
         };
         let pair = pair.map(Comparison::wire);
-        let (per_node, warnings) = (report.per_node, json::warnings(&report.program));
-        json::line(&Document {
-            format: FORMAT,
-            differ,
-            per_node,
-            warnings,
-            search: Some(search),
-            pair,
-        })
+        let per_node = report.per_node;
+        json::line(&Document { format: FORMAT, differ, per_node, search: Some(search), pair })
     }
 
     pub(super) fn closeness(&self, pair: Comparison<'_>) -> String {
@@ -191,9 +183,6 @@ pub(super) struct Document {
     /// Whether each fact of an output comes with its node. Left out if not.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     per_node: bool,
-    /// The warnings on the program, as standard error shows them. Left out if there are none.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    warnings: Option<String>,
     #[serde(flatten)]
     search: Option<Search>,
     #[serde(flatten)]

@@ -31,7 +31,6 @@ impl Report {
                 .map(|pair| pair.each_ref().map(Into::into)),
             properties: self.properties.iter().map(|one| property(&self.program, one)).collect(),
             notes: notes(&self.program, self.horizon, &self.notes),
-            warnings: warnings(&self.program),
             stopped: self.stopped.map(Into::into),
             per_node: self.per_node,
             faults: self.faults.into(),
@@ -45,11 +44,6 @@ pub(super) fn notes(program: &Program, horizon: usize, notes: &[Note]) -> Vec<wi
     let note =
         |note| wire::Note { kind: kind(note), text: notes::sentence(program, horizon, note) };
     notes.iter().map(note).collect()
-}
-
-pub(super) fn warnings(program: &Program) -> Option<String> {
-    let warnings = program.warnings();
-    (!warnings.is_empty()).then(|| warnings.to_string())
 }
 
 pub(crate) fn emission(program: &str) -> String {

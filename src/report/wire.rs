@@ -22,9 +22,6 @@ pub(super) struct Report {
     pub(super) counterexample: Option<[Witnessed; 2]>,
     pub(super) properties: Vec<Property>,
     pub(super) notes: Vec<Note>,
-    /// The warnings on the program, as standard error shows them. Left out if there are none.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) warnings: Option<String>,
     /// The limit that ended the work, if one did. When deepening, it ended the next horizon.
     pub(super) stopped: Option<Stop>,
     /// Whether each fact of an output comes with its node.

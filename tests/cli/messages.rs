@@ -169,14 +169,3 @@ fn a_diff_in_json_has_its_verdicts_and_bounds() {
     assert_eq!(diff["faults"], json!({"lose": 1, "crash": 0}));
     assert_eq!((&diff["per_node"], &diff["consistent"]), (&json!(true), &json!("yes")));
 }
-
-#[test]
-fn json_has_the_warnings_of_the_terminal() {
-    for command in ["check", "diff"] {
-        let outcome = run_with_input(&[command, "-", "--format", "json"], WARNED).exits(0);
-        let warnings = outcome.json()["warnings"].as_str().unwrap().to_owned();
-        assert!(warnings.starts_with("warning") && outcome.stderr.contains(&warnings));
-    }
-}
-
-const WARNED: &str = "#output T. R(1, 2). T(x) <- R(x, y).";

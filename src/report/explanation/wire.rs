@@ -8,7 +8,6 @@ use crate::analysis::explain::{self, Explanation, Goal, Obstacle, Stretch};
 use crate::data::{NodeId, Pattern, Value};
 use crate::interpreter::Blocker;
 use crate::program::{Program, RuleId, RuleKind};
-use crate::report::json::warnings;
 use crate::trace::{StepId, wire};
 
 /// The graph is a list, so that a long derivation needs no deep nesting.
@@ -21,9 +20,6 @@ pub(in crate::report) struct Document {
     /// The positions in `entries` that answer the question.
     roots: Vec<usize>,
     entries: Vec<Entry>,
-    /// The warnings on the program, as standard error shows them. Left out if there are none.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    warnings: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -122,7 +118,6 @@ pub(crate) fn json(program: &Program, explanation: &Explanation) -> String {
         holds: matches!(explanation.goals.first(), Some((Goal::Holds(..), _))),
         roots: (0..explanation.questions).collect(),
         entries: entries.collect(),
-        warnings: warnings(program),
     };
     serde_json::to_string(&document).expect("every key is a string")
 }
