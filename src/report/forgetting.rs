@@ -35,6 +35,16 @@ pub(super) fn sentence(
     let sends = |rule: RuleId| matches!(program.rules()[rule].kind, RuleKind::Asynchronous { .. });
     let spent = spent.flatten().filter(|one| sends(one.rule)).flat_map(|one| &one.causes);
     let spent = spent.collect_vec();
+    // What a crashed node would have sent is not missed through any slip.
+    let silenced = found.goals.iter().filter_map(|entry| match entry {
+        (Goal::Absent(pattern, _), Some(Reason::Absent(absence)))
+            if !absence.silenced.is_empty() =>
+        {
+            Some(pattern.relation)
+        }
+        _ => None,
+    });
+    let silenced = silenced.collect_vec();
     let needed = needed_for(found, wanted);
     let forgotten = found.goals.keys().filter_map(|goal| {
         let Goal::Absent(pattern, steps) = goal else { return None };
@@ -42,6 +52,7 @@ pub(super) fn sentence(
             && !spent.contains(&goal)
             && (needed.contains(goal) || !is_own_event(trace, pattern.relation));
         (wanted.contains(goal) || suspect).then_some(())?;
+        (!silenced.contains(&pattern.relation)).then_some(())?;
         last_held(program, trace, pattern, *steps)
     });
     let forgotten = forgotten.unique_by(|(fact, _)| fact.relation);
