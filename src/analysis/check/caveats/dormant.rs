@@ -41,6 +41,8 @@ pub(super) fn note(
     }
     // `#persist` has nothing to keep only if the rules for its relation are dormant too.
     dormant.retain(|&id| !program.quote(program.rules()[id].span).starts_with('#'));
+    // Molly's dialect adds helper rules, which have the place of the rule that they serve.
+    dormant.retain(|&id| !program.rules()[id].head.relation.is_auxiliary());
     dormant.sort_unstable();
     let all_starved = dormant.iter().all(|rule| starved.contains(rule));
     let note = if all_starved { Note::Starved } else { Note::Dormant };
