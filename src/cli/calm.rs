@@ -159,10 +159,9 @@ fn refuse_tables_of_input(program: &Program, flags: &Flags) -> Result<(), Failur
     })
 }
 
-/// A constant that both declare has the program's value. The warnings are left out, since the
-/// specification reads the program's input without declaring it.
+/// A constant that both declare has the program's value.
 fn load_spec(path: &Path, program: &Program) -> Result<Program, Failure> {
-    let loader = Loader::new().file(path);
+    let loader = Loader::new().specification().file(path);
     let shared = loader.load()?.constants_shared_with(program).into_iter();
     Ok(shared.fold(loader, |loader, (name, value)| loader.constant(name.as_str(), value)).load()?)
 }

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
+use itertools::Itertools;
 
 use super::console::Console;
 use super::status::Failure;
 use crate::load::{Loader, Origin, Table};
 use crate::program::{Lockstep, Program};
-use crate::syntax::Dialect;
+use crate::syntax::{Dialect, printable};
 
 #[derive(Debug, Args)]
 pub(super) struct Files {
@@ -43,9 +44,54 @@ pub(super) struct Reading {
     /// semicolon and tab gives the relation's arity]
     #[arg(long, global = true, value_name = "CHAR", value_parser = separator)]
     separator: Option<char>,
-    /// Skip the first row of each table
+    /// Skip a table's first row. With several tables, name the relations of those that have a
+    /// header, as in `--header=R,S`
+    #[arg(long, global = true, value_name = "NAMES", num_args = 0..=1, require_equals = true)]
+    #[arg(value_delimiter = ',', default_missing_value = UNNAMED)]
+    header: Vec<String>,
+    /// Read a table's first row as a fact, even if it could be a header
     #[arg(long, global = true)]
-    header: bool,
+    no_header: bool,
+}
+
+/// What a bare `--header` gives in place of a relation's name.
+const UNNAMED: &str = "";
+
+impl Reading {
+    /// The tables, with what the other flags say of them.
+    fn tables(&self) -> Result<impl Iterator<Item = Table>, Failure> {
+        let relations = || self.facts.iter().map(Table::relation).unique();
+        for name in &self.header {
+            let refusal = match name.as_str() {
+                UNNAMED if self.no_header => {
+                    "give `--header` or `--no-header`, not both".to_owned()
+                }
+                UNNAMED if self.facts.len() > 1 => format!(
+                    "with several tables, `--header` takes the relations of those that have one, \
+                     as in `--header={}`",
+                    relations().format(",")
+                ),
+                UNNAMED => continue,
+                _ if relations().all(|it| it != name) => {
+                    format!("`--header` names `{}`, but no `--facts` gives it", printable(name))
+                }
+                _ if self.no_header
+                    && relations().all(|it| self.header.iter().any(|name| name == it)) =>
+                {
+                    "`--header` names every table, so leave out `--no-header`".to_owned()
+                }
+                _ => continue,
+            };
+            return Err(Failure::input(refusal));
+        }
+        let is_settled = self.no_header || !self.header.is_empty();
+        Ok(self.facts.iter().map(move |table| {
+            let has_header =
+                self.header.iter().any(|name| name == UNNAMED || name == table.relation());
+            let table = table.clone().separator(self.separator);
+            if is_settled { table.header(has_header) } else { table }
+        }))
+    }
 }
 
 impl From<Vec<PathBuf>> for Files {
@@ -61,10 +107,10 @@ impl Paths {
 
     /// Reads a native program, and shows its warnings.
     pub(super) fn load(&self, reading: &Reading, console: &Console) -> Result<Program, Failure> {
-        Ok(self.loader(reading).load().inspect(|program| warn(program, console))?)
+        Ok(self.loader(reading)?.load().inspect(|program| warn(program, console))?)
     }
 
-    fn loader(&self, reading: &Reading) -> Loader {
+    fn loader(&self, reading: &Reading) -> Result<Loader, Failure> {
         let mut loader = Loader::new();
         for path in &self.files {
             loader = loader.part(Origin::argument(path));
@@ -72,10 +118,7 @@ impl Paths {
         for (name, value) in &reading.constants {
             loader = loader.constant(name, value);
         }
-        for table in reading.facts.iter().cloned() {
-            loader = loader.table(table.header(reading.header).separator(reading.separator));
-        }
-        loader
+        Ok(reading.tables()?.fold(loader, Loader::table))
     }
 }
 
@@ -92,7 +135,7 @@ impl Files {
     /// Reads the program, and shows its warnings.
     pub(super) fn load(&self, reading: &Reading, console: &Console) -> Result<Program, Failure> {
         if self.dialect == Some(Dialect::Molly) {
-            return Ok(self.molly(reading).load().inspect(|program| warn(program, console))?);
+            return Ok(self.molly(reading)?.load().inspect(|program| warn(program, console))?);
         }
         let program = self.paths.load(reading, console)?;
         if !self.nodes.is_empty() {
@@ -110,12 +153,12 @@ impl Files {
         if self.dialect == Some(Dialect::Native) {
             return Err(Failure::input("`faults` reads only Molly's dialect"));
         }
-        Ok(self.molly(reading).load_lockstep().inspect(|read| warn(&read.program, console))?)
+        Ok(self.molly(reading)?.load_lockstep().inspect(|read| warn(&read.program, console))?)
     }
 
-    fn molly(&self, reading: &Reading) -> Loader {
+    fn molly(&self, reading: &Reading) -> Result<Loader, Failure> {
         let names = self.nodes.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
-        self.paths.loader(reading).molly(names)
+        Ok(self.paths.loader(reading)?.molly(names))
     }
 }
 

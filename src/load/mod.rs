@@ -5,6 +5,7 @@ mod molly;
 mod opened;
 mod origin;
 mod reader;
+mod resemblance;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -18,7 +19,7 @@ pub(crate) use self::origin::Origin;
 use self::reader::Reader;
 pub use self::table::Table;
 use crate::data::Text;
-use crate::program::{Draft, Program};
+use crate::program::{Draft, Program, Role};
 use crate::syntax::{Diagnostics, Dialect, Findings, Sources};
 
 impl Program {
@@ -49,7 +50,6 @@ impl Program {
 ///     .text("network", "#const n = 2. #node w[1..$n].")
 ///     .constant("n", "5")
 ///     .load()?;
-/// assert!(program.warnings().is_empty());
 /// # Ok::<(), dedalus_sm::Diagnostics>(())
 /// ```
 #[derive(Clone, Debug, Default)]
@@ -60,6 +60,7 @@ pub struct Loader {
     tables: Vec<Table>,
     /// The nodes, if the files are in Molly's dialect.
     molly: Option<Vec<Text>>,
+    role: Role,
 }
 
 impl Loader {
@@ -97,7 +98,13 @@ impl Loader {
         self
     }
 
-    /// Reads everything, and checks the program.
+    /// Reads the files as a query, which may use the input of a program without declaring it.
+    pub(crate) fn specification(self) -> Self {
+        Self { role: Role::Specification, ..self }
+    }
+
+    /// Reads everything, and checks the program. A likely slip, such as a misspelt relation, is an
+    /// error too.
     pub fn load(&self) -> Result<Program, Diagnostics> {
         if self.molly.is_some() {
             return self.translate(|clauses, errors| clauses.located(errors));
@@ -107,13 +114,15 @@ impl Loader {
             Reader::new(Dialect::Native, &mut sources, &mut errors).read_all(&self.parts);
         errors.end_reading();
         let mut draft = Draft::new(&sources, &statements, &self.constants, &mut errors);
-        let mut with_tables = sources.clone();
-        let mut warnings = Vec::from_iter(molly::resemblance(&sources, &statements));
-        for table in &self.tables {
-            let loaded = table.load(&mut draft, &mut with_tables, &mut errors);
-            warnings.extend(errors.ok(loaded).unwrap_or_default());
+        if errors.is_empty()
+            && self.tables.is_empty()
+            && let Some(error) = resemblance::to_molly(&sources, &statements)
+        {
+            return Err(Diagnostics::one(sources.clone(), error));
         }
-        let program = draft.finish(&mut errors).map(|it| it.warned(&with_tables, warnings));
+        let mut with_tables = sources.clone();
+        table::load_all(&self.tables, &mut draft, &mut with_tables, &mut errors);
+        let program = draft.finish_as(self.role, &mut errors);
         program.ok_or_else(|| molly::refusal(Dialect::Native, with_tables, errors))
     }
 }

@@ -7,7 +7,6 @@ use super::reader::Reader;
 use crate::data::Text;
 use crate::limits;
 use crate::program::{Clauses, Lockstep, unescaped};
-use crate::syntax::ast::{Atom, ExprKind, Statement, StatementKind, Suffix};
 use crate::syntax::{Code, Diagnostic, Diagnostics, Dialect, Findings, Sources};
 
 const USE_MOLLY: &str = "add `--dialect molly` and `--nodes a,b,c`, or use `dedalus-sm faults` for \
@@ -82,23 +81,4 @@ pub(super) fn refusal(expected: Dialect, sources: Sources, errors: Findings) -> 
         }
         _ => Diagnostics::new(sources, errors),
     }
-}
-
-/// A warning for files that are native by accident: they have only rules and facts that end with
-/// `;`, and each fact has a string in column 0 and a time from 1 on.
-pub(super) fn resemblance(sources: &Sources, statements: &[Statement]) -> Option<Diagnostic> {
-    let fits = |statement: &Statement| match &statement.kind {
-        StatementKind::Rule(_) => true,
-        StatementKind::Fact(Atom { args, suffix: Some((Suffix::At(time), _)), .. }) => matches!(
-            (args.first().map(|home| &home.kind), &time.kind),
-            (Some(ExprKind::Str(_)), ExprKind::Int(1..))
-        ),
-        _ => false,
-    };
-    let fact = statements.iter().find(|it| matches!(it.kind, StatementKind::Fact(_)))?;
-    let resembles = statements.iter().all(fits)
-        && sources[fact.span.file].text()[..fact.span.end].ends_with(';')
-        && Dialect::Native.telltale(sources).is_none();
-    let cause = "this looks like Molly's dialect, but is read as a native program of one node";
-    resembles.then(|| Diagnostic::new(Code::LikeMolly, cause, USE_MOLLY).at(fact.span))
 }

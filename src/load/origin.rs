@@ -49,6 +49,9 @@ impl Origin {
         let bytes = self.bytes(limit).map_err(|error| {
             let remedy = match named_at {
                 Some(_) => "check the path, which is relative to the including file",
+                None if matches!(self, Self::StandardInput) => {
+                    "save one of them as a file, and name that"
+                }
                 None => "check the path and its permissions",
             };
             place(Diagnostic::new(Code::Unreadable, format!("cannot read {name}: {error}"), remedy))

@@ -68,7 +68,7 @@ impl<'a> Reader<'a> {
         self.root.get_or_insert_with(|| folder.to_owned());
         let read = origin.read(limits::FILE_SIZE, self.sources, named_at);
         let Some(file) = self.errors.ok(read) else { return };
-        for statement in syntax::parse_as(self.dialect, file, &self.sources[file], self.errors) {
+        for statement in self.parse(file) {
             match statement.kind {
                 StatementKind::Include(path) if depth == limits::INCLUDE_DEPTH.max => {
                     let remedy = "include the files from one place";
@@ -82,6 +82,20 @@ impl<'a> Reader<'a> {
                 _ => self.statements.push(statement),
             }
         }
+    }
+
+    /// A file in a dialect that is not read gets one error, in place of one for each statement.
+    fn parse(&mut self, file: usize) -> Vec<Statement> {
+        let (source, before) = (&self.sources[file], self.errors.clone());
+        let statements = syntax::parse_as(self.dialect, file, source, self.errors);
+        if self.errors.len() > before.len()
+            && let Some(error) = syntax::foreign_dialect(file, source)
+        {
+            *self.errors = before;
+            self.errors.push(error);
+            return Vec::new();
+        }
+        statements
     }
 
     /// The file that one in `folder` means by `path`.

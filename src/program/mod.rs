@@ -1,6 +1,7 @@
 //! The checked program: arities, safety and strata. It knows nothing of runs or of clingo.
 
 mod check;
+mod column_type;
 mod confine;
 mod molly;
 mod network;
@@ -16,7 +17,8 @@ use index_vec::{IndexSlice, IndexVec};
 use rustc_hash::FxHashMap;
 
 pub(crate) use crate::syntax::ast::{Claim, Comparator, Mode, Operator};
-pub(crate) use check::Draft;
+pub(crate) use check::{Draft, Role};
+pub(crate) use column_type::ColumnType;
 pub(crate) use molly::{Assertion, Clauses, Frozen, Lockstep, unescaped};
 pub(crate) use network::Node;
 pub(crate) use property::{Property, PropertyId, Requirement};
@@ -51,8 +53,7 @@ struct Checked {
     largest_constant: u32,
     table_facts: Option<usize>,
     warnings: Findings,
-    /// `sources` and then the tables, if a warning speaks of one.
-    with_tables: Option<Sources>,
+    column_types: BTreeMap<Relation, Vec<ColumnType>>,
 }
 
 /// What the program says of one relation.
@@ -76,18 +77,15 @@ impl Program {
         self.0.dialect
     }
 
-    /// What looks like a mistake, though the program is well formed.
+    /// What looks like a mistake, though the program loads. Nothing does: each likely slip could make
+    /// an answer wrong, and so is an error.
     pub fn warnings(&self) -> Diagnostics {
-        let sources = self.0.with_tables.as_ref().unwrap_or(&self.0.sources);
-        Diagnostics::new(sources.clone(), self.0.warnings.clone())
+        Diagnostics::new(self.0.sources.clone(), self.0.warnings.clone())
     }
 
-    /// Adds the warnings of loading. `with_tables` has the program's files, and then the tables.
-    pub(crate) fn warned(mut self, with_tables: &Sources, warnings: Vec<Diagnostic>) -> Self {
-        let checked = Arc::make_mut(&mut self.0);
-        checked.with_tables = (!warnings.is_empty()).then(|| with_tables.clone());
-        warnings.into_iter().for_each(|warning| checked.warnings.push(warning));
-        self
+    /// The types of the relation's columns, if `#input` gives them.
+    pub(crate) fn column_types(&self, relation: Relation) -> Option<&[ColumnType]> {
+        self.0.column_types.get(&relation).map(Vec::as_slice)
     }
 
     /// How many facts were read from tables, if there were any tables.

@@ -132,7 +132,9 @@ impl Program {
 
     /// One text that needs no other file or flag, and reads as this program without its properties.
     pub(crate) fn standalone(&self) -> String {
-        let kept = statements(self.sources()).filter(is_behaviour).map(|statement| {
+        let kept =
+            statements(self.sources()).filter(is_behaviour).dedup_by(|a, b| a.span == b.span);
+        let kept = kept.map(|statement| {
             // Files may differ in their terminators.
             let text = self.sources().text(statement.span);
             format!("{}.\n", text.strip_suffix(['.', ';']).unwrap_or(text))
@@ -147,7 +149,8 @@ impl Program {
                 && self.nodes().iter().all(|node| node.is_given(given))
         };
         let constants = self.0.constants.iter();
-        let constants = constants.map(|(name, value)| format!("#const {name} = {value}."));
+        let constants =
+            constants.map(|(name, value)| format!("#const {name} = {}.", value.literal()));
         let shared = self.nodes().iter().take(1).flat_map(Node::given).filter(is_shared);
         let lines: String = constants.chain(shared.map(written)).map(|line| line + "\n").collect();
         lines + &self.blocks(|given| !is_shared(given))
@@ -189,7 +192,10 @@ impl Program {
     }
 }
 
+/// Strings are quoted, since a bare one could be taken for a constant or a variable.
 fn written((at, fact): Given) -> String {
+    let args = fact.args.iter().map(|value| value.literal());
+    let fact = format!("{}({})", fact.relation, args.format(", "));
     match at {
         None => format!("{fact}."),
         Some(at) => format!("{fact}@{at}."),
@@ -204,6 +210,6 @@ fn statements(sources: &Sources) -> impl Iterator<Item = Statement> {
 
 /// Whether the statement says what a node does, on whatever network and input.
 fn is_behaviour(statement: &Statement) -> bool {
-    use StatementKind::{Input, Output, Persist, Rule};
-    matches!(statement.kind, Rule(_) | Persist(_) | Input(_) | Output(_))
+    use StatementKind::{Input, Output, Persist, Rule, Types};
+    matches!(statement.kind, Rule(_) | Persist(_) | Input(_) | Types(_) | Output(_))
 }

@@ -19,8 +19,14 @@ pub(crate) enum StatementKind {
     Property(Property),
     Const(Name, Expr),
     Include(Name),
+    /// Relations with their arities.
     Input(Vec<(Name, i64)>),
-    Nodes { names: Vec<NodeName>, facts: Vec<Atom> },
+    /// Relations with the types of their columns. It follows the `Input` of the same directive.
+    Types(Vec<(Name, Vec<Name>)>),
+    Nodes {
+        names: Vec<NodeName>,
+        facts: Vec<Atom>,
+    },
     Output(Vec<Name>),
     Persist(Vec<Name>),
     Require(Vec<Name>),

@@ -52,18 +52,11 @@ codes! {
     LookAlike = "look-alike",
     EmptyRelation = "empty-relation",
     UnderivedOutput = "underived-output",
+    Misspelt = "misspelt",
+    BareString = "bare-string",
+    VariableInFact = "variable-in-fact",
+    IntString = "int-string",
+    Percent = "percent",
     TableCell = "table-cell",
-    SkippedRow = "skipped-row",
     EmptyTable = "empty-table",
-}
-
-impl Code {
-    pub(crate) fn is_warning(self) -> bool {
-        matches!(self, Self::LoneVariable | Self::EmptyRelation | Self::UnderivedOutput)
-            || matches!(self, Self::BareConstant | Self::LookAlike | Self::UnlistedNode)
-            || matches!(
-                self,
-                Self::TableCell | Self::SkippedRow | Self::EmptyTable | Self::LikeMolly
-            )
-    }
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use logos::Logos;
 
 use super::token::Token;
-use super::{Sources, Span};
+use super::{Sources, Span, foreign_dialect};
 
 /// How a file is spelled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,7 +39,7 @@ impl Dialect {
         sources.iter().enumerate().find_map(|(file, source)| {
             let tokens = Token::lexer(source.text()).spanned();
             let tokens = tokens.filter_map(|(token, bytes)| Some((token.ok()?, bytes)));
-            tokens.tuple_windows().find_map(|((first, start), (second, end))| {
+            let span = tokens.tuple_windows().find_map(|((first, start), (second, end))| {
                 let words = [start.clone(), end.clone()].map(|bytes| &source.text()[bytes]);
                 let tells = match self {
                     Self::Native => matches!(first, Token::HashNode) || words[1] == "<-",
@@ -51,7 +51,8 @@ impl Dialect {
                     ),
                 };
                 tells.then(|| Span::new(file, start.start..end.end))
-            })
+            });
+            span.filter(|_| foreign_dialect(file, source).is_none())
         })
     }
 }

@@ -1,14 +1,16 @@
 //! Parses a file phrase by phrase, and gathers the facts of each `#node` block.
 
-use super::ast::{Atom, NodeName, Statement, StatementKind};
+use super::ast::{Atom, Name, NodeName, Statement, StatementKind};
 use super::dedalus::PhraseParser;
 use super::lexer::{Lexeme, Lexer};
 use super::token::Token;
-use super::{Code, Diagnostic, Dialect, Findings, Source, Span, unexpected};
+use super::{Code, Diagnostic, Dialect, Findings, Source, Span, percent, unexpected};
 
 /// The unit of error recovery.
 pub(crate) enum Phrase {
     Statement(Statement),
+    /// `#input`: each relation with its arity, and with its types if they are given.
+    Input(Vec<(Name, i64, Option<Vec<Name>>)>),
     /// `#node a, b {`.
     Open(Vec<NodeName>),
     Close,
@@ -52,7 +54,9 @@ fn parse_phrase(
         return None;
     }
     let parsed = PhraseParser::new().parse(file, tokens.iter().copied().map(Ok));
-    errors.ok(parsed.map_err(|error| unexpected::explain(error, dialect, file, source, tokens)))
+    let parsed = parsed.map_err(|error| unexpected::explain(error, dialect, file, source, tokens));
+    errors
+        .ok(parsed.and_then(|phrase| percent::check(file, source.text(), tokens).map(|()| phrase)))
 }
 
 #[derive(Default)]
@@ -73,6 +77,15 @@ impl Outline {
     fn add(&mut self, phrase: Phrase, span: Span, errors: &mut Findings) {
         match phrase {
             Phrase::Statement(statement) => self.statements.push(statement),
+            Phrase::Input(inputs) => {
+                let arities = inputs.iter().map(|&(name, arity, _)| (name, arity)).collect();
+                self.statements.push(Statement { kind: StatementKind::Input(arities), span });
+                let types = inputs.into_iter().filter_map(|(name, _, types)| Some((name, types?)));
+                let types: Vec<_> = types.collect();
+                if !types.is_empty() {
+                    self.statements.push(Statement { kind: StatementKind::Types(types), span });
+                }
+            }
             Phrase::Open(names) => {
                 self.abandon_block(errors);
                 self.open = Some(Block { names, span, position: self.statements.len() });

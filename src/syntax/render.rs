@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use codespan_reporting::diagnostic::{self as codespan, Label, LabelStyle, Severity};
+use codespan_reporting::diagnostic::{self as codespan, Label, LabelStyle};
 use codespan_reporting::term::{self, termcolor::Buffer};
 
 use super::excerpt::Excerpts;
 use super::{Diagnostic, Findings, Sources, printable};
 
-/// The errors that kept a program from loading, or the warnings of one that loaded.
+/// The errors that kept a program from loading.
 ///
 /// `Display` shows each with its place, source line, cause and remedy, in plain text.
 #[derive(Clone)]
@@ -69,8 +69,7 @@ fn lay_out<'a>(
         let (excerpt, bytes) = excerpts.add(sources, *span);
         Label::new(style, excerpt, bytes).with_message(shorten(text))
     });
-    let severity = if diagnostic.code.is_warning() { Severity::Warning } else { Severity::Error };
-    let laid_out = codespan::Diagnostic::new(severity)
+    let laid_out = codespan::Diagnostic::error()
         .with_code(diagnostic.code.name())
         .with_message(shorten(&diagnostic.cause))
         .with_labels(labels.collect())

@@ -90,6 +90,11 @@ impl Sources {
         (self[span.file].name(), self[span.file].line(span.start))
     }
 
+    /// Whether `span` lies in one of these files, and not in one that was added to a clone.
+    pub(crate) fn has(&self, span: Span) -> bool {
+        span.file < self.0.len()
+    }
+
     pub(crate) fn text(&self, span: Span) -> &str {
         &self[span.file].text[span.start..span.end]
     }

@@ -141,7 +141,9 @@ impl Stop<'_> {
             (Some((Name(_), _)), Some(OpenParen)) if self.expects("+") => {
                 "there are no functions or nested terms; give each value an argument of its own"
             }
-            _ if has(&[HashInput]) => "give each relation with its arity: `#input R/2, S/1.`",
+            _ if has(&[HashInput]) => {
+                "give each relation its arity or its types: `#input R/2, S(string, int).`"
+            }
             _ => return None,
         };
         Some(remedy.to_owned())

@@ -18,11 +18,18 @@ pub(crate) use brute::{BruteForce, facts_of};
 pub(crate) use generator::{random_program, random_protocol};
 pub(crate) use trial::{Trial, trials};
 
-use crate::program::Program;
+use crate::program::{Draft, Program};
+use crate::syntax::{self, Diagnostics, Findings, Source, Sources};
 
-/// The program in `text`, which must be valid.
+/// The program in `text`, which must be well formed. Slips are let through, since a test of one
+/// feature may read relations that nothing gives.
 pub(crate) fn parse(text: &str) -> Program {
-    Program::parse(text).unwrap_or_else(|errors| panic!("{errors}\n{text}"))
+    let (mut sources, mut errors) = (Sources::default(), Findings::default());
+    let file = sources.add(Source::new("<text>", text.to_owned()));
+    let statements = syntax::parse(file, &sources[file], &mut errors);
+    let program =
+        Draft::new(&sources, &statements, &Default::default(), &mut errors).finish(&mut errors);
+    program.unwrap_or_else(|| panic!("{}\n{text}", Diagnostics::new(sources, errors)))
 }
 
 /// The first `usual` seeds, unless `DEDALUS_SEEDS` gives a number of them or a range `FROM..TO`.

@@ -86,9 +86,9 @@ fn a_molly_file_without_the_flag_is_told_of_it() {
     for command in ["check", "models", "run", "diff"] {
         run(&[command, "examples/molly/relay.ded"]).exits(2).complains("`--dialect molly`");
     }
-    let warned = |text| run_with_input(&["-"], text).exits(0).stderr.contains("`--dialect molly`");
-    assert!(warned(r#"up("a")@1; up(Me)@next :- up(Me);"#));
-    assert!(!warned(r#"up("a")@1. up(Me)@next :- up(Me)."#));
-    assert!(!warned(r#"up("a")@0; up(Me)@next :- up(Me);"#));
+    let native = |text| run_with_input(&["-"], text);
+    native(r#"up("a")@1; up(Me)@next :- up(Me);"#).exits(2).complains("`--dialect molly`");
+    native(r#"up("a")@1. up(Me)@next :- up(Me)."#).exits(0);
+    native(r#"up("a")@0; up(Me)@next :- up(Me);"#).exits(0);
     run(&["examples/once.ded", "--nodes", "a"]).exits(2).complains("`--dialect molly`");
 }

@@ -30,6 +30,7 @@ mod pictures;
 mod random;
 mod run;
 mod runtimes;
+mod slips;
 mod tables;
 mod threads;
 mod usage;

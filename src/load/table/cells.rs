@@ -1,29 +1,56 @@
-//! The value of a cell, and the cells that may not have the value that was meant.
+//! The type of each column, and the value of each cell.
 
-use super::rows::Sheet;
+use itertools::Itertools;
+
+use super::Reading;
 use crate::data::Value;
+use crate::program::ColumnType;
 use crate::syntax::{Code, Diagnostic, Span};
 
-pub(super) fn value(cell: &str) -> Value {
-    integer(cell).map_or_else(|| cell.into(), Value::Int)
+/// The integer that prints as `cell`. Any other spelling, such as `007`, could be meant as text.
+pub(super) fn plain_integer(cell: &str) -> Option<i32> {
+    let digits = cell.strip_prefix('-').unwrap_or(cell);
+    cell.parse().ok().filter(|_| cell == "0" || !digits.starts_with(['0', '+']))
 }
 
-/// A cell is an integer only if it prints back the same, so that `007` keeps its zeros.
-pub(super) fn integer(cell: &str) -> Option<i32> {
-    cell.parse::<i32>().ok().filter(|number| number.to_string() == cell)
+/// Why a cell is no integer.
+enum Misfit {
+    Wide,
+    /// `1.000` is one or a thousand.
+    Grouped,
+    Other,
+}
+
+/// The integer in a cell of an `int` column, which may have a sign, leading zeros, and a fraction
+/// of zeros.
+fn integer(cell: &str) -> Result<i32, Misfit> {
+    let cell = cell.trim().replace('−', "-");
+    let (whole, fraction) = cell.split_once(['.', ',']).unwrap_or((&cell, ""));
+    let digits = whole.strip_prefix(['-', '+']).unwrap_or(whole);
+    if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Err(Misfit::Other);
+    }
+    if whole != cell && !digits.starts_with('0') && is_grouped(&cell.replace('+', "")) {
+        return Err(Misfit::Grouped);
+    }
+    if fraction.bytes().any(|byte| byte != b'0') {
+        return Err(Misfit::Other);
+    }
+    whole.parse().or(Err(Misfit::Wide))
 }
 
 /// Whether a spreadsheet would take the cell for a number.
 pub(super) fn is_number(cell: &str) -> bool {
     cell.contains(char::is_numeric) && {
-        let plain = cell.replace(',', ".").replace('−', "-");
-        plain.parse::<f64>().is_ok() || is_grouped(&plain)
+        let plain = cell.trim().replace(',', ".").replace('−', "-");
+        let is_address = plain.parse::<std::net::Ipv4Addr>().is_ok() && !cell.contains(',');
+        plain.parse::<f64>().is_ok() || (is_grouped(&plain) && !is_address)
     }
 }
 
 /// Whether the digits stand in groups of three, as in `1 200 000`.
 fn is_grouped(cell: &str) -> bool {
-    let is_gap = |c: char| ".'’".contains(c) || c.is_whitespace();
+    let is_gap = |c: char| ".,'’".contains(c) || c.is_whitespace();
     let mut groups = cell.strip_prefix('-').unwrap_or(cell).split(is_gap).enumerate();
     groups.all(|(index, group)| {
         let least = if index == 0 { 1 } else { 3 };
@@ -31,57 +58,97 @@ fn is_grouped(cell: &str) -> bool {
     })
 }
 
-/// A warning if the row that `--header` skips has an integer.
-pub(super) fn doubt_header(sheet: Sheet<'_>) -> Option<Diagnostic> {
-    let row = sheet.rows().next()?;
-    row.cells.iter().any(|cell| integer(cell).is_some()).then(|| {
-        let cause = "`--header` skips this row, which looks like a fact";
-        let remedy = "`--header` applies to every table; give this one a header too";
-        Diagnostic::new(Code::SkippedRow, cause, remedy).at(row.span)
+/// The value of a cell in a column of type `kind`. `column` counts from 1.
+pub(super) fn value(cell: &str, kind: ColumnType, column: usize) -> Result<Value, Diagnostic> {
+    if kind == ColumnType::String {
+        return Ok(cell.into());
+    }
+    plain_integer(cell).map_or_else(|| integer(cell), Ok).map(Value::Int).map_err(|misfit| {
+        let (cause, remedy) = match misfit {
+            Misfit::Wide => (WIDE, "use smaller numbers"),
+            Misfit::Grouped => {
+                ("could have a fraction, or digits in groups", "write it in plain digits")
+            }
+            Misfit::Other => ("is no integer", "write an integer in plain digits"),
+        };
+        let remedy = format!("{remedy}, or declare the column as `string`");
+        Diagnostic::new(Code::TableCell, format!("{cell:?} in column {column} {cause}"), remedy)
     })
 }
 
-/// A warning if a `.facts` file quotes a cell as CSV would.
-pub(super) fn doubt_quotes(sheet: Sheet<'_>) -> Option<Diagnostic> {
-    let is_quoted = |cell: &String| cell.strip_prefix('"').is_some_and(|rest| rest.ends_with('"'));
-    let row = sheet.rows().find(|row| row.cells.iter().any(is_quoted))?;
-    let cause = "in a `.facts` file, these quotes are part of the value";
-    let remedy = "if they only enclose it, name the file `.tsv`";
-    Some(Diagnostic::new(Code::TableCell, cause, remedy).at(row.span))
-}
+const WIDE: &str = "does not fit in 32 bits, as integers run from -2147483648 to 2147483647";
 
+/// What the cells of one column are like, with the first of each sort.
 #[derive(Clone, Default)]
 struct Column {
     has_integer: bool,
-    /// The first string, and the first that is a number but no code such as `007`.
-    string: Option<(String, Span)>,
+    /// A number that is no plain integer.
     number: Option<(String, Span)>,
+    word: Option<(String, Span)>,
+    blank: Option<(String, Span)>,
 }
 
-/// A warning for each column that has a string among integers, or a number that is read as a
-/// string. `skipped` rows are a header, and `named` columns name the node.
-pub(super) fn doubts(sheet: Sheet<'_>, skipped: usize, named: usize) -> Vec<Diagnostic> {
-    let mut columns = Vec::new();
-    for row in sheet.rows().skip(skipped) {
-        columns.resize(row.cells.len() - named, Column::default());
-        for (column, cell) in columns.iter_mut().zip(&row.cells[named..]) {
-            if integer(cell).is_some() {
-                column.has_integer = true;
-                continue;
-            }
-            column.string.get_or_insert_with(|| (cell.clone(), row.span));
-            let is_code = cell.starts_with('0') && cell.bytes().all(|byte| byte.is_ascii_digit());
-            if column.number.is_none() && !is_code && is_number(cell) {
-                column.number = Some((cell.clone(), row.span));
-            }
-        }
+impl Column {
+    fn add(&mut self, cell: &str, span: Span) {
+        let first = match cell {
+            _ if plain_integer(cell).is_some() => return self.has_integer = true,
+            _ if is_number(cell) => &mut self.number,
+            _ if cell.trim().is_empty() => &mut self.blank,
+            _ => &mut self.word,
+        };
+        first.get_or_insert_with(|| (cell.to_owned(), span));
     }
-    let doubt = |(index, Column { has_integer, string, number }): (usize, Column)| {
-        let (cell, span) = number.or(string.filter(|_| has_integer))?;
-        let among = if has_integer { ", among integers" } else { "" };
-        let cause = format!("{cell:?} in column {} is read as a string{among}", index + named + 1);
-        let remedy = "if an integer is meant, write it in plain digits, such as `-1200`";
-        Some(Diagnostic::new(Code::TableCell, cause, remedy).at(span))
+
+    /// The cell that leaves the type in doubt. In a `.facts` file, which a program wrote, one word
+    /// shows that the column has strings.
+    fn doubt(&self, verbatim: bool) -> Option<&(String, Span)> {
+        if verbatim && self.word.is_some() {
+            return None;
+        }
+        let text = self.word.as_ref().or(self.blank.as_ref());
+        self.number.as_ref().or(text.filter(|_| self.has_integer))
+    }
+
+    /// Whether it has numbers, and nothing else.
+    fn is_numeric(&self) -> bool {
+        self.word.is_none() && self.blank.is_none()
+    }
+}
+
+/// The types of a table that `#input` does not declare, unless its cells leave one in doubt.
+pub(super) fn infer_types(reading: &Reading<'_>) -> Result<Vec<ColumnType>, Diagnostic> {
+    let named = usize::from(reading.table.by_node);
+    let mut columns = vec![Column::default(); reading.sheet.width - named];
+    for row in reading.facts() {
+        columns.iter_mut().zip(&row.cells[named..]).for_each(|(it, cell)| it.add(cell, row.span));
+    }
+    let kind =
+        |column: &Column| if column.is_numeric() { ColumnType::Int } else { ColumnType::String };
+    let types = columns.iter().map(kind).collect_vec();
+    let mut doubts = columns.iter().enumerate();
+    let doubt = doubts.find_map(|(at, column)| Some((at, column.doubt(reading.sheet.verbatim)?)));
+    let Some((position, (cell, span))) = doubt else { return Ok(types) };
+
+    let declaration = |kind| {
+        let mut types = types.clone();
+        types[position] = kind;
+        ColumnType::declaration(reading.relation, &types)
     };
-    columns.into_iter().enumerate().filter_map(doubt).collect()
+    let (as_text, as_int) = (declaration(ColumnType::String), declaration(ColumnType::Int));
+    let (cause, other) = match integer(cell) {
+        Err(Misfit::Wide) => (WIDE, "or use smaller numbers".to_owned()),
+        _ if !columns[position].is_numeric() => (
+            "stands in a column that mixes numbers and text",
+            "or make every cell of it an integer".to_owned(),
+        ),
+        Ok(number) => {
+            ("could be an integer or a string", format!("or `{as_int}` to read {number}"))
+        }
+        Err(_) => {
+            ("is a number, but no plain integer", "or write integers in plain digits".to_owned())
+        }
+    };
+    let cause = format!("{cell:?} in column {} {cause}", position + named + 1);
+    let remedy = format!("declare `{as_text}` to read the column as text, {other}");
+    Err(Diagnostic::new(Code::TableCell, cause, remedy).at(*span))
 }

@@ -1,6 +1,7 @@
 //! Facts from tables: CSV, its variants with `;` and tab, and Soufflé's `.facts`.
 
 mod cells;
+mod header;
 mod rows;
 mod shape;
 #[cfg(test)]
@@ -8,9 +9,11 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use self::rows::{Row, Sheet};
 use super::Origin;
-use crate::data::Fact;
+use crate::data::{Fact, Relation};
 use crate::limits;
 use crate::program::Draft;
 use crate::syntax::{Code, Diagnostic, Findings, Sources};
@@ -33,7 +36,10 @@ pub struct Table {
     /// It is one of Soufflé's `.facts` files.
     verbatim: bool,
     by_node: bool,
-    header: bool,
+    /// Its name ends in `.tsv` or `.facts`.
+    tabbed: bool,
+    /// None if the caller has not said.
+    header: Option<bool>,
     separator: Option<char>,
 }
 
@@ -41,9 +47,10 @@ impl Table {
     /// A table whose facts hold at every node.
     pub fn new(relation: impl Into<String>, path: impl Into<PathBuf>) -> Self {
         let (relation, path): (String, PathBuf) = (relation.into(), path.into());
-        let verbatim = path.extension().is_some_and(|extension| extension == "facts");
+        let ends_in = |wanted| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
+        let (verbatim, tabbed) = (ends_in("facts"), ends_in("facts") || ends_in("tsv"));
         let origin = Origin::File(path);
-        Self { relation, origin, verbatim, by_node: false, header: false, separator: None }
+        Self { relation, origin, verbatim, tabbed, by_node: false, header: None, separator: None }
     }
 
     /// Reads `RELATION=FILE`, or `RELATION@=FILE` for a table whose first column names the node.
@@ -67,9 +74,10 @@ impl Table {
         Self { by_node, ..self }
     }
 
-    /// Whether to skip the first row.
+    /// Whether to skip the first row. If this is not said, a first row that could be a header is
+    /// refused.
     pub fn header(self, header: bool) -> Self {
-        Self { header, ..self }
+        Self { header: Some(header), ..self }
     }
 
     /// Sets the separator. Without one, it is whichever of comma, semicolon and tab gives the
@@ -78,53 +86,116 @@ impl Table {
         Self { separator: separator.into(), ..self }
     }
 
-    /// Adds the table's facts to `draft`, and its text to `sources`. Returns the warnings, or an
-    /// error that concerns the whole table. Those of single rows add to `errors`.
-    pub(super) fn load(
-        &self,
-        draft: &mut Draft<'_>,
-        sources: &mut Sources,
+    pub(crate) fn relation(&self) -> &str {
+        &self.relation
+    }
+
+    /// The table's rows, if they all have the shape that `relation` asks for. The errors of single
+    /// rows add to `errors`.
+    fn read<'a>(
+        &'a self,
+        (relation, arity): (Relation, usize),
+        file: usize,
+        sources: &'a Sources,
         errors: &mut Findings,
-    ) -> Result<Vec<Diagnostic>, Diagnostic> {
-        let (relation, arity) = draft.table_relation(&self.relation)?;
-        let width = arity + usize::from(self.by_node);
-        let file = self.origin.read(limits::FILE_SIZE, sources, None)?;
-        let verbatim = self.verbatim;
-        let sheet = Sheet { file, text: sources[file].text(), separator: b',', verbatim };
+    ) -> Result<Option<Reading<'a>>, Diagnostic> {
+        let (text, width) = (sources[file].text(), arity + usize::from(self.by_node));
+        let sheet = Sheet { file, text, separator: b',', width, verbatim: self.verbatim };
         let sheet = match self.separator {
             Some(separator) => Sheet { separator: separator_byte(separator)?, ..sheet },
-            None => shape::find_separator(sheet, width)?,
+            None => shape::find_separator(sheet, self.tabbed)?,
         };
-
+        if !self.verbatim {
+            shape::check_uncommented(sheet, self.header == Some(true))?;
+        }
         let before = errors.len();
         for row in sheet.rows() {
-            errors.ok(shape::check_row(&row, width, self));
+            errors.ok(shape::check_row(sheet, &row, self));
         }
         if errors.len() > before {
-            return Ok(Vec::new());
+            return Ok(None);
         }
-        shape::check_untitled(sheet)?;
-        if !self.header {
-            shape::check_headless(sheet)?;
+        if !self.verbatim {
+            shape::check_untitled(sheet)?;
         }
-        let (skipped, named) = (usize::from(self.header), usize::from(self.by_node));
-        for Row { cells, span, .. } in sheet.rows().skip(skipped) {
+        Ok(Some(Reading { table: self, relation, sheet }))
+    }
+}
+
+/// Adds the facts of the tables to `draft`, and their text to `sources`.
+pub(super) fn load_all(
+    tables: &[Table],
+    draft: &mut Draft<'_>,
+    sources: &mut Sources,
+    errors: &mut Findings,
+) {
+    let files = tables.iter().filter_map(|table| {
+        let relation = errors.ok(draft.table_relation(&table.relation))?;
+        Some((table, relation, errors.ok(table.origin.read(limits::FILE_SIZE, sources, None))?))
+    });
+    let readings = files.collect_vec().into_iter().filter_map(|(table, relation, file)| {
+        let reading = table.read(relation, file, sources, errors);
+        errors.ok(reading).flatten()
+    });
+    let readings = readings.collect_vec();
+    let mut doubts = header::doubts(&readings, draft.strings());
+    for (position, reading) in readings.iter().enumerate() {
+        errors.ok(doubts.remove(&position).map_or_else(|| reading.add_to(draft), Err));
+    }
+}
+
+/// A table whose rows all have the right width.
+struct Reading<'a> {
+    table: &'a Table,
+    relation: Relation,
+    sheet: Sheet<'a>,
+}
+
+impl Reading<'_> {
+    /// The rows below the header.
+    fn facts(&self) -> impl Iterator<Item = Row> {
+        self.sheet.rows().skip(usize::from(self.table.header == Some(true)))
+    }
+
+    fn may_have_header(&self) -> bool {
+        self.table.header.is_none() && !self.table.verbatim
+    }
+
+    fn add_to(&self, draft: &mut Draft<'_>) -> Result<(), Diagnostic> {
+        let Some(first) = self.facts().next() else { return self.check_empty(draft) };
+        let types = match draft.column_types(self.relation) {
+            Some(declared) => declared.to_vec(),
+            None => {
+                let types = cells::infer_types(self)?;
+                draft.assume_types(self.relation, types.clone(), first.span);
+                types
+            }
+        };
+        let named = usize::from(self.table.by_node);
+        for Row { cells, span, .. } in self.facts() {
             let (node, args) = cells.split_at(named);
-            let fact = Fact::new(relation, args.iter().map(|cell| cells::value(cell)));
-            draft.add_row(node.first().map(|name| name.as_str().into()), fact, span)?;
+            let args = args.iter().zip(&types).zip(named + 1..);
+            let args = args.map(|((cell, &kind), column)| cells::value(cell, kind, column));
+            let fact = args.process_results(|args| Fact::new(self.relation, args));
+            let node = node.first().map(|name| name.as_str().into());
+            draft.add_row(node, fact.map_err(|error| error.at(span))?, span)?;
         }
-        let mut warnings = cells::doubts(sheet, skipped, named);
-        warnings.extend(self.header.then(|| cells::doubt_header(sheet)).flatten());
-        warnings.extend(verbatim.then(|| cells::doubt_quotes(sheet)).flatten());
-        if sheet.rows().nth(skipped).is_none() {
-            let cause = format!("{} has no facts for `{relation}`", sources[file].name());
-            warnings.push(Diagnostic::new(
-                Code::EmptyTable,
-                cause,
-                "check that it was saved whole",
-            ));
+        Ok(())
+    }
+
+    /// An export that failed leaves an empty file. A header shows that it did not, and Soufflé
+    /// writes an empty relation that way.
+    fn check_empty(&self, draft: &Draft<'_>) -> Result<(), Diagnostic> {
+        let Self { table, relation, sheet } = self;
+        if table.verbatim || sheet.rows().next().is_some() || draft.is_input(*relation) {
+            return Ok(());
         }
-        Ok(warnings)
+        let cause = format!("{} has no rows, so nothing gives `{relation}`", table.origin.name());
+        let arity = sheet.width - usize::from(table.by_node);
+        let remedy = format!(
+            "check that it was saved whole; if it may be empty, declare `#input {relation}/{arity}.`"
+        );
+        Err(Diagnostic::new(Code::EmptyTable, cause, remedy))
     }
 }
 

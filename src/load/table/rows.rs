@@ -1,6 +1,7 @@
 //! A table's text as rows of cells.
 
 use csv::{ReaderBuilder, StringRecord};
+use itertools::Either;
 
 use crate::syntax::Span;
 
@@ -10,7 +11,9 @@ pub(super) struct Sheet<'a> {
     pub(super) file: usize,
     pub(super) text: &'a str,
     pub(super) separator: u8,
-    /// Quotes and spaces are part of a cell, as they are for Soufflé.
+    /// How many cells a row should have.
+    pub(super) width: usize,
+    /// Every line is a row, and quotes and spaces are part of a cell, as they are for Soufflé.
     pub(super) verbatim: bool,
 }
 
@@ -24,13 +27,38 @@ pub(super) struct Row {
 }
 
 impl Sheet<'_> {
-    /// The rows that are not blank.
     pub(super) fn rows(self) -> impl Iterator<Item = Row> {
+        if self.verbatim { Either::Left(self.lines()) } else { Either::Right(self.records()) }
+    }
+
+    /// The row as it is written.
+    pub(super) fn line(&self, row: &Row) -> &str {
+        &self.text[row.span.start..row.span.end]
+    }
+
+    fn lines(self) -> impl Iterator<Item = Row> {
+        self.text.split_inclusive('\n').scan(0, move |end, whole| {
+            let start = std::mem::replace(end, *end + whole.len());
+            let line = whole.strip_suffix('\n').unwrap_or(whole);
+            let line = line.strip_suffix('\r').unwrap_or(line);
+            let cells = match line {
+                "()" | "" if self.width == 0 => Vec::new(),
+                _ => line.split(char::from(self.separator)).map(str::to_owned).collect(),
+            };
+            Some(Row {
+                cells,
+                span: Span::new(self.file, start..start + line.len()),
+                misquoted: false,
+            })
+        })
+    }
+
+    /// The records of CSV that are not blank.
+    fn records(self) -> impl Iterator<Item = Row> {
         let mut reader = ReaderBuilder::new()
             .has_headers(false)
             .flexible(true)
             .delimiter(self.separator)
-            .quoting(!self.verbatim)
             .from_reader(self.text.as_bytes());
         let mut record = StringRecord::new();
         std::iter::from_fn(move || {
@@ -51,11 +79,7 @@ impl Sheet<'_> {
         }
         let span = Span::new(self.file, start..start + line.len());
         let as_read = || record.iter().map(str::to_owned).collect();
-        let cells = match line {
-            "()" if self.verbatim => Some(Vec::new()),
-            _ if self.verbatim => Some(as_read()),
-            _ => self.trim_unquoted(record, line),
-        };
+        let cells = self.trim_unquoted(record, line);
         Some(Row { misquoted: cells.is_none(), cells: cells.unwrap_or_else(as_read), span })
     }
 

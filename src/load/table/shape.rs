@@ -5,35 +5,64 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::Table;
-use super::cells::{integer, is_number};
+use super::cells::is_number;
 use super::rows::{Row, Sheet};
 use crate::syntax::{Code, Diagnostic, counted};
 
 const SEPARATORS: [u8; 3] = *b",;\t";
 
-/// `sheet` with the separator that gives every row `width` cells. If none does, it has the one
-/// that comes closest, so that the right rows are blamed.
-pub(super) fn find_separator(sheet: Sheet<'_>, width: usize) -> Result<Sheet<'_>, Diagnostic> {
+/// `sheet` with the separator that gives every row its width. If none does, it has the one that
+/// comes closest, so that the right rows are blamed. `tabbed` says that the file's name promises
+/// tabs.
+pub(super) fn find_separator(sheet: Sheet<'_>, tabbed: bool) -> Result<Sheet<'_>, Diagnostic> {
+    let misfits = |reading: &Sheet<'_>| {
+        reading.rows().filter(|row| row.misquoted || row.cells.len() != sheet.width).count()
+    };
+    let by_tabs = Sheet { separator: b'\t', ..sheet };
+    if (sheet.verbatim && sheet.width < 2) || (tabbed && sheet.width > 1 && misfits(&by_tabs) == 0)
+    {
+        return Ok(by_tabs);
+    }
     let present = SEPARATORS.into_iter().filter(|&byte| sheet.text.contains(char::from(byte)));
     let readings = present.map(|separator| Sheet { separator, ..sheet }).collect_vec();
-    if width == 1 {
+    if sheet.width == 1 {
         readings.iter().try_for_each(|&reading| check_one_column(reading))?;
     }
-    let misfits = |reading: &Sheet<'_>| {
-        reading.rows().filter(|row| row.misquoted || row.cells.len() != width).count()
-    };
     let splits = |reading: &Sheet<'_>| reading.rows().filter(|row| row.cells.len() > 1).count();
-    let closest = readings.into_iter().min_set_by_key(misfits);
-    for (a, b) in closest.iter().tuple_combinations().filter(|(a, _)| misfits(a) == 0) {
-        if let Some((row, _)) = a.rows().zip(b.rows()).find(|(a, b)| a != b) {
-            let (a, b) = (char::from(a.separator), char::from(b.separator));
-            let cause =
-                format!("both {a:?} and {b:?} give this table {}", counted(width, "column"));
-            let remedy = "say which is meant with `--separator`";
-            return Err(Diagnostic::new(Code::TableSeparator, cause, remedy).at(row.span));
-        }
+    let closest = match readings[..] {
+        [] => return Ok(sheet),
+        [only] => return Ok(only),
+        _ => readings.iter().min_by_key(|it| (misfits(it), Reverse(splits(it)))).unwrap_or(&sheet),
+    };
+    if misfits(closest) == 0 {
+        let mut rivals = readings.iter().filter(|rival| rival.separator != closest.separator);
+        rivals.try_for_each(|&rival| check_rival(*closest, rival))?;
     }
-    Ok(closest.into_iter().min_by_key(|reading| Reverse(splits(reading))).unwrap_or(sheet))
+    Ok(*closest)
+}
+
+/// Refuses a table that `rival` splits evenly too, into any number of columns. `a;b;1,5` has the
+/// two cells that a relation may ask for only if it is split at a decimal comma.
+fn check_rival(chosen: Sheet<'_>, rival: Sheet<'_>) -> Result<(), Diagnostic> {
+    let Some(first) = rival.rows().next() else { return Ok(()) };
+    let quotes = |row: &Row| row.cells.iter().map(|cell| cell.matches('"').count()).sum::<usize>();
+    let is_even = chosen.rows().zip(rival.rows()).all(|(ours, theirs)| {
+        theirs.cells.len() == first.cells.len()
+            && theirs.cells[1..].iter().any(|cell| !cell.is_empty())
+            // A separator inside a quoted cell separates nothing.
+            && (rival.verbatim || !theirs.misquoted && quotes(&theirs) <= quotes(&ours))
+    });
+    if !is_even {
+        return Ok(());
+    }
+    let [ours, theirs] = [chosen, rival].map(|sheet| char::from(sheet.separator));
+    let cause = format!(
+        "{ours:?} splits every row into {}, and {theirs:?} into {}",
+        counted(chosen.width, "cell"),
+        first.cells.len()
+    );
+    let remedy = "say which is meant with `--separator`";
+    Err(Diagnostic::new(Code::TableSeparator, cause, remedy).at(first.span))
 }
 
 fn check_one_column(sheet: Sheet<'_>) -> Result<(), Diagnostic> {
@@ -45,14 +74,18 @@ fn check_one_column(sheet: Sheet<'_>) -> Result<(), Diagnostic> {
     })
 }
 
-pub(super) fn check_row(row: &Row, width: usize, table: &Table) -> Result<(), Diagnostic> {
+pub(super) fn check_row(sheet: Sheet<'_>, row: &Row, table: &Table) -> Result<(), Diagnostic> {
+    let width = sheet.width;
     let refuse =
         |cause: &str, remedy| Err(Diagnostic::new(Code::TableRow, cause, remedy).at(row.span));
     if row.misquoted {
         let remedy = "close the quote, leave no space around it, and double a quote inside a cell";
         return refuse("a quote in this row does not enclose a whole cell", remedy);
     }
-    if row.span.start == 0 && row.cells.first().is_some_and(|cell| cell == "sep=") {
+    if !sheet.verbatim
+        && row.span.start == 0
+        && row.cells.first().is_some_and(|cell| cell == "sep=")
+    {
         return refuse("this row is a spreadsheet's note of the separator", "remove it");
     }
     if row.cells.len() == width {
@@ -61,7 +94,9 @@ pub(super) fn check_row(row: &Row, width: usize, table: &Table) -> Result<(), Di
     let node = if table.by_node { " with its node" } else { "" };
     let cells = counted(row.cells.len(), "cell");
     let cause = format!("this row has {cells}, but `{}`{node} takes {width}", table.relation);
-    if row.cells.get(width..).is_some_and(|extra| extra.iter().all(String::is_empty)) {
+    if row.span.start == row.span.end {
+        refuse(&cause, "remove the empty line; in a `.facts` file, every line is a row")
+    } else if row.cells.get(width..).is_some_and(|extra| extra.iter().all(String::is_empty)) {
         refuse(&cause, "remove the empty cells at its end")
     } else if row.cells.len() == width + 1 && !table.by_node {
         refuse(&cause, "correct the row, or write `RELATION@=FILE` if the first column is the node")
@@ -90,21 +125,21 @@ pub(super) fn check_untitled(sheet: Sheet<'_>) -> Result<(), Diagnostic> {
     Err(Diagnostic::new(Code::TableRow, cause, remedy).at(title.span))
 }
 
-/// Refuses a row of text above a column of integers. All rows have one width.
-pub(super) fn check_headless(sheet: Sheet<'_>) -> Result<(), Diagnostic> {
-    let mut rows = sheet.rows().peekable();
-    let (Some(first), Some(_)) = (rows.next(), rows.peek()) else { return Ok(()) };
-    if first.cells.iter().any(|cell| is_number(cell)) {
+/// Refuses a row that starts like a comment, unless all do, as the channels `#news` and `#help` may.
+pub(super) fn check_uncommented(sheet: Sheet<'_>, has_header: bool) -> Result<(), Diagnostic> {
+    let is_comment = |row: &Row| {
+        let line = sheet.line(row).trim_start();
+        let starts =
+            |mark: &&str| line.starts_with(mark) && !line.starts_with(char::from(sheet.separator));
+        ["#", "//", "/*", "%", "--", "; "].iter().any(starts)
+    };
+    // `# from,to` is how some tools write a header. One such cell is more likely a comment above it.
+    let rows = || sheet.rows().skip(usize::from(has_header && sheet.width > 1));
+    let Some(row) = rows().find(is_comment) else { return Ok(()) };
+    if rows().all(|row| is_comment(&row)) {
         return Ok(());
     }
-    let mut titled = first.cells.iter().positions(|cell| !cell.is_empty()).collect_vec();
-    for row in rows {
-        titled.retain(|&column| integer(&row.cells[column]).is_some());
-        if titled.is_empty() {
-            return Ok(());
-        }
-    }
-    let cause = "this row of text stands above a column of integers";
-    let remedy = "skip it with `--header`, or move it down if it is a fact";
-    Err(Diagnostic::new(Code::TableHeader, cause, remedy).at(first.span))
+    let cause = "this row starts like a comment, but a table has none";
+    let remedy = "remove it, or put its first cell in double quotes if it is a fact";
+    Err(Diagnostic::new(Code::TableRow, cause, remedy).at(row.span))
 }

@@ -13,7 +13,18 @@ fn read(program: &str, table: Table) -> Result<String, Diagnostics> {
 }
 
 fn csv(content: impl Into<Vec<u8>>) -> Table {
+    unsettled(content).header(false)
+}
+
+/// A table of which nobody has said whether it has a header.
+fn unsettled(content: impl Into<Vec<u8>>) -> Table {
     Table::new("R", "r.csv").content(content)
+}
+
+#[track_caller]
+fn assert_refused(program: &str, table: Table, words: &str) {
+    let error = read(program, table).unwrap_err().to_string();
+    assert!(error.contains(words), "{error}");
 }
 
 #[test]
@@ -29,17 +40,37 @@ fn every_usual_form_gives_the_same_facts() {
         "1, é\u{a0}\n 2 ,b\n",
     ];
     for form in forms.map(Vec::from).into_iter().chain([utf16]) {
-        assert_eq!(read("#input R/2.", csv(form)).unwrap(), "n0: R(1, \"é\") R(2, b)");
+        assert_eq!(read("#input R/2.", unsettled(form)).unwrap(), "n0: R(1, \"é\") R(2, b)");
     }
 }
 
 #[test]
-fn a_cell_is_an_integer_only_if_it_prints_back_the_same() {
+fn a_declaration_says_how_numbers_are_read() {
+    let table = || csv("010\n7.0\n-3\n+4\n−5\n-0\n");
+    assert_eq!(read("#input R(int).", table()).unwrap(), "n0: R(-5) R(-3) R(0) R(4) R(7) R(10)");
     assert_eq!(
-        read("#input R/1.", csv("007\n7\n-7\n+7\n-0\n7.0\n2147483648\n")).unwrap(),
-        r#"n0: R(-7) R(7) R("+7") R("-0") R("007") R("2147483648") R("7.0")"#
+        read("#input R(string).", table()).unwrap(),
+        r#"n0: R("+4") R("-0") R("-3") R("010") R("7.0") R("−5")"#
     );
-    assert_eq!(read("#input R/1.", csv("007\n7\n")).unwrap(), r#"n0: R(7) R("007")"#);
+    for (cell, words) in [("7.5", "no integer"), ("1.000", "in groups"), ("2147483648", "32 bits")]
+    {
+        assert_refused("#input R(int).", csv(cell), words);
+    }
+    assert_refused("#input R(int). R(a).", csv("1"), "as `int`");
+    assert_refused("#input R(int), R(string).", csv("1"), "other types");
+    assert_refused("#input R(float).", csv("1"), "no type");
+}
+
+#[test]
+fn a_column_that_could_be_read_in_two_ways_needs_a_declaration() {
+    for cells in ["007\n008", "7.0", "+7", "1.5", "1 200", "1e3", "1\nN/A", "ann\n7", "1\n\"\""] {
+        assert_refused("#input R/1.", csv(cells), "`#input R(string).`");
+    }
+    let text = "10.100.200.100\n2024-01-31\nnan\n1e";
+    assert_eq!(
+        read("#input R/1.", csv(text)).unwrap(),
+        read("#input R(string).", csv(text)).unwrap()
+    );
 }
 
 #[test]
@@ -53,8 +84,11 @@ fn quotes_keep_separators_spaces_and_line_ends() {
 
 #[test]
 fn the_arity_picks_the_separator_unless_one_is_named() {
-    assert_eq!(read("#input R/2.", csv("1,5;2,5")).unwrap(), r#"n0: R("1,5", "2,5")"#);
-    assert_eq!(read("#input R/3.", csv("1,5;2,5")).unwrap(), r#"n0: R(1, "5;2", 5)"#);
+    assert_eq!(read("#input R/2.", csv("a,b;c\nd;e")).unwrap(), r#"n0: R("a,b", c) R(d, e)"#);
+    assert_eq!(read("#input R/2.", csv("a,\"b;c\"")).unwrap(), r#"n0: R(a, "b;c")"#);
+    assert_refused("#input R/2.", csv("a;b;1,5\nb;a;2,5"), "`--separator`");
+    let tabbed = Table::new("R", "r.tsv").content("a,b\t1");
+    assert_eq!(read("#input R/2.", tabbed).unwrap(), r#"n0: R("a,b", 1)"#);
     assert_eq!(read("#input R/2.", csv("a,b;c").separator(';')).unwrap(), r#"n0: R("a,b", c)"#);
     assert_eq!(read("#input R/1.", csv("a,b").separator('|')).unwrap(), r#"n0: R("a,b")"#);
 }
@@ -74,24 +108,55 @@ fn a_title_is_never_read_as_a_fact_or_taken_for_the_header() {
 }
 
 #[test]
-fn a_string_that_may_be_a_slip_gets_a_warning() {
-    let warnings = |table| {
-        let program = Loader::new().text("program", "#input R/2.").table(table).load().unwrap();
-        program.warnings().len()
-    };
-    assert_eq!(warnings(csv("a,b\nc,d\n1,2").header(true)), 2);
-    assert_eq!(warnings(csv("a;1,5\nb;2,5").separator(';')), 1);
-    assert_eq!(warnings(csv("a,b").header(true)), 1);
-    assert_eq!(warnings(csv("1 200;−3\n45’000;−4")), 2);
-    assert_eq!(warnings(csv("10.0.0.1,2024-01-31")), 0);
-    assert_eq!(warnings(csv("007,nan\n008,1e")), 0);
+fn a_comment_is_not_read_as_a_fact() {
+    for text in ["# members\nann", "ann\n// gone\nbob", "ann\n  % gone", "-- members\nann"] {
+        assert_refused("#input R/1.", csv(text), "like a comment");
+    }
+    assert_refused("#input R/1.", csv("# members\nname\nann").header(true), "like a comment");
+    assert_eq!(read("#input R/1.", csv("#a\n#b")).unwrap(), r##"n0: R("#a") R("#b")"##);
+    assert_eq!(read("#input R/1.", csv("\"#a\"\nb")).unwrap(), r##"n0: R("#a") R(b)"##);
+    assert_eq!(read("#input R/2.", csv("# from,to\n1,2").header(true)).unwrap(), "n0: R(1, 2)");
 }
 
 #[test]
-fn souffle_facts_have_no_quoting() {
+fn no_fact_is_skipped_as_a_header_and_no_header_is_kept() {
+    assert_refused("#input R/2.", csv("a,1\nb,2").header(true), "looks like a fact");
+    assert_refused("#input R/2.", csv("u,v\na,b\nu,v\nc,d").header(true), "repeats the header");
+    assert_refused("#input R(string).", unsettled("id\n1\n2"), "`--header`");
+    assert_refused("#input R/2.", unsettled(",name\nx,\ny,bob"), "`--header`");
+    assert!(read("#input R/2.", unsettled("ann,2024-01-31\nbob,2024-02-01")).is_ok());
+}
+
+#[test]
+fn an_empty_file_is_refused_unless_it_may_be_meant() {
+    let rules = "T(x) <- R(x).";
+    assert_refused(rules, unsettled("\n"), "`#input R/1.`");
+    assert_eq!(read("#input R/1.", unsettled("")).unwrap(), "n0: ");
+    assert_eq!(read(rules, unsettled("name").header(true)).unwrap(), "n0: ");
+    assert_eq!(read(rules, Table::new("R", "R.facts").content("")).unwrap(), "n0: ");
+}
+
+#[test]
+fn souffle_facts_are_read_as_souffle_reads_them() {
     let facts = |content| Table::new("R", "R.facts").content(content);
-    assert_eq!(read("#input R/2.", facts("\"a\t1\n")).unwrap(), r#"n0: R("\"a", 1)"#);
-    assert_eq!(read("#input R/0.", facts("()\n")).unwrap(), "n0: R()");
+    for (arity, content, expected) in [
+        (2, "\"a\t1\r\n", r#"R("\"a", 1)"#),
+        (2, "a\tb\n\t\n \t \n", r#"R("", "") R(" ", " ") R(a, b)"#),
+        (2, "a\t\nb\tc", r#"R(a, "") R(b, c)"#),
+        (2, "a\tx\nb\t1\n", r#"R(a, x) R(b, "1")"#),
+        (2, "a,b\tc\n", r#"R("a,b", c)"#),
+        (2, "a,1\n", "R(a, 1)"),
+        (1, "# a\n\nb,c\n", r##"R("") R("# a") R("b,c")"##),
+        (0, "()\n", "R()"),
+    ] {
+        let read = read(&format!("#input R/{arity}."), facts(content));
+        assert_eq!(read.unwrap(), format!("n0: {expected}"));
+    }
+    assert_refused("#input R/2.", facts("a\tb\n\nc\td"), "every line is a row");
+    assert_refused("#input R/1.", facts("a\tb"), "2 cells");
+    assert_refused("#input R/1.", facts("1\n2\n\n"), "mixes numbers and text");
+    assert_refused("T() <- R(x), S(x). S(ann).", facts("\"ann\""), "quotes are part");
+    assert_refused("T() <- R(1).", facts("x\n1"), "an integer with a string");
 }
 
 #[test]
@@ -107,7 +172,6 @@ fn a_table_is_given_input_like_any_other() {
     let loader = Loader::new().text("program", "T(x) <- R(x). #node a, b.");
     let program = loader.table(csv("-90\n2\n")).load().unwrap();
     assert_eq!((program.table_facts(), program.default_max_int(0)), (Some(2), 90));
-    assert!(program.warnings().is_empty());
     assert_eq!(program.sources().iter().count(), 1);
 }
 

@@ -30,11 +30,10 @@ fn render(path: &Path) -> String {
             let table = table.replace('=', "=tests/diagnostics/data/");
             let headed = table.strip_suffix(" --header");
             let table = Table::argument(headed.unwrap_or(&table)).unwrap();
-            loader = loader.table(table.header(headed.is_some()));
+            loader = loader.table(if headed.is_some() { table.header(true) } else { table });
         }
     }
-    let diagnostics = loader.load().map_or_else(|errors| errors, |program| program.warnings());
-    assert!(!diagnostics.is_empty(), "{} has no diagnostic", path.display());
+    let Err(diagnostics) = loader.load() else { panic!("{} has no error", path.display()) };
     diagnostics.to_string().replace("tests/diagnostics/", "")
 }
 
@@ -45,6 +44,7 @@ fn snapshots() -> impl Iterator<Item = (String, String)> {
         ("json", super::json::errors()),
         ("log", unfiled::logs()),
         ("molly", unfiled::molly()),
+        ("include-depth", unfiled::include_depth()),
         ("size", unfiled::sizes()),
         ("settings", unfiled::settings()),
         ("run-time", run_time_error().to_string()),

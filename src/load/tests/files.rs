@@ -64,15 +64,14 @@ fn an_include_is_relative_to_its_file_and_read_once() {
 #[test]
 fn damaged_programs_never_panic_or_reach_the_terminal() {
     let text = "#const n = 2. #node a[1..$n] { R(1..2, \"é\")@0. }\n\
-                T(count<u>) | y ← R(u, _), ¬S(-u mod 2), y = \"a1\". /* c */ #persist T.\n\
+                T(count<u>) | y ← R(u, _), ¬S(-u mod 2), y = \"a1\". /* c */ #persist T. S(1).\n\
                 #never \"p\": finally T(k)@x, k > 1.";
     assert!(Program::parse(text).is_ok());
     for (at, c) in text.char_indices() {
         let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
         for damage in ["", "\x1b", "\"", "\r", ".", "_", "(", "}", "“", "/*", "@", "\u{202e}"] {
             let loaded = Program::parse(&format!("{before}{damage}{after}"));
-            let shown =
-                loaded.map_or_else(|errors| errors, |program| program.warnings()).to_string();
+            let shown = loaded.err().map(|errors| errors.to_string()).unwrap_or_default();
             assert!(!shown.contains(['\x1b', '\r', '\u{202e}']), "{shown:?}");
         }
     }

@@ -73,7 +73,7 @@ fn large_networks_and_ranges_load() {
 #[test]
 fn a_long_chain_of_rules_needs_no_stack() {
     let chain = (0..20_000).map(|i| format!("p{}(x + 1) <- p{i}(x).\n", i + 1)).join("");
-    assert_eq!(Program::parse(&chain).unwrap().strata().len(), 20_000);
+    assert_eq!(Program::parse(&format!("p0(0). {chain}")).unwrap().strata().len(), 20_000);
     let cycle = Program::parse(&format!("{chain} p0(0) <- not p20000(0).")).unwrap_err();
     assert!(cycle.to_string().starts_with("error[unstratified]"));
     assert!(cycle.to_string().len() < 2000);

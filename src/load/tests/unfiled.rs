@@ -30,7 +30,7 @@ pub(super) fn logs() -> String {
     let outputs = outputs.map(|text| Output::parse(&program, text).unwrap_err());
     let misspelt = Log::parse(&program, r#"{"node": "n0", "step": 0, "sent": [], "fatcs": []}"#);
     let errors = logs.iter().chain(&outputs).join("\n\n");
-    format!("{errors}\n\n{}", misspelt.unwrap().warnings().join("\n"))
+    format!("{errors}\n\n{}", misspelt.unwrap_err())
 }
 
 /// Programs that are too large to keep as files.
@@ -42,6 +42,17 @@ pub(super) fn sizes() -> String {
         format!("T <- {}A.", "A, ".repeat(limits::BODY_LENGTH.max)),
     ];
     texts.map(|text| Program::parse(&text).unwrap_err()).iter().join("\n\n")
+}
+
+/// A chain of files, each of which includes the next.
+pub(super) fn include_depth() -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |level: usize| folder.path().join(format!("{level}.ded"));
+    for level in 0..=limits::INCLUDE_DEPTH.max {
+        std::fs::write(path(level), format!("#include \"{}.ded\".", level + 1)).unwrap();
+    }
+    let errors = Program::load(path(0)).unwrap_err().to_string();
+    errors.replace(&format!("{}/", folder.path().display()), "")
 }
 
 /// What a caller asks of a loader, and no file says.
@@ -67,12 +78,14 @@ pub(super) fn molly() -> String {
         "post(X) :- r(X);",
         "t(X) :- r(X);\npre(X) :- t(X)@1;\npost(X) :- r(X);",
     ];
-    let lockstep =
-        ["good(X) :- awake(X);", "t(X) :- r(X), t(X)@2;\npre(X) :- r(X);\npost(X) :- t(X);"];
+    let lockstep = [
+        "good(X) :- awake(X);",
+        "t(X) :- r(X), t(X)@2;\nt(X) :- r(X);\npre(X) :- r(X);\npost(X) :- t(X);",
+    ];
     let located = located.map(|text| read(text).molly(["a"]).load().unwrap_err());
     let lockstep =
         lockstep.map(|text| read(text).molly(["a"]).load_lockstep().map(drop).unwrap_err());
     let nowhere = read("").molly([""; 0]).load().unwrap_err();
-    let warnings = read("t(X) :- s(X);").molly(["a"]).load().unwrap().warnings();
-    located.iter().chain(&lockstep).chain([&nowhere, &warnings]).join("\n\n")
+    let empty = read("t(X) :- s(X);").molly(["a"]).load().unwrap_err();
+    located.iter().chain(&lockstep).chain([&nowhere, &empty]).join("\n\n")
 }

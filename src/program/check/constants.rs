@@ -63,13 +63,8 @@ impl Constants {
         self.0.contains_key(&name)
     }
 
-    /// The warning for a bare `name` that is also a constant's. `reading` says what it is instead.
-    pub(super) fn unmarked(&self, name: Text, reading: &str, span: Span) -> Option<Diagnostic> {
-        self.has(name).then(|| {
-            let cause = format!("`{name}` is {reading} here, and not the constant");
-            let remedy = format!("write `${name}` if the constant is meant");
-            Diagnostic::new(Code::BareConstant, cause, remedy).at(span)
-        })
+    pub(super) fn get(&self, name: Text) -> Option<Value> {
+        self.0.get(&name).map(|(value, _)| *value)
     }
 
     fn definition(

@@ -134,6 +134,11 @@ impl Input {
         }
     }
 
+    /// The nodes so far, with the first `#node` if there is one.
+    pub(super) fn names(&self) -> impl Iterator<Item = (Text, Option<Span>)> {
+        self.nodes.keys().map(|&name| (name, self.declared))
+    }
+
     /// Ends the naming of nodes.
     pub(super) fn close(&mut self, errors: &mut Findings) {
         match self.declared {

@@ -11,10 +11,9 @@ mod properties;
 mod reading;
 mod rules;
 mod schema;
+mod slips;
 #[cfg(test)]
 mod tests;
-mod variables;
-mod warnings;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -24,7 +23,9 @@ use index_vec::IndexVec;
 use self::constants::Constants;
 use self::input::Input;
 use self::schema::Schema;
-use super::{Checked, Program, Property, PropertyId, Requirement, Rule, RuleId};
+pub(crate) use self::slips::Role;
+use self::slips::{Given, Subject};
+use super::{Checked, ColumnType, Program, Property, PropertyId, Requirement, Rule, RuleId};
 use crate::data::{Fact, Relation, Text, Value};
 use crate::syntax::ast::{Name, Statement, StatementKind};
 use crate::syntax::{Code, Diagnostic, Findings, Sources, Span};
@@ -44,6 +45,7 @@ pub(crate) struct Draft<'a> {
     statements: &'a [Statement],
     rules: IndexVec<RuleId, Rule>,
     input: Input,
+    given: Given,
     table_facts: Option<usize>,
 }
 
@@ -59,7 +61,7 @@ impl<'a> Draft<'a> {
         let scope = Scope { sources, constants, schema: Schema::new(statements, errors) };
         let rules = rules::check(&scope, statements, errors);
         let input = Input::new(&scope.constants, statements, errors);
-        Self { scope, statements, rules, input, table_facts: None }
+        Self { scope, statements, rules, input, given: Given::default(), table_facts: None }
     }
 
     /// The relation that a table fills, and its arity.
@@ -68,20 +70,62 @@ impl<'a> Draft<'a> {
         self.scope.schema.give(name)
     }
 
+    /// The types that `#input` gives to the relation.
+    pub(crate) fn column_types(&self, relation: Relation) -> Option<&[ColumnType]> {
+        self.scope.schema.types.get(&relation).map(Vec::as_slice)
+    }
+
+    /// Whether `#input` names the relation.
+    pub(crate) fn is_input(&self, relation: Relation) -> bool {
+        self.scope.schema.relations[&relation].input
+    }
+
+    /// The strings of the program's text and the nodes so far, with repeats.
+    pub(crate) fn strings(&self) -> impl Iterator<Item = Text> {
+        let nodes = self.input.names().map(|(name, _)| name);
+        slips::written_strings(&self.scope.constants, self.statements).chain(nodes)
+    }
+
+    /// Notes that a table was read with types that only its cells suggest.
+    pub(crate) fn assume_types(&mut self, relation: Relation, types: Vec<ColumnType>, row: Span) {
+        self.given.add_undeclared(relation, types, row);
+    }
+
     /// Adds a table's row at `node`, or else at every node. In a program with no `#node`, the rows
     /// name the nodes.
     pub(crate) fn add_row(&mut self, node: Option<Text>, fact: Fact, span: Span) -> Checking<()> {
         *self.table_facts.get_or_insert(0) += 1;
+        self.given.add_row(&fact, span);
+        node.into_iter().for_each(|name| self.given.add_node(name, span));
         self.input.add_row(node, fact, span)
     }
 
-    /// The program, unless `errors` has any by then.
+    /// The program, unless `errors` has any by then. It is for statements that were generated, or
+    /// that have been read before, and so it looks for no slips.
     pub(crate) fn finish(self, errors: &mut Findings) -> Option<Program> {
-        let Self { scope, statements, mut rules, mut input, table_facts } = self;
+        self.build(None, errors)
+    }
+
+    /// As [`Self::finish`], for what a user wrote: a likely slip is an error.
+    pub(crate) fn finish_as(self, role: Role, errors: &mut Findings) -> Option<Program> {
+        self.build(Some(role), errors)
+    }
+
+    fn build(self, role: Option<Role>, errors: &mut Findings) -> Option<Program> {
+        let Self { scope, statements, mut rules, mut input, mut given, table_facts } = self;
         input.close(errors);
         let properties = properties::check(&scope, &input, statements, errors);
         let required = required(statements, errors);
         let strata = dependencies::stratify(&rules, errors);
+        if let Some(role) = role.filter(|_| errors.is_empty()) {
+            for fact in statements.iter().flat_map(slips::facts_of) {
+                errors.ok(scope.schema.check_types(&scope.constants, fact));
+            }
+            given.add_facts(&scope.constants, statements);
+            input.names().for_each(|(name, span)| given.add_node(name, span.unwrap_or_default()));
+            Subject::new(&scope, statements, &rules.raw, &properties.raw, &given)
+                .check(role, errors);
+        }
         if !errors.is_empty() {
             return None;
         }
@@ -89,10 +133,9 @@ impl<'a> Draft<'a> {
         let mut relations = scope.schema.signatures();
         dependencies::mark_messages(&rules, &mut relations);
         growth::mark_growing(&mut rules, &relations);
-        let written = || written_values(&rules, &properties);
-        let values = written().chain(input.facts().flat_map(|fact| fact.args));
+        let values =
+            written_values(&rules, &properties).chain(input.facts().flat_map(|fact| fact.args));
         let largest_constant = values.filter_map(Value::as_int).map(i32::unsigned_abs).max();
-        let warnings = warnings::check(&scope, statements, written(), input.facts());
         let (nodes, node_ids) = input.into_nodes(scope.schema.is_read(Relation::start()));
         Some(Program(Arc::new(Checked {
             dialect: Default::default(),
@@ -107,8 +150,8 @@ impl<'a> Draft<'a> {
             constants: scope.constants.all().collect(),
             largest_constant: largest_constant.unwrap_or(0),
             table_facts,
-            warnings,
-            with_tables: None,
+            warnings: Findings::default(),
+            column_types: scope.schema.types,
         })))
     }
 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::Checking;
+use super::constants::Constants;
 use crate::data::Relation;
 use crate::limits;
-use crate::program::Signature;
+use crate::program::{ColumnType, Signature};
 use crate::syntax::ast::{Atom, Literal, LiteralKind, Name, Statement, StatementKind};
 use crate::syntax::{Code, Diagnostic, Findings, Span, counted};
 
@@ -14,7 +15,7 @@ use crate::syntax::{Code, Diagnostic, Findings, Span, counted};
 pub(super) struct Usage {
     pub(super) arity: usize,
     /// Where the arity was fixed. A built-in relation has no such place.
-    origin: Option<Span>,
+    pub(super) origin: Option<Span>,
     pub(super) derived: bool,
     pub(super) given: bool,
     pub(super) timed: bool,
@@ -24,10 +25,19 @@ pub(super) struct Usage {
     pub(super) read: Option<Span>,
 }
 
+impl Usage {
+    /// Whether it is an input whose facts are not known, and so may hold any value.
+    pub(super) fn is_open(&self) -> bool {
+        !self.given && (self.input || !self.derived)
+    }
+}
+
 pub(super) struct Schema {
     pub(super) relations: BTreeMap<Relation, Usage>,
     /// What `#output` names, which the rest of the program need not.
     pub(super) outputs: BTreeMap<Relation, Span>,
+    /// The types that `#input` gives.
+    pub(super) types: BTreeMap<Relation, Vec<ColumnType>>,
 }
 
 /// The relation that `name` spells.
@@ -43,7 +53,7 @@ impl Schema {
             (Relation::node(), built_in(1, false)),
             (Relation::start(), built_in(0, true)),
         ]);
-        let mut schema = Self { relations, outputs: BTreeMap::new() };
+        let mut schema = Self { relations, outputs: BTreeMap::new(), types: BTreeMap::new() };
         statements.iter().for_each(|statement| schema.declare(&statement.kind, errors));
         statements.iter().for_each(|statement| schema.refer(&statement.kind, errors));
         schema
@@ -64,6 +74,11 @@ impl Schema {
                 for (name, arity) in inputs {
                     self.define(name, usize::try_from(*arity).unwrap_or(usize::MAX), errors)
                         .input = true;
+                }
+            }
+            StatementKind::Types(inputs) => {
+                for (name, types) in inputs {
+                    errors.ok(self.declare_types(name, types));
                 }
             }
             StatementKind::Output(names) => {
@@ -93,6 +108,38 @@ impl Schema {
             }
             _ => {}
         }
+    }
+
+    fn declare_types(&mut self, name: &Name, types: &[Name]) -> Checking<()> {
+        let types = types.iter().map(column_type).collect::<Checking<Vec<_>>>()?;
+        let relation = relation(&name.text);
+        // Another arity has been reported.
+        if types.len() != self.relations[&relation].arity {
+            return Ok(());
+        }
+        let first = self.types.entry(relation).or_insert_with(|| types.clone());
+        if *first == types {
+            return Ok(());
+        }
+        let cause = format!("`{relation}` is declared with other types elsewhere");
+        let remedy = format!("keep this, or `{}`", ColumnType::declaration(relation, first));
+        Err(Diagnostic::new(Code::Duplicate, cause, remedy).at(name.span))
+    }
+
+    /// Refuses a fact with a value of another type than `#input` gives its column.
+    pub(super) fn check_types(&self, constants: &Constants, fact: &Atom) -> Checking<()> {
+        let relation = relation(&fact.relation.text);
+        let Some(types) = self.types.get(&relation) else { return Ok(()) };
+        for (arg, &declared) in fact.args.iter().zip(types) {
+            let value = constants.values(arg).ok().and_then(|values| values.iter().next());
+            if value.is_some_and(|value| ColumnType::of(value) != declared) {
+                let cause =
+                    format!("`#input` declares this column of `{relation}` as `{declared}`");
+                let remedy = "give a value of that type, or change the declaration";
+                return Err(Diagnostic::new(Code::WrongValue, cause, remedy).at(arg.span));
+            }
+        }
+        Ok(())
     }
 
     fn declare_fact(&mut self, fact: &Atom, errors: &mut Findings) {
@@ -175,6 +222,18 @@ impl Schema {
             signatures.entry(output).or_default().output = true;
         }
         signatures
+    }
+}
+
+fn column_type(name: &Name) -> Checking<ColumnType> {
+    match name.text.as_str() {
+        "int" => Ok(ColumnType::Int),
+        "string" => Ok(ColumnType::String),
+        other => {
+            let remedy = "a column is `int` or `string`; `#input R/2.` leaves the types open";
+            Err(Diagnostic::new(Code::WrongValue, format!("`{other}` is no type"), remedy)
+                .at(name.span))
+        }
     }
 }
 

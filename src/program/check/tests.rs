@@ -1,12 +1,9 @@
 use itertools::Itertools;
 
+use crate::Loader;
 use crate::data::Relation;
 use crate::program::{Atom, Body, Expr, Requirement, RuleKind, Term};
-use crate::{Loader, Program};
-
-fn parse(text: &str) -> Program {
-    Program::parse(text).unwrap()
-}
+use crate::testing::parse;
 
 /// The parts of a body in order, with each variable's name in braces.
 fn show(body: &Body) -> String {
@@ -208,32 +205,8 @@ fn a_column_grows_where_a_cycle_within_the_horizon_creates_values() {
 }
 
 #[test]
-fn a_short_variable_gets_a_warning_where_its_string_would_match() {
-    for text in
-        ["T <- Id(a). #node a, b.", "T <- All(n1). #node n[1..2].", "T(x) <- R(x, b). R(a, b)."]
-    {
-        assert!(parse(text).warnings().to_string().contains("did you mean the string"), "{text}");
-    }
-}
-
-#[test]
 fn a_property_with_no_name_may_be_repeated() {
     let program = parse("A. #never A. #never A. #never A.");
     let names = program.properties().iter().map(|property| &property.name).join("; ");
     assert_eq!(names, "#never A; #never A (2); #never A (3)");
-}
-
-#[test]
-fn names_that_differ_on_purpose_get_no_warning() {
-    for text in [
-        "T(id1) <- R(id1, id2). R(1, 2).",
-        "T(valA) <- R(valA, valB). R(1, 2).",
-        "T(x) <- R(x, x'). R(1, 2).",
-        "T(x) <- R(x, a). R(a, b).",
-        "T <- Id(x). #node x, y.",
-        "T(value) <- R(value, _valeu). R(1, 2).",
-        "T(x) <- R(x). #input R/1.",
-    ] {
-        assert_eq!(parse(text).warnings().to_string(), "");
-    }
 }

@@ -1,0 +1,48 @@
+//! Molly's programs that are native programs too, by accident.
+
+use crate::data::Relation;
+use crate::syntax::ast::{Atom, ExprKind, LiteralKind, Rule, Statement, StatementKind, Suffix};
+use crate::syntax::{Code, Diagnostic, Dialect, Sources};
+
+/// The refusal of files that have only rules and facts which Molly could read, and that either
+/// define `pre` and `post` or give all their facts as Molly does. Read natively, their locations
+/// would be plain values on one node, and nothing would judge `post`.
+pub(super) fn to_molly(sources: &Sources, statements: &[Statement]) -> Option<Diagnostic> {
+    let (mut rules, mut facts) = (Vec::new(), Vec::new());
+    for Statement { kind, span } in statements {
+        match kind {
+            _ if !sources.text(*span).ends_with(';') => return None,
+            StatementKind::Rule(rule) if !is_native(rule) => rules.push(&rule.head.relation),
+            StatementKind::Fact(fact) => facts.push((fact, *span)),
+            _ => return None,
+        }
+    }
+    let head = |name: &str| rules.iter().find(|head| head.text == name).map(|head| head.span);
+    let by_facts = facts.first().filter(|_| facts.iter().all(|(fact, _)| is_located(fact)));
+    let span = head("pre").and(head("post")).or(by_facts.map(|(_, span)| *span))?;
+    let cause =
+        "this looks like Molly's dialect, and would mean something else as a native program";
+    let remedy = "add `--dialect molly` and `--nodes a,b,c`, or use `dedalus-sm faults`; if it is \
+                  native, end its statements with `.`, or name its nodes with `#node`";
+    let error = Diagnostic::new(Code::LikeMolly, cause, remedy).at(span);
+    Dialect::Native.telltale(sources).is_none().then_some(error)
+}
+
+/// Whether the rule sends with `|`, negates with `not`, or reads a built-in relation.
+fn is_native(rule: &Rule) -> bool {
+    matches!(rule.head.suffix, Some((Suffix::To(_) | Suffix::Next, _)))
+        || rule.body.iter().any(|literal| match &literal.kind {
+            LiteralKind::Negative(_) => true,
+            LiteralKind::Positive(atom) => Relation::new(&atom.relation.text).is_built_in(),
+            LiteralKind::Comparison(..) | LiteralKind::Equation(..) => false,
+        })
+}
+
+/// Whether the fact has a string in column 0, and a time from 1 on.
+fn is_located(fact: &Atom) -> bool {
+    let Some((Suffix::At(time), _)) = &fact.suffix else { return false };
+    matches!(
+        (fact.args.first().map(|home| &home.kind), &time.kind),
+        (Some(ExprKind::Str(_)), ExprKind::Int(1..))
+    )
+}

@@ -1,0 +1,100 @@
+//! The values that facts and tables put in each column, with their places.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::kinds::Kinds;
+use super::{Column, facts_of, leaves, node_column};
+use crate::data::{Fact, Relation, Text, Value};
+use crate::program::ColumnType;
+use crate::program::check::constants::Constants;
+use crate::syntax::Span;
+use crate::syntax::ast::{ExprKind, Statement};
+
+/// Strings, each with the first place that has it.
+pub(super) type Strings = IndexMap<Text, Span, FxBuildHasher>;
+
+#[derive(Default)]
+pub(in crate::program::check) struct Given {
+    pub(super) columns: IndexMap<Column, Contents, FxBuildHasher>,
+    pub(super) undeclared: Vec<UndeclaredTable>,
+}
+
+#[derive(Default)]
+pub(super) struct Contents {
+    pub(super) kinds: Kinds,
+    pub(super) strings: Strings,
+}
+
+/// A table whose types were told from its cells.
+pub(super) struct UndeclaredTable {
+    pub(super) relation: Relation,
+    pub(super) types: Vec<ColumnType>,
+    pub(super) first_row: Span,
+}
+
+impl Given {
+    /// Notes the facts of a program that has no errors.
+    pub(in crate::program::check) fn add_facts(
+        &mut self,
+        constants: &Constants,
+        statements: &[Statement],
+    ) {
+        for fact in statements.iter().flat_map(facts_of) {
+            let relation = Relation::new(&fact.relation.text);
+            for (position, arg) in fact.args.iter().enumerate() {
+                // The values of a range are all of one kind.
+                if let Some(value) = constants.values(arg).ok().and_then(|all| all.iter().next()) {
+                    self.add((relation, position), value, arg.span);
+                }
+            }
+        }
+    }
+
+    pub(in crate::program::check) fn add_row(&mut self, fact: &Fact, span: Span) {
+        for (position, &value) in fact.args.iter().enumerate() {
+            self.add((fact.relation, position), value, span);
+        }
+    }
+
+    pub(in crate::program::check) fn add_node(&mut self, name: Text, span: Span) {
+        self.add(node_column(), Value::Str(name), span);
+    }
+
+    pub(in crate::program::check) fn add_undeclared(
+        &mut self,
+        relation: Relation,
+        types: Vec<ColumnType>,
+        first_row: Span,
+    ) {
+        self.undeclared.push(UndeclaredTable { relation, types, first_row });
+    }
+
+    fn add(&mut self, column: Column, value: Value, span: Span) {
+        let contents = self.columns.entry(column).or_default();
+        contents.kinds = contents.kinds.or(Kinds::of(value));
+        if let Value::Str(text) = value {
+            contents.strings.entry(text).or_insert(span);
+        }
+    }
+
+    pub(super) fn has(&self, column: Column, text: Text) -> bool {
+        self.columns.get(&column).is_some_and(|contents| contents.strings.contains_key(&text))
+    }
+
+    pub(super) fn nodes(&self) -> &Strings {
+        &self.columns[&node_column()].strings
+    }
+}
+
+/// The strings in the facts, rules and properties of a program, with repeats.
+pub(in crate::program::check) fn written_strings(
+    constants: &Constants,
+    statements: &[Statement],
+) -> impl Iterator<Item = Text> {
+    let in_facts = statements.iter().flat_map(facts_of).flat_map(|fact| &fact.args);
+    let in_clauses = statements.iter().flat_map(leaves).map(|(leaf, _)| leaf);
+    let in_clauses =
+        in_clauses.filter(|leaf| matches!(leaf.kind, ExprKind::Str(_) | ExprKind::Const(_)));
+    in_facts.chain(in_clauses).filter_map(|expr| constants.value(expr).ok()?.as_text())
+}

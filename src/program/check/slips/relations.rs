@@ -1,0 +1,167 @@
+//! Relations that can have no facts, and facts that misspell their relation.
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Role, Subject, stem};
+use crate::data::Relation;
+use crate::program::check::graph::Components;
+use crate::program::check::schema::{Schema, Usage};
+use crate::program::{Rule, RuleKind};
+use crate::syntax::{Code, Diagnostic, Findings, Span, is_misspelling, nearest};
+
+pub(super) fn check(subject: &Subject<'_>, role: Role, errors: &mut Findings) {
+    let schema = &subject.scope.schema;
+    // A message may cause its own sending in an SZ-model, so such a cycle needs nothing to start it.
+    let local = subject.rules().filter(|rule| !matches!(rule.kind, RuleKind::Asynchronous { .. }));
+    let unstarted = unstarted(subject, local);
+    let is_empty = |relation: &Relation| match schema.relations.get(relation) {
+        Some(usage) => {
+            !(usage.given || usage.input || usage.derived) || unstarted.contains(relation)
+        }
+        None => true,
+    };
+    let filled = || schema.relations.keys().filter(|it| !is_empty(it)).map(|it| it.name());
+
+    for (&output, &span) in &schema.outputs {
+        let usage = schema.relations.get(&output).copied().unwrap_or_default();
+        if !usage.derived || unstarted.contains(&output) {
+            let derived = filled().filter(|name| schema.usage(name).is_some_and(|it| it.derived));
+            let near = nearest(output.name(), derived.take_while(|_| !errors.is_full()));
+            errors.push(underived_output(output, &usage, near).at(span));
+        }
+    }
+    for (&relation, usage) in schema.relations.iter().filter(|(relation, _)| is_empty(relation)) {
+        let Some(span) = usage.read else { continue };
+        if schema.outputs.contains_key(&relation) || (role == Role::Specification && !usage.derived)
+        {
+            continue;
+        }
+        let near = nearest(relation.name(), filled().take_while(|_| !errors.is_full()));
+        // An input such as `not Refuses()` is a switch, and leaving it off is no slip.
+        let is_switch = usage.arity == 0
+            && usage.negated
+            && relation.name().starts_with(char::is_uppercase)
+            && near.is_none();
+        if !is_switch {
+            errors.push(empty_relation(relation, usage, near).at(span));
+        }
+    }
+    if errors.is_empty() {
+        check_unread(subject, schema, errors);
+    }
+}
+
+/// The relations on a cycle of `rules` that no fact and no other rule starts, as with
+/// `held()@next <- held().` alone. What merely depends on such a cycle is not among them.
+fn unstarted<'a>(
+    subject: &Subject<'_>,
+    rules: impl Iterator<Item = &'a Rule> + Clone,
+) -> FxHashSet<Relation> {
+    let edges =
+        |rule: &'a Rule| rule.body.positive.iter().map(|it| (it.relation, rule.head.relation));
+    let components = Components::new(rules.clone().flat_map(edges));
+    // For each rule that reads its own component: its head, and how many such atoms still wait.
+    let (mut waiting, mut readers) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+    let mut cyclic_rules = FxHashMap::<_, usize>::default();
+    for rule in rules {
+        let within = edges(rule).filter(|&(from, to)| components.shared(from, to).is_some());
+        let within = within.map(|(from, _)| from).collect_vec();
+        if !within.is_empty() {
+            within.iter().for_each(|&from| readers.entry(from).or_default().push(waiting.len()));
+            waiting.push((rule.head.relation, within.len()));
+            *cyclic_rules.entry(rule.head.relation).or_default() += 1;
+        }
+    }
+    let all_rules = subject.rules().counts_by(|rule| rule.head.relation);
+    let mut unstarted: FxHashSet<_> = cyclic_rules.keys().copied().collect();
+    let starts = |relation: &Relation| {
+        let usage = subject.scope.schema.relations[relation];
+        usage.given || usage.input || all_rules[relation] > cyclic_rules[relation]
+    };
+    let mut started = unstarted.iter().copied().filter(starts).collect_vec();
+    while let Some(relation) = started.pop() {
+        unstarted.remove(&relation);
+        for reader in readers.remove(&relation).unwrap_or_default() {
+            let (head, atoms) = &mut waiting[reader];
+            *atoms -= 1;
+            started.extend((*atoms == 0).then_some(*head));
+        }
+    }
+    unstarted
+}
+
+fn underived_output(output: Relation, usage: &Usage, near: Option<&str>) -> Diagnostic {
+    let cause = match usage.derived {
+        true => format!("rules only keep the output `{output}`, and none derives a first fact"),
+        false => format!("no rule derives the output `{output}`"),
+    };
+    let remedy = match near {
+        Some(near) => format!("did you mean `{near}`? If not, add a rule for `{output}`"),
+        None if usage.given || usage.input => {
+            "input is no part of an output: copy it to an output relation with a rule, or remove \
+             it from `#output`"
+                .to_owned()
+        }
+        None => "add a rule for it, or remove it from `#output`".to_owned(),
+    };
+    Diagnostic::new(Code::UnderivedOutput, cause, remedy)
+}
+
+fn empty_relation(relation: Relation, usage: &Usage, near: Option<&str>) -> Diagnostic {
+    let cause = match usage.derived {
+        true => {
+            format!("`{relation}` is read, but rules only keep it, and nothing gives a first fact")
+        }
+        false => format!("`{relation}` is read, but never derived or given"),
+    };
+    let first =
+        near.map_or("give it facts or a rule.".into(), |near| format!("did you mean `{near}`?"));
+    let remedy =
+        format!("{first} If it may be empty, declare `#input {relation}/{}.`", usage.arity);
+    Diagnostic::new(Code::EmptyRelation, cause, remedy)
+}
+
+/// `Egde(2, 3).` beside `Edge(1, 2).`: facts that go nowhere, under nearly the name of a relation
+/// that is read.
+fn check_unread(subject: &Subject<'_>, schema: &Schema, errors: &mut Findings) {
+    let is_output = |relation, usage: &Usage| {
+        schema.outputs.contains_key(relation) || (schema.outputs.is_empty() && usage.derived)
+    };
+    let unread = schema.relations.iter().filter(|(relation, usage)| {
+        usage.read.is_none() && !usage.input && !is_output(*relation, usage)
+    });
+    let unread: Vec<(Relation, usize, Span)> =
+        unread.filter_map(|(&name, usage)| Some((name, usage.arity, usage.origin?))).collect();
+    if unread.is_empty() {
+        return;
+    }
+    let unstarted = unstarted(subject, subject.rules());
+    for (relation, arity, span) in unread {
+        let name = relation.name();
+        let is_meant = |(other, usage): &(&Relation, &Usage)| {
+            usage.arity == arity
+                && (usage.read.is_some() || schema.outputs.contains_key(*other))
+                && !other.is_built_in()
+                && is_misspelling(name, other.name())
+                && (!are_kin(name, other.name()) || unstarted.contains(*other))
+        };
+        if let Some((near, _)) = schema.relations.iter().find(is_meant) {
+            let cause = format!("nothing reads `{name}`, which is nearly `{near}`");
+            let keep = match schema.relations[&relation].derived {
+                true => format!("name it in `#output {name}.`"),
+                false => format!("declare `#input {name}/{arity}.`"),
+            };
+            let remedy = format!("write `{near}`; if it is another relation, {keep}");
+            errors.push(Diagnostic::new(Code::Misspelt, cause, remedy).at(span));
+        }
+    }
+}
+
+/// Whether two relations are named as `Edge` and `edge`, `vote` and `voted`, or `ack` and `ack2`
+/// are: alike on purpose.
+fn are_kin(a: &str, b: &str) -> bool {
+    let (a, b) = (stem(a).to_lowercase(), stem(b).to_lowercase());
+    let is_past = |long: &str, short: &str| matches!(long.strip_prefix(short), Some("d" | "ed"));
+    a == b || is_past(&a, &b) || is_past(&b, &a)
+}

@@ -1,0 +1,144 @@
+//! Strings that match nothing and are nearly something else.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::domains::{Domain, Domains};
+use super::{Subject, node_column};
+use crate::data::{Text, Value, appearance};
+use crate::program::{Comparator, Expr, RuleKind, Term};
+use crate::syntax::{Code, Diagnostic, Findings, Span, is_misspelling, nearest};
+
+pub(super) fn check(subject: &Subject<'_>, domains: &Domains, errors: &mut Findings) {
+    check_nodes(subject, domains.at(domains.column(node_column())), errors);
+    check_constants(subject, errors);
+    for (id, domain) in domains.iter() {
+        let before = errors.len();
+        check_tests(domain, errors);
+        if errors.len() == before {
+            check_look_alikes(subject, domain, errors);
+            check_quotes(subject, domains, id, errors);
+        }
+    }
+}
+
+/// A string that meets the nodes, as an addressee or in a join, but misspells one.
+fn check_nodes(subject: &Subject<'_>, domain: &Domain, errors: &mut Findings) {
+    let nodes = || subject.given.nodes().keys().map(Text::as_str);
+    let addressees = subject.rules().filter_map(|rule| match rule.kind {
+        RuleKind::Asynchronous { addressee: Term::Const(value) } => value.as_text(),
+        _ => None,
+    });
+    let addressees: FxHashSet<_> = addressees.collect();
+    for (&text, &span) in domain.supplied.iter().filter(|(text, _)| !subject.is_node(**text)) {
+        // A rule that names its addressee does nothing else, so even `node4` for `node3` is a slip.
+        let near = nodes().find(|node| is_misspelling(&text, node));
+        let near = near.or_else(|| addressees.contains(&text).then(|| nearest(&text, nodes()))?);
+        if let Some(near) = near {
+            let [text, near] = [&*text, near].map(quoted);
+            let cause = format!("{text} is no node, but is nearly the node {near}");
+            let remedy = format!(
+                "write {near}, or declare `#node {text}.`; to drop a message, send it to a name \
+                 that is unlike any node"
+            );
+            errors.push(Diagnostic::new(Code::Misspelt, cause, remedy).at(span));
+        }
+    }
+}
+
+fn check_tests(domain: &Domain, errors: &mut Findings) {
+    let unmatched = domain.tested.iter().filter(|(text, _)| !domain.supplied.contains_key(*text));
+    for (text, &span) in unmatched.filter(|_| !domain.open) {
+        let mut supplied = domain.supplied.iter();
+        if let Some((near, &place)) = supplied.find(|(other, _)| is_misspelling(text, other)) {
+            let [text, near] = [text, near].map(|text| quoted(text));
+            let cause = format!("{text} matches nothing here, but is nearly {near}");
+            let remedy = format!(
+                "spell both alike; if they differ on purpose, give the fact `Sought({text}).` and \
+                 join with `Sought(v)` here"
+            );
+            let error = Diagnostic::new(Code::Misspelt, cause, remedy).at(span);
+            errors.push(error.label(place, format!("this has {near}")));
+        }
+    }
+}
+
+/// `$mode == "fsat"`, where the constant is "fast" and no comparison asks for that.
+fn check_constants(subject: &Subject<'_>, errors: &mut Findings) {
+    let tests = subject.clauses.iter().flat_map(|clause| &clause.body.comparisons);
+    let tests = tests.filter(|test| matches!(test.comparator, Comparator::Eq | Comparator::Ne));
+    let tests = tests.filter_map(|test| match (&test.left, &test.right) {
+        (&Expr::Const(Value::Str(a)), &Expr::Const(Value::Str(b))) => Some((a, b, test.span)),
+        _ => None,
+    });
+    let (equal, unequal): (Vec<_>, Vec<_>) = tests.partition(|(a, b, _)| a == b);
+    let matched: FxHashSet<_> = equal.into_iter().map(|(text, ..)| text).collect();
+    for (a, b, span) in unequal {
+        if is_misspelling(&a, &b) && !matched.contains(&a) && !matched.contains(&b) {
+            let cause =
+                format!("this compares {} with {}, which is nearly it", quoted(&a), quoted(&b));
+            let remedy = "spell both alike; if they differ on purpose, make them differ more";
+            errors.push(Diagnostic::new(Code::Misspelt, cause, remedy).at(span));
+        }
+    }
+}
+
+/// Strings that differ only in how their accents or spaces are encoded, as those of two files may.
+fn check_look_alikes(subject: &Subject<'_>, domain: &Domain, errors: &mut Findings) {
+    let mut groups = IndexMap::<String, Vec<(Text, Span)>>::new();
+    for (&text, &span) in domain.supplied.iter().filter(|(text, _)| !text.is_ascii()) {
+        let plain = appearance(&text);
+        if plain != *text {
+            groups.entry(plain).or_default().push((text, span));
+        }
+    }
+    for (plain, mut alike) in groups {
+        let plain = Text::from_existing(&plain);
+        alike.extend(plain.and_then(|plain| Some((plain, *domain.supplied.get(&plain)?))));
+        let mut pairs = alike.into_iter().tuple_windows();
+        if let Some((a, b)) = pairs.find(|(a, b)| !are_told_apart(subject, [a.0, b.0])) {
+            let texts = [a.0, b.0].map(|text| quoted(&text));
+            let cause = format!("the strings {} and {} look alike, but differ", texts[0], texts[1]);
+            let remedy = "spell both alike; if they differ on purpose, give both to one relation \
+                          in the program, with the escapes shown here";
+            let error = Diagnostic::new(Code::LookAlike, cause, remedy).at(a.1);
+            errors.push(if a.1 == b.1 { error } else { error.label(b.1, "the other one") });
+        }
+    }
+}
+
+/// Whether the program gives both strings to one column, and shows how they differ by an escape.
+fn are_told_apart(subject: &Subject<'_>, pair: [Text; 2]) -> bool {
+    let sources = subject.scope.sources;
+    let is_escaped = |span: &Span| sources.has(*span) && sources.text(*span).contains("\\u");
+    subject.given.columns.values().any(|contents| {
+        let spans = pair.map(|text| contents.strings.get(&text));
+        pair.iter().all(|text| subject.written.contains(text))
+            && spans.iter().all(Option::is_some)
+            && spans.into_iter().flatten().any(is_escaped)
+    })
+}
+
+/// Quotes are part of a cell in a `.facts` file, so `"ann"` there is not the `ann` of elsewhere.
+fn check_quotes(subject: &Subject<'_>, domains: &Domains, id: usize, errors: &mut Findings) {
+    let supplied = &domains.at(id).supplied;
+    let doubt = supplied.iter().find_map(|(&text, &span)| {
+        let inner = Text::from_existing(text.strip_prefix('"')?.strip_suffix('"')?)?;
+        let place = *supplied.get(&inner)?;
+        let is_undeclared =
+            subject.given.undeclared.iter().any(|it| it.first_row.file == span.file);
+        (is_undeclared && place.file != span.file).then_some((inner, span, place))
+    });
+    if let Some((inner, span, place)) = doubt {
+        let cause = format!("the quotes are part of this cell, so it is not {}", quoted(&inner));
+        let remedy = "if they only enclose it, name the file `.tsv`; if they are meant, declare the \
+                      columns, as in `#input R(string).`";
+        let error = Diagnostic::new(Code::LookAlike, cause, remedy).at(span);
+        errors.push(error.label(place, "this has it without quotes"));
+    }
+}
+
+fn quoted(text: &str) -> String {
+    Value::from(text).literal()
+}

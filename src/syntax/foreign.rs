@@ -1,0 +1,49 @@
+//! Dialects of Dedalus that are recognised, but not read.
+
+use itertools::Itertools;
+use logos::Logos;
+
+use super::token::Token;
+use super::{Code, Diagnostic, Source, Span};
+
+/// The one error for a file in such a dialect. Each sign is an error in both of ours.
+pub(crate) fn foreign_dialect(file: usize, source: &Source) -> Option<Diagnostic> {
+    let text = source.text();
+    let words = Token::lexer(text).spanned().map(|(_, bytes)| (&text[bytes.clone()], bytes));
+    // The padding lets a sign stand at the very start.
+    let words = [("", 0..0), ("", 0..0)].into_iter().chain(words);
+    words.tuple_windows().find_map(|((first, _), (second, before), (third, bytes))| {
+        match (first, second, third) {
+            (_, ":", "+" | "~") if before.end == bytes.start => {
+                Some(hydro().at(Span::new(file, before.start..bytes.end)))
+            }
+            ("input" | "output" | "async" | "static", _, "`") => {
+                Some(hydro().at(Span::new(file, bytes)))
+            }
+            (_, _, "#location") => Some(marked_location().at(Span::new(file, bytes))),
+            (_, "(", _) if third.len() > 1 && third.starts_with('#') && is_no_directive(third) => {
+                Some(marked_location().at(Span::new(file, bytes)))
+            }
+            _ => None,
+        }
+    })
+}
+
+fn is_no_directive(word: &str) -> bool {
+    !Token::lexer(word).flatten().any(Token::is_directive)
+}
+
+fn hydro() -> Diagnostic {
+    let cause = "this is Hydro's dialect, which dedalus-sm does not read";
+    let remedy = "write `T(x)@next <- …` for `:+`, `T(x) | y <- …` for `:~`, and `#input R/1.` or \
+                  `#output T.` for the declarations with backticks";
+    Diagnostic::new(Code::Dialect, cause, remedy)
+}
+
+fn marked_location() -> Diagnostic {
+    let cause = "dedalus-sm knows no dialect that marks a location with `#`: it reads its own and \
+                 Molly's, but not this one or Hydro's";
+    let remedy = "leave the location out, and send with `T(x) | y <- …`; or drop the `#`, keep the \
+                  location first, and use `--dialect molly`";
+    Diagnostic::new(Code::Dialect, cause, remedy)
+}
