@@ -64,6 +64,8 @@ pub(super) fn present<'a>(
         Format::Json => console::print_data(json() + "\n")?,
         Format::Svg | Format::Dot | Format::Mermaid => console.mention(text().trim_end()),
     }
+    // A diagram alone has no use for the text.
+    let text = || if flags.display.html.is_some() { text() } else { String::new() };
     show(flags, console, || page().text(text()))
 }
 

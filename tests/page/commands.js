@@ -1,6 +1,6 @@
 // A command of each kind that has a page, in each way in which it can end.
 
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { folder, tool } from "./harness.js";
@@ -14,6 +14,9 @@ function saved(name, ...words) {
 }
 
 const [long, short] = [saved("long.json"), saved("short.json", "--steps", "2")];
+
+const failures = join(folder, "failures");
+rmSync(failures, { recursive: true, force: true });
 
 /** A runtime that observes one relation, and derives nothing. */
 const MUTE = `read -r _; echo '{"ok":true,"observe":["A"]}'
@@ -36,7 +39,7 @@ export const COMMANDS = {
   "explain-deep": ["explain", SMALL, "--trace", long, "--fact", "T", "--at", "z:0"],
   "verify-accepts": ["verify", SMALL, "--trace", long],
   "verify-rejects": ["verify", SMALL, "--trace", "tests/page/unsent.jsonl", "--complete"],
-  "conform-fails": ["conform", SMALL, "--out", join(folder, "failures"), "--", "sh", "-c", MUTE],
+  "conform-fails": ["conform", SMALL, "--out", failures, "--", "sh", "-c", MUTE],
   "faults-all": ["faults", "examples/molly/send_once.ded", "--nodes=a,b,c", "--all"],
   "faults-none": ["faults", "examples/molly/retry.ded", "--nodes=a,b,c", "-t4"],
   "calm-fails": ["calm", "examples/calm/first.ded", "--nodes", "2"],

@@ -16,8 +16,8 @@ const MOST_PANELS: usize = 24;
 /// The page runs its own script, and fetches nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
-const FIRSTS_ONLY: &str = "This run is busy, so only first occurrences are drawn, and changes of \
-                           output. What happens again at a node is in the facts of its steps.";
+const FIRSTS_ONLY: &str = "To save room, only first occurrences are drawn, and changes of output. \
+                           What happens again at a node is in the facts of its steps.";
 
 /// All of a page but how its command ended. The default is that of a command with no result.
 #[derive(Debug, Default)]
