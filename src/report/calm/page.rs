@@ -11,7 +11,7 @@ pub(crate) fn page(findings: &Findings) -> Page<'_> {
     let program = findings.scope.program();
     let cites_elsewhere = findings.scope.spec().is_some();
     let page = Page { summary: Summary::Last, cites_elsewhere, ..Page::new("calm", program) };
-    let mut page = page.row("searched", None, scope::bounds(&findings.scope));
+    let mut page = page.row("searched", None, scope::searched(findings));
     for notion in Notion::ALL {
         page = page
             .row(notion.name(), findings.holds(notion), verdicts::reason(findings, notion))

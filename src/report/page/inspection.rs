@@ -167,10 +167,11 @@ impl<'a> Inspector<'a> {
 
     /// Whether a fact of [`Self::input`] is the user's, and is no other node's.
     fn is_at(&self, fact: &Fact, node: NodeId) -> bool {
-        let shared = self.panel.lockstep.is_some();
-        !fact.relation.is_auxiliary()
-            && !(shared && fact.relation.is_built_in())
-            && (!shared || home(self.panel.trace, fact).is_none_or(|home| home == node))
+        let is_own = || {
+            let home = home(self.panel.trace, fact);
+            !fact.relation.is_built_in() && home.is_none_or(|home| home == node)
+        };
+        !fact.relation.is_auxiliary() && (self.panel.lockstep.is_none() || is_own())
     }
 
     /// The trace beside this one, and its lane of the same node.
