@@ -79,7 +79,7 @@ fn a_page_has_what_is_said_after_the_traces() {
 #[test]
 fn a_limit_that_leaves_no_report_replaces_an_older_page() {
     let scratch = Scratch::new();
-    let counter = "#output n. n(0) <- Start(). n(i + 1)@next <- n(i).";
+    let counter = "#output n. n(0). n(i + 1) <- n(i), i < 5.";
     let (counter, page) = (scratch.write("counter.ded", counter), scratch.path("a.html"));
     run(&["run", &counter, "--html", &page]).exits(0);
     assert!(scratch.read("a.html").contains("Exit status 0"));
