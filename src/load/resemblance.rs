@@ -4,21 +4,25 @@ use crate::data::Relation;
 use crate::syntax::ast::{Atom, ExprKind, LiteralKind, Rule, Statement, StatementKind, Suffix};
 use crate::syntax::{Code, Diagnostic, Dialect, Sources};
 
-/// The refusal of files that have only rules and facts which Molly could read, and that either
+/// The refusal of files that have only what Molly's dialect has, and that either
 /// define `pre` and `post` or give all their facts as Molly does. Read natively, their locations
 /// would be plain values on one node, and nothing would judge `post`.
 pub(super) fn to_molly(sources: &Sources, statements: &[Statement]) -> Option<Diagnostic> {
-    let (mut rules, mut facts) = (Vec::new(), Vec::new());
+    let (mut rules, mut facts, mut has_directive) = (Vec::new(), Vec::new(), false);
     for Statement { kind, span } in statements {
         match kind {
             _ if !sources.text(*span).ends_with(';') => return None,
             StatementKind::Rule(rule) if !is_native(rule) => rules.push(&rule.head.relation),
             StatementKind::Fact(fact) => facts.push((fact, *span)),
+            StatementKind::Input(_) | StatementKind::Output(_) | StatementKind::Require(_) => {
+                has_directive = true;
+            }
             _ => return None,
         }
     }
     let head = |name: &str| rules.iter().find(|head| head.text == name).map(|head| head.span);
-    let by_facts = facts.first().filter(|_| facts.iter().all(|(fact, _)| is_located(fact)));
+    let by_facts =
+        facts.first().filter(|_| !has_directive && facts.iter().all(|(fact, _)| is_located(fact)));
     let span = head("pre").and(head("post")).or(by_facts.map(|(_, span)| *span))?;
     let cause =
         "this looks like Molly's dialect, and would mean something else as a native program";

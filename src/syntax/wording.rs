@@ -61,14 +61,14 @@ pub(crate) fn is_near(a: &str, b: &str) -> bool {
 /// `active` and `inactive` differ on purpose.
 pub(crate) fn is_misspelling(a: &str, b: &str) -> bool {
     let [x, y] = [a, b].map(|text| text.trim().trim_matches('"'));
-    if a == b || are_plainly_apart(x, y) {
+    if a == b || are_plainly_apart(x, y) || (x != y && are_numbered(x, y)) {
         return false;
     }
     let [plain_x, plain_y] = [x, y].map(|text| appearance(text).to_lowercase());
     if plain_x == plain_y {
         return true;
     }
-    let Some(slips) = slips(&plain_x, &plain_y).filter(|_| !are_numbered(x, y)) else {
+    let Some(slips) = slips(&plain_x, &plain_y) else {
         return false;
     };
     let mut both = [&plain_x, &plain_y].map(|text| text.chars().collect_vec());
@@ -106,7 +106,8 @@ fn are_numbered(a: &str, b: &str) -> bool {
     (a.contains(char::is_numeric)
         && b.contains(char::is_numeric)
         && unnumbered(a).eq(unnumbered(b)))
-        || unlettered(a).is_some_and(|root| unlettered(b) == Some(root))
+        || (!a.eq_ignore_ascii_case(b)
+            && unlettered(a).is_some_and(|root| unlettered(b) == Some(root)))
 }
 
 /// The one of `known` that `name` most likely misspells.

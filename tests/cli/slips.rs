@@ -104,6 +104,7 @@ fn facts_that_go_nowhere_under_nearly_the_right_name_are_refused() {
         &[
             ("Edge(1, 2). Egde(2, 1). T(u) <- Edge(u, _).", "`#input Egde/2.`"),
             ("#output won. won(1) <- Id(_). wonn(2) <- Id(_).", "`#output wonn.`"),
+            ("holds() <- Start(). hold() <- not Start(). #never holds().", "write `holds`"),
             ("Token()@0. token() | x <- token(), Id(x).", "write `token`"),
         ],
     );
@@ -111,6 +112,8 @@ fn facts_that_go_nowhere_under_nearly_the_right_name_are_refused() {
         "Edge(1, 2). Edge2(2, 1). Edges(1). T(u) <- Edge(u, _).",
         "#output T. vote() <- Start(). voted() <- vote(). T() <- vote().",
         "#output T. ack() <- Start(). nack() <- not Start(). T() <- ack().",
+        "voter(x) <- Node(x). voters(count<x>) <- voter(x). #sometimes voter(_).",
+        "send() <- Start(). sent()@next <- send(). #sometimes send().",
         "Leader(a). leader(x) <- Id(x). T() <- leader(_).",
     ]);
 }
@@ -175,11 +178,13 @@ fn a_constant_without_its_sign_is_refused() {
             ("#const n = 2. #node a { Size(n). }", "`$n`"),
             ("#const n = 2. #const m = n. Size($m).", "`$n`"),
             ("#const n = 2. R(3). T() <- R(n).", "`$n`"),
+            ("#const most = 2. R(3). S(3). T() <- R(most), S(most).", "`$most`"),
             ("#const n = 2. R(3). T(k) <- R(k), k = n.", "`$n`"),
         ],
     );
     load(&[
         "#const n = 2. Size($n). Name(\"n\"). T(n) <- Size(n).",
+        "#const most = 2. R(3). Limit($most). T() <- R(most), Limit(most).",
         "#const mode = mode. R(mode).",
         "#const c = 2. Next(c). #node a, c.",
     ]);
@@ -228,6 +233,7 @@ fn a_string_that_matches_nothing_and_is_nearly_another_is_refused() {
         "misspelt",
         &[
             (r#"m() | "node4" <- Start(). #node node[1..3]."#, "is no node"),
+            ("#node server, a. #node sever { R(1). }", "makes a new node"),
             (r#"m() | "A" <- Start(). #node a."#, "is no node"),
             ("lead() <- Id(x), Leader(x). Leader(alcie). #node alice.", "\"alice\""),
         ],
@@ -239,6 +245,7 @@ fn a_string_that_matches_nothing_and_is_nearly_another_is_refused() {
         r#"R(commit). S(abort). #never S("commits")."#,
         r#"#input R/1. T("ready") <- Start(). T(v) <- R(v). #never T("read")."#,
         r#"m() | "nobody" <- Start(). m() | 7 <- Start(). #node server."#,
+        "#node server, sever. #node sever { R(1). } #node server2 { R(2). }",
         "m() | y <- Next(y). Next(node4). #node node[1..3].",
     ]);
 }
@@ -306,6 +313,7 @@ fn a_molly_program_is_not_read_as_a_native_one() {
             (&format!("up(\"a\")@1; {rules}"), "`--dialect molly`"),
             (&format!("up(1)@1; {rules}"), "`#node`"),
             (rules, "`--dialect molly`"),
+            (&format!("#output post; up(\"a\")@1; {rules}"), "`--dialect molly`"),
         ],
     );
     load(&[

@@ -117,6 +117,7 @@ impl Table {
         }
         if !self.verbatim {
             shape::check_untitled(sheet)?;
+            shape::check_untotalled(sheet)?;
         }
         Ok(Some(Reading { table: self, relation, sheet }))
     }
@@ -187,7 +188,15 @@ impl Reading<'_> {
     /// writes an empty relation that way.
     fn check_empty(&self, draft: &Draft<'_>) -> Result<(), Diagnostic> {
         let Self { table, relation, sheet } = self;
-        if table.verbatim || sheet.rows().next().is_some() || draft.is_input(*relation) {
+        if sheet.rows().next().is_some() {
+            return Ok(());
+        }
+        if table.header == Some(true) {
+            let cause = format!("{} has no rows, not even its header", table.origin.name());
+            let remedy = "check that it was saved whole, or leave it out of `--header`";
+            return Err(Diagnostic::new(Code::EmptyTable, cause, remedy));
+        }
+        if table.verbatim || draft.is_input(*relation) {
             return Ok(());
         }
         let cause = format!("{} has no rows, so nothing gives `{relation}`", table.origin.name());

@@ -143,3 +143,25 @@ pub(super) fn check_uncommented(sheet: Sheet<'_>, has_header: bool) -> Result<()
     let remedy = "remove it, or put its first cell in double quotes if it is a fact";
     Err(Diagnostic::new(Code::TableRow, cause, remedy).at(row.span))
 }
+
+/// Refuses a spreadsheet's last row of totals: it is labelled so, and has the sum of a column.
+pub(super) fn check_untotalled(sheet: Sheet<'_>) -> Result<(), Diagnostic> {
+    let line = sheet.text.lines().rfind(|line| line.contains(char::is_alphanumeric));
+    let label = line.and_then(|line| line.split(char::from(sheet.separator)).next());
+    let label = label.unwrap_or_default().trim().trim_end_matches(':').to_lowercase();
+    if !["total", "totals", "grand total", "sum"].contains(&label.as_str()) {
+        return Ok(());
+    }
+    let rows = sheet.rows().collect_vec();
+    let [above @ .., last] = &rows[..] else { return Ok(()) };
+    let is_sum = |column: usize| {
+        let cell = |row: &Row| row.cells[column].parse::<i32>().ok().map(i64::from);
+        let terms = above.iter().filter_map(cell).collect_vec();
+        terms.len() > 1 && cell(last) == Some(terms.iter().sum())
+    };
+    if !(1..sheet.width).any(is_sum) {
+        return Ok(());
+    }
+    let remedy = "remove it, or put its first cell in double quotes if it is a fact";
+    Err(Diagnostic::new(Code::TableRow, "this row looks like a total", remedy).at(last.span))
+}

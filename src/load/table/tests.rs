@@ -119,6 +119,14 @@ fn a_comment_is_not_read_as_a_fact() {
 }
 
 #[test]
+fn a_total_is_not_read_as_a_fact() {
+    assert_refused("#input R/2.", csv("a,1\nb,2\nTotal,3\n,\n"), "looks like a total");
+    for text in ["a,1\nb,2\n\"Total\",3", "a,1\nb,2\ntotal,4", "a,1\nb,2\nc,3"] {
+        assert!(read("#input R/2.", csv(text)).is_ok(), "{text}");
+    }
+}
+
+#[test]
 fn no_fact_is_skipped_as_a_header_and_no_header_is_kept() {
     assert_refused("#input R/2.", csv("a,1\nb,2").header(true), "looks like a fact");
     assert_refused("#input R/2.", csv("u,v\na,b\nu,v\nc,d").header(true), "repeats the header");
@@ -131,6 +139,7 @@ fn no_fact_is_skipped_as_a_header_and_no_header_is_kept() {
 fn an_empty_file_is_refused_unless_it_may_be_meant() {
     let rules = "T(x) <- R(x).";
     assert_refused(rules, unsettled("\n"), "`#input R/1.`");
+    assert_refused("#input R/1.", unsettled("").header(true), "not even its header");
     assert_eq!(read("#input R/1.", unsettled("")).unwrap(), "n0: ");
     assert_eq!(read(rules, unsettled("name").header(true)).unwrap(), "n0: ");
     assert_eq!(read(rules, Table::new("R", "R.facts").content("")).unwrap(), "n0: ");

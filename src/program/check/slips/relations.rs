@@ -125,11 +125,21 @@ fn empty_relation(relation: Relation, usage: &Usage, near: Option<&str>) -> Diag
 /// `Egde(2, 3).` beside `Edge(1, 2).`: facts that go nowhere, under nearly the name of a relation
 /// that is read.
 fn check_unread(subject: &Subject<'_>, schema: &Schema, errors: &mut Findings) {
+    // With no `#output`, whatever is derived is an output. It goes nowhere only as far as the
+    // properties are concerned.
+    let has_properties = subject.clauses.iter().any(|clause| clause.rule.is_none());
     let is_output = |relation, usage: &Usage| {
-        schema.outputs.contains_key(relation) || (schema.outputs.is_empty() && usage.derived)
+        schema.outputs.contains_key(relation)
+            || (schema.outputs.is_empty() && usage.derived && !has_properties)
     };
-    let unread = schema.relations.iter().filter(|(relation, usage)| {
-        usage.read.is_none() && !usage.input && !is_output(*relation, usage)
+    // `voters(count<v>) <- voter(v).`
+    let aggregated = subject.rules().filter(|rule| rule.head.has_aggregate());
+    let aggregated: FxHashSet<_> = aggregated.map(|rule| rule.head.relation).collect();
+    let unread = schema.relations.iter().filter(|&(relation, usage)| {
+        usage.read.is_none()
+            && !usage.input
+            && !is_output(relation, usage)
+            && !aggregated.contains(relation)
     });
     let unread: Vec<(Relation, usize, Span)> =
         unread.filter_map(|(&name, usage)| Some((name, usage.arity, usage.origin?))).collect();
@@ -158,10 +168,13 @@ fn check_unread(subject: &Subject<'_>, schema: &Schema, errors: &mut Findings) {
     }
 }
 
-/// Whether two relations are named as `Edge` and `edge`, `vote` and `voted`, or `ack` and `ack2`
-/// are: alike on purpose.
+/// Whether two relations are named as `Edge` and `edge`, `ack` and `ack2`, or `vote`, `voter` and
+/// `voted` are: alike on purpose.
 fn are_kin(a: &str, b: &str) -> bool {
     let (a, b) = (stem(a).to_lowercase(), stem(b).to_lowercase());
-    let is_past = |long: &str, short: &str| matches!(long.strip_prefix(short), Some("d" | "ed"));
-    a == b || is_past(&a, &b) || is_past(&b, &a)
+    let is_form = |a: &str, b: &str| {
+        let root = a.strip_suffix('e').unwrap_or(a);
+        matches!(b.strip_prefix(root), Some("ed" | "er")) || (a, b) == ("send", "sent")
+    };
+    a == b || is_form(&a, &b) || is_form(&b, &a)
 }

@@ -1,17 +1,19 @@
 //! Strings that match nothing and are nearly something else.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::domains::{Domain, Domains};
-use super::{Subject, node_column};
+use super::{Subject, node_column, stem};
 use crate::data::{Text, Value, appearance};
 use crate::program::{Comparator, Expr, RuleKind, Term};
+use crate::syntax::ast::{NodeName, StatementKind};
 use crate::syntax::{Code, Diagnostic, Findings, Span, is_misspelling, nearest};
 
 pub(super) fn check(subject: &Subject<'_>, domains: &Domains, errors: &mut Findings) {
     check_nodes(subject, domains.at(domains.column(node_column())), errors);
+    check_blocks(subject, errors);
     check_constants(subject, errors);
     for (id, domain) in domains.iter() {
         let before = errors.len();
@@ -42,6 +44,32 @@ fn check_nodes(subject: &Subject<'_>, domain: &Domain, errors: &mut Findings) {
                 "write {near}, or declare `#node {text}.`; to drop a message, send it to a name \
                  that is unlike any node"
             );
+            errors.push(Diagnostic::new(Code::Misspelt, cause, remedy).at(span));
+        }
+    }
+}
+
+/// `#node sever { … }` beside `#node server, a.` makes one more node, and gives it the facts.
+fn check_blocks(subject: &Subject<'_>, errors: &mut Findings) {
+    let (mut listed, mut in_blocks) = (IndexSet::new(), IndexMap::new());
+    for statement in subject.statements {
+        let StatementKind::Nodes { names, facts } = &statement.kind else { continue };
+        for NodeName { stem: written, .. } in names {
+            let Ok(Value::Str(name)) = subject.scope.constants.value(written) else { continue };
+            if facts.is_empty() {
+                listed.insert(name);
+            } else {
+                in_blocks.entry(name).or_insert(written.span);
+            }
+        }
+    }
+    for (name, &span) in in_blocks.iter().filter(|(name, _)| !listed.contains(*name)) {
+        let is_near = |other: &&Text| stem(name) != stem(other) && is_misspelling(name, other);
+        if let Some(near) = listed.iter().find(is_near) {
+            let [name, near] = [name, near].map(|text| quoted(text));
+            let cause = format!("this makes a new node {name}, which is nearly the node {near}");
+            let remedy =
+                format!("write {near}; if it is another node, list it too: `#node {name}.`");
             errors.push(Diagnostic::new(Code::Misspelt, cause, remedy).at(span));
         }
     }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::domains::{Domain, Domains};
 use super::kinds::{Inference, Kinds};
-use super::{Column, Place, Subject, is_customary_variable, leaves, node_column, stem};
+use super::{Column, Place, Subject, facts_of, is_customary_variable, leaves, node_column, stem};
 use crate::data::Text;
 use crate::syntax::ast::{Claim, ExprKind, StatementKind};
 use crate::syntax::{Code, Diagnostic, Findings, Span, is_misspelling};
@@ -77,16 +77,39 @@ impl Variable<'_> {
 
     fn as_constant(&self) -> Option<Diagnostic> {
         let name = self.name;
-        (self.is_lone() && self.subject.scope.constants.has(name)).then(|| {
+        self.subject.scope.constants.get(name)?;
+        // `votes(n), n > 1` is ordinary beside a constant `n`, and so is a join with `Size($size)`.
+        let only_joins = || {
+            !is_short(&name)
+                && self.columns().count() == self.places.len()
+                && !self
+                    .columns()
+                    .any(|column| self.is_namesake(column) || self.is_given_as(column))
+        };
+        (self.is_lone() || only_joins()).then(|| {
             let cause = format!("`{name}` is a variable here, and not the constant");
-            let remedy = format!("write `${name}` for the constant, or `_` for any value");
+            let other =
+                if self.is_lone() { "`_` for any value" } else { "another name for a variable" };
+            let remedy = format!("write `${name}` for the constant, or {other}");
             Diagnostic::new(Code::BareConstant, cause, remedy)
         })
     }
 
+    /// Whether a fact puts the constant of this name in the column.
+    fn is_given_as(&self, (relation, position): Column) -> bool {
+        let facts = self.subject.statements.iter().flat_map(facts_of);
+        facts.filter(|fact| fact.relation.text == relation.name()).any(
+            |fact| matches!(fact.args[position].kind, ExprKind::Const(name) if name == self.name),
+        )
+    }
+
+    fn is_namesake(&self, (relation, _): Column) -> bool {
+        relation.name().to_lowercase() == self.name.to_lowercase()
+    }
+
     fn as_string(&self) -> Option<Diagnostic> {
         let name = self.name;
-        if self.places == [Place::Equated] {
+        if self.places == [Place::Equated] && !is_customary_variable(&name) {
             let remedy =
                 format!("did you mean the string \"{name}\"? As it is, the `=` always holds");
             return Some(self.lone(remedy));
@@ -112,7 +135,7 @@ impl Variable<'_> {
         }
         // Nodes and variables alike are called `a` or `p1`, so such a name must stand just where the
         // string is given.
-        if stem(&name).chars().nth(1).is_none() {
+        if is_short(&name) {
             let is_given = self.columns().any(|column| subject.given.has(column, name))
                 || (self.places == [Place::Location] && subject.is_node(name));
             return self.is_lone() && (is_given || (self.sometimes && is_held));
@@ -144,9 +167,8 @@ impl Variable<'_> {
                 && contents
                     .is_some_and(|it| it.kinds == Kinds::STRING && it.strings.keys().eq([&name]))
         };
-        let is_namesake = |column: Column| column.0.name().to_lowercase() == name.to_lowercase();
         let domain = self.domain();
-        self.columns().any(|column| is_namesake(column) || holds_only_it(column))
+        self.columns().any(|column| self.is_namesake(column) || holds_only_it(column))
             || (self.kinds == Kinds::STRING && !domain.open && domain.supplied.keys().eq([&name]))
     }
 
@@ -170,6 +192,10 @@ impl Variable<'_> {
             _ => None,
         })
     }
+}
+
+fn is_short(name: &str) -> bool {
+    stem(name).chars().nth(1).is_none()
 }
 
 /// `id` and `id2`, or `val` and `valA`, differ on purpose. So do `new` and `now`: variables are
