@@ -116,8 +116,9 @@ impl Args {
             (!self.files.paths().is_empty()).then(|| self.files.load(&flags.reading, console));
         let program = program.transpose()?;
         let options = flags.options()?;
-        let [left, right] =
-            paths.each_ref().map(|path| traces::read(path, program.as_ref(), &options, flags));
+        let [left, right] = console.working(&options, |options| {
+            paths.each_ref().map(|path| traces::read(path, program.as_ref(), options, flags))
+        });
         let names = paths.map(|path| printable(&path.to_string_lossy()));
         let (left, names) = (left?, names.each_ref().map(String::as_str));
         let right =

@@ -96,6 +96,7 @@ fn idle_in(mode: &str, given: &Given) -> Vec<(&'static [&'static str], &'static 
         "models" | "emit" => {
             add(prefix, &[FAULTS], prefixes);
             add(prefix, &[&["per-node"]], "with `--prefix` has no outputs");
+            add(given.has("property"), &[&["per-node"]], "with `--property` has no outputs");
             let no_list = "with `--count` prints only a number";
             add(count, &[&["max-outputs"]], no_list);
             add(count && names_other("format", &["text", "json"]), &[&["format"]], no_list);

@@ -108,6 +108,9 @@ impl Args {
         }
         let reading = Reading { observed, ignored: self.ignore_key.iter().cloned().collect() };
         let log = Log::read(program, &Origin::argument(path), reading)?;
+        if log.entries().all(|(_, entry)| entry.facts.is_none()) {
+            flags.given.refuse(&["observe"], "no step of this log has `facts`")?;
+        }
         for warning in log.warnings() {
             console.remark(format_args!("{}: {warning}", style::doubtful("warning")));
         }

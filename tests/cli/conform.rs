@@ -234,3 +234,13 @@ fn unsupported_programs_pass_only_on_request() {
 fn a_runtime_that_keeps_dying_is_given_up() {
     conform(&Scratch::new(), &["--suite"], &["false"]).exits(3).says("3 unknown").says("not run");
 }
+
+#[test]
+fn a_runtime_that_observes_only_what_never_holds_does_not_pass() {
+    let scratch = Scratch::new();
+    let program = scratch.write("p.ded", "T(u) <- R(u), u > 1. U(u) <- R(u). R(1).");
+    let script = replying(r#"{"facts":[],"sent":[]}"#);
+    conform(&scratch, &[&program, "-n", "1", "--steps", "1"], &["sh", "-c", &script])
+        .exits(3)
+        .says("nothing was compared");
+}

@@ -1,5 +1,6 @@
 //! What a log leaves out, or has beside its steps, never earns it a yes.
 
+use dedalus_sm::{Log, Options, Program, Semantics, Verdict};
 use serde_json::{Value, json};
 
 use crate::harness::{Scratch, run, run_with_input};
@@ -193,4 +194,35 @@ fn a_bad_observe_is_refused() {
         verify(ASK, &heading(json!(["done"])), &["--observe", "Peer"]),
     ];
     insta::assert_snapshot!(refusals.map(|outcome| outcome.exits(2).stderr).join("\n"));
+}
+
+#[test]
+fn observe_needs_facts_to_observe() {
+    let log = lines(&[idles("a", 0)]);
+    verify(ASK, &log, &["--observe", "done"]).exits(2).complains("leave out `--observe`");
+}
+
+#[test]
+fn the_faults_of_an_accepted_lasso_are_named() {
+    let steps = [idles("a", 0), idles("a", 1)];
+    let crash = json!({"loop": {"a": 1, "b": null}, "steps": [steps[0], steps[1], idles("b", 0)]});
+    let verdict = verify(ASK, &crash.to_string(), &JSON).exits(0).json();
+    assert!(verdict["reason"].as_str().unwrap().contains("1 crashed node"), "{verdict}");
+}
+
+#[test]
+fn the_library_has_the_same_defaults() {
+    let program = Program::parse(ASK).unwrap();
+    let judge = |log: &Log| {
+        dedalus_sm::verify(log, Semantics::Causal, &Options::default()).unwrap().accepted()
+    };
+    let hidden = with_key("recv", json!([["answer"]]));
+    assert!(Log::parse(&program, &hidden).unwrap_err().to_string().contains("`recv`"));
+    assert_eq!(judge(&Log::parse_ignoring(&program, &hidden, &["recv"]).unwrap()), Verdict::Yes);
+
+    let invented = lines(&[receives("a", 1, json!(["answer"])), idles("b", 0)]);
+    let log = Log::parse(&program, &invented).unwrap();
+    assert_eq!(judge(&log), Verdict::Unknown);
+    assert_eq!(judge(&log.clone().partial(true)), Verdict::Yes);
+    assert_eq!(judge(&log.complete(true)), Verdict::No);
 }

@@ -12,7 +12,7 @@ use crate::analysis::difference::Difference;
 use crate::data::{Fact, Relation, Value};
 use crate::program::Program;
 use crate::solver::Stop;
-use crate::trace::{StepId, Trace};
+use crate::trace::{Step, StepId, Trace};
 
 /// A runtime under test, as a source of lines.
 pub(crate) trait Runtime {
@@ -36,6 +36,8 @@ pub(crate) enum Breakdown {
     },
     Unsupported(String),
     NothingObserved,
+    /// Facts held, but none of an observed relation, and no message was sent.
+    NothingCompared,
     Stopped(Stop),
 }
 
@@ -59,11 +61,21 @@ pub(super) struct Dialogue<'a> {
     init: String,
     /// What the runtime last said that it reports.
     pub(super) observed: BTreeSet<Relation>,
+    /// Some step had a fact, observed or not.
+    has_facts: bool,
+    /// Some right reply was not empty.
+    has_compared: bool,
 }
 
 impl<'a> Dialogue<'a> {
     pub(super) fn new(program: &'a Program, runtime: &'a mut dyn Runtime) -> Self {
-        Self { program, runtime, init: Request::init(program).line(), observed: BTreeSet::new() }
+        let (init, observed) = (Request::init(program).line(), BTreeSet::new());
+        Self { program, runtime, init, observed, has_facts: false, has_compared: false }
+    }
+
+    /// Whether `observe` has hidden all that happened, so that an idle runtime would have agreed.
+    pub(super) fn is_blind(&self) -> bool {
+        self.has_facts && !self.has_compared
     }
 
     pub(super) fn play(&mut self, execution: &Execution) -> Result<(), Slip> {
@@ -73,6 +85,11 @@ impl<'a> Dialogue<'a> {
             let line = self.runtime.ask(&Request::step(trace, at).line());
             let reply = line.and_then(|line| read(&line));
             let reply = reply.map_err(|breakdown| Slip::Broke(sent, breakdown))?;
+            let Step { facts, sent: messages, .. } = &trace[at];
+            self.has_facts |= !facts.is_empty();
+            self.has_compared = self.has_compared
+                || !messages.is_empty()
+                || facts.iter().any(|fact| self.observed.contains(&fact.relation));
             let differences = differences(self.program, &self.observed, trace, at, reply);
             if !differences.is_empty() {
                 return Err(Slip::Differs(sent, differences));

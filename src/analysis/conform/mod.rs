@@ -56,6 +56,8 @@ pub(crate) struct Findings {
     pub(crate) passed: usize,
     /// The relations that head a rule and that the runtime does not report.
     pub(crate) unobserved: Vec<Relation>,
+    /// Those relations had all the facts of the seeded schedules, and no message was sent.
+    is_blind: bool,
     pub(crate) outcome: Outcome,
 }
 
@@ -142,7 +144,8 @@ impl Trial {
         let derived = self.program().relations().iter().filter(|(_, signature)| signature.derived);
         let derived = derived.map(|(&relation, _)| relation);
         let unobserved = derived.filter(|relation| !dialogue.observed.contains(relation)).collect();
-        Findings { trial: self, passed, unobserved, outcome }
+        let is_blind = self.shrinks && dialogue.is_blind();
+        Findings { trial: self, passed, unobserved, is_blind, outcome }
     }
 
     fn study(

@@ -21,7 +21,8 @@ pub(crate) struct Session {
     pub(crate) results: Vec<(String, Findings)>,
     /// The programs that were not reached.
     pub(crate) left_out: Vec<String>,
-    /// What went wrong outside any program: a limit, or the runtime's reaction to `end`.
+    /// What went wrong outside any program: a limit, the runtime's reaction to `end`, or that
+    /// nothing was compared.
     pub(crate) ending: Option<Breakdown>,
 }
 
@@ -55,6 +56,13 @@ impl Session {
         }
         if let Some(mut runtime) = running {
             session.ending = runtime.close(&Request::End.line()).err();
+        }
+        let results = session.results.iter().map(|(_, findings)| findings);
+        let tested: Vec<_> = results.filter(|findings| !findings.is_unsupported()).collect();
+        let is_blind =
+            |findings: &&Findings| findings.is_blind && findings.verdict() == Verdict::Yes;
+        if !tested.is_empty() && tested.iter().all(is_blind) {
+            session.ending.get_or_insert(Breakdown::NothingCompared);
         }
         let left_out = subjects.iter().skip(session.results.len());
         session.left_out = left_out.map(|subject| subject.name.clone()).collect();

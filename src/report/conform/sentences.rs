@@ -58,6 +58,11 @@ pub(super) fn breakdown(breakdown: &Breakdown, place: &str) -> String {
             "The runtime's `observe` lists no relation that heads a rule, so no fact could be checked."
                 .to_owned()
         }
+        Breakdown::NothingCompared => {
+            "No relation in the runtime's `observe` ever had a fact, and no message was sent, so \
+             nothing was compared. Observe a relation that has facts."
+                .to_owned()
+        }
         Breakdown::Stopped(stop) => format!("Stopped early: {}.", notes::stopped(*stop)),
     }
 }

@@ -7,7 +7,7 @@ use super::{Account, sentences};
 use crate::analysis;
 use crate::analysis::conform::{self, Findings, Outcome, Trial};
 use crate::report::difference::cause;
-use crate::report::json::line;
+use crate::report::json::{line, warnings};
 use crate::report::wire::Verdict;
 use crate::trace::wire::Fact;
 
@@ -18,7 +18,8 @@ pub(crate) struct Report {
     /// It decides the exit status.
     conforms: Verdict,
     programs: Vec<Program>,
-    /// What went wrong outside any program: a limit, or the runtime's reaction to `end`.
+    /// What went wrong outside any program: a limit, the runtime's reaction to `end`, or that
+    /// nothing was compared.
     ending: Option<String>,
 }
 
@@ -41,6 +42,9 @@ struct Program {
     mismatch: Option<Mismatch>,
     /// The file that has the failing schedule.
     saved: Option<String>,
+    /// The warnings on the program, as standard error shows them. Left out if there are none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warnings: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -67,6 +71,8 @@ struct Mismatch {
     shortest: bool,
     /// The runtime gave two answers to one dialogue.
     erratic: bool,
+    /// What cut the shrinking short, if anything.
+    breakdown: Option<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -84,6 +90,9 @@ struct Difference {
 pub(crate) struct Vectors {
     format: VectorsFormat,
     coverage: Coverage,
+    /// The warnings on the program, as standard error shows them. Left out if there are none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warnings: Option<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -154,6 +163,7 @@ impl Account<'_> {
                 unobserved: findings.unobserved.iter().map(|relation| relation.name()).collect(),
                 mismatch: mismatch(findings),
                 saved: self.saved(index),
+                warnings: warnings(findings.trial.program()),
             });
         let left_out = self.session.left_out.iter().cloned();
         let left_out = left_out.map(|name| Program { name, ..Program::default() });
@@ -167,7 +177,11 @@ impl Account<'_> {
 }
 
 pub(crate) fn vectors(trial: &Trial) -> String {
-    line(&Vectors { format: VectorsFormat::First, coverage: coverage(trial) })
+    line(&Vectors {
+        format: VectorsFormat::First,
+        coverage: coverage(trial),
+        warnings: warnings(trial.program()),
+    })
 }
 
 fn mismatch(findings: &Findings) -> Option<Mismatch> {
@@ -191,6 +205,10 @@ fn mismatch(findings: &Findings) -> Option<Mismatch> {
             .collect(),
         shortest: found.is_shortest,
         erratic: found.is_erratic,
+        breakdown: found
+            .breakdown
+            .as_ref()
+            .map(|one| sentences::breakdown(one, "a shorter schedule")),
     })
 }
 

@@ -26,7 +26,7 @@ pub(super) struct Observed {
     sent: usize,
     /// How many messages have `arrives`.
     arrivals: usize,
-    /// How many of them are lost, which a prefix cannot tell from a delay.
+    /// How many of them are lost.
     lost: usize,
     /// Whether the log was taken to have each node's last step.
     complete: bool,
@@ -75,6 +75,7 @@ pub(super) fn sentence(log: &Log) -> String {
     let keys = keys.chain((known > 0).then(|| counted(known, "arrival")));
     let lost = match lost {
         0 => String::new(),
+        _ if log.loops.is_some() => String::new(),
         lost => format!(
             " It loses {}, which a prefix cannot tell from a delay.",
             counted(lost, "message")

@@ -12,7 +12,7 @@ use crate::program::{Program, RuleKind};
 use crate::report::layout::some_of;
 use crate::report::{difference, notes, outputs};
 use crate::syntax::{counted, listed};
-use crate::trace::{Output, Semantics, StepId, Trace};
+use crate::trace::{Faults, Output, Semantics, StepId, Trace};
 
 /// The longest list of facts or steps in a sentence.
 const MOST_ITEMS: usize = 5;
@@ -103,7 +103,14 @@ fn assumptions(log: &Log, witness: &Trace) -> Vec<(&'static str, String)> {
             format!("That run has {steps}. If the log lacks no last step, add `--complete`."),
         )
     });
-    further.into_iter().collect()
+    let Faults { lose, crash } = witness.faults();
+    let faults = [(lose, "lost message"), (crash, "crashed node")].into_iter();
+    let faults = faults.filter(|(count, _)| *count > 0).map(|(count, what)| counted(count, what));
+    let faults = Some(listed(faults, "and")).filter(|all| witness.is_lasso() && !all.is_empty());
+    further
+        .into_iter()
+        .chain(faults.map(|all| ("faults", format!("That run has {all}."))))
+        .collect()
 }
 
 fn contrast(given: &Output, allowed: &Output) -> Vec<(&'static str, String)> {
