@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-pub(super) use super::folder::Folder;
 use super::status::Failure;
 use crate::load::was_read;
 use crate::syntax::printable;

@@ -93,13 +93,6 @@ impl Folder {
         Ok(folder)
     }
 
-    pub(super) fn create(path: &Path) -> Result<Self, Failure> {
-        let notions = crate::analysis::calm::Notion::ALL.into_iter();
-        let titles =
-            notions.flat_map(|one| [format!("{one}"), format!("{one} 1"), format!("{one} 2")]);
-        Self::create_for(path, Results::of("calm", "ded").titled(titles))
-    }
-
     fn admit(&self, name: &str) -> Result<(), Failure> {
         let mut records = self.earlier.get(name).into_iter().flatten();
         files::admit(&self.path.join(name), |_| Ok(records.any(|one| one.is_intact(&self.path))))
@@ -144,9 +137,10 @@ impl Folder {
                 self.earlier.contains_key(&record.name) && !self.path.join(&record.name).exists()
             }
         })?;
+        let saved = saved(self.taken.len(), &self.path);
         Ok(match removed.len() {
-            0 => self.summary(),
-            count => format!("{} Removed {}.", self.summary(), counted(count, "earlier result")),
+            0 => saved,
+            count => format!("{saved} Removed {}.", counted(count, "earlier result")),
         })
     }
 
@@ -157,10 +151,6 @@ impl Folder {
             && (!self.results.spares_other_names || self.results.has(&record.name))
             && file.is_ok_and(|file| file.is_file() && !was_read(&file))
             && record.is_intact(&self.path)
-    }
-
-    pub(super) fn summary(&self) -> String {
-        saved(self.taken.len(), &self.path)
     }
 }
 

@@ -87,8 +87,11 @@ pub(super) fn deliver(
         });
         let tables = traces.iter().map(|(title, trace)| table(program, options, title, trace));
         let legend = traces.iter().any(|(_, trace)| trace.is_lasso()).then(timeline::legend);
-        let text = layout::sections(tables.chain(legend));
-        Page::new("traces of", program).result(result).figure("Traces", panels).text(text)
+        let text = flags.display.html.as_ref().map(|_| layout::sections(tables.chain(legend)));
+        Page::new("traces of", program)
+            .result(result)
+            .figure("Traces", panels)
+            .text(text.unwrap_or_default())
     })?;
     if let Some(mut folder) = folder {
         traces.iter().try_for_each(|(title, trace)| save(&mut folder, title, trace))?;

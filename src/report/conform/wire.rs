@@ -7,7 +7,7 @@ use super::{Account, sentences};
 use crate::analysis;
 use crate::analysis::conform::{self, Findings, Outcome, Trial};
 use crate::report::difference::cause;
-use crate::report::json::{line, warnings};
+use crate::report::json::line;
 use crate::report::wire::Verdict;
 use crate::trace::wire::Fact;
 
@@ -42,9 +42,6 @@ struct Program {
     mismatch: Option<Mismatch>,
     /// The file that has the failing schedule.
     saved: Option<String>,
-    /// The warnings on the program, as standard error shows them. Left out if there are none.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    warnings: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -90,9 +87,6 @@ struct Difference {
 pub(crate) struct Vectors {
     format: VectorsFormat,
     coverage: Coverage,
-    /// The warnings on the program, as standard error shows them. Left out if there are none.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    warnings: Option<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -163,7 +157,6 @@ impl Account<'_> {
                 unobserved: findings.unobserved.iter().map(|relation| relation.name()).collect(),
                 mismatch: mismatch(findings),
                 saved: self.saved(index),
-                warnings: warnings(findings.trial.program()),
             });
         let left_out = self.session.left_out.iter().cloned();
         let left_out = left_out.map(|name| Program { name, ..Program::default() });
@@ -177,11 +170,7 @@ impl Account<'_> {
 }
 
 pub(crate) fn vectors(trial: &Trial) -> String {
-    line(&Vectors {
-        format: VectorsFormat::First,
-        coverage: coverage(trial),
-        warnings: warnings(trial.program()),
-    })
+    line(&Vectors { format: VectorsFormat::First, coverage: coverage(trial) })
 }
 
 fn mismatch(findings: &Findings) -> Option<Mismatch> {

@@ -38,9 +38,6 @@ pub(crate) struct Decision<'a> {
     witness: Option<Trace>,
     /// If a log is rejected, its legal part: the steps that can run before the one at fault.
     prefix: Option<Trace>,
-    /// The warnings on the program, as standard error shows them. Left out if there are none.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    warnings: Option<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -75,7 +72,6 @@ impl Judgement {
                 Subject::Output(_) => None,
             },
             witness: self.witness().map(Into::into),
-            warnings: json::warnings(&self.program),
             prefix: self.legal_prefix().as_ref().map(Into::into),
         })
     }
