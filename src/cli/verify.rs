@@ -108,8 +108,8 @@ impl Args {
         }
         let reading = Reading { observed, ignored: self.ignore_key.iter().cloned().collect() };
         let log = Log::read(program, &Origin::argument(path), reading)?;
-        if log.entries().all(|(_, entry)| entry.facts.is_none()) {
-            flags.given.refuse(&["observe"], "no step of this log has `facts`")?;
+        if self.observe.is_some() && log.entries().all(|(_, entry)| entry.facts.is_none()) {
+            return Err(Failure::input("no step of this log has `facts`; leave out `--observe`"));
         }
         for warning in log.warnings() {
             console.remark(format_args!("{}: {warning}", style::doubtful("warning")));
