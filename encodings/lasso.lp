@@ -11,4 +11,4 @@ arrives_in_loop(Y,F) :- received(Y,T,F), looping(Y,T).
 lapses(X,F) :- loop(X,L), holds(X,L,F), looping(X,S), not holds(X,S,F).
 ultimate(X,F) :- loop(X,L), holds(X,L,F), not lapses(X,F).
 
-#defined timed/2. #defined ample/2. #defined free/1. #defined output/1.
+#defined timed/2. #defined ample/2. #defined free/2. #defined output/1.

@@ -26,19 +26,18 @@ pub(crate) fn emit(
     let Emission { semantics, prefix, property, ground } = emission;
     let goal = property.map_or(if prefix { Goal::Prefixes } else { Goal::Outputs }, Goal::Property);
     let faults = if goal.on_lassos(program) { options.faults() } else { Faults::default() };
-    let text = rewrite(
-        program,
-        &Names::new(program),
-        options.bounds(program)?,
-        Question { semantics, faults, goal },
-    );
     let head = format!(
         "% Solve with: clingo {NO_EQUIVALENCES} --project 0 FILE\n\
          % Without {NO_EQUIVALENCES}, clingo 5.4 to 5.8 can say UNSATISFIABLE where there is a model.\n"
     );
-    if !ground {
-        return Ok(format!("{head}{text}"));
-    }
-    options.progress.report("grounding");
-    Ok(head + &supervise(&options.limits, move |watch| ground_listing(&text, &watch))??)
+    let (question, bounds) = (Question { semantics, faults, goal }, options.bounds(program)?);
+    let (program, progress) = (program.clone(), options.progress.clone());
+    supervise(&options.limits, move |watch| {
+        let text = rewrite(&program, &Names::new(&program), bounds, question, &watch)?;
+        if !ground {
+            return Ok(format!("{head}{text}"));
+        }
+        progress.report("grounding");
+        Ok(head + &ground_listing(&text, &watch)?)
+    })?
 }

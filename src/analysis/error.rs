@@ -12,7 +12,7 @@ pub enum Error {
     /// Arithmetic fails in a run of the program. The text shows the rule and the values.
     #[error("{0}")]
     Arithmetic(String),
-    /// An option is out of range.
+    /// An option is out of range, or does not fit the program.
     #[error("{0}")]
     Option(String),
     /// A limit was reached, and the analysis has no partial result to give.

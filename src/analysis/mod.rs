@@ -18,5 +18,6 @@ pub(crate) mod verify;
 
 pub use check::{Report, Verdict, check};
 pub use error::Error;
+pub(crate) use options::USUAL_HORIZON;
 pub use options::{Encoding, Options, Progress};
 pub use verify::{Judgement, verify, verify_output};

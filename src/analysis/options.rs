@@ -8,11 +8,17 @@ use crate::program::{Program, Requirement};
 use crate::solver::Limits;
 use crate::trace::Faults;
 
+const NO_HORIZON: usize = usize::MAX;
+
+/// Where work starts when no horizon is given. Most small protocols come to rest within it.
+pub(crate) const USUAL_HORIZON: usize = 10;
+
 /// The bounds of an analysis, and how it is run. Start from [`Options::default`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// The most steps that a node takes. 10 by default.
+    /// The most steps that a node takes. The default, `usize::MAX`, sets no bound: [`check`](super::check())
+    /// then starts at 10 and deepens while more steps could change a verdict, and all else takes 10.
     pub horizon: usize,
     /// Try ever larger horizons, up to `horizon`, until a required verdict fails or a limit is
     /// reached. The report is that of the last horizon that was finished.
@@ -46,7 +52,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            horizon: 10,
+            horizon: NO_HORIZON,
             deepen: false,
             encoding: Encoding::Tuned,
             threads: 1,
@@ -64,6 +70,16 @@ impl Default for Options {
 }
 
 impl Options {
+    pub(crate) fn has_horizon(&self) -> bool {
+        self.horizon != NO_HORIZON
+    }
+
+    /// The same options, at the usual horizon if they have none.
+    pub(crate) fn bounded(&self) -> Self {
+        let horizon = if self.has_horizon() { self.horizon } else { USUAL_HORIZON };
+        Self { horizon, ..self.clone() }
+    }
+
     pub(crate) fn faults(&self) -> Faults {
         Faults { lose: self.lose, crash: self.crash }
     }

@@ -19,6 +19,7 @@ pub(crate) use self::clock::Clock;
 pub(crate) use self::counts::FactCounts;
 pub(crate) use self::gate::{Gate, GateId, Gates, Input, Signal, Values, all};
 pub(crate) use self::grounder::unrolling::{Held, Unroller};
+pub(crate) use self::grounder::{Channels, Lateness, free_channels, lateness};
 pub(crate) use self::influence::Influence;
 pub(crate) use self::playback::{Itinerary, Schedule};
 use crate::data::{Fact, NodeId, PerNode};
@@ -66,7 +67,7 @@ pub(crate) struct Channel {
     /// Its place in the addressee's inbox.
     pub(crate) slot: usize,
     pub(crate) senders: Vec<(NodeId, Signal)>,
-    /// Its relation is free, so under SZ it is ample once it is sent in a loop.
+    /// No send on it rests on a receipt from it, so under SZ it is ample once it is sent in a loop.
     pub(crate) free: bool,
 }
 
@@ -117,6 +118,21 @@ impl Circuit {
         watch: &Watch,
     ) -> Result<Self, Stop> {
         grounder::ground(program, open, horizon, max_int, watch, None)
+    }
+
+    /// Whether it is the same at every larger horizon, and nothing in it can go wrong with a value.
+    pub(crate) fn is_closed(&self) -> bool {
+        self.queries.iter().all(|query| query.failures.is_empty())
+            && self.nodes.iter().all(|node| {
+                !node.cut_short
+                    && node.clock.repeats_from.is_some()
+                    && [node.bad_arithmetic, node.past_max_int] == [Signal::FALSE; 2]
+            })
+    }
+
+    pub(crate) fn is_free(&self, to: NodeId, fact: &Fact) -> bool {
+        let mut inbox = self.nodes[to].inbox.iter().map(|id| &self.channels[*id]);
+        inbox.any(|channel| channel.free && channel.fact == *fact)
     }
 
     /// The number of wires, which is what one step of every node costs.

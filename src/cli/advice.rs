@@ -6,7 +6,7 @@ use itertools::Itertools;
 use textwrap::core::Word;
 
 use super::arguments;
-use crate::analysis::{Options, Report};
+use crate::analysis::{Report, USUAL_HORIZON};
 use crate::report::layout::{self, WIDTH};
 use crate::syntax::printable;
 
@@ -34,7 +34,7 @@ pub(super) fn next(cli: &clap::Command, report: &Report) -> Option<String> {
     let given: Vec<_> = given.iter().skip(2).map(|word| word.to_str()).collect::<Option<_>>()?;
     let horizon = report.horizon.to_string();
     let is_given = given.iter().any(|word| word.split('=').next() == Some("--horizon"));
-    let is_needed = is_given || report.horizon != Options::default().horizon;
+    let is_needed = is_given || report.horizon != USUAL_HORIZON;
     let horizon = is_needed.then_some(["--horizon", &horizon]);
     let added = horizon.into_iter().flatten().chain(more.iter().copied());
     let (before, after) =

@@ -40,7 +40,7 @@ pub(super) struct Flags {
 #[command(next_help_heading = "The question")]
 struct Question {
     /// The most steps that a node takes. With `auto`, `check` and `diff` deepen until a
-    /// counterexample or the timeout [default: 10]
+    /// counterexample or the timeout [default: 10; those two deepen while more steps matter]
     #[arg(long, global = true, value_name = "H|auto", value_parser = horizon)]
     horizon: Option<Horizon>,
     /// The verdicts that decide the exit status: consistent, tolerant, properties, or those of
@@ -128,7 +128,7 @@ impl Flags {
         if self.question.horizon == Some(Horizon::Auto) {
             return Err(Failure::input("this command does not deepen; give `--horizon` a number"));
         }
-        self.bounds()
+        Ok(self.bounds()?.bounded())
     }
 
     pub(super) fn names_horizon(&self) -> bool {
@@ -156,7 +156,7 @@ impl Flags {
 
     /// The options of `faults`, which has bounds of its own.
     pub(super) fn lockstep_options(&self, sweep: bool) -> Result<Options, Failure> {
-        let mut options = self.bounds()?;
+        let mut options = self.bounds()?.bounded();
         options.limits.timeout = options.limits.timeout.or(sweep.then_some(DEEPENING));
         Ok(options)
     }

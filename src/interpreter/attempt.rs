@@ -82,7 +82,7 @@ pub(crate) fn input_allows(
     })
 }
 
-fn bind_head(rule: &Rule, head: &Pattern, addressee: Value) -> Option<Valuation> {
+pub(super) fn bind_head(rule: &Rule, head: &Pattern, addressee: Value) -> Option<Valuation> {
     (rule.head.relation == head.relation).then_some(())?;
     let args = rule.head.args.iter().zip(&head.args).filter_map(|(arg, value)| match arg {
         HeadTerm::Term(term) => Some((*term, (*value)?)),

@@ -13,6 +13,8 @@ use crate::trace::{Arrival, Faults, Semantics, StepId, Trace};
 struct Traffic {
     in_flight: bool,
     sent_in_loop: bool,
+    /// The first receipt that has no sender in the trace.
+    from_beyond: Option<StepId>,
     received_in_loop: bool,
     ample: bool,
     /// Messages from a stem that arrive in the loop.
@@ -44,18 +46,49 @@ impl Interpreter {
         for (at, step) in trace.steps() {
             for fact in &step.received {
                 let traffic = channels.0.get_mut(&(at.node, fact));
-                match traffic.filter(|traffic| traffic.ample || arrived.contains(&(at, fact))) {
-                    Some(traffic) => traffic.received_in_loop |= trace.in_loop(at),
-                    None => return Err(ViolationKind::NotSent(fact.clone()).at(trace, at)),
+                let Some(traffic) = traffic else {
+                    return Err(ViolationKind::NotSent(fact.clone()).at(trace, at));
+                };
+                traffic.received_in_loop |= trace.in_loop(at);
+                if !arrived.contains(&(at, fact)) {
+                    if trace.semantics == Semantics::Causal || !traffic.sent_in_loop {
+                        return Err(ViolationKind::NotSent(fact.clone()).at(trace, at));
+                    }
+                    traffic.from_beyond.get_or_insert(at);
                 }
             }
         }
         Ok(channels)
     }
 
+    /// Makes ample each further channel that needs to be and is free in this trace, and lists
+    /// those. The facts of `trace` must be known to follow from its receipts.
+    pub(super) fn check_freeness(
+        &self,
+        trace: &Trace,
+        channels: &mut Channels<'_>,
+    ) -> Result<Vec<(NodeId, Fact)>, Violation> {
+        let mut free = Vec::new();
+        for (&(to, fact), traffic) in channels.0.iter_mut().filter(|(_, traffic)| !traffic.ample) {
+            let overdraws = traffic.from_beyond.is_some() || traffic.borrowed > traffic.repaid;
+            traffic.ample = overdraws
+                && trace.semantics == Semantics::Sz
+                && traffic.sent_in_loop
+                && self.is_free_in(trace, to, fact);
+            if traffic.ample {
+                free.push((to, fact.clone()));
+            } else if let Some(at) = traffic.from_beyond {
+                return Err(ViolationKind::NotSent(fact.clone()).at(trace, at));
+            }
+        }
+        Ok(free)
+    }
+
     fn count_traffic<'a>(&self, trace: &'a Trace) -> Channels<'a> {
-        let is_free =
-            |fact: &Fact| self.program.relations().get(&fact.relation).is_some_and(|r| r.free);
+        let is_free = |fact: &Fact| {
+            self.program.is_loose()
+                || self.program.relations().get(&fact.relation).is_some_and(|r| r.free)
+        };
         let mut channels = Channels::default();
         for (from, message) in trace.messages() {
             let traffic = channels.0.entry(message.channel()).or_default();

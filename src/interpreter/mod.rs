@@ -6,6 +6,7 @@ mod assertion;
 mod attempt;
 mod delivery;
 mod firing;
+mod freeness;
 mod join;
 mod matching;
 mod mishap;

@@ -11,6 +11,8 @@ use crate::trace::{Arrival, Faults, Message, Semantics, Step, StepId, Trace};
 pub(crate) struct Replayed {
     /// By node, then by step.
     pub(crate) mishaps: Vec<(StepId, Mishap)>,
+    /// The channels that have to be ample and are free in this trace, though their relation is not.
+    pub(crate) free: Vec<(NodeId, Fact)>,
 }
 
 pub(super) type Checked = Result<(), Violation>;
@@ -21,16 +23,20 @@ impl Interpreter {
         self.check_nodes(trace)?;
         check_lanes(trace, faults)?;
         check_lists(trace)?;
-        let channels = self.check_arrivals(trace, faults)?;
+        let mut channels = self.check_arrivals(trace, faults)?;
         let mut replayed = Replayed::default();
         for node in trace.lanes.indices() {
             self.replay_lane(trace, node, &mut replayed)?;
         }
+        replayed.free = self.check_freeness(trace, &mut channels)?;
         if trace.is_lasso() {
             channels.check_loops(trace)?;
         }
-        // Without a cycle, every fact is supported by induction along the causal order.
-        if trace.causal_order().is_none() {
+        // Without a cycle, every fact is supported by induction along the causal order. In a
+        // loose lasso, a receipt with no sender may close a cycle that this order does not show.
+        if trace.causal_order().is_none()
+            || self.program.is_loose() && trace.semantics == Semantics::Sz
+        {
             match trace.semantics {
                 Semantics::Causal => check_causality(trace)?,
                 Semantics::Sz => self.check_support(trace, &channels)?,

@@ -67,10 +67,6 @@ impl Interpreter {
         let lanes = trace.lanes.iter();
         let mut supported: PerNode<PerStep<Supported>> =
             lanes.map(|lane| lane.steps.iter().map(|_| Supported::default()).collect()).collect();
-        for (at, step) in trace.steps() {
-            let ample = step.received.iter().filter(|fact| channels.is_ample(at.node, fact));
-            supported[at.node][at.time].input.extend(ample.cloned());
-        }
         let mut pending: BTreeSet<_> = trace.steps().map(|(at, _)| at).collect();
         while let Some(at) = pending.pop_first() {
             let here = &mut supported[at.node][at.time];
@@ -78,7 +74,8 @@ impl Interpreter {
             let held = self.load(at.node, at.time, &here.input);
             let transition = self.step_under(&reduct, at.node, held);
             here.lacking = lacking(trace, at, &transition);
-            for (to, fact) in consequences(trace, at, transition) {
+            let lent = lent(trace, at, &transition, channels);
+            for (to, fact) in consequences(trace, at, transition).chain(lent) {
                 if supported[to.node][to.time].input.insert(fact) {
                     pending.insert(to);
                 }
@@ -97,6 +94,23 @@ impl Interpreter {
 fn lacking(trace: &Trace, at: StepId, supported: &Transition) -> Option<Fact> {
     let mut facts = trace[at].received.iter().chain(&trace[at].facts);
     facts.find(|fact| supported.facts.binary_search(fact).is_err()).cloned()
+}
+
+/// The receipts on ample channels, which any send in a loop supports.
+fn lent(
+    trace: &Trace,
+    at: StepId,
+    transition: &Transition,
+    channels: &Channels<'_>,
+) -> Vec<(StepId, Fact)> {
+    let sent = transition.sent.iter();
+    let sent = sent.filter(|sent| trace.in_loop(at) && channels.is_ample(sent.to, &sent.fact));
+    let receipts = sent.flat_map(|sent| {
+        let steps = trace.lanes[sent.to].steps.iter_enumerated();
+        let steps = steps.filter(|(_, step)| step.received.binary_search(&sent.fact).is_ok());
+        steps.map(|(time, _)| (StepId { node: sent.to, time }, sent.fact.clone()))
+    });
+    receipts.collect()
 }
 
 /// The facts that a step hands to other steps of the trace, through memory or messages.

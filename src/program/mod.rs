@@ -8,6 +8,8 @@ mod network;
 mod property;
 mod resume;
 mod rule;
+mod slice;
+mod sought;
 mod variant;
 
 use std::collections::BTreeMap;
@@ -17,7 +19,7 @@ use index_vec::{IndexSlice, IndexVec};
 use rustc_hash::FxHashMap;
 
 pub(crate) use crate::syntax::ast::{Claim, Comparator, Mode, Operator};
-pub(crate) use check::{Draft, Role};
+pub(crate) use check::{Components, Draft, Role};
 pub(crate) use column_type::ColumnType;
 pub(crate) use molly::{Assertion, Clauses, Frozen, Lockstep, unescaped};
 pub(crate) use network::Node;
@@ -54,6 +56,8 @@ struct Checked {
     table_facts: Option<usize>,
     warnings: Findings,
     column_types: BTreeMap<Relation, Vec<ColumnType>>,
+    /// See [`Program::loosened`].
+    loose: bool,
 }
 
 /// What the program says of one relation.
@@ -151,6 +155,16 @@ impl Program {
     pub(crate) fn is_positive(&self) -> bool {
         let positive = |rule: &Rule| rule.body.negative.is_empty() && !rule.head.has_aggregate();
         self.rules().iter().all(positive) && self.nodes().iter().all(|node| node.timed.is_empty())
+    }
+
+    /// The same program, in whose SZ lassos any channel may be ample, free or not. Such a *loose*
+    /// lasso may be no real model, but every SZ-model has one at some horizon.
+    pub(crate) fn loosened(&self) -> Self {
+        Self(Arc::new(Checked { loose: true, ..Checked::clone(&self.0) }))
+    }
+
+    pub(crate) fn is_loose(&self) -> bool {
+        self.0.loose
     }
 
     /// How a report cites a place: "line 8", or "line 8 of net.ded" outside the first file.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Checked, Function, Program, Rule, RuleId};
+use super::{Checked, Function, Program, Rule};
 use crate::data::{Fact, NodeId, Relation, Time, Value};
 
 impl Program {
@@ -48,21 +48,8 @@ impl Program {
             }
         }
         dropped.first()?;
-        let is_kept = |relation: &Relation| !dropped.contains(relation);
-        let mut checked = Checked { properties: Default::default(), ..Checked::clone(&self.0) };
-        let kept = self.rules().indices().filter(|id| is_kept(&self.rules()[*id].head.relation));
-        let kept = kept.collect_vec();
-        checked.rules = kept.iter().map(|id| self.rules()[*id].clone()).collect();
-        let renumbered = |stratum: &Vec<RuleId>| {
-            stratum.iter().map(|id| kept.binary_search(id).ok().map(RuleId::new)).collect()
-        };
-        checked.strata = self.strata().iter().filter_map(renumbered).collect();
-        checked.relations.retain(|relation, _| is_kept(relation));
-        for node in &mut checked.nodes {
-            node.facts.retain(|fact| is_kept(&fact.relation));
-            node.timed.retain(|(_, fact)| is_kept(&fact.relation));
-        }
-        Some(Self(Arc::new(checked)))
+        let kept = self.relations().keys().copied().filter(|relation| !dropped.contains(relation));
+        Some(self.with_properties([]).slice(&kept.collect()))
     }
 
     /// `relation`, and those that read it through any chain of rules.
@@ -77,7 +64,7 @@ impl Program {
     }
 }
 
-fn makes_values(rule: &Rule) -> bool {
+pub(super) fn makes_values(rule: &Rule) -> bool {
     let mut functions = rule.head.aggregates().map(|aggregate| aggregate.function);
     rule.body.bindings.iter().any(|binding| binding.value.is_arithmetic())
         || functions.any(|function| matches!(function, Function::Count | Function::Sum))

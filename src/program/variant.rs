@@ -121,6 +121,16 @@ impl Program {
             .any(|statement| matches!(statement.kind, StatementKind::Output(_)))
     }
 
+    /// The place of the `#require` that names `verdict`.
+    pub(crate) fn requiring(&self, verdict: &str) -> Option<Span> {
+        statements(self.sources()).find_map(|statement| match statement.kind {
+            StatementKind::Require(names) => {
+                Some(names.iter().find(|name| name.text == verdict)?.span)
+            }
+            _ => None,
+        })
+    }
+
     /// The relation and the place of each fact in a `#node` block.
     pub(crate) fn facts_in_blocks(&self) -> impl Iterator<Item = (Relation, Span)> {
         let facts = statements(self.sources()).flat_map(|statement| match statement.kind {

@@ -74,6 +74,8 @@ pub(super) fn kind(note: &Note) -> &'static str {
         Note::PastMaxInt { .. } => "past-max-int",
         Note::SzArithmetic { .. } => "sz-arithmetic",
         Note::NotFree(_) => "not-free",
+        Note::StrayCounter => "stray-counter",
+        Note::Unfinished(_) => "unfinished",
         Note::InconsistentBeyond => "inconsistent-beyond",
         Note::Deepest(_) => "deepest-horizon",
         Note::NodesDiffer { .. } => "nodes-differ",

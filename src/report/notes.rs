@@ -36,11 +36,31 @@ pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String
             cited(program, *at)
         ),
         Note::NotFree(relations) => format!(
-            "Receiving {} can lead to sending more of the same. An SZ-model that borrows such \
-             messages from the future for ever may close into no loop, and `tolerant` does not \
-             cover it at any horizon. To rule it out, show that they are sent only finitely often.",
+            "An SZ-model would have another output if it could borrow {} from the future for ever. \
+             Receiving such a message can lead to sending it again, so that is neither shown nor \
+             ruled out. Make these sends end or not depend on their own receipt, or leave \
+             `tolerant` out of `--require`.",
             with_lines(program, relations, |kind| matches!(kind, RuleKind::Asynchronous { .. }))
         ),
+        Note::StrayCounter => "The rules that the output needs have an SZ-model with another \
+            output, but a value that other rules compute keeps it from closing into a loop. Bound \
+            that value with a comparison, or raise `--horizon`."
+            .to_owned(),
+        Note::Unfinished(relations) => {
+            let steps = counted(horizon, "step");
+            let doubt = match relations[..] {
+                [] => "Longer runs have not been ruled out".to_owned(),
+                _ => {
+                    let lines = with_lines(program, relations, |kind| kind != RuleKind::Deductive);
+                    format!("Some run needs more steps for {lines}")
+                }
+            };
+            format!(
+                "Deepening ended at {steps} a node. {doubt}, so a verdict could still change. \
+                 Bound any value that grows for ever with a comparison, or give `--horizon` to ask \
+                 only about runs of that length."
+            )
+        }
         Note::InconsistentBeyond => "The program is positive, so by the thesis's Theorem 6.1 it \
             is not consistent either, if it makes finitely many facts. A larger `--horizon` will \
             show two causal runs that differ."
@@ -149,7 +169,10 @@ fn with_lines(program: &Program, relations: &[Relation], of_kind: fn(RuleKind) -
         let rules = program.rules().iter();
         let rules = rules.filter(|rule| rule.head.relation == relation && of_kind(rule.kind));
         let lines: Vec<_> = rules.map(|rule| program.cite(rule.span)).collect();
-        format!("{relation} ({})", some_of(&lines, ", ", 2))
+        match lines[..] {
+            [] => relation.to_string(),
+            _ => format!("{relation} ({})", some_of(&lines, ", ", 2)),
+        }
     });
     listed(described, "and")
 }

@@ -99,9 +99,6 @@ pub(super) fn outcome(report: &Report) -> String {
         listed(kept.map(|&requirement| name(requirement)), "and")
     };
     let result = match report.outcome() {
-        Verdict::Yes if required.is_empty() => {
-            return layout::paragraph("Only properties are required, and the program has none.");
-        }
         Verdict::Yes => {
             format!("{} up to {} a node.", style::good("Holds"), counted(report.horizon, "step"))
         }

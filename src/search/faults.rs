@@ -46,7 +46,7 @@ pub(super) fn fewest_first(
             (probe, ended) = new_with(allowed, 1);
             ended?;
             if probe.witnesses.is_empty() {
-                tally.exhaust(probe.settled_by.unwrap_or_default());
+                tally.exhaust_relying_on(probe.reliance, probe.settled_by.unwrap_or_default());
                 return Ok(());
             }
         }

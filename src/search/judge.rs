@@ -1,7 +1,8 @@
 //! No window counts until the interpreter agrees that it is one, and meets the goal.
 
 use super::{Search, SearchError};
-use crate::interpreter::MishapKind;
+use crate::circuit::Circuit;
+use crate::interpreter::{MishapKind, Replayed};
 use crate::rewrite::{Goal, Question};
 use crate::trace::{Output, Trace};
 
@@ -25,10 +26,17 @@ impl Search {
         {
             return Some("it is not the kind of window that was asked for".into());
         }
-        let mishaps = match self.ledger.time("replay", || self.interpreter.replay(trace, faults)) {
-            Ok(replayed) => replayed.mishaps,
+        let replayed = self.ledger.time("replay", || self.interpreter.replay(trace, faults));
+        let Replayed { mishaps, free } = match replayed {
+            Ok(replayed) => replayed,
             Err(violation) => return Some(violation.to_string()),
         };
+        // Such a trace is a real model. But the exact encodings lack it, and all must agree.
+        let is_bound =
+            |circuit: &Circuit| free.iter().any(|(to, fact)| !circuit.is_free(*to, fact));
+        if self.circuit.as_ref().is_some_and(is_bound) {
+            return Some("it borrows on a channel that is not free in every run".into());
+        }
         let past_max_int = mishaps.iter().any(|(_, mishap)| mishap.kind == MishapKind::PastMaxInt);
         let satisfaction = |id| self.interpreter.satisfies(trace, &self.program().properties()[id]);
         let meets_goal = match goal {

@@ -38,7 +38,7 @@ pub(super) fn enumerate(
 ) -> Result<(), SearchError> {
     let program = search.program();
     let names = Names::new(program);
-    let text = rewrite(program, &names, search.bounds, question);
+    let text = rewrite(program, &names, search.bounds, question, &search.watch)?;
     let mut result = Ok(());
     let undecodable = || SearchError::Internal("a stable model is no window".into());
     search.ledger.time(NAME, || {

@@ -16,7 +16,7 @@ mod tests;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use self::stats::{Ledger, Stats};
-pub(crate) use self::tally::{Found, Tally};
+pub(crate) use self::tally::{Found, Reliance, Tally};
 use crate::circuit::Circuit;
 use crate::interpreter::Interpreter;
 use crate::program::{Body, Program};
@@ -140,10 +140,16 @@ impl Search {
     /// What the tuned encoding finds within about `effort` units for each of its steps.
     pub(crate) fn find_within(&self, query: &Query, effort: usize) -> Result<Found, SearchError> {
         let tally = Tally::default();
-        if let Some(circuit) = &self.circuit {
+        if let Some(circuit) = self.circuit.as_ref().filter(|_| self.can_arise(query.question.goal))
+        {
             squeeze::find(self, circuit, query, &tally, effort)?;
         }
         Ok(tally.take())
+    }
+
+    /// Whether a proof that relies on [`Reliance::Circuit`] alone holds at every horizon.
+    pub(crate) fn is_closed(&self) -> bool {
+        self.circuit.as_ref().is_some_and(Circuit::is_closed)
     }
 
     /// As [`Self::find`], with any number of faults that the question allows.

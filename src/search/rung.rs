@@ -3,7 +3,7 @@
 //! Effort is counted in *units*, each about the time that one literal takes to reach the solver,
 //! and never in seconds: what is found must not depend on the machine.
 
-use super::{Search, SearchError};
+use super::{Reliance, Search, SearchError};
 use crate::asp::Rules;
 use crate::circuit::Circuit;
 use crate::rewrite::Question;
@@ -29,6 +29,14 @@ pub(super) enum Encoding<'a> {
 }
 
 impl Encoding<'_> {
+    pub(super) fn reliance(self) -> Reliance {
+        match self {
+            Self::Summary(..) => Reliance::Circuit,
+            Self::Window { precision: Precision::Flow, .. } => Reliance::Horizon,
+            Self::Window { .. } => Reliance::Counts,
+        }
+    }
+
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Summary(_, Semantics::Sz) => "summary",

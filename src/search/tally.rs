@@ -7,6 +7,19 @@ use rustc_hash::FxBuildHasher;
 
 use crate::trace::{Output, Trace};
 
+/// What a proof that there are no more windows has made use of. Each includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Reliance {
+    /// Only the circuit. If that is closed, the proof holds at every horizon.
+    Circuit,
+    /// The number of steps.
+    Horizon,
+    /// How many messages those steps send. A proof about SZ lassos that does without this holds
+    /// for loose lassos too.
+    #[default]
+    Counts,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Found {
     /// In the order in which they were found. Each has passed its replay.
@@ -15,6 +28,7 @@ pub(crate) struct Found {
     pub(crate) exhausted: bool,
     /// The search has ended by itself: there are no more, or no more are wanted.
     pub(crate) ended: bool,
+    pub(crate) reliance: Reliance,
     /// The kind of work that found the last witness, or that there are no more.
     pub(crate) settled_by: Option<&'static str>,
     /// All that an SZ lasso with the same faults could output, if that came to light.
@@ -50,6 +64,12 @@ impl Tally {
 
     pub(super) fn end(&self) {
         self.lock().ended = true;
+    }
+
+    /// As [`Self::exhaust`], for a proof that may need less than everything.
+    pub(super) fn exhaust_relying_on(&self, reliance: Reliance, by: &'static str) {
+        self.lock().reliance = reliance;
+        self.exhaust(by);
     }
 
     pub(crate) fn exhaust(&self, by: &'static str) {

@@ -20,7 +20,7 @@ fn outputs_without(trial: &Trial, removed: &str) -> BTreeMap<Output, Trace> {
     let (names, semantics) = (Names::new(program), Semantics::Causal);
     let bounds = scope.options(Encoding::Literal).bounds(program).unwrap();
     let question = Question { semantics, faults: scope.faults, goal: Goal::Outputs };
-    let mut text = rewrite(program, &names, bounds, question);
+    let mut text = rewrite(program, &names, bounds, question, &Watch::default()).unwrap();
     let whole = text.statements.len();
     text.statements.retain(|one| !matches!(one, Statement::Encoding(file) if *file == removed));
     assert_eq!(text.statements.len(), whole - 1);

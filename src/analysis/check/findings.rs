@@ -38,10 +38,30 @@ pub struct Report {
     pub(crate) properties: Vec<PropertyVerdict>,
     /// The verdicts that decide the outcome. Sorted.
     pub(crate) required: Vec<Requirement>,
+    /// The verdicts that have no witness, and no proof for every horizon.
+    pub(crate) bounded: Vec<Subject>,
     pub(crate) notes: Vec<Note>,
     /// The limit that ended the work, if one did. When deepening, it ended the next horizon.
     pub(crate) stopped: Option<Stop>,
     pub(crate) stats: Stats,
+}
+
+/// What one verdict is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Subject {
+    Consistent,
+    Tolerant,
+    Property(PropertyId),
+}
+
+impl Subject {
+    pub(super) fn requirement(self) -> Requirement {
+        match self {
+            Self::Consistent => Requirement::Consistent,
+            Self::Tolerant => Requirement::Tolerant,
+            Self::Property(_) => Requirement::Properties,
+        }
+    }
 }
 
 /// The outputs under one semantics, in order.
@@ -80,9 +100,15 @@ pub(crate) enum Note {
     PastMaxInt { semantics: Semantics, rule: Span, max_int: u32 },
     /// Arithmetic fails in an SZ window, though in no causal one.
     SzArithmetic { at: Span, cause: String },
-    /// Tolerant is yes, but these message relations are not free: an SZ-model that borrows them
-    /// from the future for ever may have no lasso.
+    /// Tolerant is unknown: a loose lasso has another output, and needs these message relations to
+    /// arrive more often than it sends them. It may stand for an SZ-model that has no lasso.
     NotFree(Vec<Relation>),
+    /// Tolerant is unknown: the rules that the output needs have an SZ lasso with another output,
+    /// but with the other rules it closes into no loop within the horizon.
+    StrayCounter,
+    /// Deepening ended while more steps could still change a verdict. These relations showed it,
+    /// if any did.
+    Unfinished(Vec<Relation>),
     /// Tolerant is no and the program is positive, so by Theorem 6.1 it is inconsistent at a
     /// larger horizon.
     InconsistentBeyond,

@@ -30,6 +30,10 @@ pub(super) struct Inquiry {
     pub(super) causal: Side,
     pub(super) sz: Side,
     pub(super) properties: IndexVec<PropertyId, Tally>,
+    /// Why an SZ-model with no lasso could have another output. Unset until that has been searched.
+    pub(super) uncovered: OnceLock<Option<Note>>,
+    /// Whether the circuit is the same at every larger horizon.
+    pub(super) closed: OnceLock<bool>,
     pub(super) no_lasso: OnceLock<Note>,
     /// Why Molly's `pre` and `post` have no verdict.
     pub(super) unjudged: OnceLock<Option<Note>>,
@@ -38,7 +42,7 @@ pub(super) struct Inquiry {
 impl Inquiry {
     pub(super) fn new(program: &Program, options: Options, ledger: Arc<Ledger>) -> Self {
         let properties = program.properties().iter().map(|_| Tally::default()).collect();
-        let (causal, sz, no_lasso, unjudged) = Default::default();
+        let (causal, sz, uncovered, closed, no_lasso, unjudged) = Default::default();
         Self {
             program: program.clone(),
             options,
@@ -46,6 +50,8 @@ impl Inquiry {
             causal,
             sz,
             properties,
+            uncovered,
+            closed,
             no_lasso,
             unjudged,
         }
@@ -53,6 +59,7 @@ impl Inquiry {
 
     pub(super) fn run(&self, watch: Watch) -> Result<(), Error> {
         let search = &self.options.search(&self.program, watch, self.ledger.clone())?;
+        self.closed.get_or_init(|| search.is_closed());
         self.announce("arithmetic");
         setup::require_sound_arithmetic(search)?;
         // Properties come before the SZ outputs, which are the least that a time limit can cost.
@@ -77,7 +84,7 @@ impl Inquiry {
         }
     }
 
-    fn announce(&self, question: &str) {
+    pub(super) fn announce(&self, question: &str) {
         self.ledger.announce(&format!("horizon {}: {question}", self.options.horizon));
     }
 
@@ -114,6 +121,10 @@ impl Inquiry {
         search.find(&Query { question, most, besides, among }, &self.sz.outputs)?;
         let hidden = setup::hidden_models(search, Semantics::Sz)?;
         self.sz.hidden.get_or_init(|| hidden);
+        if self.lassos_agree() {
+            let uncovered = self.beyond_lassos(search)?;
+            self.uncovered.get_or_init(|| uncovered);
+        }
         Ok(())
     }
 

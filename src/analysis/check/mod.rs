@@ -2,26 +2,26 @@
 
 mod assertion;
 mod caveats;
+mod deepening;
 mod findings;
 mod inquiry;
+mod loose;
+mod required;
 mod trimming;
 mod verdicts;
 
 use std::sync::Arc;
 use std::time::Instant;
 
-pub(crate) use findings::{Note, Outputs, PropertyVerdict, Witnessed};
+pub(crate) use findings::{Note, Outputs, PropertyVerdict, Subject, Witnessed};
 pub use findings::{Report, Verdict};
 
 use self::inquiry::Inquiry;
 use super::{Error, Options};
-use crate::program::{Claim, Program, Requirement};
+use crate::program::Program;
 use crate::search::Ledger;
 pub(crate) use crate::search::Stats;
 use crate::solver::supervise;
-
-/// Below this, few programs have a lasso.
-const FIRST_HORIZON: usize = 3;
 
 /// Finds the program's causal and SZ outputs, and judges its verdicts and properties.
 ///
@@ -29,7 +29,7 @@ const FIRST_HORIZON: usize = 3;
 ///
 /// # Errors
 ///
-/// If an option is out of range, or arithmetic fails in a causal run:
+/// If an option is out of range, what is required has nothing to judge, or arithmetic fails in a causal run:
 ///
 /// ```
 /// use dedalus_sm::{Error, Options, Program, check};
@@ -39,13 +39,16 @@ const FIRST_HORIZON: usize = 3;
 /// # Ok::<(), dedalus_sm::Diagnostics>(())
 /// ```
 pub fn check(program: &Program, options: &Options) -> Result<Report, Error> {
-    options.bounds(program)?;
+    options.bounded().bounds(program)?;
+    required::refuse_nothing(program, options)?;
     let start = Instant::now();
     let ledger = options.ledger();
     let mut report = if options.deepen {
-        deepen(program, options, &ledger)?
-    } else {
+        deepening::until_stopped(program, options, &ledger)?
+    } else if options.has_horizon() {
         inquire(program, options.clone(), &ledger)?
+    } else {
+        deepening::while_steps_matter(program, options, &ledger)?
     };
     let max_int = Options { horizon: report.horizon, ..options.clone() }.bounds(program)?.max_int;
     ledger.time("trimming", || report.trim(max_int));
@@ -65,37 +68,4 @@ fn inquire(program: &Program, options: Options, ledger: &Arc<Ledger>) -> Result<
         Ok(Err(Error::Stopped(stop))) | Err(stop) => Ok(inquiry.report(Some(stop))),
         Ok(Err(error)) => Err(error),
     }
-}
-
-fn deepen(program: &Program, options: &Options, ledger: &Arc<Ledger>) -> Result<Report, Error> {
-    let start = Instant::now();
-    let mut horizon = FIRST_HORIZON.min(options.horizon);
-    let mut finished: Option<Report> = None;
-    loop {
-        let attempt = Options { horizon, ..options.remaining(start) };
-        let report = inquire(program, attempt, ledger)?;
-        match finished {
-            _ if has_required_counterexample(&report) => return Ok(report),
-            Some(mut finished) if report.stopped.is_some() => {
-                finished.notes.extend(report.stopped.map(Note::Deepest));
-                return Ok(Report { stopped: report.stopped, ..finished });
-            }
-            _ if report.stopped.is_some() || horizon == options.horizon => return Ok(report),
-            _ => finished = Some(report),
-        }
-        horizon = options.horizon.min(horizon + (horizon / 4).max(1));
-    }
-}
-
-/// Whether a required verdict fails in a way that no larger horizon undoes.
-fn has_required_counterexample(report: &Report) -> bool {
-    let is_refuted = |judged: &PropertyVerdict| {
-        judged.witness.is_some()
-            && report.program.properties()[judged.property].claim == Claim::Never
-    };
-    report.required.iter().any(|requirement| match requirement {
-        Requirement::Consistent => report.consistent == Verdict::No,
-        Requirement::Tolerant => report.counterexample.is_some(),
-        Requirement::Properties => report.properties.iter().any(is_refuted),
-    })
 }

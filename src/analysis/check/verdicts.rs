@@ -1,14 +1,14 @@
 //! From what an inquiry has found to verdicts. A yes needs every search behind it to have ended.
 
 use super::inquiry::{Inquiry, Side};
-use super::{Note, Outputs, PropertyVerdict, Report, Verdict, Witnessed};
-use crate::program::{Claim, Property, PropertyId, Requirement};
-use crate::search::Found;
+use super::{Note, Outputs, PropertyVerdict, Report, Subject, Verdict, Witnessed, required};
+use crate::program::{Claim, Property, PropertyId};
+use crate::search::{Found, Reliance};
 use crate::solver::Stop;
 use crate::trace::{Semantics, Trace};
 
 impl Side {
-    fn hides_nothing(&self) -> bool {
+    pub(super) fn hides_nothing(&self) -> bool {
         self.hidden.get() == Some(&None)
     }
 }
@@ -27,7 +27,7 @@ impl Inquiry {
         let tolerant = match consistent {
             Verdict::No => Verdict::NotApplicable,
             Verdict::Yes if !sz.witnesses.is_empty() => Verdict::No,
-            Verdict::Yes if all_sz => Verdict::Yes,
+            Verdict::Yes if all_sz && self.uncovered.get() == Some(&None) => Verdict::Yes,
             _ => Verdict::Unknown,
         };
         let mut settled = Vec::new();
@@ -36,7 +36,15 @@ impl Inquiry {
             let by = found.settled_by.filter(|_| is_settled);
             settled.extend(by.map(|by| (format!("{question} outputs"), by)));
         }
-        let properties = self.judge_properties(!causal.witnesses.is_empty(), &mut settled);
+        let mut bounded = Vec::new();
+        if consistent == Verdict::Yes && self.is_bounded(&causal) {
+            bounded.push(Subject::Consistent);
+        }
+        if tolerant == Verdict::Yes && (self.is_bounded(&causal) || self.is_bounded(&sz)) {
+            bounded.push(Subject::Tolerant);
+        }
+        let has_lasso = !causal.witnesses.is_empty();
+        let properties = self.judge_properties(has_lasso, &mut settled, &mut bounded);
 
         let (causal, only_sz) = (witnessed(causal), witnessed(sz));
         let differing = if consistent == Verdict::No {
@@ -66,11 +74,17 @@ impl Inquiry {
             sz: self.list(sz, all_sz),
             counterexample,
             properties,
-            required: self.required(),
+            required: required::of(&self.program, &self.options),
+            bounded,
             notes: self.notes(tolerant),
             stopped,
             stats: self.ledger.stats(settled),
         }
+    }
+
+    /// Whether a search that has ended could find more at a larger horizon.
+    fn is_bounded(&self, found: &Found) -> bool {
+        found.reliance > Reliance::Circuit || self.closed.get() != Some(&true)
     }
 
     fn list(&self, mut listed: Vec<Witnessed>, all: bool) -> Outputs {
@@ -86,6 +100,7 @@ impl Inquiry {
         &self,
         has_lasso: bool,
         settled: &mut Vec<(String, &'static str)>,
+        bounded: &mut Vec<Subject>,
     ) -> Vec<PropertyVerdict> {
         let judge =
             |(id, property): (PropertyId, &Property)| {
@@ -102,15 +117,12 @@ impl Inquiry {
                 settled.extend(found.settled_by.filter(|_| holds != Verdict::Unknown).map(|by| {
                     (format!("the property on {}", self.program.cite(property.span)), by)
                 }));
+                if witness.is_none() && has_none && self.is_bounded(&found) {
+                    bounded.push(Subject::Property(id));
+                }
                 PropertyVerdict { property: id, holds, witness }
             };
         self.program.properties().iter_enumerated().map(judge).collect()
-    }
-
-    fn required(&self) -> Vec<Requirement> {
-        let all = [Requirement::Consistent, Requirement::Tolerant, Requirement::Properties];
-        let named = self.options.require.as_deref().or(self.program.required()).unwrap_or(&all);
-        all.into_iter().filter(|requirement| named.contains(requirement)).collect()
     }
 
     fn notes(&self, tolerant: Verdict) -> Vec<Note> {
@@ -120,15 +132,7 @@ impl Inquiry {
         notes.extend(
             self.unjudged.get().cloned().flatten().filter(|_| self.no_lasso.get().is_none()),
         );
-        let not_free = self
-            .program
-            .relations()
-            .iter()
-            .filter(|(_, signature)| signature.message && !signature.free);
-        let not_free: Vec<_> = not_free.map(|(relation, _)| *relation).collect();
-        if tolerant == Verdict::Yes && !not_free.is_empty() {
-            notes.push(Note::NotFree(not_free));
-        }
+        notes.extend(self.uncovered.get().cloned().flatten());
         let makes_finitely_many =
             self.program.rules().iter().all(|rule| !rule.body.has_arithmetic());
         if tolerant == Verdict::No

@@ -77,7 +77,11 @@ struct Search {
 impl Search {
     fn run(&self, watch: &Watch) -> Result<(), Error> {
         let max_int = self.options.max_int(&self.program);
-        let enough = self.known[0].horizon().max(self.known[1].horizon());
+        let mut enough = self.known[0].horizon().max(self.known[1].horizon());
+        if self.second == Semantics::Sz && self.program.unfree_messages().next().is_some() {
+            // A smaller horizon may leave fewer channels free.
+            enough = self.options.horizon;
+        }
         let circuit = Circuit::new(&self.program, enough, max_int, watch)?;
         let interpreter = Interpreter::new(&self.program, max_int);
         for horizon in 1..=enough {

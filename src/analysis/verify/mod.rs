@@ -51,6 +51,7 @@ use crate::trace::Semantics;
 ///
 /// If arithmetic fails in the logged run, or an option is out of range.
 pub fn verify(log: &Log, semantics: Semantics, options: &Options) -> Result<Judgement, Error> {
+    let options = &options.bounded();
     options.bounds(&log.program)?;
     let horizon = options.horizon.max(log.longest());
     // A rejection stands, even if the search for a better account of it is stopped.

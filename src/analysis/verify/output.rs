@@ -26,7 +26,7 @@ pub fn verify_output(
 ) -> Result<Judgement, Error> {
     let start = Instant::now();
     let per_node = output.entries().first().map_or(options.per_node, |(node, _)| node.is_some());
-    let options = || Options { per_node, ..options.remaining(start) };
+    let options = || Options { per_node, ..options.bounded().remaining(start) };
     let mut found = with_output(program, &options(), semantics, output)?;
     let finding = match (found.traces.pop(), doubt(&found)) {
         (Some(lasso), _) => Finding::Accepted(lasso),

@@ -76,7 +76,13 @@ impl<'a> Domain<'a> {
     }
 
     pub(super) fn is_cut_short(&self, context: &Context<'_>) -> bool {
-        self.first_step.iter().any(|step| *step >= context.horizon)
+        self.late_facts(context.horizon).next().is_some()
+    }
+
+    /// The facts that cannot hold before `step`.
+    pub(super) fn late_facts(&self, step: usize) -> impl Iterator<Item = &Fact> {
+        let facts = self.table.facts().filter(move |(id, _)| self.first_step[*id] >= step);
+        facts.map(|(_, fact)| fact)
     }
 
     fn is_certain(&self, context: &Context<'_>, rule: RuleId, instance: &Instance) -> bool {

@@ -7,6 +7,7 @@
 mod aggregate;
 mod domain;
 mod expr;
+mod freeness;
 mod head;
 mod join;
 mod plan;
@@ -19,10 +20,11 @@ mod wiring;
 use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::freeness::Channels;
 use self::plan::Plans;
 use self::table::Layout;
 use super::{Circuit, FactCounts};
-use crate::data::{Fact, Relation};
+use crate::data::{Fact, NodeId, Relation};
 use crate::program::{Atom, Program, RuleId, RuleKind};
 use crate::solver::{Stop, Watch};
 
@@ -118,6 +120,43 @@ pub(super) fn ground(
         program.properties().iter().map(|property| query::ground(&circuit, &property.body, watch));
     circuit.queries = queries.collect::<Result<_, _>>()?;
     Ok(circuit)
+}
+
+/// The channels that are free though their relation is not, as a circuit would have them.
+pub(crate) fn free_channels(
+    program: &Program,
+    horizon: usize,
+    max_int: u32,
+    watch: &Watch,
+) -> Result<Channels, Stop> {
+    if program.unfree_messages().next().is_none() {
+        return Ok(Channels::new());
+    }
+    let context = Context::new(program, &[], horizon, max_int, watch);
+    freeness::free_channels(&context, &domain::explore(&context)?)
+}
+
+/// How many steps the facts of a program need, with negation ignored.
+pub(crate) struct Lateness {
+    /// Those that cannot hold in the first half of the horizon.
+    pub(crate) late: Vec<(NodeId, Fact)>,
+    /// The horizon keeps out some fact, so a larger one has a larger circuit.
+    pub(crate) cut_short: bool,
+}
+
+pub(crate) fn lateness(
+    program: &Program,
+    horizon: usize,
+    max_int: u32,
+    watch: &Watch,
+) -> Result<Lateness, Stop> {
+    let context = Context::new(program, &[], horizon, max_int, watch);
+    let domains = domain::explore(&context)?;
+    let late = domains.iter_enumerated().flat_map(|(node, domain)| {
+        domain.late_facts(horizon.div_ceil(2)).map(move |fact| (node, fact.clone()))
+    });
+    let cut_short = domains.iter().any(|domain| domain.is_cut_short(&context));
+    Ok(Lateness { late: late.collect(), cut_short })
 }
 
 fn reactive_relations(program: &Program, open_facts: &[Fact]) -> FxHashSet<Relation> {

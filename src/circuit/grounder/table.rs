@@ -77,6 +77,10 @@ impl<'a> Table<'a> {
         self.publish(id).then_some(id)
     }
 
+    pub(super) fn find(&self, fact: &Fact) -> Option<FactId> {
+        self.facts.get_index_of(fact).map(FactId::new)
+    }
+
     pub(super) fn fact(&self, id: FactId) -> &Fact {
         &self.facts[id.index()]
     }

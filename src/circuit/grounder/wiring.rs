@@ -7,11 +7,11 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::Context;
 use super::domain::Domain;
 use super::head::{Group, Yield};
 use super::join::Instance;
 use super::table::FactId;
+use super::{Context, freeness};
 use crate::circuit::builder::Builder;
 use crate::circuit::gate::Conjunction;
 use crate::circuit::{Channel, ChannelId, Circuit, Input, NodeCircuit, Signal};
@@ -23,6 +23,7 @@ type Bodies = Vec<Conjunction>;
 
 pub(super) fn wire(context: &Context<'_>, domains: PerNode<Domain<'_>>) -> Result<Circuit, Stop> {
     let program = context.program;
+    let free = freeness::free_channels(context, &domains)?;
     let wirings = domains.iter().map(|domain| Wiring::new(context, domain));
     let wirings: PerNode<_> = wirings.collect::<Result<_, _>>()?;
 
@@ -30,7 +31,8 @@ pub(super) fn wire(context: &Context<'_>, domains: PerNode<Domain<'_>>) -> Resul
     let mut inboxes: PerNode<Vec<_>> = wirings.iter().map(|_| Vec::new()).collect();
     let mut ids = FxHashMap::default();
     for (to, fact) in wirings.iter().flat_map(|wiring| wiring.sends.keys()).sorted().dedup() {
-        let (slot, free) = (inboxes[*to].len(), program.signature(fact.relation).free);
+        let slot = inboxes[*to].len();
+        let free = program.signature(fact.relation).free || free.contains(&(*to, fact.clone()));
         let id =
             channels.push(Channel { to: *to, fact: fact.clone(), slot, senders: Vec::new(), free });
         inboxes[*to].push(id);

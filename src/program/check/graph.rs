@@ -7,13 +7,13 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
 /// The components of a graph, numbered so that no edge leads to a lower number.
-pub(super) struct Components<V> {
+pub(crate) struct Components<V> {
     vertices: IndexSet<V, rustc_hash::FxBuildHasher>,
     numbers: Vec<usize>,
 }
 
 impl<V: Copy + Eq + Hash> Components<V> {
-    pub(super) fn new(edges: impl IntoIterator<Item = (V, V)>) -> Self {
+    pub(crate) fn new(edges: impl IntoIterator<Item = (V, V)>) -> Self {
         let mut vertices = IndexSet::default();
         let mut index = |vertex| vertices.insert_full(vertex).0;
         let edges = edges.into_iter().map(|(from, to)| (index(from), index(to)));
@@ -27,12 +27,12 @@ impl<V: Copy + Eq + Hash> Components<V> {
     }
 
     /// The component of `vertex`, if any edge touches it.
-    pub(super) fn of(&self, vertex: V) -> Option<usize> {
+    pub(crate) fn of(&self, vertex: V) -> Option<usize> {
         self.vertices.get_index_of(&vertex).map(|index| self.numbers[index])
     }
 
     /// The component that holds both. An edge lies on a cycle exactly when its ends have one.
-    pub(super) fn shared(&self, a: V, b: V) -> Option<usize> {
+    pub(crate) fn shared(&self, a: V, b: V) -> Option<usize> {
         self.of(a).filter(|&component| self.of(b) == Some(component))
     }
 }

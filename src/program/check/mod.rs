@@ -21,6 +21,7 @@ use std::sync::Arc;
 use index_vec::IndexVec;
 
 use self::constants::Constants;
+pub(crate) use self::graph::Components;
 use self::input::Input;
 use self::schema::Schema;
 pub(crate) use self::slips::Role;
@@ -152,6 +153,7 @@ impl<'a> Draft<'a> {
             table_facts,
             warnings: Findings::default(),
             column_types: scope.schema.types,
+            loose: false,
         })))
     }
 }

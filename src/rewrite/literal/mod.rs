@@ -19,7 +19,9 @@ use self::body::Place;
 use self::writer::Writer;
 use super::{Bounds, Goal, Question};
 use crate::asp::{Term, Text};
+use crate::circuit::{Channels, free_channels};
 use crate::program::{Mode, Program, Property};
+use crate::solver::{Stop, Watch};
 use crate::trace::{Faults, Semantics};
 
 macro_rules! encoding {
@@ -38,7 +40,8 @@ pub(crate) fn rewrite(
     names: &Names,
     bounds: Bounds,
     question: Question,
-) -> Text {
+    watch: &Watch,
+) -> Result<Text, Stop> {
     let Question { semantics, faults, goal } = question;
     let (causal, lasso) = (semantics == Semantics::Causal, goal.on_lassos(program));
     let writer = &mut Writer::new(program, names);
@@ -55,8 +58,16 @@ pub(crate) fn rewrite(
     for id in program.rules().indices() {
         rule::rewrite(writer, id, semantics, lasso);
     }
+    let borrows = lasso && !causal;
+    let free = match borrows && !program.is_loose() {
+        true => free_channels(program, bounds.horizon, bounds.max_int, watch)?,
+        false => Channels::new(),
+    };
     for (relation, signature) in program.relations().iter().filter(|(_, s)| s.message) {
-        relation::deliver(writer, *relation, semantics, lasso && !causal && signature.free);
+        relation::deliver(writer, *relation, semantics);
+        if borrows {
+            relation::borrow(writer, *relation, signature.free || program.is_loose(), &free);
+        }
     }
 
     let property = goal.property().map(|id| &program.properties()[id]);
@@ -66,7 +77,7 @@ pub(crate) fn rewrite(
         add_lasso(writer, causal, faults);
     }
     add_goal(writer, goal, bounds);
-    std::mem::take(&mut writer.text)
+    Ok(std::mem::take(&mut writer.text))
 }
 
 fn expose_facts(writer: &mut Writer<'_>, property: Option<&Property>) {

@@ -6,6 +6,7 @@ use super::names::{self, PLAIN};
 use super::writer::{Writer, here};
 use crate::asp::Literal::{Compare, Holds, Not};
 use crate::asp::{Relop, Statement, Term};
+use crate::circuit::Channels;
 use crate::data::Relation;
 use crate::trace::Semantics;
 
@@ -27,13 +28,8 @@ fn with_fact(name: &str, variables: &[&str], fact: &Term) -> Term {
     Term::apply(name, variables.iter().copied().map(Term::var).chain([fact.clone()]))
 }
 
-/// Rules 5.6 to 5.10: each message picks one arrival. `ample` adds the arrivals with no sender.
-pub(super) fn deliver(
-    writer: &mut Writer<'_>,
-    relation: Relation,
-    semantics: Semantics,
-    ample: bool,
-) {
+/// Rules 5.6 to 5.10: each message picks one arrival.
+pub(super) fn deliver(writer: &mut Writer<'_>, relation: Relation, semantics: Semantics) {
     const MESSAGE: &[&str] = &["X", "S", "Y", "T"];
     writer.heading(format!("The delivery of {relation}"));
     let [cand, chosen, other] =
@@ -46,21 +42,34 @@ pub(super) fn deliver(
     writer.rule(chosen.clone(), [Holds(cand.clone()), Not(other.clone())], "(5.6)");
     let differs = Compare(Term::var("T"), Relop::Ne, Term::var("T'"));
     writer.rule(other, [Holds(cand), Holds(chosen_elsewhere), differs], "(5.7)");
-    writer.rule(arrived.clone(), delivered.clone(), "(5.8)");
+    writer.rule(arrived, delivered.clone(), "(5.8)");
     if semantics == Semantics::Causal {
         writer.rule(fixed("before", MESSAGE), delivered.clone(), "(5.9)");
     }
     let finite = chain(delivered, [Not(fixed("rcvInf", &["Y", "T"]))]);
     writer.rule(fixed("hasSender", &["Y", "T", "X", "S"]), finite, "(5.10)");
-    writer.rule(with_fact("message", MESSAGE, &fact), [Holds(chosen.clone())], "trace");
-    if ample {
-        writer.rule(with_fact("free", &[], &fact), [Holds(chosen)], "ample channels");
-        writer.rule(
-            arrived,
-            [Holds(with_fact("from_beyond", &["Y", "T"], &fact))],
-            "ample channels",
-        );
+    writer.rule(with_fact("message", MESSAGE, &fact), [Holds(chosen)], "trace");
+}
+
+/// The arrivals with no sender: on `all` channels of the relation, or on those that are in `free`.
+pub(super) fn borrow(writer: &mut Writer<'_>, relation: Relation, all: bool, free: &Channels) {
+    const WHY: &str = "ample channels";
+    let fact = atom(writer, PLAIN, relation, &[]);
+    let mut listed = free.iter().filter(|(_, fact)| fact.relation == relation).peekable();
+    if all {
+        let chosen = atom(writer, "chosen", relation, &["X", "S", "Y", "T"]);
+        writer.rule(with_fact("free", &["Y"], &fact), [Holds(chosen)], WHY);
+    } else if listed.peek().is_none() {
+        return;
     }
+    for (to, fact) in listed {
+        let args = fact.args.iter().map(|value| writer.names.term(*value));
+        let fact = Term::apply(&names::predicate(PLAIN, relation), args);
+        let to = writer.names.term(writer.program.nodes()[*to].value());
+        writer.rule(Term::apply("free", [to, fact]), [], WHY);
+    }
+    let arrived = atom(writer, PLAIN, relation, &["Y", "T"]);
+    writer.rule(arrived, [Holds(with_fact("from_beyond", &["Y", "T"], &fact))], WHY);
 }
 
 /// Puts the relation's facts into `holds`.

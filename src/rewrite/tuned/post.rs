@@ -46,6 +46,7 @@ impl Post {
         rules: &mut Rules,
         shape: Shape,
         channel: &Channel,
+        loose: bool,
         lanes: &PerNode<Lane<'_>>,
     ) -> Self {
         let mut dispatches = Vec::new();
@@ -79,7 +80,8 @@ impl Post {
         let sent_in_loop = rules.define(dispatches.iter().map(|sent| [sent.travels, sent.looping]));
         let received_in_loop = rules.define(receipts.iter().map(|at| [at.received, at.looping]));
         let fair = if shape.is_lasso() { !lanes[channel.to].crashed } else { Lit::FALSE };
-        let ample = if channel.free && !shape.is_causal() { sent_in_loop } else { Lit::FALSE };
+        let ample =
+            if (channel.free || loose) && !shape.is_causal() { sent_in_loop } else { Lit::FALSE };
 
         rules.forbid([fair, sent_in_loop, !received_in_loop]);
         // By lasso condition 3, a loop that is sent nothing cannot borrow either.

@@ -51,7 +51,7 @@ impl<'a> Window<'a> {
         let mut dispatches = IndexVec::new();
         for channel in &circuit.channels {
             watch.check()?;
-            let mut post = Post::new(rules, shape, channel, &lanes);
+            let mut post = Post::new(rules, shape, channel, circuit.program.is_loose(), &lanes);
             match shape.precision {
                 Precision::Paired => paired::deliver(rules, shape, &mut post),
                 _ => relaxed::deliver(rules, shape, &post),

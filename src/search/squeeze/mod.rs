@@ -11,7 +11,7 @@ use self::turn::{EXPLORED_AT_ONCE, Turn};
 use super::exploration::{Exploration, Outcome};
 use super::rung::{Encoding, Known, Offer, Rung};
 use super::simulation::Simulation;
-use super::{Query, Search, SearchError, Tally};
+use super::{Query, Reliance, Search, SearchError, Tally};
 use crate::circuit::{Circuit, Signal};
 use crate::rewrite::Goal;
 use crate::rewrite::tuned::Precision;
@@ -28,7 +28,7 @@ pub(super) fn find(
     effort: usize,
 ) -> Result<(), SearchError> {
     if is_ruled_out(search, circuit, query)? {
-        tally.exhaust("grounding");
+        tally.exhaust_relying_on(Reliance::Circuit, "grounding");
         return Ok(());
     }
     let mut squeeze = Squeeze::new(search, circuit, query, tally)?;
@@ -39,7 +39,7 @@ pub(super) fn find(
             .last()
             .is_some_and(|bound| !bound.iter().any(|output| squeeze.is_wanted(output)))
         {
-            tally.exhaust(squeeze.bounded_by);
+            tally.exhaust_relying_on(squeeze.reliance, squeeze.bounded_by);
             break;
         }
         let (due, turn) = squeeze.whose_turn();
@@ -82,6 +82,8 @@ struct Squeeze<'a> {
     known: Known,
     /// The kind of work that gave the last of the bounds.
     bounded_by: &'static str,
+    /// The most that any of the bounds relies on.
+    reliance: Reliance,
     /// A relaxation has ended with offers that may be real.
     has_candidates: bool,
     simulation: Simulation<'a>,
@@ -124,6 +126,7 @@ impl<'a> Squeeze<'a> {
                 bounds: query.among.clone().or(only_answer).into_iter().collect(),
             },
             bounded_by: "summary",
+            reliance: Reliance::Circuit,
             has_candidates: query.among.is_some(),
             simulation: Simulation::new(circuit, horizon),
             exploration: Exploration::new(circuit, query.question, search.bounds.per_node),
@@ -174,7 +177,7 @@ impl<'a> Squeeze<'a> {
             Outcome::Open => self.exploration = Some(exploration),
             Outcome::Bound(outputs) => {
                 self.has_candidates = true;
-                self.bound(outputs, name);
+                self.bound(outputs, name, Reliance::Circuit);
             }
             Outcome::Reached(mut trace) => {
                 if trace.pair() {
@@ -202,7 +205,7 @@ impl<'a> Squeeze<'a> {
             }
             Offer::Exhausted => match larger {
                 Some(larger) => self.exact = larger,
-                None => self.bound(Vec::new(), name),
+                None => self.bound(Vec::new(), name, Reliance::Counts),
             },
             // A window at a small horizon is one at a larger, so a hard proof there can be dropped.
             _ => {
@@ -245,9 +248,10 @@ impl<'a> Squeeze<'a> {
                 if matches!(self.ladder[at].rung.encoding, Encoding::Summary(_, Semantics::Sz)) {
                     self.share_summary(&doubts);
                 }
+                let reliance = self.ladder[at].rung.encoding.reliance();
                 self.ladder.drain(..=at);
                 self.has_candidates = true;
-                self.bound(doubts, name);
+                self.bound(doubts, name, reliance);
             }
         }
         Ok(())
@@ -264,7 +268,8 @@ impl<'a> Squeeze<'a> {
     }
 
     /// Every output that is still wanted is one of `outputs`.
-    fn bound(&mut self, mut outputs: Vec<Output>, by: &'static str) {
+    fn bound(&mut self, mut outputs: Vec<Output>, by: &'static str, reliance: Reliance) {
+        self.reliance = self.reliance.max(reliance);
         outputs.retain(|output| self.is_wanted(output));
         self.known.bounds.push(outputs);
         self.bounded_by = by;

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::circuit::Channels;
 use crate::data::{Fact, NodeId, Time};
 use crate::interpreter::Interpreter;
 use crate::trace::{Arrival, Faults, Semantics, StepId, Trace};
@@ -20,19 +21,21 @@ struct Channel {
 pub(super) fn any(
     interpreter: &Interpreter,
     channels: &[(NodeId, Fact)],
+    free: &Channels,
     mut trace: Trace,
     faults: Faults,
     wanted: &dyn Fn(&Trace) -> bool,
 ) -> bool {
     let channels = channels.iter().map(|(to, fact)| {
-        let channel = channel(interpreter, &trace, *to, fact, faults.lose);
+        let channel = channel(interpreter, free, &trace, *to, fact, faults.lose);
         (!channel.choices.is_empty()).then_some(channel)
     });
     let Some(channels) = channels.collect::<Option<Vec<_>>>() else { return false };
     choose(&mut trace, &channels, faults.lose, &|trace| {
         let replayed = interpreter.replay(trace, faults);
         // Support is the one condition that is left to the replay, and a causal trace has it.
-        assert!(replayed.is_ok() || trace.causal_order().is_none(), "{replayed:?}");
+        let may_lack_support = trace.causal_order().is_none() || interpreter.program().is_loose();
+        assert!(replayed.is_ok() || may_lack_support, "{replayed:?}");
         replayed.is_ok() && wanted(trace)
     })
 }
@@ -66,6 +69,7 @@ fn choose(
 /// since that orders nothing, borrows nothing, and repays the most.
 fn channel(
     interpreter: &Interpreter,
+    free: &Channels,
     trace: &Trace,
     to: NodeId,
     fact: &Fact,
@@ -81,8 +85,9 @@ fn channel(
     let receipts = receipts.collect_vec();
     let in_loop = |time: Time| trace.in_loop(StepId { node: to, time });
     let sent_in_loop = senders.iter().any(|&from| trace.in_loop(from));
-    let free = interpreter.program().signature(fact.relation).free;
-    let ample = trace.semantics == Semantics::Sz && free && sent_in_loop;
+    let program = interpreter.program();
+    let free = program.signature(fact.relation).free || free.contains(&(to, fact.clone()));
+    let may_borrow = trace.semantics == Semantics::Sz && sent_in_loop;
     let may_wait = trace.lanes[to].loop_start.is_none() || receipts.iter().any(|&at| in_loop(at));
 
     let pays = |choice: &Choice| {
@@ -92,7 +97,13 @@ fn channel(
         borrowed.count() <= fates().filter(|&fate| fate == (true, &Arrival::InFlight)).count()
     };
     let choices = match (may_wait, sent_in_loop) {
-        (true, _) if ample => vec![vec![Arrival::InFlight; senders.len()]],
+        (true, _) if may_borrow && free => vec![vec![Arrival::InFlight; senders.len()]],
+        (true, _) if may_borrow && program.is_loose() => {
+            let paired = receipts.iter().copied().powerset();
+            paired
+                .flat_map(|some| one_for_each_receipt(senders.len(), &some).collect_vec())
+                .collect()
+        }
         (true, _) => one_for_each_receipt(senders.len(), &receipts).filter(pays).collect(),
         (false, true) => Vec::new(),
         (false, false) => {

@@ -16,9 +16,11 @@ pub(super) use self::fit::is_logged;
 use self::history::{History, Mask, histories};
 use super::{Answers, Scope};
 use crate::analysis::Verdict;
+use crate::circuit::{Channels, free_channels};
 use crate::data::{Fact, NodeId, PerNode, Time};
 use crate::interpreter::{Interpreter, MishapKind};
 use crate::program::{Claim, Program, Property};
+use crate::solver::Watch;
 use crate::trace::{Faults, Lane, Output, Semantics, Trace};
 
 /// The facts of a trace, by node and step.
@@ -28,6 +30,8 @@ pub(crate) struct BruteForce {
     interpreter: Interpreter,
     horizon: usize,
     channels: Vec<(NodeId, Fact)>,
+    /// Those that are free though their relation is not. The replay checks each that is used.
+    free: Channels,
     histories: PerNode<Vec<History>>,
 }
 
@@ -41,7 +45,9 @@ impl BruteForce {
         let channels = interpreter.possible_channels(horizon, bits / horizon)?;
         let nodes = program.nodes().indices();
         let histories = nodes.map(|x| histories(&interpreter, x, &channels, horizon)).collect();
-        Some(Self { interpreter, horizon, channels, histories })
+        let free =
+            free_channels(program, horizon, interpreter.max_int(), &Watch::default()).ok()?;
+        Some(Self { interpreter, horizon, channels, free, histories })
     }
 
     /// At the largest horizon up to `most` that `bits` affords.
@@ -98,7 +104,10 @@ impl BruteForce {
         let [causal, sz] = [Semantics::Causal, Semantics::Sz].map(|s| self.outputs(s, scope));
         let (consistent, tolerant) = match causal.len() {
             0 => (Verdict::Unknown, Verdict::Unknown),
-            1 if sz == causal => (Verdict::Yes, Verdict::Yes),
+            1 if sz == causal && self.loose_outputs(scope) == causal => {
+                (Verdict::Yes, Verdict::Yes)
+            }
+            1 if sz == causal => (Verdict::Yes, Verdict::Unknown),
             1 => (Verdict::Yes, Verdict::No),
             _ => (Verdict::No, Verdict::NotApplicable),
         };
@@ -111,6 +120,12 @@ impl BruteForce {
         });
         let properties = properties.collect();
         Answers { consistent, tolerant, causal, sz, properties }
+    }
+
+    fn loose_outputs(&self, scope: Scope) -> BTreeSet<Output> {
+        let program = self.interpreter.program();
+        let loose = program.without_stray_counters().unwrap_or(program.clone()).loosened();
+        Self::new(&loose, self.horizon, usize::MAX).unwrap().outputs(Semantics::Sz, scope)
     }
 
     fn is_satisfied(&self, property: &Property, faults: Faults) -> bool {
@@ -129,7 +144,7 @@ impl BruteForce {
     }
 
     fn exists(&self, trace: Trace, faults: Faults, wanted: &dyn Fn(&Trace) -> bool) -> bool {
-        arrivals::any(&self.interpreter, &self.channels, trace, faults, wanted)
+        arrivals::any(&self.interpreter, &self.channels, &self.free, trace, faults, wanted)
     }
 
     fn prefixes(&self) -> impl Iterator<Item = Vec<Part<'_>>> {

@@ -2,7 +2,7 @@
 
 mod disagreement;
 mod dormant;
-mod restless;
+pub(super) mod restless;
 
 use std::time::Duration;
 
@@ -47,6 +47,7 @@ pub(super) fn of(report: &Report, options: &Options) -> Vec<Note> {
 fn searched(report: &Report, usual: Option<Trace>, options: &Options) -> Vec<Note> {
     let (program, horizon) = (report.program.clone(), report.horizon);
     let mut runs: Vec<_> = causal_witnesses(report).cloned().collect();
+    let is_bounded = !report.bounded.is_empty();
     let mut limits = options.limits.clone();
     if options.deepen {
         limits.timeout = limits.timeout.map(|left| left.max(AFTER_DEEPENING));
@@ -58,7 +59,7 @@ fn searched(report: &Report, usual: Option<Trace>, options: &Options) -> Vec<Not
         let notes = [
             usual.and_then(|run| disagreement::beyond(&interpreter, &run, &options, &watch)),
             dormant::note(&interpreter, &runs, &options, &watch),
-            restless::note(&interpreter, &runs, horizon, &watch),
+            is_bounded.then(|| restless::note(&interpreter, &runs, horizon, &watch)).flatten(),
         ];
         notes.into_iter().flatten().collect()
     });
@@ -66,7 +67,12 @@ fn searched(report: &Report, usual: Option<Trace>, options: &Options) -> Vec<Not
 }
 
 /// Each run is taken to cost what the one before it did.
-fn add_random(runs: &mut Vec<Trace>, interpreter: &Interpreter, horizon: usize, watch: &Watch) {
+pub(super) fn add_random(
+    runs: &mut Vec<Trace>,
+    interpreter: &Interpreter,
+    horizon: usize,
+    watch: &Watch,
+) {
     let mut spent = 0;
     for seed in 0..RANDOM_RUNS {
         spent += runs.last().map_or(0, |run| size(run) * horizon / run.horizon().max(1));
@@ -88,7 +94,7 @@ fn rests_on_horizon(report: &Report) -> bool {
         || properties.any(|judged| judged.holds != Verdict::Unknown && judged.witness.is_none())
 }
 
-fn causal_witnesses(report: &Report) -> impl Iterator<Item = &Trace> {
+pub(super) fn causal_witnesses(report: &Report) -> impl Iterator<Item = &Trace> {
     let outputs = report.causal.listed.iter().map(|found| &found.witness);
     outputs.chain(report.properties.iter().filter_map(|judged| judged.witness.as_ref()))
 }

@@ -17,7 +17,7 @@ use crate::trace::Trace;
 /// The steps and facts that are computed in all.
 const EFFORT: usize = 50_000;
 
-pub(super) fn note(
+pub(in crate::analysis::check) fn note(
     interpreter: &Interpreter,
     runs: &[Trace],
     horizon: usize,
@@ -74,14 +74,18 @@ impl Search<'_> {
     }
 
     /// The relations whose memory the last step changes, if nothing arrives from step `from` on.
+    /// Memory that comes round again has shown all that it will.
     fn alone(&mut self, node: NodeId, from: usize, mut memory: Vec<Fact>) -> Option<Vec<Relation>> {
         self.tried.insert((node, from, memory.clone())).then_some(())?;
         let settled = self.interpreter.program().nodes()[node].earliest_loop();
-        let mut before = Vec::new();
+        let (mut before, mut seen) = (Vec::new(), BTreeSet::new());
         for time in from..self.horizon {
+            if settled <= time {
+                seen.insert(memory.clone());
+            }
             let next = self.step(node, time, &memory, &[])?;
             before = std::mem::replace(&mut memory, next);
-            if before == memory && settled <= time {
+            if seen.contains(&memory) {
                 return None;
             }
         }

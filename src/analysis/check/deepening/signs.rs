@@ -1,0 +1,175 @@
+//! Looks for signs that more steps would change a required verdict.
+//!
+//! A sign only leads to a larger horizon or to unknown, so none needs to be certain. The effort is
+//! fixed, so finding none is no proof.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::rounds;
+use crate::analysis::check::caveats::{self, restless};
+use crate::analysis::check::{Note, Report, Subject, Verdict};
+use crate::analysis::{Error, Options};
+use crate::circuit::{Lateness, lateness};
+use crate::data::Relation;
+use crate::interpreter::Interpreter;
+use crate::program::{Program, Requirement};
+use crate::rewrite::{Bounds, Goal, Question};
+use crate::search::{Ledger, Query, Search};
+use crate::solver::{Watch, supervise};
+use crate::trace::{Faults, Semantics};
+
+/// The steps that a run needs after an event: to answer it, and to close a loop.
+pub(super) const AFTERMATH: usize = 3;
+
+/// How many times the horizon is searched for a witness, and with how many of the search's units
+/// for each question. More finds deeper bugs, and slows every check that has none.
+const LOOKAHEAD: usize = 8;
+const EFFORT: usize = 100_000;
+
+/// Something that shows that more steps would matter.
+#[derive(Debug, Default)]
+pub(super) struct Sign {
+    /// Those that need the steps, if that is known.
+    pub(super) relations: Vec<Relation>,
+    /// A horizon that is known to be worth trying, or else 0.
+    pub(super) steps: usize,
+}
+
+pub(super) fn find(
+    report: &Report,
+    options: &Options,
+    ledger: &Arc<Ledger>,
+) -> Result<Option<Sign>, Error> {
+    if let Some(sign) = in_notes(report) {
+        return Ok(Some(sign));
+    }
+    if report.at_stake().next().is_none() {
+        return Ok(None);
+    }
+    ledger.announce(&format!("horizon {}: whether more steps matter", report.horizon));
+    let (report, bounded) =
+        (report.clone(), Options { horizon: report.horizon, ..options.clone() });
+    let work = move |watch: Watch| {
+        let (program, bounds) = (needed(&report), bounded.bounds(&report.program)?);
+        match timed_late(&program, report.horizon) {
+            None => in_runs(&report, &program, &bounded, &watch)?
+                .map_or_else(|| by_search(&report, &program, bounds, watch), |sign| Ok(Some(sign))),
+            sign => Ok(sign),
+        }
+    };
+    ledger.time("looking ahead", || supervise(&options.limits, work))?
+}
+
+fn in_notes(report: &Report) -> Option<Sign> {
+    report.notes.iter().find_map(|note| match note {
+        Note::NoLasso { growing, closes_at } if lacks_lasso(report) => {
+            Some(Sign { relations: growing.clone(), steps: closes_at.unwrap_or(0) })
+        }
+        Note::InconsistentBeyond if report.required.contains(&Requirement::Consistent) => {
+            Some(Sign::default())
+        }
+        _ => None,
+    })
+}
+
+/// Whether a required verdict is unknown, given that no run closes into a loop.
+fn lacks_lasso(report: &Report) -> bool {
+    report.required.iter().any(|requirement| match requirement {
+        Requirement::Consistent | Requirement::Tolerant => true,
+        Requirement::Properties => {
+            report.properties.iter().any(|one| one.holds == Verdict::Unknown)
+        }
+    })
+}
+
+/// The part of the program that the verdicts at stake read. Its properties are theirs, in order.
+fn needed(report: &Report) -> Program {
+    let program = &report.program;
+    let (mut read, mut properties) = (Vec::new(), Vec::new());
+    for subject in report.at_stake() {
+        match subject {
+            Subject::Consistent | Subject::Tolerant => read.extend(program.output_relations()),
+            // Molly's `pre` and `post` are judged by rules of their own, which may read anything.
+            Subject::Property(id) if program.properties()[id].assertion.is_some() => {
+                read.extend(program.relations().keys());
+            }
+            Subject::Property(id) => {
+                read.extend(program.properties()[id].body.atoms().map(|atom| atom.relation));
+                properties.push(program.properties()[id].clone());
+            }
+        }
+    }
+    program.with_properties(properties).slice(&program.needed_by(read))
+}
+
+/// An input that comes too late for the horizon to show what follows.
+fn timed_late(program: &Program, horizon: usize) -> Option<Sign> {
+    let (at, fact) = program.nodes().iter().filter_map(|node| node.timed.last()).max()?;
+    let steps = at.index() + 1 + AFTERMATH;
+    (steps > horizon).then(|| Sign { relations: vec![fact.relation], steps })
+}
+
+/// A node that still comes to something new near the horizon, or past it.
+fn in_runs(
+    report: &Report,
+    program: &Program,
+    options: &Options,
+    watch: &Watch,
+) -> Result<Option<Sign>, Error> {
+    if let Some(sign) = rounds::late_news(program, options, watch)? {
+        return Ok(Some(sign));
+    }
+    let interpreter = Interpreter::new(program, options.max_int(&report.program));
+    let mut runs = caveats::causal_witnesses(report).cloned().collect_vec();
+    caveats::add_random(&mut runs, &interpreter, report.horizon, watch);
+    let note = restless::note(&interpreter, &runs, report.horizon, watch);
+    watch.check()?;
+    Ok(match note {
+        Some(Note::Restless { relations, .. }) => Some(Sign { relations, steps: 0 }),
+        _ => None,
+    })
+}
+
+/// A window that overturns a verdict at a far larger horizon, or that holds a fact which takes half
+/// of this one to make. The solver finds the schedules that no fixed run tries.
+fn by_search(
+    report: &Report,
+    program: &Program,
+    bounds: Bounds,
+    watch: Watch,
+) -> Result<Option<Sign>, Error> {
+    let Lateness { late, cut_short } = lateness(program, bounds.horizon, bounds.max_int, &watch)?;
+    let (seeking, sought) = program.seeking(&late);
+    // Where the facts grow with the horizon, a far larger one might not even be grounded.
+    let horizon = if cut_short { bounds.horizon } else { LOOKAHEAD * bounds.horizon };
+    let ledger = Arc::new(Ledger::new(|_| {}));
+    let search = Search::tuned(&seeking.loosened(), Bounds { horizon, ..bounds }, watch, ledger)?;
+    let is_found = |semantics, goal: Goal| {
+        let faults = if goal.on_lassos(&seeking) { report.faults } else { Faults::default() };
+        let known = report.causal.listed.iter().filter(|_| goal == Goal::Outputs);
+        let besides = known.map(|found| found.output.clone()).collect();
+        let query = Query { besides, ..Query::new(Question { semantics, faults, goal }, 1) };
+        Ok::<_, Error>(!search.find_within(&query, EFFORT)?.witnesses.is_empty())
+    };
+    let asks = |subject| report.at_stake().contains(&subject);
+    let widest = if asks(Subject::Tolerant) { Semantics::Sz } else { Semantics::Causal };
+    for (relation, id) in sought {
+        if is_found(widest, Goal::Property(id))? {
+            return Ok(Some(Sign { relations: vec![relation], steps: 0 }));
+        }
+    }
+    let outputs = [(Subject::Consistent, Semantics::Causal), (Subject::Tolerant, Semantics::Sz)];
+    let outputs = outputs.into_iter().filter(|(subject, _)| asks(*subject));
+    let properties = program.properties().indices();
+    let goals = properties.flat_map(|id| [Goal::Property(id), Goal::PropertyArithmetic(id)]);
+    let causal = goals.chain([Goal::Arithmetic]).map(|goal| (Semantics::Causal, goal));
+    for (semantics, goal) in causal.chain(outputs.map(|(_, semantics)| (semantics, Goal::Outputs)))
+    {
+        if is_found(semantics, goal)? {
+            return Ok(Some(Sign::default()));
+        }
+    }
+    Ok(None)
+}
