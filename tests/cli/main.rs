@@ -12,6 +12,7 @@ mod crashes;
 mod dialect;
 mod diff;
 mod docs;
+mod earned;
 mod emit;
 mod endings;
 mod examples;
