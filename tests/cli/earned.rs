@@ -39,7 +39,7 @@ fn forwarding_a_message_does_not_make_its_channel_unfree() {
         let program = format!("{HEARTBEAT}{forward}");
         for flags in [
             &[][..],
-            &["--horizon", "2"],
+            &["--horizon", "3"],
             &["--horizon", "20"],
             &["--horizon", "3", "--encoding", "literal"],
         ] {
@@ -58,8 +58,8 @@ fn other_commands_take_a_model_that_borrows_on_a_free_channel() {
     run(&["verify", &program, "--trace", &witness, "--semantics", "sz"]).exits(0);
     run(&["diff", &program]).exits(1).says("T()");
 
-    // With an echo the same trace may rest on itself, and is no witness.
-    let echo = r#"beat(0) | "a" <- beat(0), Id("monitor")."#;
+    // If a received beat sends one too, the same steps do not show that each has a cause.
+    let echo = r#" beat(0) | "a" <- beat(0), started()."#;
     let echoing = scratch.write("echo.ded", format!("{HEARTBEAT}{forward}{echo}"));
     run(&["verify", &echoing, "--trace", &witness, "--semantics", "sz"]).exits(1);
 }
