@@ -12,7 +12,7 @@ use crate::program::Program;
 use crate::rewrite::tuned::Precision;
 use crate::rewrite::{Bounds, Goal, Question};
 use crate::solver::Watch;
-use crate::testing::{parse, random_program, random_protocol, seeds};
+use crate::testing::{parse, random_heartbeat, random_program, random_protocol, seeds};
 use crate::trace::{Faults, Output, Semantics};
 
 fn questions(program: &Program, faults: Faults) -> Vec<Question> {
@@ -54,12 +54,13 @@ fn explored(search: &Search, question: Question) -> Option<BTreeSet<Output>> {
 /// each ruled out something that the rung before it had offered.
 fn climb(
     texts: impl Iterator<Item = (u64, String)>,
+    read: fn(&str) -> Program,
     horizons: [usize; 3],
     truth: impl Fn(&Search, Question) -> BTreeSet<Output>,
 ) -> BTreeMap<&'static str, usize> {
     let mut gains = BTreeMap::new();
     for (seed, text) in texts {
-        let program = parse(&text);
+        let program = read(&text);
         let horizon = horizons[program.nodes().len() - 1];
         let (lose, crash) = [(0, 0), (0, 0), (1, 0), (0, 0), (0, 1), (2, 1)][seed as usize % 6];
         let bounds = Bounds { horizon, max_int: 4, per_node: seed % 5 < 2 };
@@ -114,7 +115,13 @@ fn exact(search: &Search, question: Question) -> BTreeSet<Output> {
 fn each_rung_has_all_that_the_literal_encoding_has() {
     let programs = seeds(30).map(|seed| (seed, random_program(seed)));
     let protocols = seeds(30).map(|seed| (seed, random_protocol(seed)));
-    climb(programs.chain(protocols), [5, 3, 3], literal);
+    climb(programs.chain(protocols), parse, [5, 3, 3], literal);
+}
+
+#[test]
+fn each_rung_has_all_loose_lassos() {
+    let programs = seeds(15).map(|seed| (seed, random_heartbeat(seed)));
+    climb(programs, |text| parse(text).loosened(), [5, 3, 3], literal);
 }
 
 /// Step 1 changes no memory, but it alone derives `c` without the message that `c` sends to step 0.
@@ -123,14 +130,14 @@ fn each_rung_keeps_an_idle_step_that_gives_support() {
     let text = "#output bad. #persist bad. #node z.
         d()@next <- Id(x).  c()@next <- d().  c()@next <- m().
         r() | x <- Start(), Id(x).  m() | x <- c(), r(), Id(x).  bad()@next <- m(), Start().";
-    climb([(0, text.to_owned())].into_iter(), [5, 3, 3], literal);
+    climb([(0, text.to_owned())].into_iter(), parse, [5, 3, 3], literal);
 }
 
 /// These horizons are beyond the literal encoding, and let a long chain of events close into a loop.
 #[test]
 fn each_relaxation_has_all_that_the_exact_encoding_has_and_rules_something_out() {
     let protocols = seeds(60).map(|seed| (seed, random_protocol(seed)));
-    let gains = climb(protocols, [7, 5, 4], exact);
+    let gains = climb(protocols, parse, [7, 5, 4], exact);
     let idle = gains.iter().find(|(name, gain)| **name != "exact encoding" && **gain == 0);
     assert!(idle.is_none() && gains.len() == 8, "{gains:?}");
 }

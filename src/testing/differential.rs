@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{BruteForce, Trial, facts_of, trials};
+use super::{BruteForce, Scope, Trial, facts_of, parse, random_heartbeat, seeds, trials};
 use crate::analysis::Encoding::{self, Literal, Tuned};
+use crate::analysis::Verdict;
 use crate::analysis::models::{Selection, models};
 use crate::trace::Semantics;
 
@@ -39,6 +40,23 @@ fn tuned_agrees_with_brute_force() {
 #[test]
 fn literal_agrees_with_brute_force() {
     agrees_with_brute_force(Literal, 100, 4);
+}
+
+#[test]
+fn all_agree_on_models_that_borrow_for_ever() {
+    let mut verdicts = Vec::new();
+    for seed in seeds(60) {
+        let text = random_heartbeat(seed);
+        let trial = Trial { seed, program: parse(&text), text, scope: Scope::new(4) };
+        let expected = BruteForce::new(&trial.program, 4, 8).unwrap().answers(trial.scope);
+        verdicts.extend((expected.consistent == Verdict::Yes).then_some(expected.tolerant));
+        for encoding in [Tuned, Literal] {
+            assert_eq!(trial.answers(encoding).as_ref(), Some(&expected), "{encoding:?}\n{trial}");
+        }
+    }
+    for verdict in [Verdict::Yes, Verdict::No, Verdict::Unknown] {
+        assert!(verdicts.contains(&verdict), "no program's tolerance is {verdict:?}");
+    }
 }
 
 /// This reaches the programs that have too many channels for brute force, and those with mishaps.

@@ -15,7 +15,7 @@ use std::ops::Range;
 
 pub(crate) use answers::{Answers, Scope};
 pub(crate) use brute::{BruteForce, facts_of};
-pub(crate) use generator::{random_program, random_protocol};
+pub(crate) use generator::{random_heartbeat, random_program, random_protocol};
 pub(crate) use trial::{Trial, trials};
 
 use crate::program::{Draft, Program};
