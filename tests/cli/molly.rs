@@ -175,10 +175,11 @@ fn a_slip_is_refused() {
 fn what_only_resembles_a_slip_loads_with_no_warning() {
     let ordinary = [
         "timer_on(N)@next :- log(N, _), notin cancel(N);",
+        r#"ack(N, "ack") :- log(N, _); calm(N) :- ack(N, _), notin nack(N, _), notin ack(N, "nack");"#,
         "#input muted/1; quiet(N) :- muted(N);",
         r#"log("nowhere", M)@async :- bcast(N, M);"#,
         r#"watch("test", "test")@1; watched(N, M) :- watch(N, M);"#,
-        r#"other(N) :- log(N, "rumour"), peer(N, C), peer(N, Peer1), peer(N, Peer2);"#,
+        r#"other(N) :- log(N, "rumour"), peer(N, C), peer(N, Peer), peer(N, Peer2);"#,
     ];
     for rules in ordinary {
         let outcome = faults(&format!("{BROADCAST} {rules}"), "-N a,b,c").exits(1);

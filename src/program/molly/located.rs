@@ -38,12 +38,12 @@ impl Clauses<'_> {
             has_assertion.then(|| self.assertion(&judging, &protocol, errors)).flatten();
         protocol.extend(self.directives.iter().cloned());
         let program = build::checked(self.sources, &protocol, errors)?;
-        let (warnings, properties) = (Findings::default(), assertion.into_iter().collect());
+        let properties = assertion.into_iter().collect();
         let (dialect, mut checked) = (Dialect::Molly, Arc::unwrap_or_clone(program.0));
         for (relation, signature) in &mut checked.relations {
             signature.output &= !relation.is_auxiliary();
         }
-        Some(Program(Arc::new(Checked { dialect, warnings, properties, ..checked })))
+        Some(Program(Arc::new(Checked { dialect, properties, ..checked })))
     }
 
     fn local(&self, rule: &Clause) -> Result<Statement, Diagnostic> {

@@ -72,14 +72,8 @@ impl Clauses<'_> {
         let sent = messages.map(|rule| rule.head.relation.text);
         let sent = sent.map(|name| (Relation::new(&sent_name(name)), Relation::new(&name)));
         let program = build::checked(self.sources, &statements, errors)?;
-        let checked = Checked { warnings: Findings::default(), ..Arc::unwrap_or_clone(program.0) };
         let nodes = self.nodes.iter().copied().collect();
-        Some(Lockstep {
-            program: Program(Arc::new(checked)),
-            nodes,
-            sent: sent.collect(),
-            foreseen,
-        })
+        Some(Lockstep { program, nodes, sent: sent.collect(), foreseen })
     }
 
     fn foresee(&self, atom: &Atom, time: i64) -> Result<Frozen, Diagnostic> {

@@ -25,8 +25,3 @@ impl Clauses<'_> {
         errors.is_empty().then_some(())
     }
 }
-
-/// A name without the digits that end it. Names such as `tx1` and `tx2` differ on purpose.
-fn stem(name: &str) -> &str {
-    name.trim_end_matches(|c: char| c.is_numeric() || "'′_".contains(c))
-}

@@ -5,9 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::build;
 use super::super::clauses::{Clause, Clauses, Timing};
-use crate::data::{Text, appearance};
+use crate::data::Text;
 use crate::syntax::ast::{Expr, ExprKind};
-use crate::syntax::{Code, Diagnostic, Findings, Span, nearest};
+use crate::syntax::{Code, Diagnostic, Findings, Span, is_misspelling};
 
 /// A relation, and a position in it.
 type Column = (Text, usize);
@@ -49,17 +49,15 @@ impl Clauses<'_> {
         refuse(strings(self.addressees()), false, "any message to it vanishes");
     }
 
-    /// The node that `name` may misspell. Nodes have short names, so one character more or less
-    /// counts in a name of any length, as in "cc" for "c".
+    /// The node that `name` may misspell. Many nodes have one letter for a name, so one character
+    /// more or less counts there too, as in "cc" for "c".
     pub(super) fn near_node(&self, name: Text) -> Option<Text> {
-        let nodes = || self.nodes.iter().copied();
-        let seen = appearance(&name);
-        let is_alike = |node: &Text| {
-            let is_longer = node.chars().count() != name.chars().count();
-            appearance(node) == seen || (is_longer && strsim::levenshtein(node, &name) == 1)
+        let adds_to = |long: &str, short: &str| {
+            (long.chars().count(), short.chars().count()) == (2, 1) && long.contains(short)
         };
-        let near = nearest(&name, nodes().map(|node| node.as_str()));
-        near.map(Text::from).or_else(|| nodes().find(is_alike))
+        self.nodes.iter().copied().find(|node| {
+            is_misspelling(&name, node) || adds_to(&name, node) || adds_to(node, &name)
+        })
     }
 
     /// The locations that rules spell out, and those of the facts that a rule's first atom reads.

@@ -7,7 +7,7 @@ use super::super::clauses::{Clause, Clauses, absolute_reads};
 use super::super::{CLOCK, CRASH, POST, PRE};
 use crate::data::Text;
 use crate::syntax::ast::{Atom, LiteralKind, Name, StatementKind};
-use crate::syntax::{Code, Diagnostic, Findings, nearest};
+use crate::syntax::{Code, Diagnostic, Findings, is_misspelling};
 
 impl Clauses<'_> {
     /// The positive atoms that read a relation which nothing starts: the first of each.
@@ -53,7 +53,8 @@ impl Clauses<'_> {
                     continue;
                 }
                 let alike = known.iter().filter(|known| known.args.len() == atom.args.len());
-                let near = nearest(&name, alike.map(|known| known.relation.text.as_str()));
+                let mut alike = alike.map(|known| known.relation.text.as_str());
+                let near = alike.find(|known| is_misspelling(&name, known));
                 // A library leaves an input optional by reading it only under `notin`, as a timer
                 // does with the request to cancel it. It may keep that input, too.
                 let is_optional = matches!(literal.kind, LiteralKind::Negative(_)) || name == head;

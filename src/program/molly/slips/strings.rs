@@ -5,9 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::super::clauses::Clauses;
 use super::columns::{Class, Columns};
-use super::stem;
 use crate::data::{Text, Value, appearance};
-use crate::syntax::{Code, Diagnostic, Findings, nearest};
+use crate::syntax::{Code, Diagnostic, Findings, is_misspelling};
 
 impl Clauses<'_> {
     pub(super) fn check_strings(&self, columns: &Columns, errors: &mut Findings) {
@@ -32,9 +31,8 @@ impl Clauses<'_> {
         if class.written.contains_key(&tested) || (holds_nodes && self.nodes.contains(&tested)) {
             return None;
         }
-        let written = class.written.keys().map(|text| text.as_str());
-        let near = nearest(&tested, written.filter(|text| stem(text) != stem(&tested)));
-        near.map(Text::from).or_else(|| self.near_node(tested).filter(|_| holds_nodes))
+        let near = class.written.keys().copied().find(|text| is_misspelling(&tested, text));
+        near.or_else(|| self.near_node(tested).filter(|_| holds_nodes))
     }
 }
 

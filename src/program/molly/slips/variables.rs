@@ -6,10 +6,9 @@ use rustc_hash::FxHashSet;
 use super::super::build;
 use super::super::clauses::{Clause, Clauses};
 use super::columns::{Class, Columns};
-use super::stem;
 use crate::data::Text;
 use crate::syntax::ast::Name;
-use crate::syntax::{Code, Diagnostic, Findings, is_near};
+use crate::syntax::{Code, Diagnostic, Findings, is_misspelling};
 
 /// A near name is sought among this many variables of a rule, which keeps the search linear.
 const MOST_SEARCHED: usize = 200;
@@ -72,15 +71,16 @@ fn unquoted(name: &Name, string: Text) -> Diagnostic {
 
 fn misspelt(name: &Name, names: &[Name]) -> Option<Text> {
     let mut others = names.iter().take(MOST_SEARCHED).map(|other| other.text);
-    others.find(|other| is_near(&name.text, other) && root(&name.text) != root(other))
+    others.find(|other| root(&name.text) != root(other) && is_misspelling(&name.text, other))
 }
 
-fn is_short(name: &str) -> bool {
-    stem(name).chars().nth(1).is_none()
-}
-
-/// What `Id1` and `Id2`, or `ValA` and `ValB`, have in common.
+/// What `Val`, `Val2` and `ValB` have in common. Such variables differ on purpose.
 fn root(name: &str) -> &str {
-    let stem = stem(name).trim_start_matches('_');
+    let stem = name.trim_matches(|c: char| c.is_numeric() || "'′_".contains(c));
     stem.strip_suffix(char::is_uppercase).filter(|root| !root.is_empty()).unwrap_or(stem)
+}
+
+/// Whether it is one letter, with or without a number.
+fn is_short(name: &str) -> bool {
+    name.chars().filter(|c| c.is_alphabetic()).nth(1).is_none()
 }
