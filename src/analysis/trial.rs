@@ -57,7 +57,7 @@ impl Trial {
     }
 
     fn new(program: &Program, failure: Failure, runs: &[&Trace]) -> Self {
-        let (mut options, mut faults) = (Options::default(), Faults::default());
+        let (mut options, mut faults) = (Options::default().bounded(), Faults::default());
         for run in runs {
             options.horizon = options.horizon.max(run.horizon() + SLACK);
             faults.lose = faults.lose.max(run.faults().lose);
