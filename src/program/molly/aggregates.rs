@@ -161,7 +161,7 @@ fn check_sharing(first: &Clause, rule: &Clause) -> Result<(), Diagnostic> {
 
 fn check_name(atom: &Atom, heads: &HashMap<Text, Vec<&Clause>>) -> Result<(), Diagnostic> {
     let name = atom.relation.text;
-    let Some(head) = name.strip_suffix("_vars").filter(|it| heads.contains_key(&Text::from(*it)))
+    let Some(head) = name.strip_suffix("_vars").filter(|it| heads.contains_key(&Text::from(it)))
     else {
         return Ok(());
     };

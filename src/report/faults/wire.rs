@@ -17,6 +17,7 @@ pub(in crate::report) struct Report {
     format: Format,
     counterexample: wire::Verdict,
     /// The grounds of that answer, in words.
+    #[serde(skip_serializing_if = "String::is_empty")]
     reason: String,
     /// Those of the counterexample.
     #[serde(flatten)]
@@ -30,7 +31,8 @@ pub(in crate::report) struct Report {
     /// Whether no run could fail: `post` is empty at the end of the run with no fault, or no run
     /// ends with one of its tuples in `pre`.
     vacuous: bool,
-    /// The facts of `pre` that `post` does not match even with no fault.
+    /// The facts of `pre` that `post` does not match even with no fault, if there are any.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     unmet: Vec<WireFact>,
     /// With `--all`, the minimal fault sets, smallest first. They are all, unless it was stopped.
     #[serde(skip_serializing_if = "Option::is_none")]
