@@ -16,7 +16,7 @@ use super::schedules::Choice;
 use super::{Console, Failure, Flags, Status, console, pictures};
 use crate::analysis::conform::wire::{self, Saved, SavedRequest};
 use crate::analysis::conform::{Schedules, Session, Subject, suite};
-use crate::analysis::{Error, Options};
+use crate::analysis::{Error, Options, Verdict};
 use crate::load::{JsonFile, Loader, Origin};
 use crate::report::conform::Account;
 use crate::solver::supervise;
@@ -79,12 +79,13 @@ impl Args {
         let failures = self.failures(&subjects, flags)?;
         let session =
             console.working(&options, |options| self.drive(subjects, schedules, options))?;
+        let verdict = session.verdict(self.allow_unsupported);
         let account = Account {
             // The verdict is worth more than the files, so it stands if they cannot be written.
             saved: failures
-                .and_then(|folder| save(folder, &session).map_err(console::fail).ok())
+                .and_then(|folder| save(folder, &session, verdict).map_err(console::fail).ok())
                 .unwrap_or_default(),
-            verdict: session.verdict(self.allow_unsupported),
+            verdict,
             is_suite: self.suite || self.folder().is_some(),
             session: &session,
         };
@@ -144,13 +145,21 @@ impl Args {
 }
 
 /// For each result, the file that has its failing schedule.
-fn save(mut folder: Folder, session: &Session) -> Result<Vec<Option<PathBuf>>, Failure> {
+fn save(
+    mut folder: Folder,
+    session: &Session,
+    verdict: Verdict,
+) -> Result<Vec<Option<PathBuf>>, Failure> {
     let saved = session.results.iter().map(|(name, findings)| {
         let vector = findings.failing_run().map(|run| wire::vector(findings.trial.program(), run));
         vector.map(|vector| folder.save(name, "jsonl", vector)).transpose()
     });
     let saved = saved.collect::<Result<_, _>>()?;
-    folder.finish().map(|_| saved)
+    // A session that broke off has not shown that the earlier failures are mended.
+    if verdict != Verdict::Unknown && session.left_out.is_empty() {
+        folder.finish()?;
+    }
+    Ok(saved)
 }
 
 fn built_in(&(name, text): &(&str, &str)) -> Result<Subject, Failure> {

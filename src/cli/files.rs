@@ -54,8 +54,8 @@ pub(super) fn admit(
         }
         if older.len() > 0 && !is_ours(path)? {
             return refuse(
-                "that would replace a file which dedalus-sm did not save there, or which has \
-                 changed since; remove it, or save the result somewhere else",
+                "that would replace a file which this version of dedalus-sm did not save there, or \
+                 which has changed since; save the result somewhere else",
             );
         }
         // A rename would replace even a file that is read-only.

@@ -41,7 +41,9 @@ impl Record {
     /// Whether the file in `folder` still is as it was saved.
     pub(super) fn is_intact(&self, folder: &Path) -> bool {
         let path = folder.join(&self.name);
-        path.is_file() && fs::read(path).is_ok_and(|found| checksum(&found) == self.checksum)
+        // A link leads to a file that the user has moved away to keep.
+        let is_plain = fs::symlink_metadata(&path).is_ok_and(|file| file.is_file());
+        is_plain && fs::read(path).is_ok_and(|found| checksum(&found) == self.checksum)
     }
 }
 
@@ -70,6 +72,7 @@ impl Manifest {
 
     /// Call it before the file is written, so that a run which is killed leaves none unlisted.
     pub(super) fn add(&self, record: &Record) -> Result<(), Failure> {
+        let _lock = self.lock();
         let append = || {
             let mut file = File::options().append(true).create(true).open(&self.0)?;
             let heading = if file.metadata()?.len() == 0 { HEADING } else { "" };
@@ -80,6 +83,7 @@ impl Manifest {
 
     /// Drops each line that `is_outdated`, and with the last one the file.
     pub(super) fn prune(&self, is_outdated: impl Fn(&Record) -> bool) -> Result<(), Failure> {
+        let _lock = self.lock();
         let mut records = self.read()?;
         records.retain(|record| !is_outdated(record));
         if !records.is_empty() {
@@ -90,6 +94,13 @@ impl Manifest {
             fs::remove_file(&self.0).map_err(|error| self.unwritable(&error))?;
         }
         Ok(())
+    }
+
+    /// Keeps commands that share the folder from losing each other's lines. Where a folder cannot be
+    /// locked, a lost line only makes a later run refuse that file.
+    fn lock(&self) -> Option<File> {
+        let folder = File::open(files::folder_of(&self.0)).ok()?;
+        folder.lock().ok().map(|()| folder)
     }
 
     fn unwritable(&self, error: &io::Error) -> Failure {

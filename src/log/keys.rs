@@ -37,7 +37,9 @@ fn known() -> impl Iterator<Item = &'static str> {
 }
 
 pub(super) struct UnknownKeys {
-    relations: BTreeSet<&'static str>,
+    /// In lower case, since a runtime may spell them in its own way.
+    relations: BTreeSet<String>,
+    nodes: BTreeSet<String>,
     /// The keys that the user has said to ignore.
     meant: BTreeSet<String>,
     /// Each key that was passed over, and the first line that has it.
@@ -46,8 +48,9 @@ pub(super) struct UnknownKeys {
 
 impl UnknownKeys {
     pub(super) fn new(program: &Program, meant: BTreeSet<String>) -> Self {
-        let relations = program.relations().keys().map(|relation| relation.name()).collect();
-        Self { relations, meant, found: BTreeMap::new() }
+        let relations = program.relations().keys().map(|one| one.name().to_lowercase()).collect();
+        let nodes = program.nodes().iter().map(|node| node.name.as_str().to_owned()).collect();
+        Self { relations, nodes, meant, found: BTreeMap::new() }
     }
 
     /// Refuses a key of the format that was to be ignored, unless it was found out of its place.
@@ -82,30 +85,44 @@ impl UnknownKeys {
         let is_arrival = Arrival::deserialize(value).is_ok()
             && (is_fate || resembles("arrives") || ["arrival", "arrived"].contains(&key));
         let is_facts = match value {
+            Value::Number(_) => false,
+            _ if ["facts", "received", "sent"].into_iter().any(resembles) => true,
             // A word by itself, such as the name of an event, is no fact.
-            Value::String(text) => text.contains('(') && self.names_relation(text),
+            Value::String(text) if !text.contains(['(', '[']) => false,
+            Value::Bool(_) => self.names_relation(key),
             _ => self.member_has_facts(key, value),
         };
+        let is_loop =
+            resembles("loop") || ["loop", "cycle", "lasso"].iter().any(|word| key.contains(word));
         match place {
             _ if is_facts => Some("facts or messages"),
             Place::Message if is_arrival => Some("an arrival"),
-            Place::Heading | Place::Step if resembles("loop") && value.is_object() => Some("loops"),
+            Place::Heading | Place::Step if is_loop && (value.is_object() || value.is_array()) => {
+                Some("loops")
+            }
             _ => None,
         }
     }
 
     fn member_has_facts(&self, key: &str, value: &Value) -> bool {
-        value.is_array() && self.relations.contains(key) || self.has_facts(value)
+        value.is_array() && self.names_relation(key) || self.has_facts(value)
     }
 
     /// Whether any part of `value` names a relation or is shaped like a list of facts. An empty list
     /// is one, since it would say that there was nothing.
     fn has_facts(&self, value: &Value) -> bool {
         match value {
-            Value::String(text) => self.names_relation(text),
+            Value::String(text) => match serde_json::from_str(text) {
+                Ok(inner @ (Value::Array(_) | Value::Object(_))) => self.has_facts(&inner),
+                _ => self.names_relation(text.trim_start_matches(['[', '{', ' '])),
+            },
             Value::Array(items) => {
-                items.is_empty()
-                    || items.iter().any(|one| one[0].is_string() || self.has_facts(one))
+                // A node and a number are an entry of a vector clock.
+                let is_clock =
+                    |head: &str, one: &Value| self.nodes.contains(head) && one[1].is_number();
+                let is_fact =
+                    |one: &Value| one[0].as_str().is_some_and(|head| !is_clock(head, one));
+                items.is_empty() || items.iter().any(|one| is_fact(one) || self.has_facts(one))
             }
             Value::Object(members) => {
                 members.iter().any(|(key, one)| key == "fact" || self.member_has_facts(key, one))
@@ -116,7 +133,7 @@ impl UnknownKeys {
 
     /// As `ask` and `ask(a)` do.
     fn names_relation(&self, text: &str) -> bool {
-        self.relations.contains(text.split_once('(').map_or(text, |(name, _)| name))
+        self.relations.contains(&text.split_once('(').map_or(text, |(name, _)| name).to_lowercase())
     }
 
     pub(super) fn names(&self) -> Vec<String> {

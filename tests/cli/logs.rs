@@ -21,6 +21,8 @@ fn an_unknown_key_that_could_hide_facts_is_refused() {
         json!(["answer"]),
         json!(["ask(a)"]),
         json!("answer()"),
+        json!("[Answer()]"),
+        json!(r#"[["answer"]]"#),
         json!([{"to": "b", "fact": ["other"]}]),
         json!([{"dst": "b", "relation": "ask", "args": ["a"]}]),
         json!({"in": [["answer"]]}),
@@ -43,6 +45,7 @@ fn other_unknown_keys_are_ignored() {
         json!("done"),
         json!(null),
         json!([3, 1]),
+        json!([["a", 3], ["b", 1]]),
         json!(["slow", "retry"]),
         json!({"a": 3, "b": 1}),
         json!([{"span": "io", "ms": 3}]),
@@ -67,6 +70,12 @@ fn a_key_is_checked_wherever_it_stands() {
         verify(ASK, &lines(&[heading, idles("a", 0)]), &[]).exits(2).complains("<stdin>:1:");
     }
     verify(ASK, &with_key("loop", json!({"a": 0, "b": 0})), &[]).exits(2).complains("loops");
+
+    for (key, value) in
+        [("recieved", json!("answer")), ("done", json!(true)), ("cycle", json!([1, 0]))]
+    {
+        verify(ASK, &with_key(key, value), &[]).exits(2).complains(key);
+    }
 
     let mut crowded = idles("a", 0);
     (0..30).for_each(|number| crowded[format!("key{number}")] = json!(number));

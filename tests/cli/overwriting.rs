@@ -173,6 +173,7 @@ fn the_default_folder_keeps_the_failures_of_other_programs() {
     scratch.write("other.ded", RACE);
     run(&scratch, "conform race.ded -- python3 RUNTIME --bug drop-to-self").exits(1);
     run(&scratch, "conform other.ded -- python3 RUNTIME --bug drop-to-self").exits(1);
+    run(&scratch, "conform other.ded -- false").exits(3);
     run(&scratch, "conform race.ded -n 1 -- python3 RUNTIME").exits(0);
     assert_eq!(names(&scratch, "conform-failures"), ["other.jsonl"]);
 }
@@ -185,6 +186,28 @@ fn a_result_that_was_edited_is_the_users() {
     spares(&scratch, "run race.ded --out d", "d/seed-0.json", "has changed since");
     run(&scratch, "run race.ded --seed 1 --out d").exits(0);
     assert_eq!(names(&scratch, "d"), ["seed-0.json", "seed-1.json"]);
+}
+
+#[test]
+fn a_link_to_a_result_that_was_moved_away_is_not_written_through() {
+    let scratch = project();
+    run(&scratch, "run race.ded --out d").exits(0);
+    fs::rename(scratch.path("d/seed-0.json"), scratch.path("kept.json")).unwrap();
+    symlink("../kept.json", scratch.path("d/seed-0.json")).unwrap();
+    spares(&scratch, "run race.ded --steps 3 --out d", "kept.json", "did not save there");
+}
+
+#[test]
+fn commands_may_share_a_folder_at_the_same_time() {
+    let scratch = project();
+    for _ in 0..4 {
+        std::thread::scope(|scope| {
+            for (name, status) in [("check", 1), ("models", 0), ("diff", 1), ("run", 0)] {
+                let (scratch, line) = (&scratch, format!("{name} race.ded --horizon 3 --out d"));
+                scope.spawn(move || run(scratch, &line).exits(status));
+            }
+        });
+    }
 }
 
 #[test]
