@@ -6,6 +6,7 @@ pub(crate) mod cases;
 pub(crate) mod differential;
 mod expected;
 mod generator;
+mod heartbeats;
 mod logs;
 mod mutation;
 mod replay;
@@ -15,7 +16,8 @@ use std::ops::Range;
 
 pub(crate) use answers::{Answers, Scope};
 pub(crate) use brute::{BruteForce, facts_of};
-pub(crate) use generator::{random_heartbeat, random_program, random_protocol};
+pub(crate) use generator::{random_program, random_protocol};
+pub(crate) use heartbeats::random_heartbeat;
 pub(crate) use trial::{Trial, trials};
 
 use crate::program::{Draft, Program};

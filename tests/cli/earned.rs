@@ -39,9 +39,9 @@ fn forwarding_a_message_does_not_make_its_channel_unfree() {
         let program = format!("{HEARTBEAT}{forward}");
         for flags in [
             &[][..],
-            &["--horizon", "3"],
+            &["--horizon", "4"],
             &["--horizon", "20"],
-            &["--horizon", "3", "--encoding", "literal"],
+            &["--horizon", "4", "--encoding", "literal"],
         ] {
             assert_eq!(report(&program, flags, 1)["tolerant"], "no", "{forward} {flags:?}");
         }
@@ -68,7 +68,7 @@ fn other_commands_take_a_model_that_borrows_on_a_free_channel() {
 fn a_model_that_may_borrow_for_ever_on_a_cycle_makes_tolerance_unknown() {
     // The beat that a sends itself at each step may also come from the one that it got.
     let program = format!(r#"{HEARTBEAT} beat(0) | "a" <- beat(0), started()."#);
-    for flags in [&[][..], &["--horizon", "3", "--encoding", "literal"]] {
+    for flags in [&[][..], &["--horizon", "4", "--encoding", "literal"]] {
         let report = report(&program, flags, 3);
         assert_eq!([&report["consistent"], &report["tolerant"]], ["yes", "unknown"]);
         assert!(notes(&report).contains(&"not-free"), "{report}");

@@ -6,7 +6,6 @@
 //! inductive or asynchronous.
 
 mod flags;
-mod heartbeats;
 mod idioms;
 mod properties;
 
@@ -16,7 +15,6 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 pub(crate) use self::flags::random_protocol;
-pub(crate) use self::heartbeats::random_heartbeat;
 
 /// A valid program with one statement on each line. The same seed gives the same program.
 pub(crate) fn random_program(seed: u64) -> String {
