@@ -121,6 +121,8 @@ fn a_rule_that_the_defaults_do_not_reach_is_judged_on_a_wider_scope() {
     calm(&crowd, "").exits(1).says("1 to 3 nodes");
     let few = "#input R/1. #output T. size(count<u>) <- R(u). T() <- size(n), n < 3.";
     calm(few, "--nodes 1 --require monotone").exits(1);
+    calm("#input R/1. T(u) <- R(u), not R(u + 3).", "--nodes 1 --require monotone").exits(1);
+    calm("#input R/1. T(u) <- R(u), not R(u + 50).", "--nodes 1").exits(3).says("`not R(u + 50)`");
     example("no-triangle", "--nodes 1 --require monotone").exits(1);
 }
 
@@ -175,6 +177,12 @@ fn with_no_horizon_a_timer_runs_out() {
         calm(&program, "--nodes 1").exits(1).says("consistent NO");
         calm(&program, "--nodes 1 --horizon 10 --require consistent").exits(0);
     }
+    let beaten =
+        binary.replace("on() <- R(), not acked().", "on() | x <- R(), Id(x), not acked().");
+    let beaten = beaten
+        + "a()@next <- a(), not on(). b()@next <- b(), not on(). #persist d.
+        c()@next <- c(), not on().";
+    calm(&PATIENT.replace("TIMER", &beaten), "--nodes 1").exits(1).says("consistent NO");
     let late = PATIENT.replace("TIMER", "Late()@15. gaveUp() <- Late(), not acked().");
     calm(&late, "--nodes 1").exits(1).says("consistent NO");
     let endless = PATIENT.replace("TIMER", &counter.replace("12", "5000"));

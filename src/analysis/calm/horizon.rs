@@ -5,7 +5,8 @@
 //!
 //! - the length of the chain of causes that a rule needs, with negation ignored. That finds a
 //!   counter with a threshold, whether steps or messages drive it, and a late timed fact;
-//! - how long a node goes on changing once messages stop. That finds a timer that negation drives.
+//! - how long a node goes on changing once messages stop, or while the same ones keep coming. That
+//!   finds a timer that negation drives.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -29,7 +30,7 @@ const TRIED: [usize; 4] = [10, 20, 40, 80];
 /// The steps that a run needs after its last change, to deliver what is left and close its loop.
 const TO_CLOSE: usize = 3;
 
-/// In how many ways a node is left alone: 64 for each entry, in which it first receives each of its
+/// In how many ways a node is run by itself: 64 for each entry, in which it receives each of its
 /// possible messages with a chance of one in 2 to that power.
 const RARITIES: [usize; 4] = [1, 2, 4, 16];
 
@@ -73,7 +74,12 @@ fn on_network(
     for horizon in TRIED {
         let circuit =
             Circuit::with_open_input(&probed, open, horizon, scope.max_int_at(horizon), watch)?;
-        let alone = circuit.nodes.iter().map(|node| steps_alone(node, open.len(), horizon));
+        let alone = circuit.nodes.iter().map(|node| {
+            // A count of receipts grows for ever only if they never stop, which this cannot tell.
+            let counts = node.cut_short || node.past_max_int != Signal::FALSE;
+            let steps = |receiving| steps_to_repeat(node, open.len(), receiving, horizon);
+            Some(steps(2)?.max(if counts { 0 } else { steps(horizon)? }))
+        });
         let Some(alone) = alone.collect::<Option<Vec<_>>>() else { continue };
         // A rule may wait for a fact that the horizon keeps out. If no constant is past the
         // horizon, and it has not come by the last one, the rule is taken to be dead.
@@ -134,22 +140,27 @@ fn longest_chain(circuit: &Circuit, open: usize, watch: &Watch) -> Result<usize,
     Ok(longest)
 }
 
-/// The most steps until the node's state repeats, over random inputs and random receipts at its
-/// first two steps, with none later. `None` if that is more than the horizon.
-fn steps_alone(node: &NodeCircuit, open: usize, horizon: usize) -> Option<usize> {
+/// The most steps until the node's state repeats, over random inputs, and with one random set of
+/// messages at each of its first `receiving` steps. `None` if that is more than the horizon.
+fn steps_to_repeat(
+    node: &NodeCircuit,
+    open: usize,
+    receiving: usize,
+    horizon: usize,
+) -> Option<usize> {
     let mut random = ChaCha8Rng::seed_from_u64(0);
     let mut values = Values::default();
     let mut run = |rarity: usize| {
         let given = (0..node.next.len()).map(|cell| all(cell < open) & random.random::<u64>());
         let mut memories = vec![given.collect_vec()];
+        let mut rare = || (0..rarity).fold(all(true), |so, _| so & random.random::<u64>());
+        let receipts = node.inbox.iter().map(|_| rare()).collect_vec();
         let mut repeated = 0;
         for time in 0..horizon {
-            let mut rare = || (0..rarity).fold(all(time < 2), |so, _| so & random.random::<u64>());
-            let receipts = node.inbox.iter().map(|_| rare()).collect_vec();
             node.gates.evaluate(&mut values, |input| match input {
                 Input::Phase(phases) => all(phases[node.clock.phase(time)]),
                 Input::Memory(cell) => memories[time][*cell],
-                Input::Receipt(slot) => receipts[*slot],
+                Input::Receipt(slot) => receipts[*slot] & all(time < receiving),
             });
             let next = node.next.iter().map(|next| values.of(*next)).collect_vec();
             for (start, earlier) in memories.iter().enumerate().skip(2) {

@@ -1,22 +1,23 @@
-//! Asks whether a scope reaches all of a program: each rule, and both sides of each comparison.
+//! Asks whether a scope reaches all of a program: each rule, and both sides of each comparison
+//! and negation.
 
 use super::Scope;
 use crate::circuit::Circuit;
 use crate::data::Fact;
-use crate::program::{Comparator, Program, Property, Rule, RuleId};
+use crate::program::{Body, Comparator, Comparison, Expr, Program, Property, Rule, RuleId, Term};
 use crate::solver::{Stop, Watch};
 use crate::syntax::Span;
 
 /// With more possible facts than this, a circuit for them all costs too much to be probed.
 pub(super) const MOST_FACTS: usize = 256;
 
-/// A rule's body, perhaps with one comparison turned round.
+/// A rule's body, perhaps with one comparison or negation turned round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Probe {
     /// The rule is the specification's.
     pub(crate) in_spec: bool,
     pub(super) rule: RuleId,
-    /// The position of the comparison that fails.
+    /// The literal that fails, counting first the comparisons and then the negated atoms.
     pub(crate) failing: Option<usize>,
 }
 
@@ -27,25 +28,32 @@ impl Probe {
             let varying = body.comparisons.iter().enumerate().filter(|(_, one)| {
                 !(one.left.variables().is_empty() && one.right.variables().is_empty())
             });
-            let failing = [None].into_iter().chain(varying.map(|(at, _)| Some(at)));
+            let negated = (body.comparisons.len()..).take(body.negative.len());
+            let failing = varying.map(|(at, _)| at).chain(negated).map(Some).chain([None]);
             failing.map(move |failing| Self { in_spec, rule, failing })
         })
     }
 
     pub(super) fn property(self, program: &Program) -> Property {
         let mut rule = program.rules()[self.rule].clone();
-        if let Some(at) = self.failing {
-            let comparator = &mut rule.body.comparisons[at].comparator;
-            *comparator = opposite(*comparator);
+        let body = &mut rule.body;
+        match self.failing.map(|at| (at, at.checked_sub(body.comparisons.len()))) {
+            None => {}
+            Some((at, None)) => {
+                body.comparisons[at].comparator = opposite(body.comparisons[at].comparator);
+            }
+            Some((_, Some(at))) => affirm(body, at),
         }
         Property::firing(&rule)
     }
 
-    /// The program that has the rule, and the place of the rule or of the comparison.
+    /// The program that has the rule, and the place of the rule or of the literal.
     pub(crate) fn place(self, scope: &Scope) -> (&Program, Span) {
         let program = scope.spec().filter(|_| self.in_spec).unwrap_or(scope.program());
         let rule = &program.rules()[self.rule];
-        (program, self.failing.map_or(rule.span, |at| rule.body.comparisons[at].span))
+        let compared = rule.body.comparisons.iter().map(|one| one.span);
+        let mut literals = compared.chain(rule.body.negative.iter().map(|atom| atom.span));
+        (program, self.failing.and_then(|at| literals.nth(at)).unwrap_or(rule.span))
     }
 
     /// How many input values it might take to match.
@@ -53,6 +61,23 @@ impl Probe {
         let rule = &self.place(scope).0.rules()[self.rule];
         scope.flow.demand(usize::from(self.in_spec), self.rule.index(), rule)
     }
+}
+
+/// Makes a negated atom positive. No positive atom may hold a computed variable, so a fresh one
+/// takes its place, and is compared with it.
+fn affirm(body: &mut Body, at: usize) {
+    let mut atom = body.negative.remove(at);
+    for arg in &mut atom.args {
+        if let Term::Var(var) = *arg
+            && body.bindings.iter().any(|binding| binding.target == var)
+        {
+            let fresh = body.variables.push(body.variables[var].clone());
+            let (left, right, span) = (Expr::Var(fresh), Expr::Var(var), atom.span);
+            body.comparisons.push(Comparison { left, comparator: Comparator::Eq, right, span });
+            *arg = Term::Var(fresh);
+        }
+    }
+    body.positive.push(atom);
 }
 
 fn opposite(comparator: Comparator) -> Comparator {

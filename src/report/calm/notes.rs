@@ -132,7 +132,7 @@ fn cite(scope: &Scope, probe: Probe) -> String {
 fn unmatched(scope: &Scope, probe: Probe) -> String {
     let (program, span) = probe.place(scope);
     let (subject, verb) =
-        if probe.failing.is_some() { ("comparison", "fails") } else { ("rule", "fires") };
+        if probe.failing.is_some() { ("condition", "fails") } else { ("rule", "fires") };
     let (quoted, line) = (program.quote(span), cite(scope, probe));
     format!("The {subject} `{quoted}` ({line}) {verb} on no input in scope.")
 }
