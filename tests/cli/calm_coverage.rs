@@ -90,6 +90,39 @@ fn so_is_whatever_else_an_input_is_held_against() {
 }
 
 #[test]
+fn a_typed_column_has_only_values_of_its_type_so_a_saved_witness_loads() {
+    let program = r#"#input Grant(string, int), Ban/1. #output T.
+        T(u) <- Grant(u, _), not Ban(u), u != "root"."#;
+    let scratch = Scratch::new();
+    let flags = format!("--nodes 1 --format json --out {}", scratch.path(""));
+    let report = calm(program, &flags).exits(0).json();
+    let users = json!(["root", "v1", "v2"]);
+    assert_eq!(report["columns"], json!({"Ban": [users], "Grant": [users, [1, 2]]}));
+    run(&["check", &scratch.path("monotone-2.ded")]).exits(0);
+}
+
+#[test]
+fn tolerance_covers_the_models_with_no_lasso() {
+    // In an SZ-model each beat arrives one step early, so none is missed.
+    let beats = r#"#input R/0. #output T, U. #persist missed. #node a, monitor.
+        U() <- R().
+        started()@next <- Id("a").
+        beat() | "a" <- started().
+        missed()@next <- Id("a"), not beat().
+        T() <- Id("a"), not missed()."#;
+    let forwarded = r#"beat() | "monitor" <- beat(), Id("a")."#;
+    calm(&format!("{beats} {forwarded}"), "--require tolerant").exits(1);
+    let echoed = r#"beat() | "a" <- beat(), Id("monitor"), Never(). #input Never/0."#;
+    let counted = "#input Count/0. n(0) <- Start(), Count(). n(i + 1)@next <- n(i), not missed().
+        n(i)@next <- n(i), missed().";
+    for rules in [&format!("{forwarded} {echoed}"), counted] {
+        let outcome = calm(&format!("{beats} {rules}"), "--require tolerant --horizon 6");
+        assert!([1, 3].contains(&outcome.status), "{outcome:?}");
+    }
+    example("closure", "--require tolerant").exits(0);
+}
+
+#[test]
 fn so_are_the_constants_of_the_specification() {
     let scratch = Scratch::new();
     let spec = scratch.write("spec.dl", r#"T(u) <- R(u), u != "root"."#);

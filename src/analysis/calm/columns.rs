@@ -2,15 +2,15 @@
 //!
 //! A column has the integers 1..K. The rules' tests sort all values into kinds, and the column also
 //! gets values of each kind that those integers miss. With K = 2, `x == "yes"` adds "yes", and
-//! `x > 100` adds 101 and 102.
+//! `x > 100` adds 101 and 102. A column of strings has "v1" to "vK" in place of the integers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::flow::{Flow, Test};
+use super::flow::{Column, Flow, Test};
 use crate::data::{Fact, Relation, Text, Value};
-use crate::program::Program;
+use crate::program::{ColumnType, Program};
 
 /// A kind gets K values if the scope then has at most this many possible facts, and else one. More
 /// values show more, but each fact makes four times as many distributions on two nodes.
@@ -24,11 +24,25 @@ pub(crate) struct Columns {
 
 impl Columns {
     pub(super) fn new(program: &Program, flow: &Flow, values: usize, nodes: &[Text]) -> Self {
+        let inputs = program.relations().iter().filter(|(_, signature)| signature.input);
+        let type_of = |(relation, at): Column| program.column_types(relation).map(|all| all[at]);
+        let columns = inputs.clone().flat_map(|(name, one)| (0..one.arity).map(|at| (*name, at)));
+        let strings = columns.filter(|one| type_of(*one) == Some(ColumnType::String)).collect_vec();
+        let range_of = |column: Column, each: usize| {
+            // A column with no type takes strings if it is joined with one that has them.
+            let has_strings = type_of(column) != Some(ColumnType::Int)
+                && strings.iter().any(|other| flow.links(column, *other));
+            let usual = (1..).take(values).map(|number| match has_strings {
+                true => Value::from(format!("v{number}").as_str()),
+                false => Value::Int(number),
+            });
+            let mut range = range(&flow.tests_of(column), usual.collect(), each, nodes);
+            range.retain(|value| type_of(column).is_none_or(|own| own == ColumnType::of(*value)));
+            range
+        };
         let with = |each: usize| {
-            let inputs = program.relations().iter().filter(|(_, signature)| signature.input);
-            let ranges = inputs.map(|(&relation, signature)| {
-                let column = |at| range(&flow.tests_of((relation, at)), values, each, nodes);
-                (relation, (0..signature.arity).map(column).collect())
+            let ranges = inputs.clone().map(|(&relation, signature)| {
+                (relation, (0..signature.arity).map(|at| range_of((relation, at), each)).collect())
             });
             Self { ranges: ranges.collect() }
         };
@@ -57,8 +71,8 @@ impl Columns {
     }
 }
 
-/// 1..=`values`, and up to `each` values of every kind that those lack.
-fn range(tests: &[&Test], values: usize, each: usize, nodes: &[Text]) -> Vec<Value> {
+/// Adds to `range` up to `each` values of every kind that it lacks.
+fn range(tests: &[&Test], mut range: BTreeSet<Value>, each: usize, nodes: &[Text]) -> Vec<Value> {
     let mut tests = tests.iter().map(|test| (*test).clone()).collect_vec();
     if tests.contains(&Test::Order) {
         let spelled = tests.iter().flat_map(|test| {
@@ -72,7 +86,6 @@ fn range(tests: &[&Test], values: usize, each: usize, nodes: &[Text]) -> Vec<Val
         tests.extend(nodes.iter().map(|name| Test::Is(Value::Str(*name))));
     }
     let kind = |value: Value| tests.iter().map(|test| passes(value, test)).collect_vec();
-    let mut range: BTreeSet<_> = (1..).take(values).map(Value::Int).collect();
     let usual: BTreeSet<_> = range.iter().copied().map(kind).collect();
     let mut added = BTreeMap::<_, usize>::new();
     for value in tests.iter().flat_map(|test| candidates(test, each)).unique() {
@@ -96,7 +109,7 @@ fn passes(value: Value, test: &Test) -> bool {
     }
 }
 
-/// Values on both sides of the test, the nearest first. Every integer is below every string.
+/// Values on both sides of the test, the nearest first.
 fn candidates(test: &Test, each: usize) -> Vec<Value> {
     match test {
         Test::Below(Value::Int(bound)) | Test::Above(Value::Int(bound)) => {
@@ -104,7 +117,8 @@ fn candidates(test: &Test, each: usize) -> Vec<Value> {
             near.filter_map(|step| bound.checked_add(step)).map(Value::Int).collect()
         }
         Test::Below(Value::Str(bound)) | Test::Above(Value::Str(bound)) => {
-            (0..=each).map(|more| format!("{bound}{}", "z".repeat(more)).as_str().into()).collect()
+            let above = (0..=each).map(|more| format!("{bound}{}", "z".repeat(more)));
+            above.chain([String::new()]).map(|text| text.as_str().into()).collect()
         }
         _ => test.values(),
     }

@@ -125,6 +125,11 @@ impl Flow {
         held.max(largest.unwrap_or(0) as usize)
     }
 
+    /// Whether values can pass between two input columns.
+    pub(super) fn links(&self, one: Column, other: Column) -> bool {
+        self.classes.equiv(self.columns[&one], self.columns[&other])
+    }
+
     fn tests_at(&self, item: usize) -> impl Iterator<Item = &Test> {
         let own = self.tests.iter().filter(move |(other, _)| self.classes.equiv(item, *other));
         own.map(|(_, test)| test)
