@@ -213,7 +213,7 @@ fn with_no_horizon_a_timer_runs_out() {
     let beaten =
         binary.replace("on() <- R(), not acked().", "on() | x <- R(), Id(x), not acked().");
     let beaten = beaten
-        + "a()@next <- a(), not on(). b()@next <- b(), not on(). #persist d.
+        + " a()@next <- a(), not on(). b()@next <- b(), not on(). #persist d.
         c()@next <- c(), not on().";
     calm(&PATIENT.replace("TIMER", &beaten), "--nodes 1").exits(1).says("consistent NO");
     let late = PATIENT.replace("TIMER", "Late()@15. gaveUp() <- Late(), not acked().");

@@ -87,3 +87,15 @@ fn the_recipe_for_gnu_parallel_reruns_only_a_killed_part() {
     follow().exits(0).says("Holds within the scope");
     assert_eq!(scratch.read("calls").matches("--shard").count(), 8 + 1);
 }
+
+#[test]
+fn a_part_that_does_not_say_what_it_covered_is_not_taken_on_trust() {
+    let scratch = Scratch::new();
+    let search = ["calm", "examples/calm/closure.ded", "--shard", "1/1"];
+    let mut part = run(&search).exits(0).json();
+    merge(&[&scratch.write("new", part.to_string()), "--require", "tolerant"]).exits(0);
+    part["question"].as_object_mut().unwrap().remove("context").unwrap();
+    let old = scratch.write("old", part.to_string());
+    merge(&[&old]).exits(0);
+    merge(&[&old, "--require", "tolerant"]).exits(3).says("run the shards again");
+}

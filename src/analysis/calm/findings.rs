@@ -75,6 +75,8 @@ pub(crate) enum Gap {
     Unreached { probe: Probe, enough: Option<Extent> },
     /// The conclusion of a theorem fails, so its premise does on some larger scope.
     Refuted { source: &'static str, premise: Notion, conclusion: Notion },
+    /// The parts that were merged do not cover the SZ-models with no lasso.
+    OnlyLassos,
     /// A limit was reached before it was known what the scope covers.
     Stopped,
 }

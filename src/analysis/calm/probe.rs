@@ -29,7 +29,8 @@ impl Probe {
                 !(one.left.variables().is_empty() && one.right.variables().is_empty())
             });
             let negated = (body.comparisons.len()..).take(body.negative.len());
-            let failing = varying.map(|(at, _)| at).chain(negated).map(Some).chain([None]);
+            let failing =
+                [None].into_iter().chain(varying.map(|(at, _)| at).chain(negated).map(Some));
             failing.map(move |failing| Self { in_spec, rule, failing })
         })
     }

@@ -3,9 +3,7 @@
 use itertools::Itertools;
 
 use super::evidence;
-use crate::analysis::Verdict;
-use crate::analysis::calm::{Basis, Extent, Findings, Gap, Notion, Probe, Scope};
-use crate::analysis::check::Note;
+use crate::analysis::calm::{Basis, Extent, Findings, Gap, Probe, Scope};
 use crate::data::Value;
 use crate::report::layout::some_of;
 use crate::report::notes;
@@ -22,19 +20,13 @@ pub(super) fn remarks(findings: &Findings) -> Vec<Remark> {
     let doubts = findings.judgements.values().filter_map(|one| one.doubt.as_ref());
     let doubts = doubts.flat_map(|doubt| {
         let input = evidence::input(&doubt.program);
-        let telling = doubt.notes.iter().filter(|note| !matches!(note, Note::NotFree(_)));
-        telling.map(move |note| {
+        doubt.notes.iter().map(move |note| {
             (
                 kind(note),
                 format!("On the input {input}: {}", notes::sentence(program, horizon, note)),
             )
         })
     });
-    let bound = program.relations().iter().filter(|(_, one)| one.message && !one.free);
-    let bound = bound.map(|(relation, _)| *relation).collect_vec();
-    let is_tolerant = findings.holds(Notion::Tolerant) == Verdict::Yes;
-    let not_free = (is_tolerant && !bound.is_empty()).then_some(Note::NotFree(bound));
-    let not_free = not_free.map(|note| (kind(&note), notes::sentence(program, horizon, &note)));
     let gaps = findings.judgements.values().filter_map(|one| match &one.basis {
         Basis::Lacking(lacking) => gap(scope, lacking),
         _ => None,
@@ -43,7 +35,6 @@ pub(super) fn remarks(findings: &Findings) -> Vec<Remark> {
     let others = [
         discarded(scope).map(|text| ("discarded-nodes", text)),
         dormant(findings),
-        not_free,
         scope.context.has_properties.then(|| ("unjudged-properties", properties.to_owned())),
         findings.stopped.map(|stop| ("stopped", stopped(stop))),
     ];
@@ -65,7 +56,7 @@ pub(crate) fn discarded(scope: &Scope) -> Option<String> {
 /// `None` where another note has the cause.
 fn gap(scope: &Scope, gap: &Gap) -> Option<Remark> {
     Some(match gap {
-        Gap::DiscardedNodes | Gap::Stopped => return None,
+        Gap::DiscardedNodes | Gap::OnlyLassos | Gap::Stopped => return None,
         Gap::OneNetwork => ("one-network", one_network(scope)),
         Gap::Horizon => (
             "horizon",

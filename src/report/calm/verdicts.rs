@@ -56,6 +56,7 @@ fn lack(gap: &Gap) -> &'static str {
         Gap::NothingToLose => "no instance that was extended has an output to lose",
         Gap::Unreached { .. } => "the scope does not reach every rule",
         Gap::Refuted { .. } => "a theorem shows a failure beyond the scope",
+        Gap::OnlyLassos => "these parts miss the SZ-models with no lasso; run the shards again",
         Gap::Stopped => "not settled",
     }
 }

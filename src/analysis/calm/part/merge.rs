@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Part;
 use crate::analysis::calm::checker::Checker;
 use crate::analysis::calm::tally::Tally;
-use crate::analysis::calm::{Findings, Notion, coverage, horizon, verdicts};
+use crate::analysis::calm::{Findings, Gap, Notion, coverage, horizon, verdicts};
 use crate::analysis::{Error, Options};
 use crate::limits::HORIZON;
 
@@ -58,6 +58,10 @@ impl Merger {
         if scope.cases.len() != first.question.cases {
             return Err(damaged(name));
         }
+        // The search behind such a part looked only at lassos.
+        let misses_models = first.question.context.is_none()
+            && (scope.program().unfree_messages().next().is_some()
+                || scope.program().without_stray_counters().is_some());
         let mut tally = Tally::default();
         for (name, part) in self.0.into_values() {
             tally.absorb(&part.into_tally(&scope).ok_or_else(|| damaged(&name))?);
@@ -66,7 +70,9 @@ impl Merger {
         let is_shallow = scope.context.default_horizon
             && horizon::needed(&scope).is_none_or(|needed| needed > scope.options.horizon);
         Arc::make_mut(&mut scope).is_shallow = is_shallow;
-        coverage::qualify(verdicts::conclude(&scope, &tally, &checker)?, &checker)
+        let mut findings = verdicts::conclude(&scope, &tally, &checker)?;
+        findings.withhold(misses_models.then_some(Notion::Tolerant), &Gap::OnlyLassos);
+        coverage::qualify(findings, &checker)
     }
 
     fn require_all(&self, shards: usize) -> Result<(), Error> {

@@ -22,7 +22,7 @@ pub(super) struct Question {
     literal: bool,
     pub(super) cases: usize,
     /// A part without it is taken to have left to the default whatever has its default value.
-    context: Option<Context>,
+    pub(super) context: Option<Context>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -87,7 +87,7 @@ impl Question {
         let mut scope = Scope::new(&program, spec.as_ref(), extent, Some(required), &options)?;
         scope.context = self.context.clone().unwrap_or(Context {
             default_values: extent.values == Extent::DEFAULT_VALUES,
-            default_horizon: horizon == Options::default().horizon,
+            default_horizon: horizon == Options::default().bounded().horizon,
             ..scope.context.clone()
         });
         Ok(scope)

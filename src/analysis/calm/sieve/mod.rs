@@ -20,7 +20,7 @@ use crate::analysis::Error;
 use crate::circuit::{Circuit, Signal};
 use crate::data::{Fact, NodeId};
 use crate::solver::Watch;
-use crate::trace::{Faults, Output};
+use crate::trace::{Faults, Output, Semantics};
 
 /// With more facts to search than this, one circuit for them all would dwarf that of any instance.
 pub(super) const MOST_OPEN: usize = 64;
@@ -45,6 +45,8 @@ pub(super) struct Sieve<'a> {
     /// The cell of each fact of the current instance.
     instance: Vec<usize>,
     bounds: BTreeMap<Concern, Bound>,
+    /// A counter that no output needs could keep even a loose lasso from closing.
+    has_stray_counter: bool,
 }
 
 impl<'a> Sieve<'a> {
@@ -56,12 +58,15 @@ impl<'a> Sieve<'a> {
         watch: &'a Watch,
     ) -> Result<Self, Error> {
         let (program, horizon) = (&scope.networks[network], scope.options.horizon);
-        let circuit = Circuit::with_open_input(program, &open, horizon, scope.max_int(), watch)?;
+        // Its SZ lassos then stand for the SZ-models with no lasso too.
+        let loose = program.loosened();
+        let circuit = Circuit::with_open_input(&loose, &open, horizon, scope.max_int(), watch)?;
         let outputs = circuit.outputs().map(|(node, fact, signal)| (fact.clone(), (node, signal)));
         let outputs = outputs.into_group_map().into_iter().sorted().collect();
         let faults = scope.options.faults();
         let network = OpenCircuit { circuit, open, outputs, horizon, faults, watch };
-        Ok(Self { network, instance: Vec::new(), bounds: BTreeMap::new() })
+        let has_stray_counter = program.without_stray_counters().is_some();
+        Ok(Self { network, instance: Vec::new(), bounds: BTreeMap::new(), has_stray_counter })
     }
 
     /// Turns to another instance.
@@ -96,6 +101,9 @@ impl<'a> Sieve<'a> {
         distribution: Option<&Distribution>,
         output: &Pattern,
     ) -> Result<bool, Error> {
+        if self.has_stray_counter && concern == Concern::OtherOutput(Semantics::Sz) {
+            return Ok(false);
+        }
         let premises = Premises { instance: &self.instance, distribution, output };
         let bound = self.bounds.entry(concern).or_insert_with(|| Bound::new(concern));
         bound.clears(&self.network, &premises)
