@@ -131,7 +131,7 @@ fn the_relation_graph_marks_points_of_order() {
 fn the_page_has_every_verdict_and_draws_every_witness() {
     let scratch = Scratch::new();
     let html = ["--html", &scratch.path("page.html")];
-    calm("difference", &html).exits(0);
+    calm("difference", &[&html[..], &["--require", "sound,disjoint-monotone"]].concat()).exits(1);
     let page = scratch.read("page.html");
     assert!(page.contains(r#">sound</th><td class="no">"#), "{page}");
     assert!(page.contains(r#">disjoint-monotone</th><td class="yes">"#), "{page}");
