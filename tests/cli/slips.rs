@@ -225,6 +225,9 @@ fn a_string_that_matches_nothing_and_is_nearly_another_is_refused() {
         r#"#never decided(v), v = "commmit"."#,
         r#"#sometimes decided(_), not decided("comit")."#,
         r#"T() <- decided(v), v != "comit"."#,
+        r#"decided("comit") <- Start(). #never decided("commit")."#,
+        r#"decided("Commit") <- Start(). #never decided("commit")."#,
+        r#"decided(cmomit)@0. #never decided("commit")."#,
         r#"#const want = "comit". #never decided($want)."#,
         r#"#const mode = "commit". T() <- $mode == "comit"."#,
     ];
@@ -242,6 +245,8 @@ fn a_string_that_matches_nothing_and_is_nearly_another_is_refused() {
         &format!(r#"{decides} #never decided("abort")."#),
         &format!(r#"{decides} Sought("comit"). #never decided(v), Sought(v)."#),
         r#"R(ack). R(active). R(value1). #never R("nack"). #never R("inactive"). #never R("value2")."#,
+        r#"R(prepare). R(prepared). R(anna). R(anne). R(Anna). T() <- R("prepare"), R("anna")."#,
+        r#"R(trial). R(trail). T() <- R("trial"). #sometimes R("trail")."#,
         r#"R(commit). S(abort). #never S("commits")."#,
         r#"#input R/1. T("ready") <- Start(). T(v) <- R(v). #never T("read")."#,
         r#"m() | "nobody" <- Start(). m() | 7 <- Start(). #node server."#,

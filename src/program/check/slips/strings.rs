@@ -21,6 +21,7 @@ pub(super) fn check(subject: &Subject<'_>, domains: &Domains, errors: &mut Findi
         if errors.len() == before {
             check_look_alikes(subject, domain, errors);
             check_quotes(subject, domains, id, errors);
+            check_untested(subject, domain, errors);
         }
     }
 }
@@ -90,6 +91,47 @@ fn check_tests(domain: &Domain, errors: &mut Findings) {
             errors.push(error.label(place, format!("this has {near}")));
         }
     }
+}
+
+/// `goto("ilde")` in one head, where other heads have the "idle" that bodies look for.
+fn check_untested(subject: &Subject<'_>, domain: &Domain, errors: &mut Findings) {
+    if domain.tested.is_empty() {
+        return;
+    }
+    let untested = domain.supplied.iter().filter(|(text, _)| {
+        subject.written.contains(*text)
+            && !domain.tested.contains_key(*text)
+            && !subject.is_node(**text)
+    });
+    for (text, &span) in untested {
+        // Data may well have both `ann` and `Ann`.
+        let is_data = || subject.given.columns.values().any(|it| it.strings.contains_key(text));
+        let near = domain.tested.iter().find(|(other, _)| {
+            is_misspelling(text, other)
+                && domain.supplied.contains_key(*other)
+                && (is_garbled(text, other) || (text.eq_ignore_ascii_case(other) && !is_data()))
+        });
+        if let Some((near, &place)) = near {
+            let [text, near] = [text, near].map(|text| quoted(text));
+            let cause = format!("nothing looks for {text}, which is nearly {near}");
+            let remedy = format!(
+                "spell both alike; if they differ on purpose, name {text} in a body or a property"
+            );
+            let error = Diagnostic::new(Code::Misspelt, cause, remedy).at(span);
+            errors.push(error.label(place, format!("this looks for {near}")));
+        }
+    }
+}
+
+/// Whether two near words differ by swapped letters, or by one that is dropped from the middle.
+/// Words that differ on purpose tend to do so in another way, as `prepare` and `prepared` do.
+fn is_garbled(a: &str, b: &str) -> bool {
+    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    a.chars().sorted().eq(b.chars().sorted())
+        || (long.len() >= 5
+            && long.len() == short.len() + 1
+            && !long.starts_with(short)
+            && !long.ends_with(short))
 }
 
 /// `$mode == "fsat"`, where the constant is "fast" and no comparison asks for that.
