@@ -24,4 +24,4 @@ pub(crate) use foreign::foreign_dialect;
 pub(crate) use parser::{parse, parse_as};
 pub use render::Diagnostics;
 pub(crate) use source::{Source, Sources, Span};
-pub(crate) use wording::{counted, is_misspelling, is_near, listed, nearest, printable};
+pub(crate) use wording::{counted, is_misspelling, listed, nearest, printable};

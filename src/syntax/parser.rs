@@ -9,11 +9,17 @@ use super::{Code, Diagnostic, Dialect, Findings, Source, Span, percent, unexpect
 /// The unit of error recovery.
 pub(crate) enum Phrase {
     Statement(Statement),
-    /// `#input`: each relation with its arity, and with its types if they are given.
-    Input(Vec<(Name, i64, Option<Vec<Name>>)>),
+    Input(Vec<Input>),
     /// `#node a, b {`.
     Open(Vec<NodeName>),
     Close,
+}
+
+/// `R/2` or `R(string, int)` in an `#input`.
+pub(crate) struct Input {
+    pub(super) name: Name,
+    pub(super) arity: i64,
+    pub(super) types: Option<Vec<Name>>,
 }
 
 /// The statements of `source` that are well formed. Each of the others adds to `errors`.
@@ -55,8 +61,8 @@ fn parse_phrase(
     }
     let parsed = PhraseParser::new().parse(file, tokens.iter().copied().map(Ok));
     let parsed = parsed.map_err(|error| unexpected::explain(error, dialect, file, source, tokens));
-    errors
-        .ok(parsed.and_then(|phrase| percent::check(file, source.text(), tokens).map(|()| phrase)))
+    errors.ok(parsed
+        .and_then(|phrase| percent::check(dialect, file, source.text(), tokens).map(|()| phrase)))
 }
 
 #[derive(Default)]
@@ -78,9 +84,9 @@ impl Outline {
         match phrase {
             Phrase::Statement(statement) => self.statements.push(statement),
             Phrase::Input(inputs) => {
-                let arities = inputs.iter().map(|&(name, arity, _)| (name, arity)).collect();
+                let arities = inputs.iter().map(|input| (input.name, input.arity)).collect();
                 self.statements.push(Statement { kind: StatementKind::Input(arities), span });
-                let types = inputs.into_iter().filter_map(|(name, _, types)| Some((name, types?)));
+                let types = inputs.into_iter().filter_map(|input| Some((input.name, input.types?)));
                 let types: Vec<_> = types.collect();
                 if !types.is_empty() {
                     self.statements.push(Statement { kind: StatementKind::Types(types), span });

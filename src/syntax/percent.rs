@@ -6,10 +6,15 @@ use logos::Logos;
 use super::dedalus::PhraseParser;
 use super::lexer::Lexeme;
 use super::token::Token;
-use super::{Code, Diagnostic, Span};
+use super::{Code, Diagnostic, Dialect, Span};
 
 /// Refuses a well-formed phrase that is also well formed with `mod` for one of its `%`.
-pub(super) fn check(file: usize, text: &str, tokens: &[Lexeme]) -> Result<(), Diagnostic> {
+pub(super) fn check(
+    dialect: Dialect,
+    file: usize,
+    text: &str,
+    tokens: &[Lexeme],
+) -> Result<(), Diagnostic> {
     for (index, (before, after)) in tokens.iter().tuple_windows().enumerate() {
         let gap = text[before.2..after.0].trim_start();
         let Some(comment) = gap.strip_prefix('%') else { continue };
@@ -17,7 +22,10 @@ pub(super) fn check(file: usize, text: &str, tokens: &[Lexeme]) -> Result<(), Di
         let comment = comment.split(['\r', '\n']).next().unwrap_or_default();
         if reads_as_code(file, tokens, index + 1, start, comment) {
             let cause = "this `%` starts a comment, which reads like a remainder";
-            let remedy = "write `mod` for the remainder, or `//` for a comment";
+            let remedy = match dialect {
+                Dialect::Native => "write `mod` for the remainder, or `//` for a comment",
+                Dialect::Molly => "write a remainder as `X - X / 2 * 2`, or `//` for a comment",
+            };
             let span = Span::new(file, start..start + 1 + comment.len());
             return Err(Diagnostic::new(Code::Percent, cause, remedy).at(span));
         }

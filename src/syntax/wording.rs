@@ -51,13 +51,8 @@ fn slips(a: &str, b: &str) -> Option<usize> {
     (slips <= allowed).then_some(slips)
 }
 
-/// Whether one name could be a misspelling of the other.
-pub(crate) fn is_near(a: &str, b: &str) -> bool {
-    slips(a, b).is_some()
-}
-
 /// Whether one text is so likely a misspelling of the other that a program may be refused for it.
-/// That is stricter than [`is_near`]: `node1` and `node2`, `get` and `set`, or
+/// That is stricter than [`nearest`], which only suggests: `node1` and `node2`, `get` and `set`, or
 /// `active` and `inactive` differ on purpose.
 pub(crate) fn is_misspelling(a: &str, b: &str) -> bool {
     let [x, y] = [a, b].map(|text| text.trim().trim_matches('"'));

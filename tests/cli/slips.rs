@@ -162,7 +162,8 @@ fn a_lone_variable_that_nearly_matches_another_is_refused() {
             ("T(v) <- R(v), v = commit. R(abort).", "the string \"commit\""),
         ],
     );
-    let pairs = ["id1 id2", "valA valB", "x x'", "bal val", "new now", "minValue maxValue"];
+    let pairs =
+        ["id1 id2", "Cli Cli2", "valA valB", "x x'", "bal val", "new now", "minValue maxValue"];
     for (a, b) in pairs.map(|pair| pair.split_once(' ').unwrap()) {
         load(&[&format!("T({a}) <- R({a}, {b}). R(1, 2).")]);
     }

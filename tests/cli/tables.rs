@@ -66,7 +66,7 @@ fn check(program: &str, tables: &[(&str, &str)], flags: &[&str]) -> Outcome {
 #[test]
 fn the_declaration_that_a_refusal_shows_gives_the_right_verdict() {
     let ring = "seen(v) | y <- Token(v), Next(y). #never seen(_).";
-    let cases: [(&str, &[(&str, &str)], &str); 5] = [
+    let cases: [(_, &[_], _); 5] = [
         (ring, &[("Next@", "1,2\n2,1"), ("Token@", "1,gold")], "#input Next(string)."),
         (
             r#"open(d) <- Grant(_, d). #never Grant("900", _)."#,
