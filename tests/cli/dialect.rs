@@ -78,7 +78,8 @@ fn pre_and_post_may_read_a_time_within_the_horizon() {
     let reading = |time| format!("{rules} post(Me, I) :- n(Me, I)@{time};");
     check(&reading(2), "").exits(0);
     check(&reading(3), "").exits(1);
-    check(&reading(12), "").exits(3).says("The horizon is too small");
+    check(&reading(12), "").exits(1);
+    check(&reading(12), "--horizon 10").exits(3).says("The horizon is too small");
 }
 
 #[test]

@@ -99,7 +99,7 @@ fn every_link_leads_to_a_file() {
 fn the_command_line_page_names_every_command_and_shared_flag() {
     let page = fs::read_to_string(Path::new(ROOT).join("docs/command-line.md")).unwrap();
     let help = crate::harness::run(&["--help"]).exits(0).stdout;
-    let flags = help.split([' ', '\n', '`', ',', '[']).filter(|word| word.starts_with("--"));
+    let flags = help.split([' ', '\n', '`', ',', '[', '=']).filter(|word| word.starts_with("--"));
     for word in flags.map(String::from).chain(crate::usage::commands()) {
         assert!(page.contains(&format!("`{word}")), "{word}");
     }
