@@ -8,7 +8,7 @@ use crate::interpreter::{Mishap, MishapKind};
 use crate::limits::HORIZON;
 use crate::program::Program;
 use crate::rewrite::{Bounds, Goal, Question};
-use crate::search::{Ledger, Query, Search, Tally};
+use crate::search::{Ledger, Query, Reliance, Search, Tally};
 use crate::solver::Watch;
 use crate::trace::{Faults, Semantics};
 
@@ -45,30 +45,40 @@ impl Options {
 
 /// Fails if arithmetic fails in some causal window.
 pub(crate) fn require_sound_arithmetic(search: &Search) -> Result<(), Error> {
-    let mishap = find_mishap(search, Semantics::Causal, Goal::Arithmetic)?;
+    let (mishap, _) = find_mishap(search, Semantics::Causal, Goal::Arithmetic)?;
     mishap.map_or(Ok(()), |mishap| Err(Error::arithmetic(search.program(), &mishap)))
 }
 
 /// Why some models under `semantics` may be missed, given that causal arithmetic is sound.
 pub(crate) fn hidden_models(search: &Search, semantics: Semantics) -> Result<Option<Note>, Error> {
-    if let Some(mishap) = find_mishap(search, semantics, Goal::PastMaxInt)? {
-        return Ok(Some(Note::PastMaxInt {
-            semantics,
-            rule: mishap.span,
-            max_int: search.bounds().max_int,
-        }));
-    }
-    if semantics == Semantics::Causal {
-        return Ok(None);
-    }
-    let mishap = find_mishap(search, semantics, Goal::Arithmetic)?;
-    Ok(mishap.map(|mishap| Note::SzArithmetic { at: mishap.span, cause: mishap.detail }))
+    Ok(hidden_models_and_reliance(search, semantics)?.0)
 }
 
-fn find_mishap(search: &Search, semantics: Semantics, goal: Goal) -> Result<Option<Mishap>, Error> {
+/// The same, and what the proof relies on if none is missed.
+pub(crate) fn hidden_models_and_reliance(
+    search: &Search,
+    semantics: Semantics,
+) -> Result<(Option<Note>, Reliance), Error> {
+    let (past, reliance) = find_mishap(search, semantics, Goal::PastMaxInt)?;
+    if past.is_some() || semantics == Semantics::Causal {
+        let max_int = search.bounds().max_int;
+        let note = past.map(|mishap| Note::PastMaxInt { semantics, rule: mishap.span, max_int });
+        return Ok((note, reliance));
+    }
+    let (failure, further) = find_mishap(search, semantics, Goal::Arithmetic)?;
+    let note = failure.map(|mishap| Note::SzArithmetic { at: mishap.span, cause: mishap.detail });
+    Ok((note, reliance.max(further)))
+}
+
+fn find_mishap(
+    search: &Search,
+    semantics: Semantics,
+    goal: Goal,
+) -> Result<(Option<Mishap>, Reliance), Error> {
     let (tally, faults) = (Tally::default(), Faults::default());
     search.find(&Query::new(Question { semantics, faults, goal }, 1), &tally)?;
-    let Some((_, window)) = tally.take().witnesses.pop() else { return Ok(None) };
+    let mut found = tally.take();
+    let Some((_, window)) = found.witnesses.pop() else { return Ok((None, found.reliance)) };
     let mishaps = search
         .interpreter()
         .replay(&window, faults)
@@ -79,5 +89,5 @@ fn find_mishap(search: &Search, semantics: Semantics, goal: Goal) -> Result<Opti
     });
     let (_, mishap) =
         wanted.next().ok_or_else(|| Error::Internal("a window has lost its mishap".into()))?;
-    Ok(Some(mishap))
+    Ok((Some(mishap), found.reliance))
 }

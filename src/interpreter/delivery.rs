@@ -1,11 +1,13 @@
 //! The part of a replay that concerns channels: arrivals, losses, and lasso conditions 2 and 3.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::replay::Checked;
 use super::{Interpreter, Violation, ViolationKind};
 use crate::data::{Fact, NodeId};
+use crate::program::OFTEN;
 use crate::trace::{Arrival, Faults, Semantics, StepId, Trace};
 
 /// What happens on one channel. Lost messages are not counted.
@@ -51,7 +53,9 @@ impl Interpreter {
                 };
                 traffic.received_in_loop |= trace.in_loop(at);
                 if !arrived.contains(&(at, fact)) {
-                    if trace.semantics == Semantics::Causal || !traffic.sent_in_loop {
+                    if trace.semantics == Semantics::Causal
+                        || !traffic.sent_in_loop && !traffic.ample
+                    {
                         return Err(ViolationKind::NotSent(fact.clone()).at(trace, at));
                     }
                     traffic.from_beyond.get_or_insert(at);
@@ -107,6 +111,12 @@ impl Interpreter {
                     traffic.repaid += usize::from(from_loop);
                 }
                 Arrival::Lost => {}
+            }
+        }
+        if self.program.is_loose() && trace.semantics == Semantics::Sz && !trace.is_lasso() {
+            let sends = trace.messages().map(|(from, message)| (from.node, message.channel()));
+            for ((_, channel), _) in sends.counts().into_iter().filter(|(_, sent)| *sent >= OFTEN) {
+                channels.0[&channel].ample = true;
             }
         }
         channels

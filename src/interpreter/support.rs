@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use itertools::izip;
+use rustc_hash::FxHashMap;
 
 use super::delivery::Channels;
 use super::join::Scope;
@@ -15,8 +16,8 @@ use super::rule::{Groups, Planned, fold};
 use super::step::Reading;
 use super::table::{Database, Given, Tuples};
 use super::{Interpreter, Transition, ViolationKind};
-use crate::data::{Fact, PerNode, PerStep, Tuple, Value};
-use crate::program::Function;
+use crate::data::{Fact, NodeId, PerNode, PerStep, Time, Tuple, Value};
+use crate::program::{Function, OFTEN};
 use crate::trace::{Arrival, StepId, Trace};
 
 /// The reduct of the rules by the facts that the trace has at one step.
@@ -68,13 +69,14 @@ impl Interpreter {
         let mut supported: PerNode<PerStep<Supported>> =
             lanes.map(|lane| lane.steps.iter().map(|_| Supported::default()).collect()).collect();
         let mut pending: BTreeSet<_> = trace.steps().map(|(at, _)| at).collect();
+        let mut lenders = Lenders::default();
         while let Some(at) = pending.pop_first() {
             let here = &mut supported[at.node][at.time];
             let reduct = Reduct(self.load(at.node, at.time, &trace[at].facts));
             let held = self.load(at.node, at.time, &here.input);
             let transition = self.step_under(&reduct, at.node, held);
             here.lacking = lacking(trace, at, &transition);
-            let lent = lent(trace, at, &transition, channels);
+            let lent = lent(trace, at, &transition, channels, &mut lenders);
             for (to, fact) in consequences(trace, at, transition).chain(lent) {
                 if supported[to.node][to.time].input.insert(fact) {
                     pending.insert(to);
@@ -96,21 +98,30 @@ fn lacking(trace: &Trace, at: StepId, supported: &Transition) -> Option<Fact> {
     facts.find(|fact| supported.facts.binary_search(fact).is_err()).cloned()
 }
 
-/// The receipts on ample channels, which any send in a loop supports.
+/// The steps at which each node has a supported send on each ample channel.
+type Lenders = FxHashMap<(NodeId, NodeId, Fact), BTreeSet<Time>>;
+
+/// The receipts on ample channels that this step's sends come to support. In a lasso any send in a
+/// loop does, and in a loose window those of a node that sends often.
 fn lent(
     trace: &Trace,
     at: StepId,
     transition: &Transition,
     channels: &Channels<'_>,
+    lenders: &mut Lenders,
 ) -> Vec<(StepId, Fact)> {
-    let sent = transition.sent.iter();
-    let sent = sent.filter(|sent| trace.in_loop(at) && channels.is_ample(sent.to, &sent.fact));
-    let receipts = sent.flat_map(|sent| {
-        let steps = trace.lanes[sent.to].steps.iter_enumerated();
-        let steps = steps.filter(|(_, step)| step.received.binary_search(&sent.fact).is_ok());
-        steps.map(|(time, _)| (StepId { node: sent.to, time }, sent.fact.clone()))
-    });
-    receipts.collect()
+    let mut receipts = Vec::new();
+    for sent in transition.sent.iter().filter(|sent| channels.is_ample(sent.to, &sent.fact)) {
+        let times = lenders.entry((at.node, sent.to, sent.fact.clone())).or_default();
+        let is_new = times.insert(at.time);
+        if is_new && if trace.is_lasso() { trace.in_loop(at) } else { times.len() == OFTEN } {
+            let steps = trace.lanes[sent.to].steps.iter_enumerated();
+            let steps = steps.filter(|(_, step)| step.received.binary_search(&sent.fact).is_ok());
+            receipts
+                .extend(steps.map(|(time, _)| (StepId { node: sent.to, time }, sent.fact.clone())));
+        }
+    }
+    receipts
 }
 
 /// The facts that a step hands to other steps of the trace, through memory or messages.

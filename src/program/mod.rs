@@ -33,6 +33,10 @@ pub(crate) use variant::Given;
 use crate::data::{NodeId, PerNode, Relation, Text, Value};
 use crate::syntax::{Code, Diagnostic, Diagnostics, Dialect, Findings, Sources, Span};
 
+/// In a loose window, so many sends of one node stand for infinitely many. Any number is sound. A
+/// lower one doubts more correct programs, and a higher one needs a larger horizon to doubt any.
+pub(crate) const OFTEN: usize = 3;
+
 /// A Dedalus program with its network and input. Its rules are safe and stratified.
 ///
 /// It is cheap to clone.
@@ -157,8 +161,9 @@ impl Program {
         self.rules().iter().all(positive) && self.nodes().iter().all(|node| node.timed.is_empty())
     }
 
-    /// The same program, in whose SZ lassos any channel may be ample, free or not. Such a *loose*
-    /// lasso may be no real model, but every SZ-model has one at some horizon.
+    /// The same program, in whose SZ lassos any channel may be ample, free or not, and in whose other
+    /// SZ windows so is one that a node sends on [`OFTEN`]. Such a *loose* lasso or window may belong
+    /// to no real model, but every SZ-model has one at some horizon.
     pub(crate) fn loosened(&self) -> Self {
         Self(Arc::new(Checked { loose: true, ..Checked::clone(&self.0) }))
     }

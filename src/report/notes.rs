@@ -42,6 +42,11 @@ pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String
              `tolerant` out of `--require`.",
             with_lines(program, relations, |kind| matches!(kind, RuleKind::Asynchronous { .. }))
         ),
+        Note::Borrowing(note) => format!(
+            "If a message that is sent again and again can be borrowed from the future for ever, \
+             this follows. {}",
+            sentence(program, horizon, note)
+        ),
         Note::StrayCounter => "The rules that the output needs have an SZ-model with another \
             output, but a value that other rules compute keeps it from closing into a loop. Bound \
             that value with a comparison, or raise `--horizon`."
@@ -88,6 +93,11 @@ pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String
         Note::Dormant(rules) => format!(
             "{} can fire at no step within the horizon, in any causal run. Another input or a \
              larger `--horizon` may give other verdicts.",
+            the_rules(program, rules)
+        ),
+        Note::Unused(rules) => format!(
+            "{} can fire at no step within the horizon, in any causal run. Another input may give \
+             other verdicts.",
             the_rules(program, rules)
         ),
         Note::Starved(rules) => format!(

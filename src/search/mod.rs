@@ -123,7 +123,7 @@ impl Search {
     /// allows. What is found does not depend on timing.
     pub(crate) fn find(&self, query: &Query, tally: &Tally) -> Result<(), SearchError> {
         if !self.can_arise(query.question.goal) {
-            tally.exhaust("the rules");
+            tally.exhaust_relying_on(Reliance::Circuit, "the rules");
             return Ok(());
         }
         faults::fewest_first(self, query, tally)?;

@@ -14,8 +14,8 @@ pub(crate) enum Reliance {
     Circuit,
     /// The number of steps.
     Horizon,
-    /// How many messages those steps send. A proof about SZ lassos that does without this holds
-    /// for loose lassos too.
+    /// How many messages those steps send. A proof about SZ windows that does without this holds
+    /// for loose ones too.
     #[default]
     Counts,
 }

@@ -119,8 +119,13 @@ fn each_rung_has_all_that_the_literal_encoding_has() {
 }
 
 #[test]
-fn each_rung_has_all_loose_lassos() {
+fn each_rung_has_all_loose_lassos_and_windows() {
     let programs = seeds(15).map(|seed| (seed, random_heartbeat(seed)));
+    // The division gives the searches for a mishap something to find in a loose window.
+    let failing = r#"once()@next <- beat(). twice()@next <- once(), beat(), Id("a").
+                     Zero(0). q(1 / z) <- Zero(z), twice(), beat()."#;
+    let programs =
+        programs.map(|(seed, text)| (seed, if seed % 2 == 0 { text + failing } else { text }));
     climb(programs, |text| parse(text).loosened(), [5, 3, 3], literal);
 }
 

@@ -85,6 +85,31 @@ fn a_counter_that_runs_only_under_sz_does_not_hide_its_model() {
     assert!(notes(&report).contains(&"stray-counter"), "{report}");
 }
 
+/// It beats at every second step, until a step has none. With a beat at every step, no part of the
+/// model is a window.
+const HALF_RATE: &str = "#output T. #persist missed. odd()@next <- not odd().
+    missed()@next <- not beat(). beat() | x <- Id(x), odd(), not missed().";
+
+#[test]
+fn arithmetic_that_goes_wrong_only_in_a_model_with_no_window_is_seen() {
+    let division = "Zero(0). T() <- Zero(z), odd(), beat(), not missed(), 1 / z > 0.";
+    let climb = "Limit(7, 8). n(0) <- odd(), beat(), not missed().
+                 n(i + 1) <- n(i), Limit(a, b), i < a * b. T() <- n(i), Limit(a, b), i == a * b.";
+    for (rules, kind) in [(division, "sz-arithmetic"), (climb, "past-max-int")] {
+        for flags in [&[][..], &["--horizon", "6", "--encoding", "literal"]] {
+            let report = report(&format!("{HALF_RATE} {rules} #persist T."), flags, 3);
+            assert!(notes(&report).contains(&kind), "{report}");
+        }
+    }
+}
+
+#[test]
+fn a_counter_that_only_borrowing_keeps_alive_is_a_sign() {
+    let endless = "up(0) <- Start(). up(i + 1)@next <- up(i), beat(). T() <- up(_).";
+    let report = report(&format!("{HALF_RATE} {endless}"), &[], 3);
+    assert!(notes(&report).contains(&"unfinished"), "{report}");
+}
+
 #[test]
 fn a_message_that_circulates_for_ever_can_be_tolerated() {
     for example in ["ring", "closure", "broadcast", "election"] {
@@ -120,6 +145,13 @@ fn a_timeout_is_reached_however_long_it_is() {
 }
 
 #[test]
+fn a_verdict_that_was_not_deepened_is_no_yes_beside_a_restless_node() {
+    let report =
+        report(&format!("{TIMEOUT} #never ack(), Id(\"s\"). #require properties."), &[], 0);
+    assert_eq!([&report["consistent"], &report["properties"][0]["holds"]], ["unknown", "yes"]);
+}
+
+#[test]
 fn a_given_horizon_keeps_its_meaning() {
     let report = report(TIMEOUT, &["--horizon", "10"], 0);
     assert_eq!(report["horizon"], 10);
@@ -141,7 +173,14 @@ fn each_kind_of_delay_is_followed() {
     let overtaken = r#"m("a") | x <- Start(), Id(x). m("b") | x <- Start(), Id(x). #persist got.
                        got(v) <- m(v). t(0)@next <- m("b"), not got("a").
                        t(i + 1)@next <- t(i), i < 25. #never t(25)."#;
-    for program in [late_input, queue, rally, overtaken] {
+    // Two relations must be held back together, and a counter makes the grounding grow.
+    let views = r#"beat() | "f" <- Id("l"). data() | "f" <- Id("l"). suspect() | "f" <- Id("m").
+                   cur(min<v>) <- View(v), not used(v), Id("f"). View(1..14). #persist used.
+                   used(v)@next <- cur(v), suspect(), not beat(), not data(), not errors(3).
+                   bad() <- cur(v), cur(w), v != w. errors(0) <- Start().
+                   errors(i + 1)@next <- errors(i), bad(). errors(i)@next <- errors(i), not bad().
+                   #node l, f, m. #never Id("f"), not cur(_)."#;
+    for program in [late_input, queue, rally, overtaken, views] {
         check(program, &["--require", "properties", "--horizon", "10"]).exits(0);
         check(program, &["--require", "properties"]).exits(1);
     }

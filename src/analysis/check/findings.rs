@@ -106,6 +106,8 @@ pub(crate) enum Note {
     /// Tolerant is unknown: the rules that the output needs have an SZ lasso with another output,
     /// but with the other rules it closes into no loop within the horizon.
     StrayCounter,
+    /// Tolerant is unknown: this failure of arithmetic, or value past the bound, is in a loose window.
+    Borrowing(Box<Note>),
     /// Deepening ended while more steps could still change a verdict. These relations showed it,
     /// if any did.
     Unfinished(Vec<Relation>),
@@ -121,6 +123,8 @@ pub(crate) enum Note {
     EmptyOutput(Fact),
     /// These rules fire in no causal prefix.
     Dormant(Vec<RuleId>),
+    /// The same, where deepening has found no sign that more steps would matter.
+    Unused(Vec<RuleId>),
     /// These rules read relations that have no fact on this input, at any horizon.
     Starved(Vec<RuleId>),
     /// In some prefix the last step changes the node's memory in these relations, though its last

@@ -119,10 +119,10 @@ impl Inquiry {
         };
         let among = self.causal.outputs.lock().sz_bound.clone();
         search.find(&Query { question, most, besides, among }, &self.sz.outputs)?;
-        let hidden = setup::hidden_models(search, Semantics::Sz)?;
+        let (hidden, reliance) = setup::hidden_models_and_reliance(search, Semantics::Sz)?;
         self.sz.hidden.get_or_init(|| hidden);
         if self.lassos_agree() {
-            let uncovered = self.beyond_lassos(search)?;
+            let uncovered = self.beyond_lassos(search, reliance)?;
             self.uncovered.get_or_init(|| uncovered);
         }
         Ok(())

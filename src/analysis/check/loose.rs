@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Note;
 use super::inquiry::Inquiry;
-use crate::analysis::{Error, Options};
+use crate::analysis::{Error, Options, setup};
 use crate::data::Relation;
 use crate::interpreter::{Interpreter, ViolationKind};
 use crate::program::Program;
@@ -24,12 +24,18 @@ impl Inquiry {
         })
     }
 
-    /// Why an SZ-model with no lasso could have another output, if one could.
-    pub(super) fn beyond_lassos(&self, search: &Search) -> Result<Option<Note>, Error> {
+    /// Why an SZ-model with no lasso could have another output, if one could. `mishaps` is what the
+    /// proof relies on that arithmetic goes wrong in no SZ window.
+    pub(super) fn beyond_lassos(
+        &self,
+        search: &Search,
+        mishaps: Reliance,
+    ) -> Result<Option<Note>, Error> {
         let part = self.program.without_stray_counters();
-        let is_covered = self.program.unfree_messages().next().is_none()
-            || self.sz.outputs.lock().reliance < Reliance::Counts;
-        if part.is_none() && is_covered {
+        let may_differ = part.is_some()
+            || self.program.unfree_messages().next().is_some()
+                && self.sz.outputs.lock().reliance == Reliance::Counts;
+        if !may_differ && mishaps < Reliance::Counts {
             return Ok(None);
         }
         self.announce("SZ-models with no lasso");
@@ -40,6 +46,14 @@ impl Inquiry {
         let options = Options { max_int: Some(max_int), ..self.options.clone() };
         let loose =
             options.search(&program.loosened(), search.watch().clone(), self.ledger.clone())?;
+        if mishaps == Reliance::Counts
+            && let Some(note) = setup::hidden_models(&loose, Semantics::Sz)?
+        {
+            return Ok(Some(Note::Borrowing(Box::new(note))));
+        }
+        if !may_differ {
+            return Ok(None);
+        }
         let question = Question { semantics: Semantics::Sz, faults, goal: Goal::Outputs };
         let (besides, tally) = (self.causal.outputs.outputs(), Tally::default());
         loose.find(&Query { question, most: 1, besides, among }, &tally)?;

@@ -55,6 +55,9 @@ pub fn check(program: &Program, options: &Options) -> Result<Report, Error> {
     if options.caveats {
         let caveats = ledger.time("notes", || caveats::of(&report, &options.remaining(start)));
         report.notes.extend(caveats);
+        if !options.has_horizon() && !options.deepen {
+            report.heed_notes();
+        }
     }
     report.stats.work = ledger.work();
     Ok(report)

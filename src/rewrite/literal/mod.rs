@@ -20,7 +20,7 @@ use self::writer::Writer;
 use super::{Bounds, Goal, Question};
 use crate::asp::{Term, Text};
 use crate::circuit::{Channels, free_channels};
-use crate::program::{Mode, Program, Property};
+use crate::program::{Mode, OFTEN, Program, Property};
 use crate::solver::{Stop, Watch};
 use crate::trace::{Faults, Semantics};
 
@@ -58,7 +58,7 @@ pub(crate) fn rewrite(
     for id in program.rules().indices() {
         rule::rewrite(writer, id, semantics, lasso);
     }
-    let borrows = lasso && !causal;
+    let borrows = !causal && (lasso || program.is_loose());
     let free = match borrows && !program.is_loose() {
         true => free_channels(program, bounds.horizon, bounds.max_int, watch)?,
         false => Channels::new(),
@@ -75,6 +75,9 @@ pub(crate) fn rewrite(
     add_value_rules(writer, property, bounds);
     if lasso {
         add_lasso(writer, causal, faults);
+    } else if borrows {
+        writer.encoding(encoding!("loose_window"));
+        writer.constant("often", OFTEN);
     }
     add_goal(writer, goal, bounds);
     Ok(std::mem::take(&mut writer.text))

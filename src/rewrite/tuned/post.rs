@@ -5,6 +5,7 @@ use super::lane::{Lane, Step};
 use crate::asp::{Lit, Rules, Vertex};
 use crate::circuit::Channel;
 use crate::data::{NodeId, PerNode};
+use crate::program::OFTEN;
 
 /// A message that may be sent.
 #[derive(Clone, Debug)]
@@ -80,8 +81,17 @@ impl Post {
         let sent_in_loop = rules.define(dispatches.iter().map(|sent| [sent.travels, sent.looping]));
         let received_in_loop = rules.define(receipts.iter().map(|at| [at.received, at.looping]));
         let fair = if shape.is_lasso() { !lanes[channel.to].crashed } else { Lit::FALSE };
-        let ample =
-            if (channel.free || loose) && !shape.is_causal() { sent_in_loop } else { Lit::FALSE };
+        let ample = match (shape.is_causal(), shape.is_lasso()) {
+            (false, true) if channel.free || loose => sent_in_loop,
+            (false, false) if loose => {
+                let senders = dispatches.chunk_by(|left, right| left.from == right.from);
+                let often =
+                    senders.map(|all| rules.at_least(OFTEN, all.iter().map(|one| one.travels)));
+                let often: Vec<_> = often.collect();
+                rules.any(often)
+            }
+            _ => Lit::FALSE,
+        };
 
         rules.forbid([fair, sent_in_loop, !received_in_loop]);
         // By lasso condition 3, a loop that is sent nothing cannot borrow either.

@@ -130,6 +130,28 @@ impl Report {
         if self.at_stake().next().is_none() {
             return self;
         }
+        self.withhold();
+        self.notes.push(Note::Unfinished(sign.map(|sign| sign.relations).unwrap_or_default()));
+        self
+    }
+
+    /// After a pass, leaves no doubt standing beside a yes. Only the required verdicts were
+    /// deepened, so a restless node makes the others unknown.
+    pub(super) fn heed_notes(&mut self) {
+        if self.outcome() != Verdict::Yes {
+            return;
+        }
+        if self.notes.iter().any(|note| matches!(note, Note::Restless { .. })) {
+            self.withhold();
+        }
+        for note in &mut self.notes {
+            if let Note::Dormant(rules) = note {
+                *note = Note::Unused(std::mem::take(rules));
+            }
+        }
+    }
+
+    fn withhold(&mut self) {
         for subject in std::mem::take(&mut self.bounded) {
             match subject {
                 Subject::Consistent => self.consistent = Verdict::Unknown,
@@ -140,7 +162,5 @@ impl Report {
         if self.consistent == Verdict::Unknown {
             (self.tolerant, self.counterexample) = (Verdict::Unknown, None);
         }
-        self.notes.push(Note::Unfinished(sign.map(|sign| sign.relations).unwrap_or_default()));
-        self
     }
 }

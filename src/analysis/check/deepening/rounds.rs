@@ -1,7 +1,8 @@
 //! Runs the network well past the horizon, and watches for what a node comes to only late.
 //!
 //! All nodes step in rounds. In the first run every message arrives at once. Each later run holds
-//! back the messages of one relation until nothing else happens, which lets timeouts expire.
+//! back the messages of one relation, or of all but one, until nothing else happens. That lets
+//! timeouts expire.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +16,7 @@ use crate::interpreter::Interpreter;
 use crate::program::Program;
 use crate::solver::{Stop, Watch};
 
-/// At most this many relations are held back, each in a run of its own.
+/// At most this many relations get runs of their own.
 const MOST_HELD_BACK: usize = 32;
 
 /// The facts that one run may compute past the horizon, since some programs double them each step.
@@ -30,11 +31,14 @@ pub(super) fn late_news(
     let max_int = Options { horizon: 2 * rounds, ..options.clone() }.max_int(program);
     let interpreter = Interpreter::new(program, max_int);
     let messages = program.relations().iter().filter(|(_, signature)| signature.message);
-    let messages = messages.map(|(relation, _)| Some(*relation)).take(MOST_HELD_BACK);
-    for held_back in [None].into_iter().chain(messages) {
+    let messages = messages.map(|(relation, _)| *relation).collect_vec();
+    let singles = messages.iter().take(MOST_HELD_BACK);
+    let others = |one: &Relation| messages.iter().copied().filter(|other| other != one).collect();
+    let plans = singles.clone().map(|one| vec![*one]).chain(singles.map(others));
+    for held_back in [Vec::new()].into_iter().chain(plans).unique() {
         let mut run = Run::new(&interpreter, horizon, watch);
-        let waited = held_back.is_none() || run.until_repeated(held_back, rounds)?;
-        let ended = run.until_repeated(None, rounds)? && waited;
+        let waited = held_back.is_empty() || run.until_repeated(&held_back, rounds)?;
+        let ended = run.until_repeated(&[], rounds)? && waited;
         if !run.late.is_empty() {
             let steps = if ended { run.last_news + 1 + AFTERMATH } else { 0 };
             return Ok(Some(Sign { relations: run.late.into_iter().collect(), steps }));
@@ -82,7 +86,7 @@ impl<'a> Run<'a> {
     }
 
     /// Whether the whole network is back in an earlier state within so many `rounds`.
-    fn until_repeated(&mut self, held_back: Option<Relation>, rounds: usize) -> Result<bool, Stop> {
+    fn until_repeated(&mut self, held_back: &[Relation], rounds: usize) -> Result<bool, Stop> {
         let nodes = self.interpreter.program().nodes();
         let settled = nodes.iter().map(|node| node.earliest_loop().index()).max().unwrap_or(0);
         let mut states = FxHashSet::default();
@@ -95,7 +99,7 @@ impl<'a> Run<'a> {
             if taken > self.horizon && self.effort > EFFORT {
                 break;
             }
-            let is_due = |fact: &Fact| Some(fact.relation) != held_back;
+            let is_due = |fact: &Fact| !held_back.contains(&fact.relation);
             let due =
                 self.inboxes.iter_mut().map(|inbox| inbox.extract_if(.., is_due).collect_vec());
             for (node, received) in due.collect::<PerNode<_>>().into_iter_enumerated() {

@@ -25,8 +25,11 @@ pub(super) const AFTERMATH: usize = 3;
 
 /// How many times the horizon is searched for a witness, and with how many of the search's units
 /// for each question. More finds deeper bugs, and slows every check that has none.
-const LOOKAHEAD: usize = 8;
+const LOOKAHEAD: [usize; 3] = [2, 4, 8];
 const EFFORT: usize = 100_000;
+
+/// About how many matches of a rule the grounding of a larger horizon may try.
+const GROUNDING: usize = 50_000;
 
 /// Something that shows that more steps would matter.
 #[derive(Debug, Default)]
@@ -143,7 +146,12 @@ fn by_search(
     let Lateness { late, cut_short } = lateness(program, bounds.horizon, bounds.max_int, &watch)?;
     let (seeking, sought) = program.seeking(&late);
     // Where the facts grow with the horizon, a far larger one might not even be grounded.
-    let horizon = if cut_short { bounds.horizon } else { LOOKAHEAD * bounds.horizon };
+    let can_ground = |horizon: &usize| {
+        !cut_short
+            || lateness(program, *horizon, bounds.max_int, &Watch::allowing(GROUNDING)).is_ok()
+    };
+    let larger = LOOKAHEAD.into_iter().map(|times| times * bounds.horizon);
+    let horizon = larger.take_while(can_ground).last().unwrap_or(bounds.horizon);
     let ledger = Arc::new(Ledger::new(|_| {}));
     let search = Search::tuned(&seeking.loosened(), Bounds { horizon, ..bounds }, watch, ledger)?;
     let is_found = |semantics, goal: Goal| {
