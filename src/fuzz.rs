@@ -87,11 +87,9 @@ fn is_skipped(bytes: &[u8]) -> bool {
     text.contains("include") || (text.contains("..") && has_long_number)
 }
 
-/// The program, once its errors or its warnings have been rendered.
+/// The program, once its errors have been rendered.
 fn shown(loaded: Result<Program, Diagnostics>) -> Option<Program> {
-    let program = loaded.inspect_err(assert_refusal).ok()?;
-    assert_printable(program.warnings());
-    Some(program)
+    loaded.inspect_err(assert_refusal).ok()
 }
 
 fn assert_refusal(errors: &Diagnostics) {

@@ -63,13 +63,13 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         if flags.display.format == Format::Dot {
-            let program = self.files.load(&flags.reading, console)?;
+            let program = self.files.load(&flags.reading)?;
             return console::print_data(report::calm::graph(&program)).map(|()| Status::Holds);
         }
         if self.merge {
             return self.merge(flags, console);
         }
-        let program = self.files.load(&flags.reading, console)?;
+        let program = self.files.load(&flags.reading)?;
         refuse_tables_of_input(&program, flags)?;
         let spec = self.spec.as_deref().map(|path| load_spec(path, &program)).transpose()?;
         let folder = self.folder()?;

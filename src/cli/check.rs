@@ -30,7 +30,7 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let program = self.files.load(&flags.reading, console)?;
+        let program = self.files.load(&flags.reading)?;
         let options = flags.deepening_options()?;
         let folder = self.saving.folder(results(&program, options.max_outputs))?;
         let report = console.working(&options, |options| analysis::check(&program, options))?;

@@ -71,7 +71,7 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let subjects = self.subjects(flags, console)?;
+        let subjects = self.subjects(flags)?;
         let saved = self.replay.as_deref().map(saved_steps).transpose()?;
         let options = flags.options()?;
         let seeded = self.choice.seeded(SCHEDULES, &options);
@@ -97,11 +97,11 @@ impl Args {
         self.files.iter().exactly_one().ok().map(PathBuf::as_path).filter(|path| path.is_dir())
     }
 
-    fn subjects(&self, flags: &Flags, console: &Console) -> Result<Vec<Subject>, Failure> {
+    fn subjects(&self, flags: &Flags) -> Result<Vec<Subject>, Failure> {
         let load = |paths: Vec<PathBuf>| {
             let stem = paths[0].file_stem().filter(|&stem| stem != "-");
             let name = stem.map_or("program".into(), |stem| printable(&stem.to_string_lossy()));
-            Ok(Subject { name, program: Files::from(paths).load(&flags.reading, console)? })
+            Ok(Subject { name, program: Files::from(paths).load(&flags.reading)? })
         };
         match self.folder() {
             None if self.suite => suite::PROGRAMS.iter().map(built_in).collect(),

@@ -45,7 +45,7 @@ impl Args {
         if !saved.is_empty() {
             return self.saved(saved, flags, console);
         }
-        let program = self.files.load(&flags.reading, console)?;
+        let program = self.files.load(&flags.reading)?;
         match self.prefix {
             true => self.prefixes(&program, flags, console),
             false => self.closest(&program, flags, console),
@@ -112,8 +112,7 @@ impl Args {
                 "give exactly two .json files, and no `--prefix` with them",
             ));
         };
-        let program =
-            (!self.files.paths().is_empty()).then(|| self.files.load(&flags.reading, console));
+        let program = (!self.files.paths().is_empty()).then(|| self.files.load(&flags.reading));
         let program = program.transpose()?;
         let options = flags.options()?;
         let [left, right] = console.working(&options, |options| {

@@ -36,7 +36,7 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let program = self.files.load(&flags.reading, console)?;
+        let program = self.files.load(&flags.reading)?;
         let emission = Emission {
             semantics: self.semantics,
             prefix: self.prefix,

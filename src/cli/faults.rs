@@ -58,7 +58,7 @@ fn time(least: u64) -> RangedU64ValueParser<usize> {
 
 impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let lockstep = self.files.load_lockstep(&flags.reading, console)?;
+        let lockstep = self.files.load_lockstep(&flags.reading)?;
         let options = flags.lockstep_options(self.sweep)?;
         let Self { eot, eff, crashes, all, sweep, .. } = self;
         let request = Request { bounds: Bounds { eot, eff, crashes }, all, sweep };

@@ -40,7 +40,7 @@ pub(super) struct Flags {
 #[command(next_help_heading = "The question")]
 struct Question {
     /// The most steps that a node takes. With `auto`, `check` and `diff` deepen until a
-    /// counterexample or the timeout [default: 10; those two deepen while more steps matter]
+    /// counterexample or the timeout [default: 10; more where those two, or `calm`, find that more steps matter]
     #[arg(long, global = true, value_name = "H|auto", value_parser = horizon)]
     horizon: Option<Horizon>,
     /// The verdicts that decide the exit status: consistent, tolerant, properties, or those of

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueHint};
 use itertools::Itertools;
 
-use super::console::Console;
 use super::status::Failure;
 use crate::load::{Loader, Origin, Table};
 use crate::program::{Lockstep, Program};
@@ -105,9 +104,9 @@ impl Paths {
         &self.files
     }
 
-    /// Reads a native program, and shows its warnings.
-    pub(super) fn load(&self, reading: &Reading, console: &Console) -> Result<Program, Failure> {
-        Ok(self.loader(reading)?.load().inspect(|program| warn(program, console))?)
+    /// Reads a native program.
+    pub(super) fn load(&self, reading: &Reading) -> Result<Program, Failure> {
+        Ok(self.loader(reading)?.load()?)
     }
 
     fn loader(&self, reading: &Reading) -> Result<Loader, Failure> {
@@ -132,40 +131,29 @@ impl Files {
         self.paths.files.extract_if(.., |path| is_other(path)).collect()
     }
 
-    /// Reads the program, and shows its warnings.
-    pub(super) fn load(&self, reading: &Reading, console: &Console) -> Result<Program, Failure> {
+    /// Reads the program.
+    pub(super) fn load(&self, reading: &Reading) -> Result<Program, Failure> {
         if self.dialect == Some(Dialect::Molly) {
-            return Ok(self.molly(reading)?.load().inspect(|program| warn(program, console))?);
+            return Ok(self.molly(reading)?.load()?);
         }
-        let program = self.paths.load(reading, console)?;
+        let program = self.paths.load(reading)?;
         if !self.nodes.is_empty() {
             return Err(Failure::input("`--nodes` goes with `--dialect molly`; here, use `#node`"));
         }
         Ok(program)
     }
 
-    /// Reads a program for Molly's synchronous model, and shows its warnings.
-    pub(super) fn load_lockstep(
-        &self,
-        reading: &Reading,
-        console: &Console,
-    ) -> Result<Lockstep, Failure> {
+    /// Reads a program for Molly's synchronous model.
+    pub(super) fn load_lockstep(&self, reading: &Reading) -> Result<Lockstep, Failure> {
         if self.dialect == Some(Dialect::Native) {
             return Err(Failure::input("`faults` reads only Molly's dialect"));
         }
-        Ok(self.molly(reading)?.load_lockstep().inspect(|read| warn(&read.program, console))?)
+        Ok(self.molly(reading)?.load_lockstep()?)
     }
 
     fn molly(&self, reading: &Reading) -> Result<Loader, Failure> {
         let names = self.nodes.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
         Ok(self.paths.loader(reading)?.molly(names))
-    }
-}
-
-fn warn(program: &Program, console: &Console) {
-    let warnings = program.warnings();
-    if !warnings.is_empty() {
-        console.remark(format_args!("{}\n", warnings.colored()));
     }
 }
 

@@ -43,7 +43,7 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let program = self.files.load(&flags.reading, console)?;
+        let program = self.files.load(&flags.reading)?;
         let options = flags.options()?;
         let selection = Selection {
             semantics: self.semantics,

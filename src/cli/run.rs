@@ -44,7 +44,7 @@ fn steps() -> RangedU64ValueParser<usize> {
 
 impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let program = self.files.load(&flags.reading, console)?;
+        let program = self.files.load(&flags.reading)?;
         let title = format!("seed {}", self.seed);
         let folder = self.saving.folder(Results::of("run", "json").titled([&title]))?;
         let mut options = flags.options()?;

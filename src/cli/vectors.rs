@@ -69,7 +69,7 @@ impl FromArgMatches for Form {
 
 impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let program = self.files.load(&flags.reading, console)?;
+        let program = self.files.load(&flags.reading)?;
         let options = flags.options()?;
         let schedules = self.choice.seeded(VECTORS, &options);
         let extension = if self.form.itf { "itf.json" } else { "jsonl" };

@@ -59,7 +59,7 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let program = self.files.load(&flags.reading, console)?;
+        let program = self.files.load(&flags.reading)?;
         let subject = self.subject(&program, flags, console)?;
         let results = Results::of("verify", "json").titled(["witness", "prefix", "sz"]);
         let folder = self.saving.folder(results)?;

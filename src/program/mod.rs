@@ -58,7 +58,6 @@ struct Checked {
     constants: BTreeMap<Text, Value>,
     largest_constant: u32,
     table_facts: Option<usize>,
-    warnings: Findings,
     column_types: BTreeMap<Relation, Vec<ColumnType>>,
     /// See [`Program::loosened`].
     loose: bool,
@@ -88,7 +87,7 @@ impl Program {
     /// What looks like a mistake, though the program loads. Nothing does: each likely slip could make
     /// an answer wrong, and so is an error.
     pub fn warnings(&self) -> Diagnostics {
-        Diagnostics::new(self.0.sources.clone(), self.0.warnings.clone())
+        Diagnostics::new(self.0.sources.clone(), Findings::default())
     }
 
     /// The types of the relation's columns, if `#input` gives them.

@@ -75,7 +75,6 @@ impl Program {
             properties: Default::default(),
             required: None,
             largest_constant: largest.unwrap_or(0),
-            warnings: Findings::default(),
             ..Checked::clone(&self.0)
         }))
     }
@@ -194,8 +193,7 @@ impl Program {
         }
         match Draft::new(&all, &kept, &Default::default(), &mut errors).finish(&mut errors) {
             Some(Self(checked)) => {
-                let warnings = Findings::default();
-                Ok(Self(Arc::new(Checked { sources, warnings, ..Arc::unwrap_or_clone(checked) })))
+                Ok(Self(Arc::new(Checked { sources, ..Arc::unwrap_or_clone(checked) })))
             }
             None => Err(Diagnostics::new(all, errors)),
         }

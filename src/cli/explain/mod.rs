@@ -42,7 +42,7 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let program = self.files.load(&flags.reading, console)?;
+        let program = self.files.load(&flags.reading)?;
         let pattern = question::pattern(&program, &self.fact)?;
         let options = flags.options()?;
         let trace = traces::read(&self.trace, Some(&program), &options, flags)?;

@@ -151,7 +151,6 @@ impl<'a> Draft<'a> {
             constants: scope.constants.all().collect(),
             largest_constant: largest_constant.unwrap_or(0),
             table_facts,
-            warnings: Findings::default(),
             column_types: scope.schema.types,
             loose: false,
         })))

@@ -12,12 +12,12 @@ use crate::analysis::check::caveats::{self, restless};
 use crate::analysis::check::{Note, Report, Subject, Verdict};
 use crate::analysis::{Error, Options};
 use crate::circuit::{Lateness, lateness};
-use crate::data::Relation;
+use crate::data::{Fact, NodeId, Relation};
 use crate::interpreter::Interpreter;
 use crate::program::{Program, Requirement};
 use crate::rewrite::{Bounds, Goal, Question};
 use crate::search::{Ledger, Query, Search};
-use crate::solver::{Watch, supervise};
+use crate::solver::{Stop, Watch, supervise};
 use crate::trace::{Faults, Semantics};
 
 /// The steps that a run needs after an event: to answer it, and to close a loop.
@@ -26,7 +26,7 @@ pub(super) const AFTERMATH: usize = 3;
 /// How many times the horizon is searched for a witness, and with how many of the search's units
 /// for each question. More finds deeper bugs, and slows every check that has none.
 const LOOKAHEAD: [usize; 3] = [2, 4, 8];
-const EFFORT: usize = 100_000;
+const EFFORT: usize = 300_000;
 
 /// About how many matches of a rule the grounding of a larger horizon may try.
 const GROUNDING: usize = 50_000;
@@ -57,8 +57,10 @@ pub(super) fn find(
     let work = move |watch: Watch| {
         let (program, bounds) = (needed(&report), bounded.bounds(&report.program)?);
         match timed_late(&program, report.horizon) {
-            None => in_runs(&report, &program, &bounded, &watch)?
-                .map_or_else(|| by_search(&report, &program, bounds, watch), |sign| Ok(Some(sign))),
+            None => in_runs(&report, &program, &bounded, &watch)?.map_or_else(
+                || by_search(&report, &program, bounds, &watch),
+                |sign| Ok(Some(sign)),
+            ),
             sign => Ok(sign),
         }
     };
@@ -135,16 +137,17 @@ fn in_runs(
     })
 }
 
-/// A window that overturns a verdict at a far larger horizon, or that holds a fact which takes half
-/// of this one to make. The solver finds the schedules that no fixed run tries.
+/// Asks the solver, which finds the schedules that no fixed run tries.
 fn by_search(
     report: &Report,
     program: &Program,
     bounds: Bounds,
-    watch: Watch,
+    watch: &Watch,
 ) -> Result<Option<Sign>, Error> {
-    let Lateness { late, cut_short } = lateness(program, bounds.horizon, bounds.max_int, &watch)?;
-    let (seeking, sought) = program.seeking(&late);
+    let Lateness { late, cut_short } = lateness(program, bounds.horizon, bounds.max_int, watch)?;
+    if let Some(relation) = reached(report, program, &late, bounds, watch)? {
+        return Ok(Some(Sign { relations: vec![relation], steps: 0 }));
+    }
     // Where the facts grow with the horizon, a far larger one might not even be grounded.
     let can_ground = |horizon: &usize| {
         !cut_short
@@ -152,32 +155,70 @@ fn by_search(
     };
     let larger = LOOKAHEAD.into_iter().map(|times| times * bounds.horizon);
     let horizon = larger.take_while(can_ground).last().unwrap_or(bounds.horizon);
-    let ledger = Arc::new(Ledger::new(|_| {}));
-    let search = Search::tuned(&seeking.loosened(), Bounds { horizon, ..bounds }, watch, ledger)?;
-    let is_found = |semantics, goal: Goal| {
-        let faults = if goal.on_lassos(&seeking) { report.faults } else { Faults::default() };
-        let known = report.causal.listed.iter().filter(|_| goal == Goal::Outputs);
-        let besides = known.map(|found| found.output.clone()).collect();
-        let query = Query { besides, ..Query::new(Question { semantics, faults, goal }, 1) };
-        Ok::<_, Error>(!search.find_within(&query, EFFORT)?.witnesses.is_empty())
-    };
-    let asks = |subject| report.at_stake().contains(&subject);
-    let widest = if asks(Subject::Tolerant) { Semantics::Sz } else { Semantics::Causal };
-    for (relation, id) in sought {
-        if is_found(widest, Goal::Property(id))? {
-            return Ok(Some(Sign { relations: vec![relation], steps: 0 }));
-        }
+    Ok(is_overturned(report, program, Bounds { horizon, ..bounds }, watch)?.then(Sign::default))
+}
+
+/// The relation of one of the `late` facts that some window holds.
+fn reached(
+    report: &Report,
+    program: &Program,
+    late: &[(NodeId, Fact)],
+    bounds: Bounds,
+    watch: &Watch,
+) -> Result<Option<Relation>, Error> {
+    let (seeking, sought) = program.with_properties([]).seeking(late);
+    if sought.is_empty() {
+        return Ok(None);
     }
-    let outputs = [(Subject::Consistent, Semantics::Causal), (Subject::Tolerant, Semantics::Sz)];
-    let outputs = outputs.into_iter().filter(|(subject, _)| asks(*subject));
-    let properties = program.properties().indices();
-    let goals = properties.flat_map(|id| [Goal::Property(id), Goal::PropertyArithmetic(id)]);
-    let causal = goals.chain([Goal::Arithmetic]).map(|goal| (Semantics::Causal, goal));
-    for (semantics, goal) in causal.chain(outputs.map(|(_, semantics)| (semantics, Goal::Outputs)))
-    {
-        if is_found(semantics, goal)? {
-            return Ok(Some(Sign::default()));
+    let search = loose_search(&seeking, bounds, watch)?;
+    let is_sz = report.at_stake().contains(&Subject::Tolerant);
+    let semantics = if is_sz { Semantics::Sz } else { Semantics::Causal };
+    for (relation, id) in sought {
+        if is_found(report, &search, semantics, Goal::Property(id))? {
+            return Ok(Some(relation));
         }
     }
     Ok(None)
+}
+
+/// Whether some window within `bounds` is a witness against a verdict at stake, or has an error.
+fn is_overturned(
+    report: &Report,
+    program: &Program,
+    bounds: Bounds,
+    watch: &Watch,
+) -> Result<bool, Error> {
+    let search = loose_search(program, bounds, watch)?;
+    let properties = program.properties().indices();
+    let goals = properties.flat_map(|id| [Goal::Property(id), Goal::PropertyArithmetic(id)]);
+    let causal = goals.chain([Goal::Arithmetic]).map(|goal| (Semantics::Causal, goal));
+    let outputs = report.at_stake().filter_map(|subject| match subject {
+        Subject::Consistent => Some((Semantics::Causal, Goal::Outputs)),
+        Subject::Tolerant => Some((Semantics::Sz, Goal::Outputs)),
+        Subject::Property(_) => None,
+    });
+    for (semantics, goal) in causal.chain(outputs) {
+        if is_found(report, &search, semantics, goal)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn loose_search(program: &Program, bounds: Bounds, watch: &Watch) -> Result<Search, Stop> {
+    Search::tuned(&program.loosened(), bounds, watch.clone(), Arc::new(Ledger::new(|_| {})))
+}
+
+/// Whether the fixed effort finds a window that meets `goal`, with an output that the report lacks.
+fn is_found(
+    report: &Report,
+    search: &Search,
+    semantics: Semantics,
+    goal: Goal,
+) -> Result<bool, Error> {
+    let faults = if goal.on_lassos(search.program()) { report.faults } else { Faults::default() };
+    let known = report.causal.listed.iter().filter(|_| goal == Goal::Outputs);
+    let besides = known.map(|found| found.output.clone()).collect();
+    let query = Query { besides, ..Query::new(Question { semantics, faults, goal }, 1) };
+    Ok(!search.find_within(&query, EFFORT)?.witnesses.is_empty())
 }
