@@ -61,7 +61,12 @@ impl Args {
         let lockstep = self.files.load_lockstep(&flags.reading)?;
         let options = flags.lockstep_options(self.sweep)?;
         let Self { eot, eff, crashes, all, sweep, .. } = self;
-        let request = Request { bounds: Bounds { eot, eff, crashes }, all, sweep };
+        let request = Request {
+            bounds: Bounds { eot, eff, crashes },
+            all,
+            sweep,
+            default_eot: !flags.given.has("eot"),
+        };
         let found =
             console.working(&options, |options| faults::faults(&lockstep, request, options))?;
         let traces = LazyCell::new(|| report::traces(&found));

@@ -71,6 +71,19 @@ fn the_strings_of_the_rules_are_in_scope() {
     assert_eq!(holds(&report, "monotone"), "no");
     assert_eq!(report["columns"], json!({"Vote": [[1, 2], [1, 2, "no", "yes"]]}));
     calm(VOTES, "--nodes 2").exits(1).says(r#"values 1..2 and {"no", "yes"} in column 2 of Vote"#);
+    assert_eq!(holds(&calm(VOTES, "--nodes 2 --format json").json(), "monotone"), "no");
+}
+
+#[test]
+fn a_timer_that_starts_after_a_handshake_is_followed_to_its_end() {
+    let program = "#input R/1. #output T, gaveUp. #persist T, gaveUp, acked, on. T(x) <- R(x).
+        syn() | x <- Start(), Id(x). synack() | x <- syn(), Id(x). est() | x <- synack(), Id(x).
+        auth() | x <- est(), Id(x). on() <- auth(). ack() | x <- Start(), Id(x). acked() <- ack().
+        Bit(1..4). low(j) <- Bit(i), Bit(j), i < j, not t(i). full() <- t(1), t(2), t(3), t(4).
+        t(j)@next <- on(), Bit(j), not t(j), not low(j). t(j)@next <- t(j), low(j).
+        t(j)@next <- t(j), full(). gaveUp() <- full(), not acked().";
+    let report = calm(program, "--nodes 1 --values 1 --format json").exits(1).json();
+    assert_eq!(holds(&report, "consistent"), "no");
 }
 
 #[test]

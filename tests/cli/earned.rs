@@ -219,7 +219,7 @@ fn counting_a_few_messages_needs_no_deepening() {
 
 #[test]
 fn memory_that_comes_round_again_is_not_restless() {
-    let periodic = "#output T. ph(0) <- Start(). ph((k + 1) mod 3)@next <- ph(k). T() <- ph(_).
+    let periodic = "#output ph. ph(0) <- Start(). ph((k + 1) mod 3)@next <- ph(k).
                     #never ph(j), ph(k), j != k.";
     for flags in [&[][..], &["--horizon", "60"]] {
         assert_eq!(notes(&report(periodic, flags, 0)), [""; 0]);

@@ -115,7 +115,7 @@ fn an_absolute_time_reaches_one_tick_past_the_end() {
     faults(&sent, "-N a,b -t 2 -f 3").exits(1).says("b → a is lost at time 2");
     let calm = |time| claim("", &format!("notin crash(N, _, _)@{time}"));
     faults(&calm(3), "-N a,b -c 1").exits(1);
-    faults(&calm(4), "-N a,b -c 1").exits(0);
+    faults(&calm(4), "-N a,b -c 1 -t 3").exits(0);
 }
 
 #[test]
@@ -230,4 +230,15 @@ fn a_pre_that_holds_in_no_run_is_no_pass() {
     let other = "pre(N, 1) :- n(N), crash(N, _, _);";
     faults(&after_a_crash(other), "-N a,b -c 1").exits(3);
     faults(&after_a_crash(&format!("{other} post(N, 1) :- pre(N, 1);")), "-N a,b -c 1").exits(0);
+}
+
+#[test]
+fn the_default_end_of_time_hides_no_time_that_the_program_names() {
+    for (rules, body) in
+        [(r#"late("a")@7;"#, "notin late(N)"), ("old(N) :- n(N)@5;", "notin old(N)")]
+    {
+        let program = claim(rules, body);
+        faults(&program, "-N a").exits(3).says("but the program names time");
+        faults(&program, "-N a -t 3").exits(0);
+    }
 }

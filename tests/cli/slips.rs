@@ -341,3 +341,40 @@ fn a_dialect_that_is_not_read_is_named() {
         }
     }
 }
+
+#[test]
+fn a_misspelling_is_seen_through_doubled_letters_other_scripts_and_inputs() {
+    let decide = |more: &str| format!(r#"d("commit") <- Start(). d("abort") <- Start(). {more}"#);
+    for property in [
+        r#"#never d("comitt")."#,
+        "#never d(\"\u{430}bort\").",
+        r#"#input Extra/1. d(x) <- Extra(x). #never d("comit")."#,
+    ] {
+        refused("misspelt", &[(&decide(property), "matches nothing")]);
+    }
+    refused("misspelt", &[(r#"d() | "n3" <- Start(). #node n1, n2."#, "is no node")]);
+}
+
+#[test]
+fn a_capital_that_is_the_only_value_of_its_column_is_a_variable() {
+    let cause = "looks like a variable";
+    refused(
+        "variable-in-fact",
+        &[
+            ("Same(X, X). ok(u) <- Req(u, v), Same(u, v). Req(ann, ann).", cause),
+            ("Allowed(X). ok(u) <- Req(u), Allowed(u). Req(ann).", cause),
+            ("Allowed(User). ok(User) <- Req(User), Allowed(User). Req(ann).", cause),
+        ],
+    );
+    load(&["Axis(X). Axis(Y). ok(u) <- Axis(u)."]);
+}
+
+#[test]
+fn names_that_are_alike_on_purpose_load() {
+    load(&[
+        "#output done. Got(1). ack(x) <- Got(x). acks(x) <- ack(x). done(x) <- ack(x).",
+        "Tally(1, 2). won(vote) <- Tally(vote, votes).",
+        r#"Person(carol). Person(carl). likes(x) <- Person(x), x != "carol"."#,
+        r#"st("commit") <- Start(). Sought("comit"). #never st(v), Sought(v). #sometimes st("commit")."#,
+    ]);
+}

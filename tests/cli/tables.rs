@@ -127,3 +127,22 @@ fn with_several_tables_the_flag_names_those_with_a_header() {
         check(rules, &tables, flags).exits(1).says("2 facts from tables");
     }
 }
+
+#[test]
+fn a_header_does_not_pass_for_a_fact_by_occurring_twice() {
+    copy("R", "user,role\nann,dev\nuser,role\nbob,ops\n", &[])
+        .exits(2)
+        .complains("could be a header");
+    let scratch = Scratch::new();
+    let program = scratch.write("both.ded", "T(u) <- B(u), not A(u).");
+    let [a, b] = ["A", "B"].map(|name| format!("{name}={}", scratch.write(name, "user\nann\n")));
+    let both = |header| run(&[&program, "--facts", &a, "--facts", &b, header]);
+    both("--header=A").exits(2).complains("the same as the header of `A`");
+    both("--header=A,B").exits(0);
+}
+
+#[test]
+fn a_hash_that_reads_as_a_number_is_text_among_others() {
+    let read = facts(copy("R", "1,a3f9c1\n2,12e456\n", &[]));
+    assert_eq!(read, json!({"n0": [["T", 1, "a3f9c1"], ["T", 2, "12e456"]]}));
+}

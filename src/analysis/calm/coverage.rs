@@ -49,7 +49,24 @@ pub(super) fn qualify(mut findings: Findings, checker: &Checker) -> Result<Findi
         findings.withhold([NetworkIndependent], &Gap::OneNetwork);
     }
     findings.withhold(untested(&findings), &Gap::NothingToLose);
+    refute_on_one_node(&mut findings, checker)?;
     Ok(findings)
+}
+
+/// A program whose output depends on the distribution or the network computes no query. It still has
+/// one output on one node, and if more input takes some of that away, it is not monotone.
+fn refute_on_one_node(findings: &mut Findings, checker: &Checker) -> Result<(), Error> {
+    let extent = findings.scope.extent;
+    let is_moot = findings.holds(Consistent) == Verdict::Yes
+        && findings.holds(Monotone) == Verdict::NotApplicable
+        && extent.nodes.is_some();
+    let alone = is_moot.then(|| findings.scope.resized(Extent { nodes: Some(1), ..extent }));
+    let Some(Ok(alone)) = alone else { return Ok(()) };
+    let found = super::within(&Arc::new(alone), checker)?;
+    for class in CLASSES.into_iter().filter(|class| found.holds(*class) == Verdict::No) {
+        *findings.judgement(class) = found.judgements[&class].clone();
+    }
+    Ok(())
 }
 
 /// If a limit is reached first, no yes stands.

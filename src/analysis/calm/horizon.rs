@@ -30,6 +30,9 @@ const TRIED: [usize; 4] = [10, 20, 40, 80];
 /// The steps that a run needs after its last change, to deliver what is left and close its loop.
 const TO_CLOSE: usize = 3;
 
+/// The steps in which even a node with no timer is seen to repeat itself.
+const TO_REPEAT: usize = 3;
+
 /// In how many ways a node is run by itself: 64 for each entry, in which it receives each of its
 /// possible messages with a chance of one in 2 to that power.
 const RARITIES: [usize; 4] = [1, 2, 4, 16];
@@ -90,7 +93,10 @@ fn on_network(
         }
         let phases = circuit.nodes.iter().map(|node| node.clock.phases).max().unwrap_or(1);
         let chain = longest_chain(&circuit, open.len(), watch)? + phases - 1;
-        let needed = alone.into_iter().fold(chain, usize::max) + TO_CLOSE;
+        let alone = alone.into_iter().max().unwrap_or(0);
+        // A timer may start only at the end of the chain.
+        let in_sequence = (chain + alone.saturating_sub(TO_REPEAT)).min(most);
+        let needed = chain.max(alone).max(in_sequence) + TO_CLOSE;
         return Ok((needed <= most + TO_CLOSE).then_some(needed));
     }
     Ok(None)

@@ -35,6 +35,8 @@ pub(crate) struct Request {
     pub(crate) all: bool,
     /// Raise the bounds until there is a counterexample, or a limit is reached.
     pub(crate) sweep: bool,
+    /// The end of time was left to its default, so it may not hide a time that the program names.
+    pub(crate) default_eot: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -63,6 +65,8 @@ pub(crate) enum Outcome {
     /// There is no counterexample, but the run with no fault ends with a tuple in `pre` that `post`
     /// lacks. That is no goal, so no run could fail on it.
     Unmet,
+    /// There is no counterexample, but the program names a time past the default end of time.
+    CutShort,
     /// In some run the rule derives an integer past `max_int`.
     PastMaxInt {
         rule: Span,
@@ -94,7 +98,9 @@ impl Findings {
             Outcome::Tolerated => Verdict::Yes,
             Outcome::Broken(_) => Verdict::No,
             Outcome::Vacuous | Outcome::NeverOwed | Outcome::Unmet => Verdict::Unknown,
-            Outcome::PastMaxInt { .. } | Outcome::Unfinished => Verdict::Unknown,
+            Outcome::CutShort | Outcome::PastMaxInt { .. } | Outcome::Unfinished => {
+                Verdict::Unknown
+            }
         }
     }
 }
@@ -156,7 +162,7 @@ impl Inquiry {
                     Some(1)
                 }
                 // The protocol needs more time before it has anything to lose.
-                Outcome::Vacuous | Outcome::Unmet => Some(0),
+                Outcome::Vacuous | Outcome::Unmet | Outcome::CutShort => Some(0),
                 // `pre` may need more time, or more losses.
                 Outcome::NeverOwed => Some(1),
                 _ => None,
@@ -196,6 +202,8 @@ impl Inquiry {
                     Outcome::Unmet
                 } else if asks_owed && !is_put_to_the_test(&mut search)? {
                     Outcome::NeverOwed
+                } else if self.request.default_eot && lockstep.latest > bounds.eot {
+                    Outcome::CutShort
                 } else {
                     Outcome::Tolerated
                 });

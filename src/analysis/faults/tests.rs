@@ -21,7 +21,11 @@ fn program(text: &str) -> Lockstep {
 }
 
 fn search(lockstep: &Lockstep, bounds: Bounds) -> Result<Findings, Error> {
-    faults(lockstep, Request { bounds, all: true, sweep: false }, &Options::default())
+    faults(
+        lockstep,
+        Request { bounds, all: true, sweep: false, default_eot: false },
+        &Options::default(),
+    )
 }
 
 fn run(lockstep: &Lockstep, faults: &[Fault], eot: usize) -> Run {

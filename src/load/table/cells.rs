@@ -71,7 +71,8 @@ pub(super) fn value(cell: &str, kind: ColumnType, column: usize) -> Result<Value
             }
             Misfit::Other => ("is no integer", "write an integer in plain digits"),
         };
-        let remedy = format!("{remedy}, or declare the column as `string`");
+        let remedy =
+            format!("{remedy}, or declare the column as `string`, which sorts \"10\" before \"9\"");
         Diagnostic::new(Code::TableCell, format!("{cell:?} in column {column} {cause}"), remedy)
     })
 }
@@ -84,6 +85,8 @@ struct Column {
     has_integer: bool,
     /// A number that is no plain integer.
     number: Option<(String, Span)>,
+    /// A number such as `12e4`. Among words it is a word too, as a hash may be.
+    exponent: Option<(String, Span)>,
     word: Option<(String, Span)>,
     blank: Option<(String, Span)>,
 }
@@ -92,7 +95,8 @@ impl Column {
     fn add(&mut self, cell: &str, span: Span) {
         let first = match cell {
             _ if plain_integer(cell).is_some() => return self.has_integer = true,
-            _ if is_number(cell) => &mut self.number,
+            _ if is_number(cell) && !cell.contains(char::is_alphabetic) => &mut self.number,
+            _ if is_number(cell) => &mut self.exponent,
             _ if cell.trim().is_empty() => &mut self.blank,
             _ => &mut self.word,
         };
@@ -106,7 +110,8 @@ impl Column {
             return None;
         }
         let text = self.word.as_ref().or(self.blank.as_ref());
-        self.number.as_ref().or(text.filter(|_| self.has_integer))
+        let exponent = self.exponent.as_ref().filter(|_| self.word.is_none());
+        self.number.as_ref().or(exponent).or(text.filter(|_| self.has_integer))
     }
 
     /// Whether it has numbers, and nothing else.
@@ -136,7 +141,9 @@ pub(super) fn infer_types(reading: &Reading<'_>) -> Result<Vec<ColumnType>, Diag
     };
     let (as_text, as_int) = (declaration(ColumnType::String), declaration(ColumnType::Int));
     let (cause, other) = match integer(cell) {
-        Err(Misfit::Wide) => (WIDE, "or use smaller numbers".to_owned()),
+        Err(Misfit::Wide) => {
+            (WIDE, "which sorts \"10\" before \"9\", or use smaller numbers".to_owned())
+        }
         _ if !columns[position].is_numeric() => (
             "stands in a column that mixes numbers and text",
             "or make every cell of it an integer".to_owned(),

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Reading;
 use super::cells::{is_number, plain_integer};
 use super::rows::Row;
-use crate::data::{Text, appearance};
+use crate::data::{Relation, Text, appearance};
 use crate::syntax::{Code, Diagnostic};
 
 /// The refusal of each table whose header is in doubt, by its position. `strings` are those of the
@@ -21,6 +21,15 @@ pub(super) fn doubts(
         let Some(first) = reading.sheet.rows().next() else { continue };
         if reading.table.header == Some(true) {
             doubts.extend(check_skipped(reading, &first).map(|doubt| (position, doubt)));
+        } else if let Some(other) = headed_alike(readings, reading, &first) {
+            let cause =
+                format!("this row is the same as the header of `{other}`, but is kept as a fact");
+            let remedy = format!(
+                "name `{}` in `--header` too; if it is a fact, move it down",
+                reading.relation
+            );
+            doubts
+                .insert(position, Diagnostic::new(Code::TableHeader, cause, remedy).at(first.span));
         } else if reading.may_have_header() && is_text(&first) {
             if integer_columns(reading).iter().any(|&column| !first.cells[column].is_empty()) {
                 let cause = "this row of text stands above a column of integers";
@@ -39,6 +48,10 @@ pub(super) fn doubts(
     let cells = unproven.iter().flat_map(|(_, row)| &row.cells).filter(|cell| !cell.is_empty());
     let mut unseen: FxHashSet<_> = cells.map(|cell| appearance(cell)).collect();
     let rows = readings.iter().flat_map(|it| it.facts().skip(usize::from(it.may_have_header())));
+    // Nor does a header vouch for itself where two exports were joined.
+    let firsts = unproven.iter().map(|(_, row)| row.cells.clone()).filter(|cells| cells.len() > 1);
+    let firsts = firsts.collect_vec();
+    let rows = rows.filter(|row| !firsts.contains(&row.cells));
     let others = strings.map(|text| text.to_string()).chain(rows.flat_map(|row| row.cells));
     let is_unseen = |row: &Row, unseen: &FxHashSet<String>| {
         row.cells.iter().all(|cell| cell.is_empty() || unseen.contains(&appearance(cell)))
@@ -56,6 +69,16 @@ pub(super) fn doubts(
         doubts.insert(position, undecided(readings, &readings[position], cause).at(row.span));
     }
     doubts
+}
+
+/// The relation of another table whose skipped header is the `first` row of this one.
+fn headed_alike(all: &[Reading<'_>], reading: &Reading<'_>, first: &Row) -> Option<Relation> {
+    let mut headed =
+        all.iter().filter(|it| it.table.header == Some(true) && !reading.table.verbatim);
+    let is_alike = |other: &&Reading<'_>| {
+        other.sheet.rows().next().is_some_and(|row| row.cells == first.cells)
+    };
+    headed.find(is_alike).map(|other| other.relation)
 }
 
 /// Whether the row has a word, and no number, date or the like.

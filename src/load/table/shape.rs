@@ -134,7 +134,8 @@ pub(super) fn check_uncommented(sheet: Sheet<'_>, has_header: bool) -> Result<()
         ["#", "//", "/*", "%", "--", "; "].iter().any(starts)
     };
     // `# from,to` is how some tools write a header. One such cell is more likely a comment above it.
-    let rows = || sheet.rows().skip(usize::from(has_header && sheet.width > 1));
+    let is_header = |row: Row| has_header && (sheet.width > 1 || !is_comment(&row));
+    let rows = || sheet.rows().skip(usize::from(sheet.rows().next().is_some_and(is_header)));
     let Some(row) = rows().find(is_comment) else { return Ok(()) };
     if rows().all(|row| is_comment(&row)) {
         return Ok(());

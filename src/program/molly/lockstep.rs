@@ -33,6 +33,8 @@ pub(crate) struct Lockstep {
     /// The reads of a time that may still be to come. No original depends on its own copy, so
     /// running again with the copies of the run before settles at least one more of them.
     pub(crate) foreseen: Vec<Frozen>,
+    /// The latest time that a fact is given at, or that a rule reads.
+    pub(crate) latest: usize,
 }
 
 impl Clauses<'_> {
@@ -73,7 +75,10 @@ impl Clauses<'_> {
         let sent = sent.map(|name| (Relation::new(&sent_name(name)), Relation::new(&name)));
         let program = build::checked(self.sources, &statements, errors)?;
         let nodes = self.nodes.iter().copied().collect();
-        Some(Lockstep { program, nodes, sent: sent.collect(), foreseen })
+        let read = absolute_reads(&self.rules).map(|(_, time)| time);
+        let latest = self.facts.iter().map(|(_, time)| *time).chain(read).max();
+        let latest = latest.and_then(|time| usize::try_from(time).ok()).unwrap_or(0);
+        Some(Lockstep { program, nodes, sent: sent.collect(), foreseen, latest })
     }
 
     fn foresee(&self, atom: &Atom, time: i64) -> Result<Frozen, Diagnostic> {

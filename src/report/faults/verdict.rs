@@ -52,6 +52,9 @@ pub(super) fn grounds(findings: &Findings) -> String {
             "even with no fault, `post` has nothing to match {} at time {eot}",
             facts(Relation::pre(), &findings.unmet())
         ),
+        Outcome::CutShort => {
+            format!("none up to time {eot}, but the program names time {}", lockstep.latest)
+        }
         Outcome::PastMaxInt { .. } | Outcome::Unfinished => "not settled".to_owned(),
     }
 }
@@ -88,6 +91,10 @@ pub(super) fn notes(findings: &Findings) -> Vec<String> {
             let note = Note::PastMaxInt { semantics: Semantics::Causal, rule, max_int };
             Some(notes::sentence(&lockstep.program, bounds.eot, &note))
         }
+        Outcome::CutShort => Some(format!(
+            "Give an `--eot` of at least {}, or `--eot {}` if the later times do not matter.",
+            lockstep.latest, bounds.eot
+        )),
         Outcome::NeverOwed => Some(
             "A run fails only on a tuple that is in `pre`. The protocol may need a larger `--eot` \
              to get that far, or `pre` may wait for a fault that `--eff` and `--crashes` rule out."

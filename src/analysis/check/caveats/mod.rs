@@ -4,6 +4,7 @@ mod disagreement;
 mod dormant;
 pub(super) mod restless;
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::{Note, Report, Verdict, Witnessed};
@@ -108,7 +109,16 @@ fn seen_disagreement(report: &Report, options: &Options) -> Option<Note> {
 fn emptiness(report: &Report, sole: &Witnessed) -> Option<Note> {
     sole.output.entries().is_empty().then_some(())?;
     let mut facts = sole.witness.steps().flat_map(|(_, step)| &step.facts);
-    let fact = facts.find(|fact| report.program.signature(fact.relation).output)?;
+    // Memory that goes round in the loop is meant to, and to keep it would stop that.
+    let (program, lanes) = (&report.program, &sole.witness.lanes);
+    let inductive = program.rules().iter().filter(|rule| rule.kind == RuleKind::Inductive);
+    let remembered: BTreeSet<_> = inductive.map(|rule| rule.head.relation).collect();
+    let recurring =
+        lanes.iter().flat_map(looped).flat_map(|step| &step.facts).map(|fact| fact.relation);
+    let cycling: BTreeSet<_> = recurring.filter(|relation| remembered.contains(relation)).collect();
+    let fact = facts.find(|fact| {
+        program.signature(fact.relation).output && !cycling.contains(&fact.relation)
+    })?;
     Some(Note::EmptyOutput(fact.clone()))
 }
 

@@ -35,6 +35,7 @@ pub(super) fn while_steps_matter(
     let mut options = options.clone();
     // A counter may be compared with any constant, so it is followed well past the largest.
     let depth = (2 * program.default_max_int(0) as usize + 2 * USUAL_HORIZON).max(LEAST_DEPTH);
+    let mut last = None;
     loop {
         if has_required_counterexample(&report) {
             return Ok(report);
@@ -42,7 +43,7 @@ pub(super) fn while_steps_matter(
         if report.stopped.is_some() {
             return Ok(report.unfinished(None, None));
         }
-        let sign = match signs::find(&report, &options.remaining(start), ledger) {
+        let sign = match signs::find(&report, last.as_ref(), &options.remaining(start), ledger) {
             Ok(None) => return Ok(report.finished()),
             Ok(Some(sign)) => sign,
             Err(Error::Stopped(stop)) => return Ok(report.unfinished(None, Some(stop))),
@@ -57,7 +58,7 @@ pub(super) fn while_steps_matter(
         if deeper.stopped.is_some() && !has_required_counterexample(&deeper) {
             return Ok(report.unfinished(Some(sign), deeper.stopped));
         }
-        report = deeper;
+        (report, last) = (deeper, Some(sign));
     }
 }
 
@@ -88,7 +89,7 @@ pub(super) fn until_stopped(
             return Ok(report);
         }
         if !is_enough && horizon >= USUAL_HORIZON {
-            match signs::find(&report, &options.remaining(start), ledger) {
+            match signs::find(&report, sign.as_ref(), &options.remaining(start), ledger) {
                 Ok(found) => (is_enough, sign) = (found.is_none(), found),
                 Err(Error::Stopped(_)) => {}
                 Err(error) => return Err(error),

@@ -10,13 +10,13 @@ use itertools::Itertools;
 use super::rounds;
 use crate::analysis::check::caveats::{self, restless};
 use crate::analysis::check::{Note, Report, Subject, Verdict};
-use crate::analysis::{Error, Options};
+use crate::analysis::{Error, Options, USUAL_HORIZON};
 use crate::circuit::{Lateness, lateness};
 use crate::data::{Fact, NodeId, Relation};
 use crate::interpreter::Interpreter;
 use crate::program::{Program, Requirement};
 use crate::rewrite::{Bounds, Goal, Question};
-use crate::search::{Ledger, Query, Search};
+use crate::search::{Found, Ledger, Query, Search};
 use crate::solver::{Stop, Watch, supervise};
 use crate::trace::{Faults, Semantics};
 
@@ -40,8 +40,10 @@ pub(super) struct Sign {
     pub(super) steps: usize,
 }
 
+/// `last` is the sign that led to this horizon.
 pub(super) fn find(
     report: &Report,
+    last: Option<&Sign>,
     options: &Options,
     ledger: &Arc<Ledger>,
 ) -> Result<Option<Sign>, Error> {
@@ -54,13 +56,17 @@ pub(super) fn find(
     ledger.announce(&format!("horizon {}: whether more steps matter", report.horizon));
     let (report, bounded) =
         (report.clone(), Options { horizon: report.horizon, ..options.clone() });
+    // A search gets harder as the horizon grows. What has kept going for this long is taken to go on,
+    // unless the search proves that it does not.
+    let last = last.filter(|_| report.horizon > 2 * USUAL_HORIZON);
+    let suspects = last.map(|sign| sign.relations.clone()).unwrap_or_default();
     let work = move |watch: Watch| {
         let (program, bounds) = (needed(&report), bounded.bounds(&report.program)?);
-        match timed_late(&program, report.horizon) {
-            None => in_runs(&report, &program, &bounded, &watch)?.map_or_else(
-                || by_search(&report, &program, bounds, &watch),
-                |sign| Ok(Some(sign)),
-            ),
+        if let Some(sign) = timed_late(&program, report.horizon) {
+            return Ok(Some(sign));
+        }
+        match in_runs(&report, &program, &bounded, &watch)? {
+            None => by_search(&report, &program, &suspects, bounds, &watch),
             sign => Ok(sign),
         }
     };
@@ -141,11 +147,12 @@ fn in_runs(
 fn by_search(
     report: &Report,
     program: &Program,
+    suspects: &[Relation],
     bounds: Bounds,
     watch: &Watch,
 ) -> Result<Option<Sign>, Error> {
     let Lateness { late, cut_short } = lateness(program, bounds.horizon, bounds.max_int, watch)?;
-    if let Some(relation) = reached(report, program, &late, bounds, watch)? {
+    if let Some(relation) = reached(report, program, &late, suspects, bounds, watch)? {
         return Ok(Some(Sign { relations: vec![relation], steps: 0 }));
     }
     // Where the facts grow with the horizon, a far larger one might not even be grounded.
@@ -155,14 +162,16 @@ fn by_search(
     };
     let larger = LOOKAHEAD.into_iter().map(|times| times * bounds.horizon);
     let horizon = larger.take_while(can_ground).last().unwrap_or(bounds.horizon);
-    Ok(is_overturned(report, program, Bounds { horizon, ..bounds }, watch)?.then(Sign::default))
+    let steps = overturned(report, program, Bounds { horizon, ..bounds }, watch)?;
+    Ok(steps.map(|steps| Sign { relations: Vec::new(), steps }))
 }
 
-/// The relation of one of the `late` facts that some window holds.
+/// The relation of one of the `late` facts that some window holds, or may hold if it is a suspect.
 fn reached(
     report: &Report,
     program: &Program,
     late: &[(NodeId, Fact)],
+    suspects: &[Relation],
     bounds: Bounds,
     watch: &Watch,
 ) -> Result<Option<Relation>, Error> {
@@ -174,20 +183,21 @@ fn reached(
     let is_sz = report.at_stake().contains(&Subject::Tolerant);
     let semantics = if is_sz { Semantics::Sz } else { Semantics::Causal };
     for (relation, id) in sought {
-        if is_found(report, &search, semantics, Goal::Property(id))? {
+        let found = attempt(report, &search, semantics, Goal::Property(id))?;
+        if !found.witnesses.is_empty() || !found.exhausted && suspects.contains(&relation) {
             return Ok(Some(relation));
         }
     }
     Ok(None)
 }
 
-/// Whether some window within `bounds` is a witness against a verdict at stake, or has an error.
-fn is_overturned(
+/// The length of a window within `bounds` that is a witness against a verdict at stake, or has an error.
+fn overturned(
     report: &Report,
     program: &Program,
     bounds: Bounds,
     watch: &Watch,
-) -> Result<bool, Error> {
+) -> Result<Option<usize>, Error> {
     let search = loose_search(program, bounds, watch)?;
     let properties = program.properties().indices();
     let goals = properties.flat_map(|id| [Goal::Property(id), Goal::PropertyArithmetic(id)]);
@@ -198,27 +208,27 @@ fn is_overturned(
         Subject::Property(_) => None,
     });
     for (semantics, goal) in causal.chain(outputs) {
-        if is_found(report, &search, semantics, goal)? {
-            return Ok(true);
+        if let Some((_, window)) = attempt(report, &search, semantics, goal)?.witnesses.first() {
+            return Ok(Some(window.horizon()));
         }
     }
-    Ok(false)
+    Ok(None)
 }
 
 fn loose_search(program: &Program, bounds: Bounds, watch: &Watch) -> Result<Search, Stop> {
     Search::tuned(&program.loosened(), bounds, watch.clone(), Arc::new(Ledger::new(|_| {})))
 }
 
-/// Whether the fixed effort finds a window that meets `goal`, with an output that the report lacks.
-fn is_found(
+/// Spends the fixed effort on a window that meets `goal`, with an output that the report lacks.
+fn attempt(
     report: &Report,
     search: &Search,
     semantics: Semantics,
     goal: Goal,
-) -> Result<bool, Error> {
+) -> Result<Found, Error> {
     let faults = if goal.on_lassos(search.program()) { report.faults } else { Faults::default() };
     let known = report.causal.listed.iter().filter(|_| goal == Goal::Outputs);
     let besides = known.map(|found| found.output.clone()).collect();
     let query = Query { besides, ..Query::new(Question { semantics, faults, goal }, 1) };
-    Ok(!search.find_within(&query, EFFORT)?.witnesses.is_empty())
+    Ok(search.find_within(&query, EFFORT)?)
 }

@@ -5,6 +5,7 @@
 //! second of `vote` are one. Direction is ignored, so that the work is linear. A domain may
 //! therefore have strings that some of its columns never hold, but it lacks none.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use petgraph::unionfind::UnionFind;
@@ -12,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::given::Strings;
 use super::{Clause, Column, Subject, node_column};
-use crate::data::{Relation, Value};
+use crate::data::{Relation, Text, Value};
 use crate::program::{Comparator, Expr, Function, HeadTerm, RuleKind, Term, Var};
 use crate::syntax::Span;
 
@@ -34,6 +35,8 @@ pub(super) struct Domains {
     sets: UnionFind<usize>,
     /// By the slot that represents each.
     domains: BTreeMap<usize, Domain>,
+    /// The domains that are supplied with each string.
+    suppliers: OnceCell<FxHashMap<Text, Vec<usize>>>,
 }
 
 impl Domains {
@@ -49,7 +52,8 @@ impl Domains {
         let first_variable =
             subject.clauses.iter().map(|it| take(it.body.variables.len())).collect();
         let sets = UnionFind::new(slots);
-        let mut this = Self { first_column, first_variable, sets, domains: BTreeMap::new() };
+        let (domains, suppliers) = Default::default();
+        let mut this = Self { first_column, first_variable, sets, domains, suppliers };
 
         let mut constants = Vec::new();
         for (index, clause) in subject.clauses.iter().enumerate() {
@@ -152,6 +156,20 @@ impl Domains {
 
     fn at_mut(&mut self, slot: usize) -> &mut Domain {
         self.domains.entry(self.sets.find(slot)).or_default()
+    }
+
+    pub(super) fn supplied_with(&self, text: Text) -> impl Iterator<Item = &Domain> {
+        let suppliers = self.suppliers.get_or_init(|| {
+            let mut suppliers = FxHashMap::<_, Vec<_>>::default();
+            for (id, domain) in self.iter() {
+                domain
+                    .supplied
+                    .keys()
+                    .for_each(|text| suppliers.entry(*text).or_default().push(id));
+            }
+            suppliers
+        });
+        suppliers.get(&text).into_iter().flatten().map(|id| &self.domains[id])
     }
 
     pub(super) fn has_nodes(&self, slot: usize) -> bool {

@@ -1,10 +1,11 @@
 //! Bare names in facts, which are strings, where a constant or a variable was meant.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{Subject, facts_of, is_customary_variable, leaves};
-use crate::data::{Text, Value};
+use crate::data::{Relation, Text, Value};
 use crate::syntax::ast::{Atom, Expr, ExprKind, StatementKind};
 use crate::syntax::{Code, Diagnostic, Findings, Span};
 
@@ -87,5 +88,18 @@ fn looks_variable(subject: &Subject<'_>, fact: &Atom, name: Text, in_rules: bool
     let derived = subject.scope.schema.usage(&fact.relation.text).is_some_and(|it| it.derived);
     let repeated = fact.args.iter().filter(|arg| bare(arg) == Some(name)).count() > 1;
     let base_case = derived && (capital || (customary && fact.suffix.is_none()));
-    (repeated && (derived || in_rules)) || (in_rules && (base_case || (capital && customary)))
+    // `Allowed(X).` beside no other value is no list of data, as `Axis(X). Axis(Y).` is.
+    let is_sole_value = || {
+        let relation = Relation::new(&fact.relation.text);
+        let mut columns = fact.args.iter().positions(|arg| bare(arg) == Some(name));
+        columns.all(|at| {
+            subject.given.columns.get(&(relation, at)).is_some_and(|it| it.strings.len() == 1)
+        })
+    };
+    let mut others = fact.args.iter().filter_map(bare).filter(|other| *other != name);
+    let has_capital_data =
+        others.any(|it| it.starts_with(char::is_uppercase) && !is_customary_variable(&it));
+    (repeated && (derived || in_rules))
+        || (in_rules && (base_case || (capital && customary)))
+        || (capital && (customary || in_rules) && !has_capital_data && is_sole_value())
 }

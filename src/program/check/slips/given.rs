@@ -1,7 +1,7 @@
 //! The values that facts and tables put in each column, with their places.
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::kinds::Kinds;
 use super::{Column, facts_of, leaves, node_column};
@@ -17,6 +17,8 @@ pub(super) type Strings = IndexMap<Text, Span, FxBuildHasher>;
 #[derive(Default)]
 pub(in crate::program::check) struct Given {
     pub(super) columns: IndexMap<Column, Contents, FxBuildHasher>,
+    /// The columns in which facts name each constant.
+    pub(super) constants: FxHashSet<(Column, Text)>,
     pub(super) undeclared: Vec<UndeclaredTable>,
 }
 
@@ -43,6 +45,9 @@ impl Given {
         for fact in statements.iter().flat_map(facts_of) {
             let relation = Relation::new(&fact.relation.text);
             for (position, arg) in fact.args.iter().enumerate() {
+                if let ExprKind::Const(name) = arg.kind {
+                    self.constants.insert(((relation, position), name));
+                }
                 // The values of a range are all of one kind.
                 if let Some(value) = constants.values(arg).ok().and_then(|all| all.iter().next()) {
                     self.add((relation, position), value, arg.span);

@@ -8,7 +8,7 @@ use crate::data::Relation;
 use crate::program::check::graph::Components;
 use crate::program::check::schema::{Schema, Usage};
 use crate::program::{Rule, RuleKind};
-use crate::syntax::{Code, Diagnostic, Findings, Span, is_misspelling, nearest};
+use crate::syntax::{Code, Diagnostic, Findings, Span, Spellings, nearest};
 
 pub(super) fn check(subject: &Subject<'_>, role: Role, errors: &mut Findings) {
     let schema = &subject.scope.schema;
@@ -147,16 +147,25 @@ fn check_unread(subject: &Subject<'_>, schema: &Schema, errors: &mut Findings) {
         return;
     }
     let unstarted = unstarted(subject, subject.rules());
+    let used = schema.relations.iter().filter(|(other, usage)| {
+        (usage.read.is_some() || schema.outputs.contains_key(*other)) && !other.is_built_in()
+    });
+    let used = Spellings::new(used.map(|(other, usage)| (other.name(), (*other, usage.arity))));
+    let deductive = subject.rules().filter(|rule| rule.kind == RuleKind::Deductive);
+    let reads =
+        deductive.flat_map(|rule| rule.body.atoms().map(|it| (rule.head.relation, it.relation)));
+    let reads: FxHashSet<_> = reads.collect();
     for (relation, arity, span) in unread {
         let name = relation.name();
-        let is_meant = |(other, usage): &(&Relation, &Usage)| {
-            usage.arity == arity
-                && (usage.read.is_some() || schema.outputs.contains_key(*other))
-                && !other.is_built_in()
-                && is_misspelling(name, other.name())
-                && (!are_kin(name, other.name()) || unstarted.contains(*other))
+        // `acks(x) <- ack(x).` names one thing after another.
+        let is_named_after =
+            |other: Relation| reads.contains(&(relation, other)) && name.contains(other.name());
+        let is_meant = |&(other, other_arity): &(Relation, usize)| {
+            other_arity == arity
+                && (!are_kin(name, other.name()) && !is_named_after(other)
+                    || unstarted.contains(&other))
         };
-        if let Some((near, _)) = schema.relations.iter().find(is_meant) {
+        if let Some((near, _)) = used.misspelt_by(name).find(|(_, other)| is_meant(other)) {
             let cause = format!("nothing reads `{name}`, which is nearly `{near}`");
             let keep = match schema.relations[&relation].derived {
                 true => format!("name it in `#output {name}.`"),

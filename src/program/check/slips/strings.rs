@@ -1,15 +1,18 @@
 //! Strings that match nothing and are nearly something else.
 
+use std::cell::LazyCell;
+
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::domains::{Domain, Domains};
+use super::given::Strings;
 use super::{Subject, node_column, stem};
 use crate::data::{Text, Value, appearance};
 use crate::program::{Comparator, Expr, RuleKind, Term};
 use crate::syntax::ast::{NodeName, StatementKind};
-use crate::syntax::{Code, Diagnostic, Findings, Span, is_misspelling, nearest};
+use crate::syntax::{Code, Diagnostic, Findings, Span, Spellings, is_misspelling, nearest};
 
 pub(super) fn check(subject: &Subject<'_>, domains: &Domains, errors: &mut Findings) {
     check_nodes(subject, domains.at(domains.column(node_column())), errors);
@@ -34,10 +37,13 @@ fn check_nodes(subject: &Subject<'_>, domain: &Domain, errors: &mut Findings) {
         _ => None,
     });
     let addressees: FxHashSet<_> = addressees.collect();
+    let spellings = spellings(subject.given.nodes());
     for (&text, &span) in domain.supplied.iter().filter(|(text, _)| !subject.is_node(**text)) {
         // A rule that names its addressee does nothing else, so even `node4` for `node3` is a slip.
-        let near = nodes().find(|node| is_misspelling(&text, node));
-        let near = near.or_else(|| addressees.contains(&text).then(|| nearest(&text, nodes()))?);
+        let in_series = || nodes().find(|node| stem(node) == stem(&text) && stem(node) != *node);
+        let named = || nearest(&text, nodes()).or_else(in_series);
+        let near = spellings.misspelt_by(&text).next().map(|(node, _)| node);
+        let near = near.or_else(|| addressees.contains(&text).then(named)?);
         if let Some(near) = near {
             let [text, near] = [&*text, near].map(quoted);
             let cause = format!("{text} is no node, but is nearly the node {near}");
@@ -78,10 +84,13 @@ fn check_blocks(subject: &Subject<'_>, errors: &mut Findings) {
 
 fn check_tests(domain: &Domain, errors: &mut Findings) {
     let unmatched = domain.tested.iter().filter(|(text, _)| !domain.supplied.contains_key(*text));
-    for (text, &span) in unmatched.filter(|_| !domain.open) {
-        let mut supplied = domain.supplied.iter();
-        if let Some((near, &place)) = supplied.find(|(other, _)| is_misspelling(text, other)) {
-            let [text, near] = [text, near].map(|text| quoted(text));
+    let supplied = LazyCell::new(|| spellings(&domain.supplied));
+    for (text, &span) in unmatched {
+        // An input may bring any word, but hardly one that garbles another.
+        let mut near = supplied.misspelt_by(text);
+        if let Some((near, place)) = near.find(|(other, _)| !domain.open || is_garbled(text, other))
+        {
+            let [text, near] = [text.as_str(), near].map(quoted);
             let cause = format!("{text} matches nothing here, but is nearly {near}");
             let remedy = format!(
                 "spell both alike; if they differ on purpose, give the fact `Sought({text}).` and \
@@ -98,21 +107,23 @@ fn check_untested(subject: &Subject<'_>, domain: &Domain, errors: &mut Findings)
     if domain.tested.is_empty() {
         return;
     }
+    // Data may well have both `carl` and `carol`.
+    let is_data = |text| {
+        let mut holders =
+            subject.given.columns.iter().filter(|(_, it)| it.strings.contains_key(text));
+        holders.any(|((relation, _), _)| !subject.scope.schema.relations[relation].derived)
+    };
     let untested = domain.supplied.iter().filter(|(text, _)| {
-        subject.written.contains(*text)
-            && !domain.tested.contains_key(*text)
-            && !subject.is_node(**text)
+        subject.written.contains(*text) && !domain.tested.contains_key(*text) && !is_data(*text)
     });
+    let tested = LazyCell::new(|| spellings(&domain.tested));
     for (text, &span) in untested {
-        // Data may well have both `ann` and `Ann`.
-        let is_data = || subject.given.columns.values().any(|it| it.strings.contains_key(text));
-        let near = domain.tested.iter().find(|(other, _)| {
-            is_misspelling(text, other)
-                && domain.supplied.contains_key(*other)
-                && (is_garbled(text, other) || (text.eq_ignore_ascii_case(other) && !is_data()))
+        let near = tested.misspelt_by(text).find(|(other, _)| {
+            domain.supplied.contains_key(&Text::from(*other))
+                && (is_garbled(text, other) || text.eq_ignore_ascii_case(other))
         });
-        if let Some((near, &place)) = near {
-            let [text, near] = [text, near].map(|text| quoted(text));
+        if let Some((near, place)) = near {
+            let [text, near] = [text.as_str(), near].map(quoted);
             let cause = format!("nothing looks for {text}, which is nearly {near}");
             let remedy = format!(
                 "spell both alike; if they differ on purpose, name {text} in a body or a property"
@@ -207,6 +218,10 @@ fn check_quotes(subject: &Subject<'_>, domains: &Domains, id: usize, errors: &mu
         let error = Diagnostic::new(Code::LookAlike, cause, remedy).at(span);
         errors.push(error.label(place, "this has it without quotes"));
     }
+}
+
+fn spellings(strings: &Strings) -> Spellings<Span> {
+    Spellings::new(strings.iter().map(|(text, span)| (text.as_str(), *span)))
 }
 
 fn quoted(text: &str) -> String {

@@ -1,12 +1,14 @@
 //! Variables where a string, a constant or another variable was meant.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::domains::{Domain, Domains};
 use super::kinds::{Inference, Kinds};
-use super::{Column, Place, Subject, facts_of, is_customary_variable, leaves, node_column, stem};
+use super::{Column, Place, Subject, is_customary_variable, leaves, node_column, stem};
 use crate::data::Text;
+use crate::program::Atom;
 use crate::syntax::ast::{Claim, ExprKind, StatementKind};
 use crate::syntax::{Code, Diagnostic, Findings, Span, is_misspelling};
 
@@ -44,7 +46,14 @@ pub(super) fn check(
             let variable = Variable { subject, domains, name, places, slot, kinds, sometimes };
             let error = variable.as_constant().or_else(|| variable.as_string()).or_else(|| {
                 let mut others = written.keys().take(MOST_SEARCHED).filter(|_| variable.is_lone());
-                let other = *others.find(|other| misspells(&name, other))?;
+                // Two columns of one atom are two things, whatever they are called.
+                let atoms =
+                    clause.body.positive.iter().filter(|atom| atom.variables().contains(&var));
+                let beside =
+                    atoms.flat_map(Atom::variables).map(|one| clause.body.variables[one].as_str());
+                let beside = beside.collect_vec();
+                let other = *others
+                    .find(|other| misspells(&name, other) && !beside.contains(&other.as_str()))?;
                 paired.insert(other);
                 Some(variable.lone(format!("did you mean `{other}`? For any value, write `_`")))
             });
@@ -96,11 +105,8 @@ impl Variable<'_> {
     }
 
     /// Whether a fact puts the constant of this name in the column.
-    fn is_given_as(&self, (relation, position): Column) -> bool {
-        let facts = self.subject.statements.iter().flat_map(facts_of);
-        facts.filter(|fact| fact.relation.text == relation.name()).any(
-            |fact| matches!(fact.args[position].kind, ExprKind::Const(name) if name == self.name),
-        )
+    fn is_given_as(&self, column: Column) -> bool {
+        self.subject.given.constants.contains(&(column, self.name))
     }
 
     fn is_namesake(&self, (relation, _): Column) -> bool {
@@ -175,11 +181,8 @@ impl Variable<'_> {
     /// Whether its name is listed beside a value that it can take, as "yes" is beside "no".
     fn has_alternative(&self) -> bool {
         let own = self.domain();
-        let mut others = self.domains.iter().map(|(_, other)| other);
-        others.any(|other| {
-            other.supplied.contains_key(&self.name)
-                && other.supplied.keys().any(|text| own.supplied.contains_key(text))
-        })
+        let mut others = self.domains.supplied_with(self.name);
+        others.any(|other| other.supplied.keys().any(|text| own.supplied.contains_key(text)))
     }
 
     fn domain(&self) -> &Domain {
