@@ -119,7 +119,7 @@ fn check_untested(subject: &Subject<'_>, domain: &Domain, errors: &mut Findings)
     let tested = LazyCell::new(|| spellings(&domain.tested));
     for (text, &span) in untested {
         let near = tested.misspelt_by(text).find(|(other, _)| {
-            domain.supplied.contains_key(&Text::from(*other))
+            domain.supplied.contains_key(&Text::from(other))
                 && (is_garbled(text, other) || text.eq_ignore_ascii_case(other))
         });
         if let Some((near, place)) = near {
