@@ -119,6 +119,7 @@ pub(super) struct Faults {
 pub(super) struct Stats {
     pub(super) work: Vec<Work>,
     pub(super) settled: Vec<Settled>,
+    #[schemars(skip_serializing_if = "added_later")]
     pub(super) most_facts: Option<MostFacts>,
 }
 

@@ -14,10 +14,12 @@ use crate::trace::wire::{Fact, Name, Output, Trace};
 pub(crate) struct Report {
     pub(super) format: Format,
     /// What was searched, in words.
+    #[schemars(skip_serializing_if = "added_later")]
     pub(super) searched: String,
     /// Each input column has the integers from 1 up to this.
     pub(super) values: usize,
     /// For each input relation, all the values of each column.
+    #[schemars(skip_serializing_if = "added_later")]
     pub(super) columns: BTreeMap<&'static str, Vec<Vec<Argument>>>,
     /// The nodes of the largest network.
     pub(super) nodes: usize,
@@ -27,8 +29,10 @@ pub(crate) struct Report {
     pub(super) instances: usize,
     pub(super) networks: Vec<Network>,
     /// `complete` for the networks of `--nodes`, and `own` for the file's.
+    #[schemars(skip_serializing_if = "added_later")]
     pub(super) topology: &'static str,
     /// A second scope that was searched, since the defaults did not reach all of the program.
+    #[schemars(skip_serializing_if = "added_later")]
     pub(super) wider: Option<Wider>,
     /// The required verdicts as one. It decides the exit status.
     pub(super) outcome: Verdict,
@@ -78,6 +82,7 @@ pub(super) struct Wider {
 pub(super) struct Judgement {
     pub(super) holds: Verdict,
     /// What the text report has beside the verdict.
+    #[schemars(skip_serializing_if = "added_later")]
     pub(super) reason: String,
     /// What the text report adds to the witness.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -123,6 +128,7 @@ pub(super) struct Class {
     /// Those that apply.
     pub(super) theorems: Vec<Theorem>,
     /// For each theorem of the class that does not apply, why not, in words.
+    #[schemars(skip_serializing_if = "added_later")]
     pub(super) obstacles: Vec<String>,
 }
 

@@ -69,6 +69,7 @@ struct Mismatch {
     /// The runtime gave two answers to one dialogue.
     erratic: bool,
     /// What cut the shrinking short, if anything.
+    #[schemars(skip_serializing_if = "added_later")]
     breakdown: Option<String>,
 }
 

@@ -15,6 +15,7 @@ pub(super) struct Observed {
     /// The relations that `facts` lists.
     relations: Vec<&'static str>,
     /// How many nodes have a line.
+    #[schemars(skip_serializing_if = "added_later")]
     nodes: usize,
     /// How many steps have a line.
     steps: usize,
@@ -27,12 +28,15 @@ pub(super) struct Observed {
     /// How many messages have `arrives`.
     arrivals: usize,
     /// How many of them are lost.
+    #[schemars(skip_serializing_if = "added_later")]
     lost: usize,
     /// Whether the log was taken to have each node's last step.
     complete: bool,
     /// Whether steps after a node's last line were allowed to explain it.
+    #[schemars(skip_serializing_if = "added_later")]
     partial: bool,
     /// The unknown keys that were ignored.
+    #[schemars(skip_serializing_if = "added_later")]
     ignored: Vec<String>,
 }
 

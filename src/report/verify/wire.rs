@@ -37,6 +37,7 @@ pub(crate) struct Decision<'a> {
     /// If it is accepted, a run that fits, with all that was not observed filled in.
     witness: Option<Trace>,
     /// If a log is rejected, its legal part: the steps that can run before the one at fault.
+    #[schemars(skip_serializing_if = "added_later")]
     prefix: Option<Trace>,
 }
 
