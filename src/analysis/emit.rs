@@ -5,7 +5,7 @@ use crate::program::{Program, PropertyId};
 use crate::rewrite::literal::{Names, rewrite};
 use crate::rewrite::{Goal, Question};
 use crate::solver::{NO_EQUIVALENCES, ground_listing, supervise};
-use crate::trace::{Faults, Semantics};
+use crate::trace::Semantics;
 
 /// Which program to print.
 #[derive(Clone, Copy, Debug)]
@@ -25,12 +25,12 @@ pub(crate) fn emit(
 ) -> Result<String, Error> {
     let Emission { semantics, prefix, property, ground } = emission;
     let goal = property.map_or(if prefix { Goal::Prefixes } else { Goal::Outputs }, Goal::Property);
-    let faults = if goal.on_lassos(program) { options.faults() } else { Faults::default() };
+    let question = Question::new(program, semantics, options.faults(), goal);
     let head = format!(
         "% Solve with: clingo {NO_EQUIVALENCES} --project 0 FILE\n\
          % Without {NO_EQUIVALENCES}, clingo 5.4 to 5.8 can say UNSATISFIABLE where there is a model.\n"
     );
-    let (question, bounds) = (Question { semantics, faults, goal }, options.bounds(program)?);
+    let bounds = options.bounds(program)?;
     let (program, progress) = (program.clone(), options.progress.clone());
     supervise(&options.limits, move |watch| {
         let text = rewrite(&program, &Names::new(&program), bounds, question, &watch)?;

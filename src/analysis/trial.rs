@@ -130,7 +130,7 @@ impl Trial {
     }
 
     fn ask(&self, search: &Search, semantics: Semantics, goal: Goal, most: usize) -> Option<Found> {
-        let faults = if goal.on_lassos(&self.program) { self.faults } else { Faults::default() };
-        search.find_within(&Query::new(Question { semantics, faults, goal }, most), UNITS).ok()
+        let question = Question::new(&self.program, semantics, self.faults, goal);
+        search.find_within(&Query::new(question, most), UNITS).ok()
     }
 }

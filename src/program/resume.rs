@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{Checked, Function, Program, Rule};
-use crate::data::{Fact, NodeId, Relation, Time, Value};
+use crate::data::{Fact, NodeId, Time, Value};
 
 impl Program {
     /// The program whose step 0, at each node, is the step that `state` gives with its memory. It
@@ -42,7 +42,7 @@ impl Program {
     pub(crate) fn finite_part(&self) -> Option<Self> {
         let mut dropped = BTreeSet::new();
         for rule in self.rules().iter().filter(|rule| makes_values(rule)) {
-            let dependent = self.depending_on(rule.head.relation);
+            let dependent = self.depending_on([rule.head.relation]);
             if rule.body.positive.iter().any(|atom| dependent.contains(&atom.relation)) {
                 dropped.extend(dependent);
             }
@@ -50,17 +50,6 @@ impl Program {
         dropped.first()?;
         let kept = self.relations().keys().copied().filter(|relation| !dropped.contains(relation));
         Some(self.with_properties([]).slice(&kept.collect()))
-    }
-
-    /// `relation`, and those that read it through any chain of rules.
-    fn depending_on(&self, relation: Relation) -> BTreeSet<Relation> {
-        let (mut found, mut open) = (BTreeSet::from([relation]), vec![relation]);
-        while let Some(read) = open.pop() {
-            let reads = |rule: &&Rule| rule.body.atoms().any(|atom| atom.relation == read);
-            let heads = self.rules().iter().filter(reads).map(|rule| rule.head.relation);
-            open.extend(heads.filter(|head| found.insert(*head)));
-        }
-        found
     }
 }
 

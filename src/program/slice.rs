@@ -38,10 +38,15 @@ impl Program {
         &self,
         relations: impl IntoIterator<Item = Relation>,
     ) -> FxHashSet<Relation> {
-        let edges = self.rules().iter();
-        let edges = edges
-            .flat_map(|rule| rule.body.atoms().map(|atom| (rule.head.relation, atom.relation)));
-        reachable(relations, edges)
+        reachable(relations, self.rules().iter().flat_map(edges).map(|(read, head)| (head, read)))
+    }
+
+    /// `relations`, and all that read them through any chain of rules.
+    pub(crate) fn depending_on(
+        &self,
+        relations: impl IntoIterator<Item = Relation>,
+    ) -> FxHashSet<Relation> {
+        reachable(relations, self.rules().iter().flat_map(edges))
     }
 
     /// Only the rules for `kept`, which must hold all that its members read. Its models are those
@@ -79,7 +84,11 @@ impl Program {
     }
 }
 
-fn positive_edges(rule: &Rule) -> impl Iterator<Item = (Relation, Relation)> {
+fn edges(rule: &Rule) -> impl Iterator<Item = (Relation, Relation)> {
+    rule.body.atoms().map(|atom| (atom.relation, rule.head.relation))
+}
+
+pub(super) fn positive_edges(rule: &Rule) -> impl Iterator<Item = (Relation, Relation)> {
     rule.body.positive.iter().map(|atom| (atom.relation, rule.head.relation))
 }
 

@@ -114,6 +114,13 @@ impl Program {
         self.nodes().iter().tuple_windows().all(|(one, other)| one.given().eq(other.given()))
     }
 
+    /// Whether a `#node` statement or a table names a node. Otherwise the program has only `n0`.
+    pub(crate) fn declares_nodes(&self) -> bool {
+        self.nodes().iter().any(|node| node.name != "n0")
+            || statements(self.sources())
+                .any(|statement| matches!(statement.kind, StatementKind::Nodes { .. }))
+    }
+
     /// Whether `#output` names the output relations.
     pub(crate) fn declares_outputs(&self) -> bool {
         statements(self.sources())

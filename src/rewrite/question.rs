@@ -20,6 +20,14 @@ pub(crate) struct Question {
     pub(crate) goal: Goal,
 }
 
+impl Question {
+    /// With `faults` if the goal is judged on lassos, and otherwise with none.
+    pub(crate) fn new(program: &Program, semantics: Semantics, faults: Faults, goal: Goal) -> Self {
+        let faults = if goal.on_lassos(program) { faults } else { Faults::default() };
+        Self { semantics, faults, goal }
+    }
+}
+
 /// Which windows are wanted. Unless a mishap is the goal, they have none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Goal {

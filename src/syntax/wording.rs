@@ -2,6 +2,8 @@
 
 use itertools::Itertools;
 
+use crate::data::is_disruptive;
+
 /// `text` with a visible stand-in, one for one, for each character that could steer a terminal.
 pub(crate) fn printable(text: &str) -> String {
     text.chars().map(visible).collect()
@@ -11,8 +13,7 @@ pub(super) fn visible(c: char) -> char {
     const CONTROL_PICTURES: u32 = 0x2400;
     match c {
         '\0'..' ' => char::from_u32(CONTROL_PICTURES + c as u32).unwrap_or('?'),
-        '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '?',
-        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{fffe}' | '\u{ffff}' => '?',
+        _ if c.is_control() || is_disruptive(c) => '?',
         _ => c,
     }
 }

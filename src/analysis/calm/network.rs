@@ -5,20 +5,10 @@ use itertools::Itertools;
 use super::symmetry;
 use crate::data::Text;
 use crate::program::{Node, Program};
-use crate::syntax::ast::StatementKind;
-use crate::syntax::{self, Code, Diagnostic, Findings};
+use crate::syntax::{Code, Diagnostic};
 
 /// The fewest nodes on which anything is distributed. It is the default for `--nodes`.
 pub(super) const FEWEST_NODES: usize = 2;
-
-/// Whether a `#node` statement or a table names a node. Otherwise the program has only `n0`.
-pub(super) fn is_declared(program: &Program) -> bool {
-    let files = program.sources().iter().enumerate();
-    let mut statements =
-        files.flat_map(|(file, source)| syntax::parse(file, source, &mut Findings::default()));
-    program.nodes().iter().any(|node| node.name != "n0")
-        || statements.any(|statement| matches!(statement.kind, StatementKind::Nodes { .. }))
-}
 
 /// The nodes of the largest network.
 pub(super) fn names(program: &Program, most_nodes: Option<usize>) -> Vec<Text> {

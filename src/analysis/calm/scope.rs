@@ -89,7 +89,7 @@ impl Scope {
         let refuse = |error| Diagnostics::one(program.sources().clone(), error);
         require_input(program).map_err(refuse)?;
         let required = requirements(required, spec.is_some()).map_err(refuse)?;
-        let default_nodes = extent.nodes.is_none() && !network::is_declared(program);
+        let default_nodes = extent.nodes.is_none() && !program.declares_nodes();
         let extent =
             Extent { nodes: extent.nodes.or(default_nodes.then_some(FEWEST_NODES)), ..extent };
         let flow = Flow::new(&[program].into_iter().chain(spec).collect_vec());

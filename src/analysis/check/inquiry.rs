@@ -12,7 +12,7 @@ use crate::program::{Program, PropertyId};
 use crate::rewrite::{Goal, Question};
 use crate::search::{Ledger, Query, Search, Tally};
 use crate::solver::{STACK_SIZE, Stop, Watch};
-use crate::trace::{Faults, Semantics};
+use crate::trace::Semantics;
 
 /// What is known of the models of one semantics.
 #[derive(Debug, Default)]
@@ -136,9 +136,9 @@ impl Inquiry {
             self.unjudged.get_or_init(|| note);
             return Ok(());
         }
-        let faults =
-            if property.mode.on_lassos() { self.options.faults() } else { Faults::default() };
-        let query = |goal| Query::new(Question { semantics: Semantics::Causal, faults, goal }, 1);
+        let faults = self.options.faults();
+        let query =
+            |goal| Query::new(Question::new(&self.program, Semantics::Causal, faults, goal), 1);
         let failures = Tally::default();
         search.find(&query(Goal::PropertyArithmetic(id)), &failures)?;
         let mut failing = failures.take().witnesses.into_values();

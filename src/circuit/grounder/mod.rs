@@ -160,20 +160,6 @@ pub(crate) fn lateness(
 }
 
 fn reactive_relations(program: &Program, open_facts: &[Fact]) -> FxHashSet<Relation> {
-    let mut readers = FxHashMap::<Relation, Vec<Relation>>::default();
-    for rule in program.rules() {
-        rule.body
-            .atoms()
-            .for_each(|atom| readers.entry(atom.relation).or_default().push(rule.head.relation));
-    }
-    let mut open: Vec<_> =
-        program.relations().iter().filter(|(_, s)| s.message).map(|(r, _)| *r).collect();
-    open.extend(open_facts.iter().map(|fact| fact.relation));
-    let mut reactive = FxHashSet::default();
-    while let Some(relation) = open.pop() {
-        if reactive.insert(relation) {
-            open.extend(readers.remove(&relation).into_iter().flatten());
-        }
-    }
-    reactive
+    let messages = program.relations().iter().filter(|(_, s)| s.message).map(|(r, _)| *r);
+    program.depending_on(messages.chain(open_facts.iter().map(|fact| fact.relation)))
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::calm::scope::Context;
 use crate::analysis::calm::{Extent, Notion, Scope};
-use crate::analysis::{Encoding, Options};
+use crate::analysis::{Encoding, Options, USUAL_HORIZON};
 use crate::program::Program;
 use crate::syntax::{Diagnostics, Source, Sources};
 
@@ -87,7 +87,7 @@ impl Question {
         let mut scope = Scope::new(&program, spec.as_ref(), extent, Some(required), &options)?;
         scope.context = self.context.clone().unwrap_or(Context {
             default_values: extent.values == Extent::DEFAULT_VALUES,
-            default_horizon: horizon == Options::default().bounded().horizon,
+            default_horizon: horizon == USUAL_HORIZON,
             ..scope.context.clone()
         });
         Ok(scope)

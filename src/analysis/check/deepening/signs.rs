@@ -18,7 +18,7 @@ use crate::program::{Program, Requirement};
 use crate::rewrite::{Bounds, Goal, Question};
 use crate::search::{Found, Ledger, Query, Search};
 use crate::solver::{Stop, Watch, supervise};
-use crate::trace::{Faults, Semantics};
+use crate::trace::Semantics;
 
 /// The steps that a run needs after an event: to answer it, and to close a loop.
 pub(super) const AFTERMATH: usize = 3;
@@ -226,9 +226,9 @@ fn attempt(
     semantics: Semantics,
     goal: Goal,
 ) -> Result<Found, Error> {
-    let faults = if goal.on_lassos(search.program()) { report.faults } else { Faults::default() };
+    let question = Question::new(search.program(), semantics, report.faults, goal);
     let known = report.causal.listed.iter().filter(|_| goal == Goal::Outputs);
     let besides = known.map(|found| found.output.clone()).collect();
-    let query = Query { besides, ..Query::new(Question { semantics, faults, goal }, 1) };
+    let query = Query { besides, ..Query::new(question, 1) };
     Ok(search.find_within(&query, EFFORT)?)
 }
