@@ -5,12 +5,13 @@
 use std::fmt::Display;
 use std::sync::LazyLock;
 
-use crate::analysis::{Options, verify};
+use crate::command::verify::verify;
 use crate::load::{JsonFile, Loader, Origin, Table};
 use crate::log::Log;
+use crate::model::trace::{Output, Semantics, Trace, wire};
 use crate::program::Program;
+use crate::query::Options;
 use crate::syntax::Diagnostics;
-use crate::trace::{Output, Semantics, Trace, wire};
 
 /// A program that loads can be written out, and reads back as itself.
 pub fn program(bytes: &[u8]) {

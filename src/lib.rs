@@ -61,36 +61,36 @@
 #![deny(unsafe_code)]
 #![warn(missing_docs, unnameable_types, unreachable_pub)]
 
-mod analysis;
 mod asp;
-mod circuit;
+mod cancel;
 mod cli;
+mod command;
 mod data;
+mod encode;
+mod engine;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
-mod interpreter;
+mod ground;
 mod limits;
 mod load;
 mod log;
+mod model;
 mod program;
-mod report;
-mod rewrite;
-mod search;
+mod query;
+mod render;
 mod solver;
 mod syntax;
 #[cfg(test)]
 mod testing;
-mod trace;
 
-pub use analysis::{
-    Encoding, Error, Judgement, Options, Progress, Report, Verdict, check, verify, verify_output,
-};
+pub use cancel::{Limits, Stop};
 #[doc(hidden)]
-pub use cli::run_command_line;
+pub use command::run_command_line;
+pub use command::verify::{Judgement, verify, verify_output};
 pub use data::{Argument, Fact};
 pub use load::{Loader, Table};
 pub use log::Log;
+pub use model::trace::{Output, Semantics, Trace};
 pub use program::Program;
-pub use solver::{Limits, Stop};
+pub use query::{Encoding, Error, Options, Progress, Report, Verdict, check};
 pub use syntax::Diagnostics;
-pub use trace::{Output, Semantics, Trace};

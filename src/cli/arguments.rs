@@ -10,7 +10,7 @@ use super::status::Failure;
 const DEFAULT_COMMAND: &str = "check";
 
 /// Rewrites the arguments so that they start with a command, which is `check` if none is named.
-pub(super) fn command_first(
+pub(crate) fn command_first(
     cli: &Command,
     mut words: Vec<OsString>,
 ) -> Result<Vec<OsString>, Failure> {

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::pictures::Record;
 use super::status::{Failure, Status};
-use crate::analysis::{Options, Progress};
+use crate::query::{Options, Progress};
 use crate::syntax::printable;
 
 /// Work that ends sooner than this shows no spinner.
@@ -23,14 +23,14 @@ const TICK: Duration = Duration::from_millis(100);
 
 /// What a command says beside its result, unless it was told to be quiet.
 #[derive(Debug)]
-pub(super) struct Console {
+pub(crate) struct Console {
     quiet: bool,
     stats: bool,
-    pub(super) record: Record,
+    pub(crate) record: Record,
 }
 
 impl Console {
-    pub(super) fn new(color: clap::ColorChoice, quiet: bool, stats: bool) -> Self {
+    pub(crate) fn new(color: clap::ColorChoice, quiet: bool, stats: bool) -> Self {
         let color = match color {
             clap::ColorChoice::Auto => anstream::ColorChoice::Auto,
             clap::ColorChoice::Always => anstream::ColorChoice::Always,
@@ -41,21 +41,21 @@ impl Console {
     }
 
     /// Writes a line to standard error, and keeps it for the page of `--html`.
-    pub(super) fn remark(&self, text: impl Display) {
+    pub(crate) fn remark(&self, text: impl Display) {
         let text = text.to_string();
         self.mention(&text);
         self.record.note(text);
     }
 
     /// Writes a line to standard error that has no place on a page.
-    pub(super) fn mention(&self, text: impl Display) {
+    pub(crate) fn mention(&self, text: impl Display) {
         if !self.quiet {
             complain(format_args!("{text}\n"));
         }
     }
 
     /// Progress as a line now and then, for long work that may run where no spinner is shown.
-    pub(super) fn log(&self) -> Progress {
+    pub(crate) fn log(&self) -> Progress {
         if self.quiet {
             return Progress::default();
         }
@@ -70,7 +70,7 @@ impl Console {
     }
 
     /// Runs `work`, with a spinner if it takes long and standard error is a terminal.
-    pub(super) fn working<T>(&self, options: &Options, work: impl FnOnce(&Options) -> T) -> T {
+    pub(crate) fn working<T>(&self, options: &Options, work: impl FnOnce(&Options) -> T) -> T {
         let start = Instant::now();
         let hidden = self.quiet || ProgressDrawTarget::stderr().is_hidden();
         let result = if hidden { work(options) } else { with_spinner(options.clone(), work) };
@@ -109,12 +109,12 @@ fn with_spinner<T>(mut options: Options, work: impl FnOnce(&Options) -> T) -> T 
 }
 
 /// Writes text to standard output. Its styles are dropped unless colour is wanted.
-pub(super) fn print(text: impl Display) -> Result<(), Failure> {
+pub(crate) fn print(text: impl Display) -> Result<(), Failure> {
     write_result(anstream::stdout().lock(), text.to_string().as_bytes())
 }
 
 /// Writes to standard output exactly these bytes, which are for a program to read.
-pub(super) fn print_data(data: impl AsRef<[u8]>) -> Result<(), Failure> {
+pub(crate) fn print_data(data: impl AsRef<[u8]>) -> Result<(), Failure> {
     write_result(io::stdout().lock(), data.as_ref())
 }
 
@@ -129,7 +129,7 @@ fn write_result(mut out: impl Write, bytes: &[u8]) -> Result<(), Failure> {
 }
 
 /// Says why a command has no result.
-pub(super) fn fail(failure: Failure) -> Status {
+pub(crate) fn fail(failure: Failure) -> Status {
     complain(failure.text);
     failure.status
 }

@@ -20,13 +20,13 @@ const PAGE: &str = "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf
     content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
 /// Refuses a path that cannot take a page. Call it before the work.
-pub(super) fn probe(path: &Path) -> Result<(), Failure> {
+pub(crate) fn probe(path: &Path) -> Result<(), Failure> {
     admit(path, |path| opens_with(path, PAGE))?;
     draft(path).map(drop).map_err(|error| unwritable(path, &error))
 }
 
 /// Saves a page.
-pub(super) fn write(path: &Path, page: &[u8]) -> Result<(), Failure> {
+pub(crate) fn write(path: &Path, page: &[u8]) -> Result<(), Failure> {
     admit(path, |path| opens_with(path, PAGE))?;
     sweep(folder_of(&path.canonicalize().unwrap_or_else(|_| path.to_owned())));
     replace(path, page)
@@ -34,7 +34,7 @@ pub(super) fn write(path: &Path, page: &[u8]) -> Result<(), Failure> {
 
 /// Refuses `path` unless nothing is lost by writing it: there is no such file, or the file was not
 /// read and is empty or ours.
-pub(super) fn admit(
+pub(crate) fn admit(
     path: &Path,
     is_ours: impl FnOnce(&Path) -> io::Result<bool>,
 ) -> Result<(), Failure> {
@@ -64,14 +64,14 @@ pub(super) fn admit(
     check().map_err(|error| unwritable(path, &error))
 }
 
-pub(super) fn opens_with(path: &Path, opening: &str) -> io::Result<bool> {
+pub(crate) fn opens_with(path: &Path, opening: &str) -> io::Result<bool> {
     let mut found = Vec::new();
     File::open(path)?.take(opening.len() as u64).read_to_end(&mut found)?;
     Ok(found == opening.as_bytes())
 }
 
 /// Replaces a file that [`admit`] has passed, in one step. If that fails, it is left whole.
-pub(super) fn replace(path: &Path, contents: &[u8]) -> Result<(), Failure> {
+pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<(), Failure> {
     let attempt = || {
         let (file, path) = draft(path)?;
         file.as_file().write_all(contents)?;
@@ -83,13 +83,13 @@ pub(super) fn replace(path: &Path, contents: &[u8]) -> Result<(), Failure> {
 }
 
 /// Makes a folder, and refuses one in which no file can be written.
-pub(super) fn create_folder(path: &Path) -> Result<(), Failure> {
+pub(crate) fn create_folder(path: &Path) -> Result<(), Failure> {
     let probe = fs::create_dir_all(path).and_then(|()| temporary(path));
     probe.map(drop).map_err(|error| unwritable(path, &error))
 }
 
 /// Removes the temporary files of runs that were killed. A living run holds a lock on its own.
-pub(super) fn sweep(folder: &Path) {
+pub(crate) fn sweep(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let name = entry.file_name();
         let is_draft =
@@ -127,10 +127,10 @@ fn temporary(folder: &Path) -> io::Result<NamedTempFile> {
     })
 }
 
-pub(super) fn folder_of(path: &Path) -> &Path {
+pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-pub(super) fn unwritable(path: &Path, error: &io::Error) -> Failure {
+pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Failure {
     Failure::input(format!("cannot write {}: {error}", printable(&path.to_string_lossy())))
 }

@@ -12,28 +12,28 @@ use super::given::Given;
 use super::input::Reading;
 use super::status::Failure;
 use super::{files, signals};
-use crate::analysis::{Encoding, Options};
+use crate::cancel::Limits;
 use crate::limits::HORIZON;
+use crate::model::trace::Semantics;
 use crate::program::Requirement;
-use crate::solver::Limits;
+use crate::query::{Encoding, Options};
 use crate::syntax::{Dialect, listed, printable};
-use crate::trace::Semantics;
 
 /// How long `--horizon auto` deepens without `--timeout`.
 const DEEPENING: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Args)]
-pub(super) struct Flags {
+pub(crate) struct Flags {
     #[command(flatten)]
     question: Question,
     #[command(flatten)]
-    pub(super) reading: Reading,
+    pub(crate) reading: Reading,
     #[command(flatten)]
     effort: Effort,
     #[command(flatten)]
-    pub(super) display: Presentation,
+    pub(crate) display: Presentation,
     #[arg(skip)]
-    pub(super) given: Given,
+    pub(crate) given: Given,
 }
 
 #[derive(Debug, Args)]
@@ -84,26 +84,26 @@ struct Effort {
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Display")]
-pub(super) struct Presentation {
+pub(crate) struct Presentation {
     /// The form of the result. `svg`, `dot` and `mermaid` draw its traces
     #[arg(long, global = true, default_value = "text")]
-    pub(super) format: Format,
+    pub(crate) format: Format,
     /// Also save the result as a page on which steps and facts can be clicked. It works offline
     #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub(super) html: Option<PathBuf>,
+    pub(crate) html: Option<PathBuf>,
     /// Say where the time went
     #[arg(long, global = true)]
-    pub(super) stats: bool,
+    pub(crate) stats: bool,
     /// When to use colour. A bare `--color` is `always`; `auto` respects NO_COLOR
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
-    pub(super) color: ColorChoice,
+    pub(crate) color: ColorChoice,
     /// Show no progress, warnings or remarks. Results and errors are still shown
     #[arg(short, long, global = true)]
-    pub(super) quiet: bool,
+    pub(crate) quiet: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub(super) enum Format {
+pub(crate) enum Format {
     Text,
     Json,
     Svg,
@@ -119,24 +119,24 @@ enum Horizon {
 
 impl Flags {
     /// The options of a command that works at one horizon.
-    pub(super) fn options(&self) -> Result<Options, Failure> {
+    pub(crate) fn options(&self) -> Result<Options, Failure> {
         Ok(Options { require: self.required()?, ..self.options_without_require()? })
     }
 
     /// The same, for a command that has verdicts of its own.
-    pub(super) fn options_without_require(&self) -> Result<Options, Failure> {
+    pub(crate) fn options_without_require(&self) -> Result<Options, Failure> {
         if self.question.horizon == Some(Horizon::Auto) {
             return Err(Failure::input("this command does not deepen; give `--horizon` a number"));
         }
         Ok(self.bounds()?.bounded())
     }
 
-    pub(super) fn names_horizon(&self) -> bool {
+    pub(crate) fn names_horizon(&self) -> bool {
         self.question.horizon.is_some()
     }
 
     /// What `--require` names, among the verdicts of one command.
-    pub(super) fn required<T: ValueEnum>(&self) -> Result<Option<Vec<T>>, Failure> {
+    pub(crate) fn required<T: ValueEnum>(&self) -> Result<Option<Vec<T>>, Failure> {
         let verdict = |word: &String| {
             T::from_str(word, false).map_err(|_| {
                 let known = T::value_variants().iter().filter_map(T::to_possible_value);
@@ -150,12 +150,12 @@ impl Flags {
     /// The options of a command that knows `--horizon auto`.
     ///
     /// From here on Ctrl-C stops the work and not the process, so read all input first.
-    pub(super) fn deepening_options(&self) -> Result<Options, Failure> {
+    pub(crate) fn deepening_options(&self) -> Result<Options, Failure> {
         Ok(Options { require: self.required()?, ..self.bounds()? })
     }
 
     /// The options of `faults`, which has bounds of its own.
-    pub(super) fn lockstep_options(&self, sweep: bool) -> Result<Options, Failure> {
+    pub(crate) fn lockstep_options(&self, sweep: bool) -> Result<Options, Failure> {
         let mut options = self.bounds()?.bounded();
         options.limits.timeout = options.limits.timeout.or(sweep.then_some(DEEPENING));
         Ok(options)
@@ -202,7 +202,7 @@ fn horizon(text: &str) -> Result<Horizon, String> {
     }
 }
 
-pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.ok_or("give a number of seconds, such as 30 or 0.5")
 }

@@ -17,7 +17,7 @@ const LONGEST_STEM: usize = 48;
 
 /// The files that a command may save, as far as that is known before its work.
 #[derive(Debug)]
-pub(super) struct Results {
+pub(crate) struct Results {
     command: &'static str,
     extension: &'static str,
     names: BTreeSet<String>,
@@ -27,12 +27,12 @@ pub(super) struct Results {
 }
 
 impl Results {
-    pub(super) fn of(command: &'static str, extension: &'static str) -> Self {
+    pub(crate) fn of(command: &'static str, extension: &'static str) -> Self {
         let (names, series) = Default::default();
         Self { command, extension, names, series, spares_other_names: false }
     }
 
-    pub(super) fn titled(mut self, titles: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+    pub(crate) fn titled(mut self, titles: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         for title in titles {
             take_name(&mut self.names, title.as_ref(), self.extension);
         }
@@ -40,13 +40,13 @@ impl Results {
     }
 
     /// The titles "`title` 1" up to "`title` `most`". If `most` is 0, they have no end.
-    pub(super) fn numbered(mut self, title: &str, most: usize) -> Self {
+    pub(crate) fn numbered(mut self, title: &str, most: usize) -> Self {
         self.series.push((stem(title), if most == 0 { usize::MAX } else { most }));
         self
     }
 
     /// Says whether the command's earlier results stay, if this run could not save their names.
-    pub(super) fn sparing_other_names(self, spares_other_names: bool) -> Self {
+    pub(crate) fn sparing_other_names(self, spares_other_names: bool) -> Self {
         Self { spares_other_names, ..self }
     }
 
@@ -62,7 +62,7 @@ impl Results {
 
 /// A folder of results, in which no two files get the same name.
 #[derive(Debug)]
-pub(super) struct Folder {
+pub(crate) struct Folder {
     path: PathBuf,
     results: Results,
     /// What the manifest had before the work, by name.
@@ -74,13 +74,13 @@ pub(super) struct Folder {
 impl Folder {
     /// Refuses a folder that cannot be written, or in which a result could replace a file of the
     /// user's. Call it when all input is read, and before the work.
-    pub(super) fn create_for(path: &Path, results: Results) -> Result<Self, Failure> {
+    pub(crate) fn create_for(path: &Path, results: Results) -> Result<Self, Failure> {
         files::create_folder(path)?;
         Self::on_demand(path, results)
     }
 
     /// The same, for a folder that is made only when a file is saved.
-    pub(super) fn on_demand(path: &Path, results: Results) -> Result<Self, Failure> {
+    pub(crate) fn on_demand(path: &Path, results: Results) -> Result<Self, Failure> {
         let records = Manifest::of(path).read()?.into_iter();
         let earlier = records.map(|one| (one.name.clone(), one)).into_group_map();
         let (earlier, (taken, saved)) = (earlier.into_iter().collect(), Default::default());
@@ -99,7 +99,7 @@ impl Folder {
     }
 
     /// Writes a file whose name is made from `title`, which may be any text.
-    pub(super) fn save(
+    pub(crate) fn save(
         &mut self,
         title: &str,
         extension: &str,
@@ -118,7 +118,7 @@ impl Folder {
 
     /// Removes what is left of the command's earlier results, and says what was done. It comes
     /// last, so that a run which fails takes nothing away.
-    pub(super) fn finish(self) -> Result<String, Failure> {
+    pub(crate) fn finish(self) -> Result<String, Failure> {
         let mut removed = BTreeSet::new();
         for record in self.earlier.values().flatten().filter(|record| self.is_stale(record)) {
             let path = self.path.join(&record.name);
@@ -155,7 +155,7 @@ impl Folder {
 }
 
 /// What was saved, as a line for the user.
-pub(super) fn saved(count: usize, folder: &Path) -> String {
+pub(crate) fn saved(count: usize, folder: &Path) -> String {
     format!("Saved {} in {}.", counted(count, "file"), printable(&folder.to_string_lossy()))
 }
 

@@ -10,14 +10,14 @@ use super::status::Failure;
 
 /// The command, and the values of each argument by its long name, or by its id if it has none.
 #[derive(Debug, Default)]
-pub(super) struct Given {
-    pub(super) command: String,
+pub(crate) struct Given {
+    pub(crate) command: String,
     arguments: BTreeMap<String, Vec<OsString>>,
 }
 
 impl Given {
     /// `cli` is the command that made `matches`.
-    pub(super) fn new(cli: &Command, matches: &ArgMatches) -> Self {
+    pub(crate) fn new(cli: &Command, matches: &ArgMatches) -> Self {
         let Some((name, matches)) = matches.subcommand() else { return Self::default() };
         let known = cli.find_subcommand(name).into_iter().flat_map(Command::get_arguments);
         let arguments = known.filter_map(|argument| {
@@ -29,20 +29,20 @@ impl Given {
         Self { command: name.to_owned(), arguments: arguments.collect() }
     }
 
-    pub(super) fn has(&self, name: &str) -> bool {
+    pub(crate) fn has(&self, name: &str) -> bool {
         self.arguments.contains_key(name)
     }
 
-    pub(super) fn values(&self, name: &str) -> &[OsString] {
+    pub(crate) fn values(&self, name: &str) -> &[OsString] {
         self.arguments.get(name).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn value(&self, name: &str) -> Option<&OsStr> {
+    pub(crate) fn value(&self, name: &str) -> Option<&OsStr> {
         self.values(name).last().map(OsString::as_os_str)
     }
 
     /// Refuses the first of `flags` that is given. `reason` says why it would have no effect.
-    pub(super) fn refuse(&self, flags: &[&str], reason: &str) -> Result<(), Failure> {
+    pub(crate) fn refuse(&self, flags: &[&str], reason: &str) -> Result<(), Failure> {
         let found = flags.iter().find(|flag| self.has(flag));
         found.map_or(Ok(()), |flag| Err(Failure::input(format!("{reason}; leave out `--{flag}`"))))
     }

@@ -6,9 +6,9 @@
 
 use std::path::Path;
 
-use super::diff::is_trace;
 use super::given::Given;
 use super::status::Failure;
+use crate::command::diff::is_trace;
 
 const FAULTS: &[&str] = &["lose", "crash"];
 const TABLES: &[&str] = &["separator", "header", "no-header"];
@@ -33,7 +33,7 @@ const READERS: [(&str, &[&str], &str); 4] = [
 ];
 
 /// Refuses the first flag that would have no effect.
-pub(super) fn refuse(given: &Given) -> Result<(), Failure> {
+pub(crate) fn refuse(given: &Given) -> Result<(), Failure> {
     let mode = mode(given);
     for (flags, reason) in idle_in(mode, given) {
         given.refuse(flags, &format!("`{mode}` {reason}"))?;

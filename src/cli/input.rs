@@ -11,7 +11,7 @@ use crate::program::{Lockstep, Program};
 use crate::syntax::{Dialect, printable};
 
 #[derive(Debug, Args)]
-pub(super) struct Files {
+pub(crate) struct Files {
     #[command(flatten)]
     paths: Paths,
     /// The language of the files [default: native]
@@ -23,7 +23,7 @@ pub(super) struct Files {
 }
 
 #[derive(Debug, Args)]
-pub(super) struct Paths {
+pub(crate) struct Paths {
     /// The program, its network and its input, read as one text. `-` is standard input
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
     files: Vec<PathBuf>,
@@ -31,7 +31,7 @@ pub(super) struct Paths {
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Input")]
-pub(super) struct Reading {
+pub(crate) struct Reading {
     /// Override a `#const`
     #[arg(long = "const", global = true, value_name = "NAME=VALUE", value_parser = assignment)]
     constants: Vec<(String, String)>,
@@ -100,12 +100,12 @@ impl From<Vec<PathBuf>> for Files {
 }
 
 impl Paths {
-    pub(super) fn paths(&self) -> &[PathBuf] {
+    pub(crate) fn paths(&self) -> &[PathBuf] {
         &self.files
     }
 
     /// Reads a native program.
-    pub(super) fn load(&self, reading: &Reading) -> Result<Program, Failure> {
+    pub(crate) fn load(&self, reading: &Reading) -> Result<Program, Failure> {
         Ok(self.loader(reading)?.load()?)
     }
 
@@ -122,17 +122,17 @@ impl Paths {
 }
 
 impl Files {
-    pub(super) fn paths(&self) -> &[PathBuf] {
+    pub(crate) fn paths(&self) -> &[PathBuf] {
         self.paths.paths()
     }
 
     /// Takes out the files that are no part of the program.
-    pub(super) fn extract(&mut self, is_other: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    pub(crate) fn extract(&mut self, is_other: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
         self.paths.files.extract_if(.., |path| is_other(path)).collect()
     }
 
     /// Reads the program.
-    pub(super) fn load(&self, reading: &Reading) -> Result<Program, Failure> {
+    pub(crate) fn load(&self, reading: &Reading) -> Result<Program, Failure> {
         if self.dialect == Some(Dialect::Molly) {
             return Ok(self.molly(reading)?.load()?);
         }
@@ -144,7 +144,7 @@ impl Files {
     }
 
     /// Reads a program for Molly's synchronous model.
-    pub(super) fn load_lockstep(&self, reading: &Reading) -> Result<Lockstep, Failure> {
+    pub(crate) fn load_lockstep(&self, reading: &Reading) -> Result<Lockstep, Failure> {
         if self.dialect == Some(Dialect::Native) {
             return Err(Failure::input("`faults` reads only Molly's dialect"));
         }

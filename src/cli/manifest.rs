@@ -20,14 +20,14 @@ const NAME: &str = ".dedalus-sm-saved";
 const HEADING: &str = "# dedalus-sm saved these files. It replaces or removes no others.\n";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Record {
-    pub(super) name: String,
-    pub(super) command: String,
+pub(crate) struct Record {
+    pub(crate) name: String,
+    pub(crate) command: String,
     checksum: u64,
 }
 
 impl Record {
-    pub(super) fn new(command: &str, name: &str, contents: &[u8]) -> Self {
+    pub(crate) fn new(command: &str, name: &str, contents: &[u8]) -> Self {
         Self { name: name.to_owned(), command: command.to_owned(), checksum: checksum(contents) }
     }
 
@@ -39,7 +39,7 @@ impl Record {
     }
 
     /// Whether the file in `folder` still is as it was saved.
-    pub(super) fn is_intact(&self, folder: &Path) -> bool {
+    pub(crate) fn is_intact(&self, folder: &Path) -> bool {
         let path = folder.join(&self.name);
         // A link leads to a file that the user has moved away to keep.
         let is_plain = fs::symlink_metadata(&path).is_ok_and(|file| file.is_file());
@@ -54,14 +54,14 @@ impl fmt::Display for Record {
 }
 
 #[derive(Debug)]
-pub(super) struct Manifest(PathBuf);
+pub(crate) struct Manifest(PathBuf);
 
 impl Manifest {
-    pub(super) fn of(folder: &Path) -> Self {
+    pub(crate) fn of(folder: &Path) -> Self {
         Self(folder.join(NAME))
     }
 
-    pub(super) fn read(&self) -> Result<BTreeSet<Record>, Failure> {
+    pub(crate) fn read(&self) -> Result<BTreeSet<Record>, Failure> {
         if fs::symlink_metadata(&self.0).is_err() {
             return Ok(BTreeSet::new());
         }
@@ -71,7 +71,7 @@ impl Manifest {
     }
 
     /// Call it before the file is written, so that a run which is killed leaves none unlisted.
-    pub(super) fn add(&self, record: &Record) -> Result<(), Failure> {
+    pub(crate) fn add(&self, record: &Record) -> Result<(), Failure> {
         let _lock = self.lock();
         let append = || {
             let mut file = File::options().append(true).create(true).open(&self.0)?;
@@ -82,7 +82,7 @@ impl Manifest {
     }
 
     /// Drops each line that `is_outdated`, and with the last one the file.
-    pub(super) fn prune(&self, is_outdated: impl Fn(&Record) -> bool) -> Result<(), Failure> {
+    pub(crate) fn prune(&self, is_outdated: impl Fn(&Record) -> bool) -> Result<(), Failure> {
         let _lock = self.lock();
         let mut records = self.read()?;
         records.retain(|record| !is_outdated(record));

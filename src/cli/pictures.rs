@@ -7,9 +7,9 @@ use super::console::{self, Console};
 use super::files;
 use super::flags::{Flags, Format, Presentation};
 use super::status::{Failure, Status};
-use crate::report::diagram::{self, Notation};
-use crate::report::layout;
-use crate::report::page::{Draft, Ending, Page};
+use crate::render::diagram::{self, Notation};
+use crate::render::layout;
+use crate::render::page::{Draft, Ending, Page};
 use crate::syntax::printable;
 
 /// Files that are read, and never written as a page.
@@ -27,7 +27,7 @@ impl Format {
 }
 
 /// Refuses, before any work, a picture that cannot be made.
-pub(super) fn admit(display: &Presentation, command_draws: bool) -> Result<(), Failure> {
+pub(crate) fn admit(display: &Presentation, command_draws: bool) -> Result<(), Failure> {
     if !command_draws && (display.html.is_some() || display.format.notation().is_some()) {
         let cause = "this command has no trace to draw, so it takes neither `--html` nor `--format` \
                      svg, dot or mermaid";
@@ -52,7 +52,7 @@ pub(super) fn admit(display: &Presentation, command_draws: bool) -> Result<(), F
 /// Prints a report in the format that was asked for, and drafts its page if `--html` asks for it.
 ///
 /// `json` has no line end. Beside a diagram, the text goes to standard error.
-pub(super) fn present<'a>(
+pub(crate) fn present<'a>(
     flags: &Flags,
     console: &Console,
     text: impl Fn() -> String,
@@ -70,7 +70,7 @@ pub(super) fn present<'a>(
 }
 
 /// Prints the page's diagrams if the format draws, and drafts the page if `--html` asks for it.
-pub(super) fn show<'a>(
+pub(crate) fn show<'a>(
     flags: &Flags,
     console: &Console,
     page: impl FnOnce() -> Page<'a>,
@@ -90,7 +90,7 @@ pub(super) fn show<'a>(
 
 /// What a command has shown and said so far, kept for its page.
 #[derive(Debug, Default)]
-pub(super) struct Record(Mutex<Kept>);
+pub(crate) struct Record(Mutex<Kept>);
 
 #[derive(Debug, Default)]
 struct Kept {
@@ -99,7 +99,7 @@ struct Kept {
 }
 
 impl Record {
-    pub(super) fn note(&self, remark: String) {
+    pub(crate) fn note(&self, remark: String) {
         self.edit(|kept| kept.remarks.push(remark));
     }
 
@@ -111,7 +111,7 @@ impl Record {
 /// Saves the page once the command has ended, so that it has the exit status and every remark.
 ///
 /// A limit that leaves no report still gives a page, lest an older one pass for its result.
-pub(super) fn finish(
+pub(crate) fn finish(
     flags: &Flags,
     console: &Console,
     ended: Result<Status, Failure>,

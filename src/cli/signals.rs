@@ -19,7 +19,7 @@ const GRACE: Duration = Duration::from_secs(15);
 
 /// From now on, a first signal sets `cancel`. A second one ends the process, and so does a report
 /// that takes too long.
-pub(super) fn cancel_on_signal(cancel: Arc<AtomicBool>) -> Result<(), Failure> {
+pub(crate) fn cancel_on_signal(cancel: Arc<AtomicBool>) -> Result<(), Failure> {
     let refused = |error| Failure::internal(format!("cannot listen for signals: {error}"));
     let mut signals = Signals::new([SIGINT, SIGTERM]).map_err(refused)?;
     let listen = move || {

@@ -2,14 +2,14 @@
 
 use std::fmt::Display;
 
-use crate::analysis::{Error, Verdict};
-use crate::report::{notes, style};
-use crate::solver::Stop;
+use crate::cancel::Stop;
+use crate::query::{Error, Verdict};
+use crate::render::{notes, style};
 use crate::syntax::Diagnostics;
 
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Status {
+pub(crate) enum Status {
     Holds = 0,
     Counterexample = 1,
     BadInput = 2,
@@ -20,7 +20,7 @@ pub(super) enum Status {
 impl Status {
     /// A stopped clingo thread may still be running, so C++'s static destructors must not. Nothing
     /// is lost, because the console flushes whatever it writes.
-    pub(super) fn exit(self) -> ! {
+    pub(crate) fn exit(self) -> ! {
         signal_hook::low_level::exit(self as i32)
     }
 }
@@ -37,22 +37,22 @@ impl From<Verdict> for Status {
 
 /// Why a command has no result.
 #[derive(Debug)]
-pub(super) struct Failure {
-    pub(super) status: Status,
+pub(crate) struct Failure {
+    pub(crate) status: Status,
     /// Whole lines, as they are to be shown.
-    pub(super) text: String,
+    pub(crate) text: String,
 }
 
 impl Failure {
-    pub(super) fn input(cause: impl Display) -> Self {
+    pub(crate) fn input(cause: impl Display) -> Self {
         Self::labelled(Status::BadInput, style::bad("error"), cause)
     }
 
-    pub(super) fn unknown(cause: impl Display) -> Self {
+    pub(crate) fn unknown(cause: impl Display) -> Self {
         Self::labelled(Status::Unknown, style::doubtful("unknown"), cause)
     }
 
-    pub(super) fn internal(cause: impl Display) -> Self {
+    pub(crate) fn internal(cause: impl Display) -> Self {
         let plea =
             "This is a fault of dedalus-sm. Please report it, with the program and the command.";
         Self { status: Status::Internal, text: format!("{cause}\n{plea}\n") }

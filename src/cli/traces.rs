@@ -8,35 +8,35 @@ use super::flags::{Flags, Format};
 use super::folder::{Folder, Results};
 use super::pictures;
 use super::status::Failure;
-use crate::analysis::Options;
+use crate::cancel::supervise;
 use crate::data::NodeId;
-use crate::interpreter::Interpreter;
 use crate::load::{JsonFile, Origin};
+use crate::model::interpreter::Interpreter;
+use crate::model::trace::{Faults, StepId, Trace, wire};
 use crate::program::Program;
-use crate::report::diagram::Panel;
-use crate::report::page::Page;
-use crate::report::timeline::{self, Room};
-use crate::report::{layout, outputs};
-use crate::solver::supervise;
+use crate::query::Options;
+use crate::render::diagram::Panel;
+use crate::render::page::Page;
+use crate::render::timeline::{self, Room};
+use crate::render::{layout, outputs};
 use crate::syntax::printable;
-use crate::trace::{Faults, StepId, Trace, wire};
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Saving {
+pub(crate) struct Saving {
     /// Save each trace in DIR, as a JSON file, in place of this command's earlier ones
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
 impl Saving {
-    pub(super) fn folder(&self, results: Results) -> Result<Option<Folder>, Failure> {
+    pub(crate) fn folder(&self, results: Results) -> Result<Option<Folder>, Failure> {
         self.out.as_deref().map(|path| Folder::create_for(path, results)).transpose()
     }
 }
 
 /// A saved trace. If there is a program, the trace has its nodes in order and passes its replay,
 /// with any faults unless `--lose` or `--crash` is given.
-pub(super) fn read(
+pub(crate) fn read(
     path: &Path,
     program: Option<&Program>,
     options: &Options,
@@ -64,12 +64,12 @@ pub(super) fn read(
     replayed.map_err(|violation| foreign(&violation))
 }
 
-pub(super) fn save(folder: &mut Folder, title: &str, trace: &Trace) -> Result<(), Failure> {
+pub(crate) fn save(folder: &mut Folder, title: &str, trace: &Trace) -> Result<(), Failure> {
     folder.save(title, "json", trace.to_json() + "\n").map(drop)
 }
 
 /// Prints the traces, and saves each under its title if there is a folder. `result` heads the page.
-pub(super) fn deliver(
+pub(crate) fn deliver(
     program: &Program,
     options: &Options,
     flags: &Flags,
@@ -81,7 +81,7 @@ pub(super) fn deliver(
     print(program, options, flags.display.format, traces)?;
     pictures::show(flags, console, || {
         let panels = traces.iter().map(|(title, trace)| {
-            let last = |node| StepId { node, time: trace.lanes[node].steps.last_idx() };
+            let last = |node| StepId { node, time: trace.node_traces[node].steps.last_idx() };
             let flags = cut_short(options, trace).map(|node| (last(node), "then crashes".into()));
             Panel::new(title, program, trace).flagged(flags)
         });
@@ -132,7 +132,7 @@ fn table(program: &Program, options: &Options, title: &str, trace: &Trace) -> St
 /// The nodes that crash in a random run. It has no loops, so they only stop short of the horizon.
 fn cut_short(options: &Options, trace: &Trace) -> impl Iterator<Item = NodeId> {
     let horizon = if trace.is_lasso() { 0 } else { options.horizon };
-    trace.lanes.indices().filter(move |&node| trace.lanes[node].steps.len() < horizon)
+    trace.node_traces.indices().filter(move |&node| trace.node_traces[node].steps.len() < horizon)
 }
 
 /// The line that gives a lasso's output.

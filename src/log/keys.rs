@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::names::Refusal;
 use super::wire::Unknown;
+use crate::model::trace::wire::Arrival;
 use crate::program::Program;
 use crate::syntax::{nearest, printable};
-use crate::trace::wire::Arrival;
 
 /// So many unknown keys are reported. All are checked.
 const MOST_REPORTED: usize = 20;

@@ -10,12 +10,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(crate) use names::Names;
-pub(crate) use read::Reading;
+pub(crate) use self::names::Names;
+pub(crate) use self::read::Reading;
 
 use crate::data::{Fact, NodeId, PerNode, Relation, Time};
+use crate::model::trace::{Arrival, StepId, Trace};
 use crate::program::Program;
-use crate::trace::{Arrival, StepId, Trace};
 
 /// What a runtime recorded of one execution of a program, for [`verify`](crate::verify).
 ///
@@ -104,8 +104,8 @@ impl Log {
 
     /// Each node that has a line and goes on after its last one in `run`, and for how many steps.
     pub(crate) fn overruns(&self, run: &Trace) -> Vec<(NodeId, usize)> {
-        let overruns = run.lanes.iter_enumerated().filter_map(|(node, lane)| {
-            Some((node, lane.steps.len().checked_sub(self.logged_length(node)?)?))
+        let overruns = run.node_traces.iter_enumerated().filter_map(|(node, node_trace)| {
+            Some((node, node_trace.steps.len().checked_sub(self.logged_length(node)?)?))
         });
         overruns.filter(|(_, steps)| *steps > 0).collect()
     }

@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::names::{Names, Refusal};
 use crate::load::{JsonFile, Origin};
+use crate::model::trace::{Output, wire};
 use crate::program::Program;
 use crate::syntax::Diagnostics;
-use crate::trace::{Output, wire};
 
 impl Output {
     /// Reads a JSON list of facts such as `[["T", 1]]`, or of pairs of a node and a fact.

@@ -13,9 +13,9 @@ use super::{Entry, Log, Sent, wire};
 use crate::data::{Fact, PerNode, Relation, Time};
 use crate::limits::RUN_LENGTH;
 use crate::load::{JsonFile, Origin};
+use crate::model::trace::{Arrival, StepId};
 use crate::program::Program;
 use crate::syntax::{Diagnostics, printable};
-use crate::trace::{Arrival, StepId};
 
 /// What the caller says about a log, beside its text.
 #[derive(Default)]
@@ -143,7 +143,7 @@ impl Reader<'_> {
     fn add(&mut self, step: wire::Step, line: usize) -> Result<(), Refusal> {
         let at = StepId { node: self.names.node(&step.node)?, time: time(step.step)? };
         self.unknown.add(step.unknown, Place::Step, line)?;
-        let set = |facts: Vec<crate::trace::wire::Fact>| -> Result<Vec<Fact>, Refusal> {
+        let set = |facts: Vec<crate::model::trace::wire::Fact>| -> Result<Vec<Fact>, Refusal> {
             facts.iter().try_for_each(|fact| self.names.check(&fact.0))?;
             Ok(facts.into_iter().map(|fact| fact.0).sorted_unstable().dedup().collect())
         };
@@ -205,7 +205,7 @@ impl Reader<'_> {
     fn finish(
         mut self,
         file: &str,
-        loops: Option<BTreeMap<crate::trace::wire::Name, Option<u32>>>,
+        loops: Option<BTreeMap<crate::model::trace::wire::Name, Option<u32>>>,
     ) -> Result<Log, Refusal> {
         self.unknown.require_effect()?;
         let ignored = self.unknown.names();

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::trace::wire::{Arrival, Fact, Format, Name, Semantics};
+use crate::model::trace::wire::{Arrival, Fact, Format, Name, Semantics};
 
 pub(super) type Unknown = BTreeMap<String, Value>;
 

@@ -2,9 +2,10 @@
 
 use std::ops::{ControlFlow, Index};
 
+use super::Failure;
 use super::ffi::{Control, End, Model, Numbers};
-use super::{Failure, Watch};
 use crate::asp::{Lit, Rules};
+use crate::cancel::CancelToken;
 
 /// The truth of every atom in one stable model.
 #[derive(Clone, Debug)]
@@ -69,9 +70,9 @@ pub(crate) struct Solver {
 }
 
 impl Solver {
-    pub(crate) fn new(rules: Rules, watch: &Watch) -> Result<Self, Failure> {
+    pub(crate) fn new(rules: Rules, cancel: &CancelToken) -> Result<Self, Failure> {
         // Preprocessing the clauses costs more than it saves on these encodings.
-        let control = Control::new(&["--configuration=trendy", "--sat-prepro=no"], watch)?;
+        let control = Control::new(&["--configuration=trendy", "--sat-prepro=no"], cancel)?;
         Ok(Self { rules: Refinements(rules), control, numbers: Numbers::default() })
     }
 

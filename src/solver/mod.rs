@@ -1,16 +1,14 @@
 //! clingo, its limits, and all `unsafe` code. It knows nothing of Dedalus.
 
-mod ffi;
+pub(crate) mod ffi;
 mod ground;
-mod limits;
 mod listing;
 #[cfg(test)]
 mod tests;
 mod text;
 
+use crate::cancel::Stop;
 pub(crate) use ground::{Answer, Assignment, Solver};
-pub use limits::{Limits, Stop};
-pub(crate) use limits::{STACK_SIZE, Watch, supervise};
 pub(crate) use text::{enumerate, ground_listing};
 
 /// The option that turns off clasp's search for equivalent atoms, which can lose every model.

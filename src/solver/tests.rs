@@ -3,8 +3,9 @@
 use std::ops::ControlFlow;
 
 use super::ffi::Control;
-use super::{Answer, Solver, Watch, enumerate};
+use super::{Answer, Solver, enumerate};
 use crate::asp::{Lit, Rules, Statement, Text};
+use crate::cancel::CancelToken;
 
 /// It has a model, in which p, q and r hold.
 const WITH_COUNTS: &str = "
@@ -39,13 +40,13 @@ fn a_text_with_counts_keeps_its_model() {
         found = true;
         ControlFlow::Break(())
     };
-    enumerate(&text, &Watch::default(), visit).unwrap();
+    enumerate(&text, &CancelToken::default(), visit).unwrap();
     assert!(found);
 }
 
 #[test]
 fn no_control_can_search_for_equivalences() {
-    assert!(Control::new(&["--eq=3"], &Watch::default()).is_err());
+    assert!(Control::new(&["--eq=3"], &CancelToken::default()).is_err());
 }
 
 #[test]
@@ -58,7 +59,7 @@ fn a_second_search_keeps_the_models_that_its_constraint_allows() {
     rules.forbid([!d, not_b]);
     rules.forbid([!e, !a]);
     rules.all([!d]);
-    let mut solver = Solver::new(rules, &Watch::default()).unwrap();
+    let mut solver = Solver::new(rules, &CancelToken::default()).unwrap();
     assert!(has_model(&mut solver, &[]));
     let neither = solver.rules.define([[not_c, not_b]]);
     solver.rules.forbid([!neither]);
@@ -73,7 +74,7 @@ fn an_edge_that_is_there_from_the_start_closes_a_cycle_only_where_it_holds() {
     rules.edge(one, two, []);
     rules.edge(two, three, [p]);
     rules.edge(two, one, [q]);
-    let mut solver = Solver::new(rules, &Watch::default()).unwrap();
+    let mut solver = Solver::new(rules, &CancelToken::default()).unwrap();
     assert!(has_model(&mut solver, &[]));
     solver.rules.forbid([!p]);
     assert!(has_model(&mut solver, &[]));

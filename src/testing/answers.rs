@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::analysis::{Encoding, Options, Report, Verdict};
-use crate::trace::{Faults, Output, Semantics};
+use crate::model::trace::{Faults, Output, Semantics};
+use crate::query::{Encoding, Options, Report, Verdict};
 
 /// All that the answers depend on, besides the program.
 #[derive(Clone, Copy, Debug)]

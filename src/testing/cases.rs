@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::Answers;
-use crate::analysis::Verdict;
+use crate::model::trace::{Output, wire};
 use crate::program::Program;
-use crate::trace::{Output, wire};
+use crate::query::Verdict;
 
 /// A line of `expected.jsonl`.
 #[derive(Debug, Deserialize)]

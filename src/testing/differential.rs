@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{BruteForce, Scope, Trial, facts_of, parse, random_heartbeat, seeds, trials};
-use crate::analysis::Encoding::{self, Literal, Tuned};
-use crate::analysis::Verdict;
-use crate::analysis::models::{Selection, models};
-use crate::trace::Semantics;
+use crate::model::trace::Semantics;
+use crate::query::Encoding::{self, Literal, Tuned};
+use crate::query::Verdict;
+use crate::query::models::{Selection, models};
 
 /// The trials that brute force can afford within `bits`, each at its deepest horizon up to `most`.
 pub(crate) fn with_brute_force(
@@ -24,7 +24,7 @@ pub(crate) fn with_brute_force(
 fn agrees_with_brute_force(encoding: Encoding, usual: u64, most: usize) {
     for (trial, brute) in with_brute_force(usual, most, 9) {
         let answers = trial.answers(encoding);
-        if brute.meets_mishap() {
+        if brute.meets_eval_error() {
             assert!(answers.is_none() || !brute.arithmetic_fails(), "an error is missed\n{trial}");
         } else {
             assert_eq!(answers, Some(brute.answers(trial.scope)), "\n{trial}");
@@ -70,7 +70,8 @@ fn tuned_agrees_with_literal() {
 
 #[test]
 fn both_encodings_list_the_prefix_traces_of_brute_force() {
-    for (trial, brute) in with_brute_force(60, 3, 8).filter(|(_, brute)| !brute.meets_mishap()) {
+    for (trial, brute) in with_brute_force(60, 3, 8).filter(|(_, brute)| !brute.meets_eval_error())
+    {
         for semantics in [Semantics::Causal, Semantics::Sz] {
             let expected = brute.prefix_traces(semantics);
             for encoding in [Tuned, Literal] {

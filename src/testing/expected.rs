@@ -1,10 +1,10 @@
 //! The cases get the answers that a separate implementation found for them.
 
 use super::{Answers, Scope, cases};
-use crate::analysis::Encoding::{self, Literal, Tuned};
-use crate::analysis::check;
-use crate::analysis::models::{Selection, models};
-use crate::trace::Semantics;
+use crate::model::trace::Semantics;
+use crate::query::Encoding::{self, Literal, Tuned};
+use crate::query::check;
+use crate::query::models::{Selection, models};
 
 fn meets_the_answers(encoding: Encoding, horizon: usize) {
     let mut lines = cases::expected();

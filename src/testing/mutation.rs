@@ -6,13 +6,14 @@ use std::ops::ControlFlow;
 
 use super::Trial;
 use super::differential::with_brute_force;
-use crate::analysis::Encoding;
 use crate::asp::Statement;
-use crate::interpreter::{Interpreter, ViolationKind};
-use crate::rewrite::literal::{LASSO_CONDITIONS, Names, decode, rewrite};
-use crate::rewrite::{Goal, Question};
-use crate::solver::{self, Watch};
-use crate::trace::{Output, Semantics, Trace};
+use crate::cancel::CancelToken;
+use crate::encode::literal::{LASSO_CONDITIONS, Names, decode, rewrite};
+use crate::encode::{Goal, Question};
+use crate::model::interpreter::{Interpreter, ViolationKind};
+use crate::model::trace::{Output, Semantics, Trace};
+use crate::query::Encoding;
+use crate::solver;
 
 /// The causal outputs of the literal encoding without the file `removed`, each with its model.
 fn outputs_without(trial: &Trial, removed: &str) -> BTreeMap<Output, Trace> {
@@ -20,7 +21,7 @@ fn outputs_without(trial: &Trial, removed: &str) -> BTreeMap<Output, Trace> {
     let (names, semantics) = (Names::new(program), Semantics::Causal);
     let bounds = scope.options(Encoding::Literal).bounds(program).unwrap();
     let question = Question { semantics, faults: scope.faults, goal: Goal::Outputs };
-    let mut text = rewrite(program, &names, bounds, question, &Watch::default()).unwrap();
+    let mut text = rewrite(program, &names, bounds, question, &CancelToken::default()).unwrap();
     let whole = text.statements.len();
     text.statements.retain(|one| !matches!(one, Statement::Encoding(file) if *file == removed));
     assert_eq!(text.statements.len(), whole - 1);
@@ -31,13 +32,13 @@ fn outputs_without(trial: &Trial, removed: &str) -> BTreeMap<Output, Trace> {
         found.insert(output, trace);
         ControlFlow::Continue(())
     };
-    solver::enumerate(&text, &Watch::default(), visit).unwrap();
+    solver::enumerate(&text, &CancelToken::default(), visit).unwrap();
     found
 }
 
 /// What the replay says of the first output that only the mutant has.
 fn caught_without(removed: &str) -> ViolationKind {
-    let mut trials = with_brute_force(100, 4, 9).filter(|(_, brute)| !brute.meets_mishap());
+    let mut trials = with_brute_force(100, 4, 9).filter(|(_, brute)| !brute.meets_eval_error());
     let caught = trials.find_map(|(trial, brute)| {
         let real = brute.outputs(Semantics::Causal, trial.scope);
         let mut mutant = outputs_without(&trial, removed).into_iter();

@@ -2,10 +2,10 @@
 
 use super::{cases, parse};
 use crate::data::{Fact, NodeId, Relation, Time};
-use crate::interpreter::{Interpreter, ViolationKind as Kind};
+use crate::model::interpreter::{Interpreter, ViolationKind as Kind};
+use crate::model::trace::Arrival::{self, InFlight, Lost};
+use crate::model::trace::{Faults, NodeTrace, Semantics, Step, StepId, Trace};
 use crate::program::Program;
-use crate::trace::Arrival::{InFlight, Lost};
-use crate::trace::{Arrival, Faults, Lane, Semantics, Step, StepId, Trace};
 
 const NO_FAULTS: Faults = Faults { lose: 0, crash: 0 };
 
@@ -27,21 +27,26 @@ impl Witness {
     fn new(
         program: &Program,
         semantics: Semantics,
-        lanes: &[(&[Plan<'_>], Option<usize>)],
+        node_traces: &[(&[Plan<'_>], Option<usize>)],
     ) -> Self {
         let interpreter = Interpreter::new(program, 100);
-        let lanes = program.nodes().iter_enumerated().zip(lanes).map(|((id, node), lane)| {
-            let mut memory = Vec::new();
-            let steps = lane.0.iter().enumerate().map(|(time, &(received, arrives))| {
-                let received: Vec<_> = received.iter().map(|name| fact(name)).collect();
-                let mut step = interpreter.step(id, Time::new(time), &memory, &received);
-                step.sent.iter_mut().for_each(|message| message.arrives = arrives);
-                memory = step.memory;
-                Step { facts: step.facts, received, sent: step.sent }
+        let node_traces =
+            program.nodes().iter_enumerated().zip(node_traces).map(|((id, node), node_trace)| {
+                let mut memory = Vec::new();
+                let steps = node_trace.0.iter().enumerate().map(|(time, &(received, arrives))| {
+                    let received: Vec<_> = received.iter().map(|name| fact(name)).collect();
+                    let mut step = interpreter.step(id, Time::new(time), &memory, &received);
+                    step.sent.iter_mut().for_each(|message| message.arrives = arrives);
+                    memory = step.memory;
+                    Step { facts: step.facts, received, sent: step.sent }
+                });
+                NodeTrace {
+                    node: node.name,
+                    steps: steps.collect(),
+                    loop_start: node_trace.1.map(Time::new),
+                }
             });
-            Lane { node: node.name, steps: steps.collect(), loop_start: lane.1.map(Time::new) }
-        });
-        let trace = Trace { semantics, lanes: lanes.collect() };
+        let trace = Trace { semantics, node_traces: node_traces.collect() };
         Self { interpreter, trace }
     }
 
@@ -104,8 +109,8 @@ fn receipts_must_be_the_arrivals() {
 #[test]
 fn the_shape_must_be_that_of_a_window() {
     let fault = |damage: fn(&mut Trace)| Witness::once().broken(damage).fault(NO_FAULTS).unwrap();
-    assert_eq!(fault(|t| t.lanes.reverse()), Kind::WrongNodes);
-    assert_eq!(fault(|t| t.lanes[0].loop_start = Some(Time::new(2))), Kind::EmptyLoop);
+    assert_eq!(fault(|t| t.node_traces.reverse()), Kind::WrongNodes);
+    assert_eq!(fault(|t| t.node_traces[0].loop_start = Some(Time::new(2))), Kind::EmptyLoop);
     assert_eq!(fault(|t| t[step(1, 0)].facts.push(fact("m"))), Kind::Unsorted);
     let empty = Witness::new(&parse(ONCE), Semantics::Causal, &[(&[IDLE], None), (&[], None)]);
     assert_eq!(empty.fault(NO_FAULTS), Some(Kind::NoSteps));
@@ -131,7 +136,7 @@ fn memory_must_close_after_the_timed_facts() {
     let steps: &[Plan<'_>] = &[(&[], at(1)), (&["m"], InFlight)];
     let open = Witness::of_one_node("once", Semantics::Causal, steps, 0);
     assert!(matches!(open.fault(NO_FAULTS), Some(Kind::MemoryOpen(_))));
-    let early = Witness::once().broken(|t| t.lanes[0].loop_start = Some(Time::new(0)));
+    let early = Witness::once().broken(|t| t.node_traces[0].loop_start = Some(Time::new(0)));
     assert_eq!(early.fault(NO_FAULTS), Some(Kind::TimedAfterStem(fact("Start"))));
 }
 

@@ -7,9 +7,9 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::{Answers, Scope, parse, random_program, seeds};
-use crate::analysis::{Encoding, Error, check};
+use crate::model::trace::Faults;
 use crate::program::Program;
-use crate::trace::Faults;
+use crate::query::{Encoding, Error, check};
 
 /// `Display` gives the program and the command that repeat it.
 pub(crate) struct Trial {

@@ -42,7 +42,7 @@ impl Control {
                 })?);
             }
             for statement in rules.take() {
-                self.watch().check()?;
+                self.cancel().check()?;
                 checked(add(backend, numbers, &statement))?;
             }
             checked(sys::clingo_backend_end(backend))

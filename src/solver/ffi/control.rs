@@ -11,7 +11,8 @@ use clingo_sys as sys;
 use super::observer::{self, Listener, Observed};
 use super::{Numbers, checked, fetch, symbol};
 use crate::asp::{Rules, Term};
-use crate::solver::{Failure, NO_EQUIVALENCES, Watch};
+use crate::cancel::CancelToken;
+use crate::solver::{Failure, NO_EQUIVALENCES};
 
 /// A control object with one solver thread; `--parallel-mode` can crash on an early cancel.
 pub(crate) struct Control(Arc<Handle>);
@@ -68,24 +69,24 @@ fn c_string(text: impl Into<Vec<u8>>) -> Result<CString, Failure> {
 impl Control {
     /// `arguments` are options of clingo's command line. Every control has [`NO_EQUIVALENCES`] too,
     /// and clingo refuses an option that is given twice.
-    pub(crate) fn new(arguments: &[&str], watch: &Watch) -> Result<Self, Failure> {
+    pub(crate) fn new(arguments: &[&str], cancel: &CancelToken) -> Result<Self, Failure> {
         // The symbols that clingo itself uses are made once, before any two threads meet.
         static FIRST_USE: OnceLock<Result<End, Failure>> = OnceLock::new();
         let first_use = FIRST_USE.get_or_init(|| {
-            let mut control = Self::create(&[], &Watch::default())?;
+            let mut control = Self::create(&[], &CancelToken::default())?;
             control.load(&mut Rules::default(), &mut Numbers::default())?;
             control.ground("{ a(\"\") }.", false)?;
             control.solve(&[], |model| model.shown().map(|_| ControlFlow::Continue(())))
         });
         first_use.clone()?;
-        Self::create(arguments, watch)
+        Self::create(arguments, cancel)
     }
 
-    fn create(arguments: &[&str], watch: &Watch) -> Result<Self, Failure> {
+    fn create(arguments: &[&str], cancel: &CancelToken) -> Result<Self, Failure> {
         let arguments = arguments.iter().copied().chain([NO_EQUIVALENCES]);
         let arguments: Vec<_> = arguments.map(c_string).collect::<Result<_, _>>()?;
         let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
-        let listener = Arc::new(Listener::new(watch.clone()));
+        let listener = Arc::new(Listener::new(cancel.clone()));
         let data = Arc::as_ptr(&listener).cast_mut().cast();
         let _tables = symbol::reading();
         // SAFETY: the arguments outlive the call, and the listener outlives the control.
@@ -100,7 +101,7 @@ impl Control {
             )
         })?;
         let handle = Arc::new(Handle { control, listener });
-        watch.register(Interrupter(Arc::downgrade(&handle)));
+        cancel.register(Interrupter(Arc::downgrade(&handle)));
         Ok(Self(handle))
     }
 
@@ -108,8 +109,8 @@ impl Control {
         self.0.control
     }
 
-    pub(super) fn watch(&self) -> &Watch {
-        &self.0.listener.watch
+    pub(super) fn cancel(&self) -> &CancelToken {
+        &self.0.listener.cancel
     }
 
     /// Grounds `text`. With `record`, the ground program is returned and not passed to the solver.
@@ -119,14 +120,14 @@ impl Control {
         let data = Arc::as_ptr(listener).cast_mut().cast();
         let base = sys::clingo_part { name: c"base".as_ptr(), params: ptr::null(), size: 0 };
         let _tables = symbol::adding();
-        listener.watch.check()?;
+        listener.cancel.check()?;
         // SAFETY: clingo copies the callbacks, and the other arguments outlive their use.
         let grounded = checked(unsafe {
             sys::clingo_control_register_observer(control, &raw const callbacks, record, data)
                 && sys::clingo_control_add(control, base.name, ptr::null(), 0, text.as_ptr())
                 && sys::clingo_control_ground(control, &raw const base, 1, None, ptr::null_mut())
         });
-        listener.watch.check()?;
+        listener.cancel.check()?;
         grounded.map_err(|failure| listener.explain(failure))?;
         Ok(listener.take_observed())
     }
@@ -140,7 +141,7 @@ impl Control {
             let atoms = fetch(|out| sys::clingo_control_symbolic_atoms(control, out))?;
             let mut at = fetch(|out| sys::clingo_symbolic_atoms_begin(atoms, ptr::null(), out))?;
             while fetch(|out| sys::clingo_symbolic_atoms_is_valid(atoms, at, out))? {
-                self.watch().check()?;
+                self.cancel().check()?;
                 named.push((
                     symbol::term(fetch(|out| sys::clingo_symbolic_atoms_symbol(atoms, at, out))?)?,
                     fetch(|out| sys::clingo_symbolic_atoms_literal(atoms, at, out))?,
@@ -182,7 +183,7 @@ impl Control {
         assumptions: &[i32],
         mut visit: impl FnMut(&Model<'_>) -> Result<ControlFlow<()>, Failure>,
     ) -> Result<End, Failure> {
-        self.watch().check()?;
+        self.cancel().check()?;
         let (control, mode) = (self.raw(), sys::clingo_solve_mode_e_clingo_solve_mode_yield);
         let (assumed, count) = (assumptions.as_ptr(), assumptions.len());
         // SAFETY: the assumptions outlive the search, which `Search` closes before we return.
@@ -194,12 +195,12 @@ impl Control {
             if visit(&model)?.is_break() {
                 return Ok(End::Open);
             }
-            self.watch().check()?;
+            self.cancel().check()?;
         }
         // SAFETY: the search is open.
         let result = fetch(|out| unsafe { sys::clingo_solve_handle_get(search.0, out) })?;
         // An interrupted search may also claim to be exhausted, which must not pass for a proof.
-        self.watch().check()?;
+        self.cancel().check()?;
         if result & sys::clingo_solve_result_e_clingo_solve_result_interrupted != 0 {
             return Err(Failure::Clingo("the search was interrupted".into()));
         }

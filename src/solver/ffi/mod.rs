@@ -11,12 +11,13 @@ mod symbol;
 
 use std::ffi::{CStr, c_char};
 
-pub(super) use backend::Numbers;
+pub(crate) use self::backend::Numbers;
+pub(crate) use self::control::{Control, End, Interrupter, Model};
+pub(crate) use self::observer::Observed;
 use clingo_sys as sys;
-pub(super) use control::{Control, End, Interrupter, Model};
-pub(super) use observer::Observed;
 
-use super::{Failure, Stop};
+use super::Failure;
+use crate::cancel::Stop;
 
 /// Turns the result of a call into an error. The message is copied at once, since the next call
 /// overwrites it.

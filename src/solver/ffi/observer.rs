@@ -6,7 +6,8 @@ use std::sync::{Mutex, PoisonError};
 use clingo_sys as sys;
 
 use super::{copied, items};
-use crate::solver::{Failure, Watch};
+use crate::cancel::CancelToken;
+use crate::solver::Failure;
 
 /// A statement of the ground program, over clingo's atom numbers.
 #[derive(Clone, Debug)]
@@ -18,14 +19,14 @@ pub(crate) enum Observed {
 
 /// What the callbacks of one control share.
 pub(super) struct Listener {
-    pub(super) watch: Watch,
+    pub(super) cancel: CancelToken,
     messages: Mutex<Vec<String>>,
     observed: Mutex<Vec<Observed>>,
 }
 
 impl Listener {
-    pub(super) fn new(watch: Watch) -> Self {
-        Self { watch, messages: Mutex::default(), observed: Mutex::default() }
+    pub(super) fn new(cancel: CancelToken) -> Self {
+        Self { cancel, messages: Mutex::default(), observed: Mutex::default() }
     }
 
     /// Adds what clingo logged, which is where it says what is wrong with a program.
@@ -40,7 +41,7 @@ impl Listener {
     }
 
     fn observe<const RECORD: bool>(&self, statement: impl FnOnce() -> Observed) -> bool {
-        if self.watch.check().is_err() {
+        if self.cancel.check().is_err() {
             let code = sys::clingo_error_e_clingo_error_runtime as sys::clingo_error_t;
             // SAFETY: the message is a C string.
             unsafe { sys::clingo_set_error(code, c"stopped".as_ptr()) };

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::circuit::Channels;
 use crate::data::{Fact, NodeId, Time};
-use crate::interpreter::Interpreter;
-use crate::trace::{Arrival, Faults, Semantics, StepId, Trace};
+use crate::ground::Channels;
+use crate::model::interpreter::Interpreter;
+use crate::model::trace::{Arrival, Faults, Semantics, StepId, Trace};
 
 /// Where each message of one channel arrives, in the order of its senders.
 type Choice = Vec<Arrival>;
@@ -80,7 +80,7 @@ fn channel(
     });
     let messages = messages.collect_vec();
     let senders = messages.iter().map(|&(from, _)| from).collect_vec();
-    let steps = trace.lanes[to].steps.iter_enumerated();
+    let steps = trace.node_traces[to].steps.iter_enumerated();
     let receipts = steps.filter(|(_, step)| step.received.contains(fact)).map(|(time, _)| time);
     let receipts = receipts.collect_vec();
     let in_loop = |time: Time| trace.in_loop(StepId { node: to, time });
@@ -88,7 +88,8 @@ fn channel(
     let program = interpreter.program();
     let free = program.signature(fact.relation).free || free.contains(&(to, fact.clone()));
     let may_borrow = trace.semantics == Semantics::Sz && sent_in_loop;
-    let may_wait = trace.lanes[to].loop_start.is_none() || receipts.iter().any(|&at| in_loop(at));
+    let may_wait =
+        trace.node_traces[to].loop_start.is_none() || receipts.iter().any(|&at| in_loop(at));
 
     let pays = |choice: &Choice| {
         let fates = || senders.iter().map(|&from| trace.in_loop(from)).zip(choice);

@@ -6,7 +6,7 @@ use super::history::History;
 use super::{BruteForce, combine, trace};
 use crate::data::{Fact, NodeId};
 use crate::log::Log;
-use crate::trace::{Arrival, Faults, Message, Semantics, Step, StepId, Trace};
+use crate::model::trace::{Arrival, Faults, Message, Semantics, Step, StepId, Trace};
 
 /// Messages, each a step and a place in its `sent`, with their arrivals.
 type Choice = Vec<(StepId, usize, Arrival)>;
@@ -32,7 +32,8 @@ impl BruteForce {
 }
 
 fn agrees(log: &Log, node: NodeId, history: &History) -> bool {
-    let (steps, lines) = (&history.lane.steps, log.entries().filter(|(at, _)| at.node == node));
+    let (steps, lines) =
+        (&history.node_trace.steps, log.entries().filter(|(at, _)| at.node == node));
     let last = lines.filter(|(_, entry)| entry.line.is_some()).last();
     let length = last.map_or(1, |(at, _)| at.time.index() + 1);
     let has_length = if log.complete { steps.len() == length } else { steps.len() >= length };
@@ -61,7 +62,7 @@ fn choices(log: &Log, window: &Trace, to: NodeId, fact: &Fact) -> Vec<Choice> {
         _ => (from, place, Arrival::InFlight),
     };
     let mut choices = vec![messages.iter().map(stated).collect_vec()];
-    let steps = window.lanes[to].steps.iter_enumerated();
+    let steps = window.node_traces[to].steps.iter_enumerated();
     for (time, _) in steps.filter(|(_, step)| step.received.contains(fact)) {
         let extended = choices.iter().flat_map(|choice| {
             let is_free =

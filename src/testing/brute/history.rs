@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use crate::data::{Fact, NodeId, Time};
-use crate::interpreter::{Interpreter, MishapKind};
-use crate::trace::{Lane, Step};
+use crate::model::interpreter::{EvalErrorKind, Interpreter};
+use crate::model::trace::{NodeTrace, Step};
 
 /// A set of channels, one bit for each.
 pub(super) type Mask = u64;
@@ -12,12 +12,12 @@ pub(super) type Mask = u64;
 /// The steps of one node, with all its messages in flight.
 #[derive(Clone)]
 pub(super) struct History {
-    pub(super) lane: Lane,
+    pub(super) node_trace: NodeTrace,
     /// The memory that each step starts with, and then what the last one leaves.
     memories: Vec<Vec<Fact>>,
     pub(super) receives: Mask,
     pub(super) sends: Mask,
-    pub(super) mishaps: Vec<MishapKind>,
+    pub(super) eval_errors: Vec<EvalErrorKind>,
 }
 
 /// One history for each sequence of at most `horizon` sets of receipts, the empty one included.
@@ -33,20 +33,21 @@ pub(super) fn histories(
     };
     let inbox = channels.iter().filter(|(to, _)| *to == node).map(|(_, fact)| fact.clone());
     let receipts = inbox.powerset().collect_vec();
-    let lane = Lane::new(interpreter.program().nodes()[node].name);
-    let empty = History { lane, memories: vec![vec![]], receives: 0, sends: 0, mishaps: vec![] };
+    let node_trace = NodeTrace::new(interpreter.program().nodes()[node].name);
+    let empty =
+        History { node_trace, memories: vec![vec![]], receives: 0, sends: 0, eval_errors: vec![] };
     let mut all = vec![empty];
     for time in (0..horizon).map(Time::new) {
-        let shorter = all.iter().filter(|history| history.lane.steps.next_idx() == time);
+        let shorter = all.iter().filter(|history| history.node_trace.steps.next_idx() == time);
         let longer = shorter.cartesian_product(&receipts).map(|(history, received)| {
             let step = interpreter.step(node, time, &history.memories[time.index()], received);
             let mut history = history.clone();
             received.iter().for_each(|fact| history.receives |= bit(node, fact));
             step.sent.iter().for_each(|sent| history.sends |= bit(sent.to, &sent.fact));
-            history.mishaps.extend(step.mishaps.iter().map(|mishap| mishap.kind));
+            history.eval_errors.extend(step.eval_errors.iter().map(|eval_error| eval_error.kind));
             history.memories.push(step.memory);
             let (facts, received, sent) = (step.facts, received.clone(), step.sent);
-            history.lane.steps.push(Step { facts, received, sent });
+            history.node_trace.steps.push(Step { facts, received, sent });
             history
         });
         all.extend(longer.collect_vec());
@@ -57,7 +58,7 @@ pub(super) fn histories(
 impl History {
     /// The loop starts from `earliest` on at which memory closes: lasso condition 1.
     pub(super) fn loop_starts(&self, earliest: Time) -> impl Iterator<Item = Time> {
-        self.lane.steps.indices().filter(move |&start| {
+        self.node_trace.steps.indices().filter(move |&start| {
             start >= earliest && self.memories.last() == Some(&self.memories[start.index()])
         })
     }

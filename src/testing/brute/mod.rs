@@ -15,13 +15,13 @@ use itertools::Itertools;
 pub(super) use self::fit::is_logged;
 use self::history::{History, Mask, histories};
 use super::{Answers, Scope};
-use crate::analysis::Verdict;
-use crate::circuit::{Channels, free_channels};
+use crate::cancel::CancelToken;
 use crate::data::{Fact, NodeId, PerNode, Time};
-use crate::interpreter::{Interpreter, MishapKind};
+use crate::ground::{Channels, free_channels};
+use crate::model::interpreter::{EvalErrorKind, Interpreter};
+use crate::model::trace::{Faults, NodeTrace, Output, Semantics, Trace};
 use crate::program::{Claim, Program, Property};
-use crate::solver::Watch;
-use crate::trace::{Faults, Lane, Output, Semantics, Trace};
+use crate::query::Verdict;
 
 /// The facts of a trace, by node and step.
 pub(crate) type Facts = Vec<Vec<Vec<Fact>>>;
@@ -46,7 +46,7 @@ impl BruteForce {
         let nodes = program.nodes().indices();
         let histories = nodes.map(|x| histories(&interpreter, x, &channels, horizon)).collect();
         let free =
-            free_channels(program, horizon, interpreter.max_int(), &Watch::default()).ok()?;
+            free_channels(program, horizon, interpreter.max_int(), &CancelToken::default()).ok()?;
         Some(Self { interpreter, horizon, channels, free, histories })
     }
 
@@ -61,15 +61,17 @@ impl BruteForce {
 
     /// Whether some history has a mishap, be it part of a window or not. The answers then mean
     /// nothing.
-    pub(crate) fn meets_mishap(&self) -> bool {
-        self.histories.iter().flatten().any(|history| !history.mishaps.is_empty())
+    pub(crate) fn meets_eval_error(&self) -> bool {
+        self.histories.iter().flatten().any(|history| !history.eval_errors.is_empty())
     }
 
     /// Whether arithmetic fails in a causal prefix in which no value passes `max-int`.
     pub(crate) fn arithmetic_fails(&self) -> bool {
         self.prefixes().any(|parts| {
-            let mishaps = parts.iter().flat_map(|(history, _)| &history.mishaps).collect_vec();
-            let fails = !mishaps.is_empty() && !mishaps.contains(&&MishapKind::PastMaxInt);
+            let eval_errors =
+                parts.iter().flat_map(|(history, _)| &history.eval_errors).collect_vec();
+            let fails =
+                !eval_errors.is_empty() && !eval_errors.contains(&&EvalErrorKind::PastMaxInt);
             fails && self.exists(trace(&parts, Semantics::Causal), Faults::default(), &|_| true)
         })
     }
@@ -149,7 +151,8 @@ impl BruteForce {
 
     fn prefixes(&self) -> impl Iterator<Item = Vec<Part<'_>>> {
         combine(self.histories.iter().map(|histories| {
-            let whole = histories.iter().filter(|history| history.lane.steps.len() == self.horizon);
+            let whole =
+                histories.iter().filter(|history| history.node_trace.steps.len() == self.horizon);
             whole.map(|history| (history, None)).collect()
         }))
     }
@@ -180,11 +183,13 @@ fn combine<'a>(
 }
 
 fn trace(parts: &[Part<'_>], semantics: Semantics) -> Trace {
-    let lane = |&(history, loop_start): &Part<'_>| Lane { loop_start, ..history.lane.clone() };
-    Trace { semantics, lanes: parts.iter().map(lane).collect() }
+    let node_trace =
+        |&(history, loop_start): &Part<'_>| NodeTrace { loop_start, ..history.node_trace.clone() };
+    Trace { semantics, node_traces: parts.iter().map(node_trace).collect() }
 }
 
 pub(crate) fn facts_of(trace: &Trace) -> Facts {
-    let facts = |lane: &Lane| lane.steps.iter().map(|step| step.facts.clone()).collect();
-    trace.lanes.iter().map(facts).collect()
+    let facts =
+        |node_trace: &NodeTrace| node_trace.steps.iter().map(|step| step.facts.clone()).collect();
+    trace.node_traces.iter().map(facts).collect()
 }

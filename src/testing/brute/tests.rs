@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::analysis::Verdict;
+use crate::model::trace::{Faults, Semantics};
+use crate::query::Verdict;
 use crate::testing::{BruteForce, Scope, cases, parse, random_program};
-use crate::trace::{Faults, Semantics};
 
 #[test]
 fn meets_the_expected_answers_that_it_can_afford() {

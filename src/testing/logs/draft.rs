@@ -7,8 +7,8 @@ use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
 use crate::log::Log;
+use crate::model::trace::Trace;
 use crate::program::Program;
-use crate::trace::Trace;
 
 pub(super) struct Draft {
     pub(super) random: ChaCha8Rng,

@@ -11,12 +11,13 @@ use self::draft::Draft;
 use super::brute::is_logged;
 use super::differential::with_brute_force;
 use super::{Scope, cases, parse, random_program, seeds};
-use crate::analysis::models::{Selection, models};
-use crate::analysis::{Encoding, Judgement, Options, Verdict, check, verify};
-use crate::interpreter::Interpreter;
+use crate::command::verify::{Judgement, verify};
 use crate::log::Log;
+use crate::model::interpreter::Interpreter;
+use crate::model::trace::{Arrival, Faults, Semantics, Trace};
 use crate::program::Program;
-use crate::trace::{Arrival, Faults, Semantics, Trace};
+use crate::query::models::{Selection, models};
+use crate::query::{Encoding, Options, Verdict, check};
 
 /// Each case, then random programs, with a seed and a name.
 fn programs(usual: u64) -> impl Iterator<Item = (u64, String, Program)> {
@@ -35,14 +36,14 @@ fn run(program: &Program, seed: u64, steps: usize) -> Option<Trace> {
         steps,
         Faults { lose: usize::from(seed.is_multiple_of(4)), crash: 0 },
     );
-    run.mishap.is_none().then_some(run.trace)
+    run.eval_error.is_none().then_some(run.trace)
 }
 
 /// The verdict, whose witness must fit the log. `None` if arithmetic fails in a run that fits.
 fn judge(log: &Log, semantics: Semantics, horizon: usize, context: &str) -> Option<Judgement> {
     let log = &log.clone().partial(true);
     let judgement = match verify(log, semantics, &Options { horizon, ..Options::default() }) {
-        Err(crate::analysis::Error::Arithmetic(_)) => return None,
+        Err(crate::query::Error::Arithmetic(_)) => return None,
         result => result.unwrap_or_else(|error| panic!("{error}\n{context}")),
     };
     for (witness, (at, entry)) in
@@ -137,7 +138,8 @@ fn every_witness_of_the_cases_is_accepted_as_the_lasso_that_it_is() {
 #[test]
 fn damaged_logs_are_judged_as_by_brute_force() {
     let mut seen = BTreeMap::<_, usize>::new();
-    for (trial, brute) in with_brute_force(100, 4, 8).filter(|(_, brute)| !brute.meets_mishap()) {
+    for (trial, brute) in with_brute_force(100, 4, 8).filter(|(_, brute)| !brute.meets_eval_error())
+    {
         let (program, horizon) = (&trial.program, brute.horizon());
         for seed in (0..4).map(|round| 4 * trial.seed + round) {
             let [one, other] = [seed, !seed].map(|seed| run(program, seed, horizon).unwrap());

@@ -1,0 +1,200 @@
+//! `calm`: every input and distribution within a scope.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::builder::PossibleValue;
+use clap::{ValueEnum, ValueHint};
+
+use super::report;
+use super::{Extent, Findings, Merger, Notion, Part, Scope, Shard};
+use crate::cli::console::{self, Console};
+use crate::cli::flags::{Flags, Format};
+use crate::cli::folder::{Folder, Results};
+use crate::cli::input::Paths;
+use crate::cli::pictures;
+use crate::cli::status::{Failure, Status};
+use crate::command::calm;
+use crate::data::Relation;
+use crate::load::{JsonFile, Loader, Origin};
+use crate::program::Program;
+use crate::query::Options;
+use crate::render::json;
+
+const EXAMPLES: &str = "\
+Verdicts, for --require:
+  consistent, tolerant, distribution-independent, network-independent, sound, coordination-free,
+  monotone, distinct-monotone, disjoint-monotone, computes
+  By default consistent, distribution-independent and, with --spec, computes decide the exit status.
+
+Examples:
+  dedalus-sm calm program.ded --values 3 --nodes 2 --spec query.dl
+  dedalus-sm calm program.ded --nodes 2 --require coordination-free --out witnesses
+  dedalus-sm calm program.ded --format dot | dot -Tsvg > relations.svg
+  dedalus-sm calm program.ded --nodes 3 --shard 1/8 > part-1.json
+  dedalus-sm calm --merge part-*.json";
+
+/// Judge a program on every input, distribution and network within a scope
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: Paths,
+    /// Let the facts of the `#input` relations range over the integers 1..K, and over what the
+    /// rules compare them with [default: 2, and more with few facts if a rule needs them]
+    #[arg(long, value_name = "K")]
+    values: Option<NonZeroUsize>,
+    /// Take the complete networks of 1 to N nodes [default: the file's network, or 2 if it has none]
+    #[arg(long, value_name = "N")]
+    nodes: Option<NonZeroUsize>,
+    /// Take only the instances with at most N facts
+    #[arg(long, value_name = "N")]
+    max_facts: Option<usize>,
+    /// The stratified Datalog query that the program should compute
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    spec: Option<PathBuf>,
+    /// Save each witness in DIR, as a program on which `check` shows the same
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    out: Option<PathBuf>,
+    /// Search only part I of N, and print it as JSON for `--merge`. Exit 0 means that it is whole
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["out", "merge"])]
+    shard: Option<Shard>,
+    /// Read the files as the parts that `--shard` printed, and give the verdicts of the whole
+    #[arg(long, conflicts_with_all = ["spec", "constants", "facts"])]
+    merge: bool,
+}
+
+impl Args {
+    pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
+        if flags.display.format == Format::Dot {
+            let program = self.files.load(&flags.reading)?;
+            return console::print_data(report::graph(&program)).map(|()| Status::Holds);
+        }
+        if self.merge {
+            return self.merge(flags, console);
+        }
+        let program = self.files.load(&flags.reading)?;
+        refuse_tables_of_input(&program, flags)?;
+        let spec = self.spec.as_deref().map(|path| load_spec(path, &program)).transpose()?;
+        let folder = self.folder()?;
+        let values = self.values.map_or(Extent::DEFAULT_VALUES, NonZeroUsize::get);
+        let nodes = self.nodes.map(NonZeroUsize::get);
+        let extent = Extent { values, nodes, max_facts: self.max_facts };
+        let required = flags.required()?;
+        let mut scope = Scope::new(
+            &program,
+            spec.as_ref(),
+            extent,
+            required,
+            &flags.options_without_require()?,
+        )?;
+        scope.context.default_values = self.values.is_none();
+        scope.context.default_horizon = !flags.names_horizon();
+        console.remark(report::size(&scope));
+        if let Some(discarded) = report::discarded(&scope) {
+            console.remark(format_args!("warning: {discarded}"));
+        }
+        let options = Options { progress: console.log(), ..scope.options.clone() };
+        let with_progress = |options: &Options| {
+            scope.options.progress = options.progress.clone();
+            calm::deepened(scope)
+        };
+        if let Some(shard) = self.shard {
+            let part =
+                console.working(&options, |one| Part::search(&with_progress(one)?, shard))?;
+            return console::print_data(json::line(&part) + "\n").map(|()| Status::Holds);
+        }
+        let findings = console.working(&options, |one| calm::judge(&with_progress(one)?))?;
+        deliver(&findings, folder, flags, console)
+    }
+
+    fn merge(&self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
+        let mut merger = Merger::default();
+        for path in self.files.paths() {
+            let file = JsonFile::read(&Origin::argument(path))?;
+            merger.add(file.source().name().to_owned(), file.value()?)?;
+        }
+        let (folder, required) = (self.folder()?, flags.required()?);
+        let options = flags.options_without_require()?;
+        let findings = console.working(&options, |one| merger.finish(required, one))?;
+        self.require_agreement(flags, &options, &findings.scope)?;
+        console.remark(report::size(&findings.scope));
+        deliver(&findings, folder, flags, console)
+    }
+
+    /// A merge may repeat the flags of its parts, but it cannot change their question.
+    fn require_agreement(&self, flags: &Flags, ours: &Options, of: &Scope) -> Result<(), Failure> {
+        let (Extent { values, nodes, max_facts }, theirs) = (of.extent, &of.options);
+        let agreeing = [
+            ("--values", self.values.is_none_or(|ours| ours.get() == values)),
+            ("--nodes", self.nodes.is_none_or(|ours| Some(ours.get()) == nodes)),
+            ("--max-facts", self.max_facts.is_none() || self.max_facts == max_facts),
+            ("--horizon", !flags.names_horizon() || ours.horizon == theirs.horizon),
+            ("--max-int", ours.max_int.is_none() || ours.max_int == theirs.max_int),
+            ("--lose", !flags.given.has("lose") || ours.lose == theirs.lose),
+            ("--crash", !flags.given.has("crash") || ours.crash == theirs.crash),
+            ("--encoding", !flags.given.has("encoding") || ours.encoding == theirs.encoding),
+        ];
+        match agreeing.into_iter().find(|(_, agrees)| !agrees) {
+            None => Ok(()),
+            Some((flag, _)) => Err(Failure::input(format!(
+                "the parts were searched with another `{flag}`; leave it out, or run them again"
+            ))),
+        }
+    }
+
+    fn folder(&self) -> Result<Option<Folder>, Failure> {
+        let titles =
+            Notion::ALL.map(|one| [format!("{one}"), format!("{one} 1"), format!("{one} 2")]);
+        let results = Results::of("calm", "ded").titled(titles.as_flattened());
+        self.out.as_deref().map(|path| Folder::create_for(path, results)).transpose()
+    }
+}
+
+/// `calm` sets the facts of its input relations aside, so a table of one would have no effect.
+fn refuse_tables_of_input(program: &Program, flags: &Flags) -> Result<(), Failure> {
+    let tables = flags.given.values("facts").iter();
+    let mut names = tables.filter_map(|table| table.to_str()?.split(['@', '=']).next());
+    let is_input = |name: &&str| {
+        program.relations().get(&Relation::new(name)).is_some_and(|signature| signature.input)
+    };
+    names.find(is_input).map_or(Ok(()), |name| {
+        flags.given.refuse(&["facts"], &format!("`calm` varies the facts of `{name}` itself"))
+    })
+}
+
+/// A constant that both declare has the program's value.
+fn load_spec(path: &Path, program: &Program) -> Result<Program, Failure> {
+    let loader = Loader::new().specification().file(path);
+    let shared = loader.load()?.constants_shared_with(program).into_iter();
+    Ok(shared.fold(loader, |loader, (name, value)| loader.constant(name.as_str(), value)).load()?)
+}
+
+fn deliver(
+    findings: &Findings,
+    folder: Option<Folder>,
+    flags: &Flags,
+    console: &Console,
+) -> Result<Status, Failure> {
+    let stats = flags.display.stats;
+    let text = || report::styled(findings, stats);
+    let json = || report::json(findings, stats);
+    pictures::present(flags, console, text, json, || report::page(findings))?;
+    if let Some(mut folder) = folder {
+        for (title, text) in report::witness_files(findings) {
+            folder.save(&title, "ded", text)?;
+        }
+        console.mention(folder.finish()?);
+    }
+    Ok(findings.outcome().into())
+}
+
+impl ValueEnum for Notion {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.name()))
+    }
+}

@@ -1,0 +1,152 @@
+//! Lets a yes stand only if the search covered what it speaks of.
+//!
+//! The verdicts come in as the definitions give them within the scope. A yes that rests on too
+//! little is settled on a wider scope, or becomes unknown. A no has a witness, and stays.
+
+use std::sync::Arc;
+
+use super::Notion::{self, *};
+use super::checker::Checker;
+use super::findings::{Basis, Gap};
+use super::picture::{Membership, Picture};
+use super::widening::{self, Reach};
+use super::{Extent, Findings, Scope};
+use crate::cancel::supervise;
+use crate::query::{Error, Verdict};
+
+/// Each implies those after it.
+const CLASSES: [Notion; 3] = [Monotone, DistinctMonotone, DisjointMonotone];
+
+pub(super) fn qualify(mut findings: Findings, checker: &Checker) -> Result<Findings, Error> {
+    let (scope, picture) = (findings.scope.clone(), Picture::new(&findings.scope));
+    let reach = match findings.holds(Consistent) {
+        Verdict::Yes => reach(&mut findings, checker),
+        _ => Reach::default(),
+    };
+    findings.dormant =
+        reach.unmatched.iter().copied().filter(|one| one.failing.is_none()).collect();
+    let gaps = [
+        (!scope.context.discarded.is_empty()).then_some(Gap::DiscardedNodes),
+        scope.is_shallow.then_some(Gap::Horizon),
+        findings.is_always_empty.then_some(Gap::EmptyOutput { enough: reach.enough }),
+    ];
+    gaps.into_iter().flatten().for_each(|gap| findings.withhold(Notion::ALL, &gap));
+    for class in CLASSES {
+        support(&mut findings, &picture, class);
+    }
+    widen(&mut findings, &reach, checker)?;
+    if let Some(&probe) = reach.remote.first() {
+        findings.withhold(Notion::ALL, &Gap::Unreached { probe, enough: None });
+    }
+    for (theorem, [premise, conclusion]) in picture.beyond_scope(&findings) {
+        // The monotone classes are judged on one network, whatever the others do.
+        let resting = Notion::ALL.into_iter().filter(|one| {
+            *one == premise || premise != NetworkIndependent && one.premises().any(|p| p == premise)
+        });
+        findings.withhold(resting, &Gap::Refuted { source: theorem.source, premise, conclusion });
+    }
+    if scope.networks.len() == 1 {
+        findings.withhold([NetworkIndependent], &Gap::OneNetwork);
+    }
+    findings.withhold(untested(&findings), &Gap::NothingToLose);
+    refute_on_one_node(&mut findings, checker)?;
+    Ok(findings)
+}
+
+/// A program whose output depends on the distribution or the network computes no query. It still has
+/// one output on one node, and if more input takes some of that away, it is not monotone.
+fn refute_on_one_node(findings: &mut Findings, checker: &Checker) -> Result<(), Error> {
+    let extent = findings.scope.extent;
+    let is_moot = findings.holds(Consistent) == Verdict::Yes
+        && findings.holds(Monotone) == Verdict::NotApplicable
+        && extent.nodes.is_some();
+    let alone = is_moot.then(|| findings.scope.resized(Extent { nodes: Some(1), ..extent }));
+    let Some(Ok(alone)) = alone else { return Ok(()) };
+    let found = crate::command::calm::within(&Arc::new(alone), checker)?;
+    for class in CLASSES.into_iter().filter(|class| found.holds(*class) == Verdict::No) {
+        *findings.judgement(class) = found.judgements[&class].clone();
+    }
+    Ok(())
+}
+
+/// If a limit is reached first, no yes stands.
+fn reach(findings: &mut Findings, checker: &Checker) -> Reach {
+    let scope = findings.scope.clone();
+    let found = supervise(&checker.limits(), move |cancel| widening::reach(&scope, &cancel));
+    found.flatten().unwrap_or_else(|stop| {
+        findings.stopped = findings.stopped.or(Some(stop));
+        findings.withhold(Notion::ALL, &Gap::Stopped);
+        Reach::default()
+    })
+}
+
+/// The monotone classes that hold only since no instance that was extended has any output.
+fn untested(findings: &Findings) -> Vec<Notion> {
+    CLASSES.into_iter().filter(|one| findings.judgements[one].basis == Basis::Nothing).collect()
+}
+
+/// Gives an untested class another reason to hold, if there is one.
+fn support(findings: &mut Findings, picture: &Picture, class: Notion) {
+    if !untested(findings).contains(&class) {
+        return;
+    }
+    let scope = &findings.scope;
+    let of_spec = picture.spec_classes.iter().filter(|_| findings.holds(Computes) == Verdict::Yes);
+    let theorems = picture.classes.iter().chain(of_spec).flat_map(|one: &Membership| &one.theorems);
+    let theorem = theorems.filter(|theorem| theorem.obstacle.is_none()).find(|theorem| {
+        theorem.conclusions.iter().any(|one| CLASSES.contains(one) && *one <= class)
+    });
+    let basis = match theorem {
+        _ if scope.columns.are_none() && class != Monotone => Basis::Definition,
+        // There are no other instances.
+        _ if scope.columns.are_none() && scope.size.largest == scope.columns.count() => {
+            Basis::Search
+        }
+        Some(theorem) => Basis::Theorem(theorem.source),
+        None => return,
+    };
+    findings.judgement(class).basis = basis;
+}
+
+/// Searches a wider scope, if that can reach more of the program or test a monotone class.
+fn widen(findings: &mut Findings, reach: &Reach, checker: &Checker) -> Result<(), Error> {
+    let scope = findings.scope.clone();
+    let can_test = scope.context.default_values && !untested(findings).is_empty();
+    let values = scope.extent.values + usize::from(can_test);
+    let extent = match reach.enough {
+        _ if Notion::ALL.iter().all(|one| findings.holds(*one) != Verdict::Yes) => return Ok(()),
+        Some(enough) => Extent { values: enough.values.max(values), ..enough },
+        // The query is read from the smallest network.
+        None if can_test => Extent { values, nodes: scope.extent.nodes.map(|_| 1), ..scope.extent },
+        None => return Ok(()),
+    };
+    let Some(wider) = widening::with_few_facts(&scope, extent).map(Arc::<Scope>::new) else {
+        if let Some(&probe) = reach.woken.first() {
+            findings.withhold(Notion::ALL, &Gap::Unreached { probe, enough: reach.enough });
+        }
+        return Ok(());
+    };
+    let found = crate::command::calm::within(&wider, checker)?;
+    findings.dormant.retain(|probe| !reach.woken.contains(probe));
+    for notion in Notion::ALL {
+        let theirs = &found.judgements[&notion];
+        let is_moot = notion.premises().any(|one| findings.holds(one) == Verdict::No);
+        let ours = &findings.judgements[&notion];
+        let replaces = match theirs.holds {
+            Verdict::Yes => ours.basis == Basis::Nothing,
+            _ => ours.holds == Verdict::Yes,
+        };
+        if is_moot {
+            *findings.judgement(notion) = Verdict::NotApplicable.into();
+        } else if replaces {
+            *findings.judgement(notion) = theirs.clone();
+            if notion == CoordinationFree {
+                findings.is_only_unsound = found.is_only_unsound;
+            }
+        }
+    }
+    findings.checked += found.checked;
+    findings.stopped = findings.stopped.or(found.stopped);
+    findings.wider = Some(wider);
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! The report of `calm`, for a reader.
+
+use itertools::Itertools;
+
+use super::{evidence, picture, scope, verdicts};
+use crate::command::calm::picture::{Membership, Picture};
+use crate::command::calm::{Findings, Judgement, Notion};
+use crate::program::Program;
+use crate::query::Verdict;
+use crate::render::timeline::{self, Room};
+use crate::render::verdicts::word;
+use crate::render::{layout, style};
+use crate::syntax::counted;
+
+pub(crate) fn styled(findings: &Findings, stats: bool) -> String {
+    let (scope, picture) = (&findings.scope, Picture::new(&findings.scope));
+    let rows = Notion::ALL.map(|notion| {
+        [notion.to_string(), word(findings.holds(notion)), verdicts::reason(findings, notion)]
+    });
+    let searched = style::heading(format!("Searched: {}", scope::searched(findings)));
+    let remarks = verdicts::remarks(findings).into_iter();
+    let checked = format!("{} went to `check`.\n", counted(findings.checked, "distribution"));
+    let first = [
+        layout::paragraph(&scope::headings(scope).join("   ")),
+        layout::paragraph(&searched) + &layout::table(&rows),
+    ];
+    let last = [
+        points(scope.program(), &picture),
+        classes(
+            "Proved for all sizes, by the class of the program",
+            scope.program(),
+            &picture.classes,
+        ),
+        scope.spec().map_or(String::new(), |spec| {
+            classes(
+                "Proved for all sizes, by the class of the specification",
+                spec,
+                &picture.spec_classes,
+            )
+        }),
+        layout::table(&remarks.map(|(_, text)| [style::doubtful("note:"), text]).collect_vec()),
+        if stats { checked } else { String::new() },
+        outcome(findings),
+    ];
+    let failures = evidence::failures(findings).map(|(notion, one)| failure(notion, one));
+    layout::sections(first.into_iter().chain(failures).chain(last))
+}
+
+fn failure(notion: Notion, judgement: &Judgement) -> String {
+    let titles = evidence::titles(notion);
+    let rows = titles.iter().zip(&judgement.witnesses).map(|(title, witness)| {
+        let input = format!("input {}", evidence::input(&witness.program));
+        [title.to_string(), input, format!("output {}", evidence::output(witness))]
+    });
+    let rows = rows.collect_vec();
+    let rows = rows.iter().map(|row| &row[usize::from(titles.len() == 1)..]).collect_vec();
+    let addendum = evidence::addendum(notion, judgement).map(|text| layout::paragraph(&text));
+    let heading = layout::paragraph(&style::heading(format!("Witness against {notion}")));
+    heading + &layout::table(&rows) + &addendum.unwrap_or_default() + &steps(notion, judgement)
+}
+
+/// The steps, where they are what goes wrong.
+fn steps(notion: Notion, judgement: &Judgement) -> String {
+    let (program, titles) = (&judgement.witnesses[0].program, evidence::titles(notion));
+    let traces = judgement.witnesses.iter().filter_map(|witness| witness.trace.as_ref());
+    match (notion, traces.collect_vec().as_slice()) {
+        (Notion::Consistent | Notion::Tolerant, &[first, second]) => {
+            timeline::pair(program, [titles[0], titles[1]], [first, second], Room::SCREEN)
+                + &layout::paragraph(&timeline::legend())
+        }
+        (Notion::Sound, [prefix]) => timeline::single(program, titles[0], prefix, Room::SCREEN),
+        _ => String::new(),
+    }
+}
+
+fn points(program: &Program, picture: &Picture) -> String {
+    let heading = style::heading("Points of order");
+    if picture.points.is_empty() {
+        return format!("{heading}: none. No message reaches a negation or an aggregate.\n");
+    }
+    let rows =
+        picture.points.iter().map(|one| [program.cite(one.span), picture::point(program, one)]);
+    format!("{heading}\n{}", layout::table(&rows.collect_vec()))
+}
+
+fn classes(heading: &str, program: &Program, members: &[Membership]) -> String {
+    let row = |member: &Membership| {
+        let standing = if member.breach.is_none() { "in" } else { "out" };
+        [member.class.name().to_owned(), standing.to_owned(), picture::membership(program, member)]
+    };
+    format!(
+        "{}\n{}",
+        style::heading(heading),
+        layout::table(&members.iter().map(row).collect_vec())
+    )
+}
+
+fn outcome(findings: &Findings) -> String {
+    let word = match findings.outcome() {
+        Verdict::Yes => style::good("Holds"),
+        Verdict::Unknown => style::doubtful("Unknown"),
+        Verdict::No | Verdict::NotApplicable => style::bad("Fails"),
+    };
+    layout::paragraph(&format!("{word} {}", verdicts::outcome(findings)))
+}

@@ -1,0 +1,145 @@
+//! `calm` on random programs: against `check` on each distribution, the CALM theorem, and itself
+//! in shards.
+
+mod naive;
+mod programs;
+mod queries;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use self::naive::Finding;
+use self::programs::Subject;
+use super::Notion::{self, *};
+use super::picture::Picture;
+use super::{Checker, Findings, Merger, Part, Scope, Witness, within};
+use crate::query::Verdict::{No, Yes};
+use crate::query::{Error, Options};
+use crate::testing::{parse, seeds};
+
+impl Subject {
+    fn scope(&self, threads: usize) -> Arc<Scope> {
+        let (program, spec) = (parse(&self.text), self.spec.as_deref().map(parse));
+        let options = Options { threads, ..self.options.clone() };
+        Arc::new(Scope::new(&program, spec.as_ref(), self.extent, None, &options).unwrap())
+    }
+
+    fn describe(&self) -> String {
+        format!("{}\nspec: {:?}\n{:?}\n{:?}", self.text, self.spec, self.extent, self.options)
+    }
+}
+
+/// The verdicts by their definitions, before any yes is taken back.
+fn judge(scope: &Arc<Scope>) -> Result<Findings, Error> {
+    within(scope, &Checker::new(&scope.options))
+}
+
+fn summary(findings: &Findings) -> BTreeMap<Notion, Finding> {
+    let size = |Witness { program, .. }: &Witness| {
+        let facts = program.nodes().iter().flat_map(|node| program.input_at(node));
+        (facts.unique().count(), program.nodes().len())
+    };
+    let all = findings.judgements.iter();
+    all.map(|(notion, one)| (*notion, (one.holds, one.witnesses.iter().map(size).max()))).collect()
+}
+
+/// Each notion that was decided, with whether it held.
+fn decided(findings: &Findings) -> Vec<(Notion, bool)> {
+    let decided = Notion::ALL.into_iter().filter(|one| [Yes, No].contains(&findings.holds(*one)));
+    decided.map(|notion| (notion, findings.holds(notion) == Yes)).collect()
+}
+
+/// Returns what was decided.
+fn agrees_with_check(subject: Subject) -> Vec<(Notion, bool)> {
+    let about = subject.describe();
+    let findings = match (judge(&subject.scope(1)), naive::findings(&subject)) {
+        (Ok(findings), Ok(expected)) => {
+            assert_eq!(summary(&findings), expected, "{about}");
+            findings
+        }
+        // The search ends at an inconsistency, and arithmetic may fail only in a later case.
+        (Ok(findings), Err(Error::Arithmetic(_))) if findings.holds(Consistent) == No => findings,
+        (Err(Error::Arithmetic(_)), Err(Error::Arithmetic(_))) => return Vec::new(),
+        (ours, theirs) => panic!("{:?} against {theirs:?} on\n{about}", ours.map(|f| summary(&f))),
+    };
+    assert_theorems(&findings, &about);
+    decided(&findings)
+}
+
+/// Returns whether the premises of the CALM theorem held.
+fn assert_theorems(findings: &Findings, about: &str) -> bool {
+    let holds = |notion| findings.holds(notion) == Yes;
+    if findings.scope.program().nodes().len() == 1 {
+        // One node bears out no premise on networks.
+        return false;
+    }
+    let is_calm = holds(NetworkIndependent) && holds(CoordinationFree);
+    assert!(!is_calm || holds(Monotone), "against the CALM theorem:\n{about}");
+
+    let picture = Picture::new(&findings.scope);
+    let of_query = picture.spec_classes.iter().filter(|_| holds(Computes));
+    let theorems = picture.classes.iter().chain(of_query).flat_map(|class| &class.theorems);
+    for theorem in theorems.filter(|one| one.obstacle.is_none() && one.premise.is_none_or(holds)) {
+        let refuted = theorem.conclusions.iter().find(|one| findings.holds(**one) == No);
+        assert_eq!(refuted, None, "against {theorem:?}:\n{about}");
+    }
+    is_calm
+}
+
+#[test]
+fn protocols_get_the_verdicts_of_check_on_each_distribution() {
+    let seen: BTreeSet<_> = seeds(20).map(programs::protocol).flat_map(agrees_with_check).collect();
+    assert!(seen.contains(&(Consistent, false)) && seen.contains(&(Tolerant, true)), "{seen:?}");
+}
+
+#[test]
+fn transducers_get_the_verdicts_of_check_on_each_distribution() {
+    let mut seen: BTreeSet<_> =
+        seeds(8).map(programs::transducer).flat_map(agrees_with_check).collect();
+    // `check` on each distribution is slow, so of the later programs only those with news get it.
+    for subject in (0..300).map(programs::transducer) {
+        if seen.len() == 2 * Notion::ALL.len() {
+            return;
+        }
+        if decided(&judge(&subject.scope(1)).unwrap()).iter().any(|one| !seen.contains(one)) {
+            seen.extend(agrees_with_check(subject));
+        }
+    }
+    panic!("some verdict never held, or never failed: {seen:?}");
+}
+
+#[test]
+fn what_needs_no_coordination_is_monotone() {
+    let subjects = seeds(60).map(programs::transducer);
+    let is_calm = |one: &Subject| assert_theorems(&judge(&one.scope(1)).unwrap(), &one.describe());
+    assert!(subjects.filter(is_calm).count() > 0);
+}
+
+#[test]
+fn merged_shards_and_threads_give_the_witnesses_of_one_run() {
+    let evidence = |result: Result<Findings, Error>| {
+        let findings = result.map_err(|error| error.to_string())?;
+        let witnesses = findings.judgements.values().flat_map(|one| &one.witnesses);
+        let shown = |one: &Witness| (one.program.setting(), one.output.clone(), one.trace.clone());
+        Ok::<_, String>((summary(&findings), witnesses.map(shown).collect_vec()))
+    };
+    for seed in seeds(12) {
+        for subject in [programs::protocol(seed), programs::transducer(seed)] {
+            let (scope, shards, mut merger) = (subject.scope(2), 2 + seed % 3, Merger::default());
+            for shard in (1..=shards).rev().map(|number| format!("{number}/{shards}")) {
+                let part = Part::search(&scope, shard.parse().unwrap()).unwrap();
+                let saved = serde_json::to_string(&part).unwrap();
+                merger.add(shard, serde_json::from_str(&saved).unwrap()).unwrap();
+            }
+            let merged = evidence(merger.finish(None, &Options::default()));
+            assert_eq!(
+                merged,
+                evidence(crate::command::calm::judge(&subject.scope(1))),
+                "{}",
+                subject.describe()
+            );
+        }
+    }
+}

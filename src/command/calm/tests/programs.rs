@@ -1,0 +1,89 @@
+//! Random programs with open input, each with a scope that is small enough to list.
+
+use itertools::Itertools;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::queries::query;
+use crate::command::calm::Extent;
+use crate::query::Options;
+use crate::testing::random_program;
+
+pub(super) struct Subject {
+    pub(super) text: String,
+    pub(super) spec: Option<String>,
+    pub(super) extent: Extent,
+    pub(super) options: Options,
+}
+
+/// A protocol of the shared generator, on any network. Few of these compute a query.
+pub(super) fn protocol(seed: u64) -> Subject {
+    let drawn = random_program(seed).replace("\"a\"", "\"n1\"").replace("\"b\"", "\"n2\"");
+    let is_placed = |line: &&str| ["#node", "#never", "#some"].iter().any(|s| line.starts_with(s));
+    let rules: Vec<_> = drawn.lines().filter(|line| !is_placed(line)).collect();
+    let roles = "First() <- Id(\"n1\").\nNext(y) <- Node(y), not Id(y).\nNext(y) <- Id(y), R(2).";
+    let faults = [(0, 0), (0, 0), (0, 0), (1, 0), (0, 1)];
+    let (lose, crash) = faults[seed as usize % faults.len()];
+    Subject {
+        text: format!("#input R/1.\n{roles}\n{}\n", rules.join("\n")),
+        spec: None,
+        extent: Extent { values: 2, nodes: Some(2), max_facts: Some(2) },
+        options: Options { horizon: 4, max_int: Some(4), lose, crash, ..Options::default() },
+    }
+}
+
+/// A way to spread the input, a query on what a node has seen, and perhaps a wait between them.
+pub(super) fn transducer(seed: u64) -> Subject {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let has_flag = random.random_bool(0.3);
+    let [query, other] = [(); 2].map(|()| query(&mut random, has_flag));
+    let mut pick = |among: &[&'static str]| *among.choose(&mut random).unwrap();
+    let wait = pick(&["", "", "", GATHER, "ready() <- not Start().", LONELY]);
+    let spread = if wait == GATHER { "" } else { pick(&SPREADS) };
+    let keep = pick(&["", "#persist T."]);
+    let flag = if has_flag { pick(&FLAGS) } else { "" };
+    let guarded = |rule: &str| match rule.starts_with('T') && !wait.is_empty() {
+        true => rule.replace("<- ", "<- ready(), "),
+        false => rule.to_owned(),
+    };
+    let rules = query.lines().map(guarded).join("\n").replace("E(", "e(").replace("F(", "f(");
+    let seen = "#input E/2.\n#output T.\n#persist e.\ne(u, v) <- E(u, v).";
+    let (values, nodes, max_facts) =
+        *[(2, 2, 2), (2, 2, 2), (3, 1, 2), (2, 3, 1), (3, 2, 1)].choose(&mut random).unwrap();
+    Subject {
+        text: [seen, flag, spread, wait, &rules, keep].join("\n"),
+        spec: Some(if random.random_bool(0.8) { query } else { other }),
+        extent: Extent { values, nodes: Some(nodes), max_facts: Some(max_facts) },
+        options: Options { horizon: 5, max_int: Some(4), ..Options::default() },
+    }
+}
+
+const SPREADS: [&str; 9] = [
+    "",
+    "",
+    "e(u, v) | y <- E(u, v), Node(y).",
+    "e(u, v) | y <- E(u, v), Node(y), not Id(y).",
+    "m(u, v) | y <- e(u, v), Node(y), not Id(y).\ne(u, v) <- m(u, v).",
+    "m(u, v) | y <- Start(), E(u, v), Node(y), not Id(y).\ne(u, v)@next <- m(u, v).",
+    "e(u, v) | \"n1\" <- E(u, v).",
+    "e(u, v) | y <- E(u, v), u <= v, Node(y).",
+    "m(u, v) | y <- E(u, v), Node(y), not Id(y).\ne(u, v)@next <- m(u, v), not e(v, u).",
+];
+
+/// The thesis's Lemma 3.8.
+const GATHER: &str = "#persist acked, done.
+offer(x, u, v) | y <- E(u, v), Id(x), Node(y), x != y.
+e(u, v) <- offer(_, u, v).
+acked(y, u, v) | x <- offer(x, u, v), Id(y).
+owed(y) <- E(u, v), Node(y), not Id(y), not acked(y, u, v).
+done(x) | y <- Id(x), Node(y), x != y, not owed(y).
+waiting() <- Node(x), not Id(x), not done(x).
+ready() <- not waiting().";
+
+const LONELY: &str = "company() <- Node(y), not Id(y).\nready() <- company().";
+
+const FLAGS: [&str; 2] = [
+    "#input F/0.\nf() <- F().",
+    "#input F/0.\n#persist f.\nf() <- F().\nf() | y <- F(), Node(y), not Id(y).",
+];

@@ -1,0 +1,81 @@
+//! The command to run after a failed check, ready to paste into a shell.
+
+use std::env;
+
+use itertools::Itertools;
+use textwrap::core::Word;
+
+use crate::cli::arguments;
+use crate::query::{Report, USUAL_HORIZON};
+use crate::render::layout::{self, WIDTH};
+use crate::syntax::printable;
+
+/// The flags of `check`, each with a value, that do not carry over to the next command.
+const SPENT: [&str; 4] = ["--out", "--format", "--horizon", "--require"];
+
+/// The same for `diff` alone, which lists no outputs.
+const NOT_FOR_DIFF: &str = "--max-outputs";
+
+const INDENT: &str = "  ";
+
+/// What is left of a line beside its indent and its backslash.
+const ROOM: usize = WIDTH - 2 * INDENT.len() - 2;
+
+/// A line on what to do next, and the command; nothing if there is no counterexample to study.
+pub(super) fn next(cli: &clap::Command, report: &Report) -> Option<String> {
+    let (purpose, command, more) = match report.decisive_pair() {
+        Some(_) => ("to see the closest two runs that differ", "diff", &[][..]),
+        None if report.breaks_property() => {
+            ("to click through that run", "check", &["--html", "report.html"][..])
+        }
+        None => return None,
+    };
+    let given = arguments::command_first(cli, env::args_os().collect()).ok()?;
+    let given: Vec<_> = given.iter().skip(2).map(|word| word.to_str()).collect::<Option<_>>()?;
+    let horizon = report.horizon.to_string();
+    let is_given = given.iter().any(|word| word.split('=').next() == Some("--horizon"));
+    let is_needed = is_given || report.horizon != USUAL_HORIZON;
+    let horizon = is_needed.then_some(["--horizon", &horizon]);
+    let added = horizon.into_iter().flatten().chain(more.iter().copied());
+    let (before, after) =
+        given.split_at(given.iter().position(|word| *word == "--").unwrap_or(given.len()));
+    let words = ["dedalus-sm", command].into_iter().chain(unspent(before, command)).chain(added);
+    let lines = lines(words.chain(after.iter().copied()))?;
+    let piped = if given.contains(&"-") { ", with the same standard input" } else { "" };
+    Some(format!("\nNext, {purpose}{piped}:\n{INDENT}{lines}\n"))
+}
+
+fn unspent<'a>(words: &[&'a str], command: &str) -> Vec<&'a str> {
+    let is_spent = |flag| SPENT.contains(&flag) || command == "diff" && flag == NOT_FOR_DIFF;
+    let (mut words, mut kept) = (words.iter().copied(), Vec::new());
+    while let Some(word) = words.next() {
+        match word.split_once('=') {
+            Some((flag, _)) if is_spent(flag) => {}
+            None if is_spent(word) => drop(words.next()),
+            _ => kept.push(word),
+        }
+    }
+    kept
+}
+
+/// The words as a shell reads them, on lines that fit. `None` if one cannot be shown as it is.
+fn lines<'a>(words: impl Iterator<Item = &'a str>) -> Option<String> {
+    let lines =
+        words.map(quoted).collect::<Option<Vec<_>>>()?.into_iter().coalesce(|line, word| {
+            let fits = layout::width(&line) + layout::width(&word) < ROOM;
+            if fits { Ok(format!("{line} {word}")) } else { Err((line, word)) }
+        });
+    Some(lines.format(&format!(" \\\n{INDENT}{INDENT}")).to_string())
+}
+
+/// One word for a shell. If it is wider than a line, it goes on after a backslash.
+fn quoted(word: &str) -> Option<String> {
+    (printable(word) == word).then_some(())?;
+    let whole = shlex::try_quote(word).ok()?;
+    if layout::width(&whole) <= ROOM {
+        return Some(whole.into());
+    }
+    let word = Word::from(word);
+    let parts = word.break_apart(ROOM / 2).map(|part| shlex::try_quote(part.word).ok());
+    Some(parts.collect::<Option<Vec<_>>>()?.join("\\\n"))
+}

@@ -1,0 +1,77 @@
+//! `check`: the main job.
+
+mod advice;
+
+use clap::CommandFactory;
+
+use super::Cli;
+use crate::cli::console::{self, Console};
+use crate::cli::flags::{Flags, Format};
+use crate::cli::folder::{Folder, Results};
+use crate::cli::input::Files;
+use crate::cli::pictures;
+use crate::cli::status::{Failure, Status};
+use crate::cli::traces::{self, Saving};
+use crate::model::trace::Semantics;
+use crate::program::Program;
+use crate::query::{self as analysis, Report};
+
+const EXAMPLES: &str = "\
+Examples:
+  dedalus-sm check program.ded --horizon 20
+  dedalus-sm rules.ded network.ded --const n=5 --require properties
+  dedalus-sm program.ded --horizon auto --timeout 60 --out witnesses
+  dedalus-sm program.ded --lose 1 --crash 1 --format json";
+
+/// Find the outputs, and judge consistency, tolerance and the properties (the default command)
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: Files,
+    #[command(flatten)]
+    saving: Saving,
+}
+
+impl Args {
+    pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
+        let program = self.files.load(&flags.reading)?;
+        let options = flags.deepening_options()?;
+        let folder = self.saving.folder(results(&program, options.max_outputs))?;
+        let report = console.working(&options, |options| analysis::check(&program, options))?;
+        let stats = flags.display.stats;
+        let (text, json) = (|| report.styled(stats), || report.json(stats));
+        pictures::present(flags, console, text, json, || report.page())?;
+        if flags.display.format == Format::Text && flags.display.html.is_none() {
+            console::print(advice::next(&Cli::command(), &report).unwrap_or_default())?;
+        }
+        if let Some(mut folder) = folder {
+            save_witnesses(&report, &mut folder)?;
+            console.mention(folder.finish()?);
+        }
+        Ok(report.outcome().into())
+    }
+}
+
+fn results(program: &Program, most: usize) -> Results {
+    let properties = program.properties().iter().map(|one| format!("property {}", one.name));
+    let outputs = Results::of("check", "json").numbered("causal", most).numbered("sz", most);
+    outputs.numbered("counterexample", 2).titled(properties)
+}
+
+fn save_witnesses(report: &Report, folder: &mut Folder) -> Result<(), Failure> {
+    for (title, semantics) in [("causal", Semantics::Causal), ("sz", Semantics::Sz)] {
+        for (number, (_, witness)) in (1..).zip(report.outputs(semantics)) {
+            traces::save(folder, &format!("{title} {number}"), witness)?;
+        }
+    }
+    for (number, found) in (1..).zip(report.counterexample.iter().flatten()) {
+        traces::save(folder, &format!("counterexample {number}"), &found.witness)?;
+    }
+    for (name, _, witness) in report.properties() {
+        if let Some(witness) = witness {
+            traces::save(folder, &format!("property {name}"), witness)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,172 @@
+//! A runtime under test as a child process, which cannot block us or outlive us.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{self, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::{Breakdown, Runtime};
+use crate::cancel::CancelToken;
+use crate::limits::REPLY_SIZE;
+
+/// How often a wait looks at the limits and at the child.
+const TICK: Duration = Duration::from_millis(10);
+
+/// How long the last words of a child may take to reach us, or its exit to follow them.
+const LAG: Duration = Duration::from_millis(500);
+
+/// Kills its process group once its standard input closes, which happens however we end.
+const WARDEN: &str = "trap '' HUP INT TERM; read -r _; kill -s KILL 0";
+
+pub(super) struct Child {
+    process: process::Child,
+    /// It leads the process group of the runtime and of all that the runtime starts.
+    _warden: Warden,
+    /// Dropping it closes the child's standard input.
+    requests: Option<Sender<String>>,
+    replies: Receiver<Result<String, Breakdown>>,
+    patience: Duration,
+    cancel: CancelToken,
+}
+
+struct Warden(process::Child);
+
+impl Child {
+    /// `command` is not empty. The child keeps our standard error.
+    pub(super) fn start(
+        command: &[OsString],
+        patience: Duration,
+        cancel: CancelToken,
+    ) -> io::Result<Self> {
+        let mut shell = Command::new("/bin/sh");
+        shell
+            .args(["-c", WARDEN])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        let warden = Warden(shell.process_group(0).spawn()?);
+        let mut process = Command::new(&command[0])
+            .args(&command[1..])
+            .process_group(warden.0.id().cast_signed())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let (input, output) =
+            process.stdin.take().zip(process.stdout.take()).expect("both are piped");
+        let ((requests, to_write), (read, replies)) = (mpsc::channel(), mpsc::sync_channel(1));
+        thread::Builder::new().spawn(move || write_requests(input, &to_write))?;
+        thread::Builder::new().spawn(move || read_replies(output, &read))?;
+        Ok(Self { process, _warden: warden, requests: Some(requests), replies, patience, cancel })
+    }
+
+    fn send(&self, request: &str) {
+        // A child that no longer reads shows itself by not replying.
+        self.requests.iter().for_each(|requests| drop(requests.send(request.to_owned())));
+    }
+
+    /// The next line, or `None` if no more can come.
+    fn listen(&mut self, since: Instant) -> Result<Option<String>, Breakdown> {
+        let mut exited = None;
+        loop {
+            self.cancel.check().map_err(Breakdown::Stopped)?;
+            match self.replies.recv_timeout(TICK) {
+                Ok(line) => return line.map(Some),
+                Err(RecvTimeoutError::Disconnected) => return Ok(None),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            // Something that the child started may hold its standard output open.
+            exited = exited.or_else(|| self.status().map(|_| Instant::now()));
+            match exited {
+                Some(at) if at.elapsed() > LAG => return Ok(None),
+                None if since.elapsed() > self.patience => {
+                    return Err(Breakdown::Hang(self.patience));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// How the child ends, if it does within `time` of `since`.
+    fn exit(&mut self, since: Instant, time: Duration) -> Result<Option<ExitStatus>, Breakdown> {
+        while self.status().is_none() && since.elapsed() < time {
+            self.cancel.check().map_err(Breakdown::Stopped)?;
+            thread::sleep(TICK);
+        }
+        Ok(self.status())
+    }
+
+    fn status(&mut self) -> Option<ExitStatus> {
+        self.process.try_wait().ok().flatten()
+    }
+}
+
+impl Runtime for Child {
+    fn ask(&mut self, request: &str) -> Result<String, Breakdown> {
+        self.send(request);
+        match self.listen(Instant::now())? {
+            Some(line) => Ok(line),
+            None => Err(death(self.exit(Instant::now(), LAG)?)),
+        }
+    }
+
+    fn close(&mut self, request: &str) -> Result<(), Breakdown> {
+        self.send(request);
+        self.requests = None;
+        let since = Instant::now();
+        if let Some(line) = self.listen(since)? {
+            return Err(Breakdown::Garbage { line, cause: "`end` has no reply".into() });
+        }
+        match self.exit(since, self.patience.max(LAG))? {
+            Some(status) if status.success() => Ok(()),
+            None => Err(Breakdown::Hang(self.patience)),
+            status => Err(death(status)),
+        }
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        // Either fails only if the child is gone already.
+        self.process.kill().and_then(|()| self.process.wait()).ok();
+    }
+}
+
+impl Drop for Warden {
+    fn drop(&mut self) {
+        // `wait` closes its standard input first.
+        self.0.wait().ok();
+    }
+}
+
+fn death(status: Option<ExitStatus>) -> Breakdown {
+    let ended = status.map(|status| format!("ended ({status})"));
+    Breakdown::Death(ended.unwrap_or_else(|| "closed its standard output".into()))
+}
+
+fn write_requests(mut input: ChildStdin, requests: &Receiver<String>) -> io::Result<()> {
+    requests.iter().try_for_each(|request| input.write_all(request.as_bytes()))
+}
+
+/// Passes on each line that is not blank.
+fn read_replies(output: ChildStdout, replies: &SyncSender<Result<String, Breakdown>>) {
+    let mut output = BufReader::new(output);
+    loop {
+        let mut bytes = Vec::new();
+        let read = output.by_ref().take(REPLY_SIZE.max as u64 + 1).read_until(b'\n', &mut bytes);
+        let garbage =
+            |cause| Breakdown::Garbage { line: String::from_utf8_lossy(&bytes).into(), cause };
+        let reply = match (read, str::from_utf8(&bytes)) {
+            (Ok(0) | Err(_), _) => return,
+            _ if bytes.len() > REPLY_SIZE.max => Err(garbage(format!("it passes {REPLY_SIZE}"))),
+            (_, Ok(line)) if line.trim().is_empty() => continue,
+            (_, Ok(line)) => Ok(line.trim_end().to_owned()),
+            (_, Err(error)) => Err(garbage(error.to_string())),
+        };
+        if replies.send(reply).is_err() {
+            return;
+        }
+    }
+}

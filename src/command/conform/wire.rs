@@ -1,0 +1,211 @@
+//! The lines of the protocol `dedalus-conform/1`.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Execution, rules};
+use crate::data;
+use crate::model::trace::wire::{Fact, Name};
+use crate::model::trace::{StepId, Trace};
+use crate::program::Program;
+
+/// What a runtime is sent.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(tag = "op", rename_all = "lowercase")]
+pub(crate) enum Request {
+    /// Starts a run, and resets all state.
+    Init {
+        protocol: Protocol,
+        /// The text of the program's files.
+        source: String,
+        rules: Vec<rules::Rule>,
+        /// For each node, the facts that hold at every step, `Id` and `Node` among them.
+        nodes: BTreeMap<Name, Vec<Fact>>,
+        /// For each node, the facts that hold at one step, with `Start` if a rule reads it.
+        timed: BTreeMap<Name, Vec<Timed>>,
+    },
+    Step(Step),
+    /// Sent once, last. It has no reply.
+    End,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+pub(crate) enum Protocol {
+    #[serde(rename = "dedalus-conform/1")]
+    First,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct Timed {
+    step: u32,
+    fact: Fact,
+}
+
+/// Has one node take its next step.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Step {
+    pub(crate) node: Name,
+    pub(crate) step: u32,
+    pub(crate) received: Vec<Fact>,
+}
+
+/// The reply to `init`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(expecting = r#"{"ok": true, "observe": […]} or {"unsupported": "…"}"#)]
+pub(crate) struct Ready {
+    #[serde(default)]
+    pub(super) ok: bool,
+    /// The relations whose facts the runtime reports. By default, all that head a rule.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) observe: Option<Vec<String>>,
+    /// What the program needs and the runtime lacks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) unsupported: Option<String>,
+}
+
+/// The reply to `step`. Both lists may be in any order.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(expecting = r#"{"facts": […], "sent": […]}"#)]
+pub(crate) struct Reply {
+    /// All facts of the observed relations, the received ones too.
+    pub(crate) facts: Vec<Fact>,
+    /// Each message once, and none to a value that is no node.
+    pub(crate) sent: Vec<Sent>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(expecting = r#"a message such as {"to": "z", "fact": ["A"]}"#)]
+pub(crate) struct Sent {
+    pub(crate) to: Value,
+    pub(crate) fact: Fact,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a value must be a 32-bit integer or a string")]
+pub(crate) enum Value {
+    Int(i32),
+    Str(Name),
+}
+
+/// One line of a vector.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct Exchange {
+    send: Request,
+    /// Null for `end`.
+    expect: Option<Expectation>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(untagged)]
+enum Expectation {
+    Init(Ready),
+    Step(Reply),
+}
+
+/// What a replay reads of an [`Exchange`].
+#[derive(Debug, Deserialize)]
+#[serde(expecting = r#"a line of a vector: {"send": …, "expect": …}"#)]
+pub(crate) struct Saved {
+    pub(crate) send: SavedRequest,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "op", rename_all = "lowercase")]
+pub(crate) enum SavedRequest {
+    Init {},
+    Step(Step),
+    End {},
+}
+
+impl From<data::Value> for Value {
+    fn from(value: data::Value) -> Self {
+        match value {
+            data::Value::Int(number) => Self::Int(number),
+            data::Value::Str(text) => Self::Str(text.as_str().into()),
+        }
+    }
+}
+
+impl From<&Value> for data::Value {
+    fn from(value: &Value) -> Self {
+        match value {
+            Value::Int(number) => Self::Int(*number),
+            Value::Str(text) => Self::from(&**text),
+        }
+    }
+}
+
+fn facts(facts: &[data::Fact]) -> Vec<Fact> {
+    facts.iter().cloned().map(Fact).collect()
+}
+
+impl Request {
+    pub(super) fn init(program: &Program) -> Self {
+        let nodes = program.nodes().iter().map(|node| (Name::from(node.name.as_str()), node));
+        let timed = |(at, fact): &(data::Time, data::Fact)| Timed {
+            step: at.raw(),
+            fact: Fact(fact.clone()),
+        };
+        Self::Init {
+            protocol: Protocol::First,
+            source: program.sources().iter().map(|source| source.text()).join("\n"),
+            rules: rules::of(program),
+            nodes: nodes.clone().map(|(name, node)| (name, facts(&node.facts))).collect(),
+            timed: nodes
+                .map(|(name, node)| (name, node.timed.iter().map(timed).collect()))
+                .collect(),
+        }
+    }
+
+    pub(super) fn step(trace: &Trace, at: StepId) -> Self {
+        Self::Step(Step::of(trace, at))
+    }
+
+    /// The request with its line end.
+    pub(super) fn line(&self) -> String {
+        line(self)
+    }
+}
+
+impl Step {
+    pub(crate) fn of(trace: &Trace, at: StepId) -> Self {
+        Self {
+            node: trace.node_traces[at.node].node.as_str().into(),
+            step: at.time.raw(),
+            received: facts(&trace[at].received),
+        }
+    }
+}
+
+impl Reply {
+    /// The right reply, from a runtime that observes everything.
+    fn expected(trace: &Trace, at: StepId) -> Self {
+        let sent = trace[at].sent.iter().map(|message| Sent {
+            to: trace.name(message.to).into(),
+            fact: Fact(message.fact.clone()),
+        });
+        let sent = sent.sorted_by(|a, b| a.to.cmp(&b.to)).collect();
+        Self { facts: facts(&trace[at].facts), sent }
+    }
+}
+
+/// The whole dialogue of one run, as JSON Lines.
+pub(crate) fn vector(program: &Program, execution: &Execution) -> String {
+    let derived = program.relations().iter().filter(|(_, signature)| signature.derived);
+    let observe = derived.map(|(relation, _)| relation.name().to_owned()).collect();
+    let ready = Ready { ok: true, observe: Some(observe), unsupported: None };
+    let init = Exchange { send: Request::init(program), expect: Some(Expectation::Init(ready)) };
+    let steps = execution.order.iter().map(|&at| Exchange {
+        send: Request::step(&execution.trace, at),
+        expect: Some(Expectation::Step(Reply::expected(&execution.trace, at))),
+    });
+    let end = Exchange { send: Request::End, expect: None };
+    itertools::chain!([init], steps, [end]).map(|exchange| line(&exchange)).collect()
+}
+
+fn line(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("every key is a string") + "\n"
+}

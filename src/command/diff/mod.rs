@@ -1,0 +1,150 @@
+//! `diff`: the closest models with different outputs, or two saved traces.
+
+pub(crate) mod closest;
+mod prefixes;
+pub(crate) mod report;
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use self::prefixes::sz_only;
+use self::report::Comparison;
+use super::models;
+use crate::cli::console::Console;
+use crate::cli::flags::Flags;
+use crate::cli::folder::Results;
+use crate::cli::input::Files;
+use crate::cli::pictures;
+use crate::cli::status::{Failure, Status};
+use crate::cli::traces::{self, Saving};
+use crate::program::Program;
+use crate::render::contrast::Labels;
+use crate::syntax::{counted, printable};
+
+const EXAMPLES: &str = "\
+Examples:
+  dedalus-sm diff program.ded --horizon 20
+  dedalus-sm diff program.ded --prefix --horizon 3
+  dedalus-sm diff a.json b.json
+  dedalus-sm diff program.ded a.json b.json      also names the rule that tells them apart
+
+A file whose name ends in .json is a saved trace. The exit status is 1 if there is a difference.";
+
+/// Show the closest two models with different outputs, or two saved traces, side by side
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: Files,
+    /// List the traces of exactly H steps a node that only SZ-models have
+    #[arg(long)]
+    prefix: bool,
+    /// With `--prefix`, stop after N; 0 is all [default: `--max-outputs`]
+    #[arg(short = 'n', value_name = "N", requires = "prefix")]
+    most: Option<usize>,
+    #[command(flatten)]
+    saving: Saving,
+}
+
+impl Args {
+    pub(crate) fn run(mut self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
+        let saved = self.files.extract(is_trace);
+        if !saved.is_empty() {
+            return self.saved(saved, flags, console);
+        }
+        let program = self.files.load(&flags.reading)?;
+        match self.prefix {
+            true => self.prefixes(&program, flags, console),
+            false => self.closest(&program, flags, console),
+        }
+    }
+
+    fn closest(
+        &self,
+        program: &Program,
+        flags: &Flags,
+        console: &Console,
+    ) -> Result<Status, Failure> {
+        let results = Results::of("diff", "json").numbered("run", 2).titled(["causal", "SZ"]);
+        let folder = self.saving.folder(results)?;
+        let found = console
+            .working(&flags.deepening_options()?, |options| closest::closest(program, options))?;
+        pictures::present(flags, console, || found.styled(), || found.json(), || found.page())?;
+        if let Some(mut folder) = folder {
+            let pair = found.comparison().into_iter();
+            for (title, trace) in pair.flat_map(|one| one.labels.titles.into_iter().zip(one.traces))
+            {
+                traces::save(&mut folder, title, trace)?;
+            }
+            console.mention(folder.finish()?);
+        }
+        Ok(found.report.outcome().into())
+    }
+
+    fn prefixes(
+        &self,
+        program: &Program,
+        flags: &Flags,
+        console: &Console,
+    ) -> Result<Status, Failure> {
+        let options = flags.options()?;
+        let most = self.most.unwrap_or(options.max_outputs);
+        let folder = self.saving.folder(Results::of("diff", "json").numbered("only SZ", most))?;
+        let mut found = console.working(&options, |options| sz_only(program, options, most))?;
+        let titled = (1..).map(|number| format!("only SZ {number}")).zip(found.traces.drain(..));
+        let (count, steps) = (counted(found.count, "trace"), counted(options.horizon, "step"));
+        let result = format!("Found {count} of {steps} a node that only SZ-models have.");
+        traces::deliver(program, &options, flags, console, folder, &titled.collect_vec(), &result)?;
+        match (found.count, models::doubt(program, options.horizon, &found)) {
+            (0, Some(doubt)) => return Err(Failure::unknown(doubt)),
+            (0, None) => {
+                console.remark(format!("Every SZ trace of {steps} a node is also a causal one."));
+                return Ok(Status::Holds);
+            }
+            (_, Some(doubt)) => console.remark(doubt),
+            (_, None) if found.more => console.remark("There may be more; `-n 0` takes all."),
+            (_, None) => {}
+        }
+        Ok(Status::Counterexample)
+    }
+
+    fn saved(
+        &self,
+        paths: Vec<PathBuf>,
+        flags: &Flags,
+        console: &Console,
+    ) -> Result<Status, Failure> {
+        let Some(paths) = paths.into_iter().collect_array::<2>().filter(|_| !self.prefix) else {
+            return Err(Failure::input(
+                "give exactly two .json files, and no `--prefix` with them",
+            ));
+        };
+        let program = (!self.files.paths().is_empty()).then(|| self.files.load(&flags.reading));
+        let program = program.transpose()?;
+        let options = flags.options()?;
+        let [left, right] = console.working(&options, |options| {
+            paths.each_ref().map(|path| traces::read(path, program.as_ref(), options, flags))
+        });
+        let names = paths.map(|path| printable(&path.to_string_lossy()));
+        let (left, names) = (left?, names.each_ref().map(String::as_str));
+        let right = right?
+            .with_nodes(left.node_traces.iter().map(|node_trace| node_trace.node))
+            .ok_or_else(|| {
+                Failure::input(format!("{} and {} have different nodes", names[0], names[1]))
+            })?;
+        let pair = Comparison {
+            program: program.as_ref(),
+            labels: Labels { titles: names, names },
+            traces: [&left, &right],
+            per_node: options.per_node,
+        };
+        pictures::present(flags, console, || pair.styled(), || pair.json(), || pair.page())?;
+        Ok(if pair.differs() { Status::Counterexample } else { Status::Holds })
+    }
+}
+
+pub(crate) fn is_trace(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|end| ["json", "jsonl"].iter().any(|known| end.eq_ignore_ascii_case(known)))
+}

@@ -1,0 +1,242 @@
+//! The report of `diff`, as text and in the format `dedalus-diff/1`.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::closest::Closest;
+use crate::model::trace::{StepId, Trace, wire as traces};
+use crate::program::Program;
+use crate::query::Verdict;
+use crate::query::compare::{Cause, Parting, distance, first_difference};
+use crate::render::contrast::{self, Labels};
+use crate::render::timeline::Room;
+use crate::render::{cause, json, layout, notes, outputs, text, verdicts, wire};
+use crate::syntax::counted;
+
+/// Two traces of the same nodes, and of the program if it is given.
+#[derive(Clone, Copy)]
+pub(crate) struct Comparison<'a> {
+    pub(crate) program: Option<&'a Program>,
+    pub(crate) labels: Labels<'a>,
+    pub(crate) traces: [&'a Trace; 2],
+    pub(crate) per_node: bool,
+}
+
+impl Comparison<'_> {
+    pub(crate) fn differs(self) -> bool {
+        first_difference(self.traces).is_some()
+    }
+
+    pub(crate) fn styled(self) -> String {
+        let [left, right] = self.labels.names;
+        if !self.differs() {
+            return layout::paragraph(&format!("{left} and {right} are the same trace."));
+        }
+        layout::sections([self.outputs(), self.contrast(), layout::paragraph(&self.distance())])
+    }
+
+    fn distance(self) -> String {
+        match distance(self.traces) {
+            0 => "They have the same receipts.".to_owned(),
+            receipts => format!("They differ in {}.", counted(receipts, "receipt")),
+        }
+    }
+
+    pub(crate) fn json(self) -> String {
+        let (format, differ) = (FORMAT, answer(self.differs()));
+        let (per_node, pair) = (self.per_node, Some(self.wire()));
+        json::line(&Document { format, differ, per_node, search: None, pair })
+    }
+
+    fn contrast(self) -> String {
+        contrast::section(self.program, self.labels, self.traces, self.per_node, Room::PAGE)
+    }
+
+    fn outputs(self) -> String {
+        let rows = self.labels.titles.into_iter().zip(self.traces).filter_map(|(title, trace)| {
+            let output = outputs::set(&self.output(trace)?);
+            Some([title.to_owned(), format!("gives {output}")])
+        });
+        layout::table(&rows.collect::<Vec<_>>())
+    }
+
+    fn output(self, trace: &Trace) -> Option<crate::model::trace::Output> {
+        let program = self.program.filter(|_| trace.is_lasso())?;
+        Some(trace.output(|relation| program.signature(relation).output, self.per_node))
+    }
+
+    fn wire(self) -> Pair {
+        let step = |StepId { node, time }| Step {
+            node: self.traces[0].node_traces[node].node.as_str(),
+            step: time.raw(),
+        };
+        let side = |trace: &Trace| Side {
+            output: self.output(trace).as_ref().map(Into::into),
+            into_past: Vec::from_iter(trace.messages_into_past().map(|sent| IntoPast {
+                fact: traces::Fact(sent.fact.clone()),
+                from: step(sent.from),
+                to: step(sent.to),
+                cycle: sent.cycle.into_iter().map(step).collect(),
+            })),
+            trace: trace.into(),
+        };
+        Pair {
+            distance: distance(self.traces),
+            first: first_difference(self.traces).map(step),
+            cause: self.program.and_then(|program| self.reason(program)),
+            sides: self.traces.map(side),
+        }
+    }
+
+    fn reason(self, program: &Program) -> Option<Reason> {
+        let found = Cause::find(program, self.traces, self.per_node)?;
+        let sentence = cause::sentence(program, self.labels.names, self.traces, &found);
+        let place = match &found.parting {
+            Parting::Unmatched(firing) => {
+                Some(program.sources().place(program.rules()[firing.rule].span))
+            }
+            Parting::Lapses(_) | Parting::Crashes => None,
+        };
+        Some(Reason {
+            fact: traces::Fact(found.fact),
+            side: found.side,
+            file: place.map(|(file, _)| file.to_owned()),
+            line: place.map(|(_, line)| line),
+            text: anstream::adapter::strip_str(&sentence).to_string(),
+        })
+    }
+}
+
+impl Closest {
+    pub(crate) fn comparison(&self) -> Option<Comparison<'_>> {
+        Some(Comparison {
+            program: Some(&self.report.program),
+            labels: Labels::of(&self.report),
+            traces: self.pair.as_ref()?.each_ref(),
+            per_node: self.report.per_node,
+        })
+    }
+
+    pub(crate) fn styled(&self) -> String {
+        let report = &self.report;
+        let (outputs, contrast, last) = match self.comparison() {
+            Some(pair) => (pair.outputs(), pair.contrast(), self.closeness(pair)),
+            None if report.outcome() == Verdict::Yes => {
+                let last = format!("No two models differ   {}", verdicts::bound(report));
+                (verdicts::section(report), String::new(), last)
+            }
+            None => {
+                let last = "It is unknown whether two models differ.".to_owned();
+                (verdicts::section(report), String::new(), last)
+            }
+        };
+        let last = layout::paragraph(&last);
+        layout::sections([text::header(report), outputs, contrast, text::remarks(report), last])
+    }
+
+    pub(crate) fn json(&self) -> String {
+        let report = &self.report;
+        let pair = self.comparison();
+        let search = Search {
+            horizon: report.horizon,
+            faults: report.faults.into(),
+            consistent: report.consistent.into(),
+            tolerant: report.tolerant.into(),
+            closest: pair.map(|_| self.stopped.is_none()),
+            stopped: self.stopped.or(report.stopped).map(Into::into),
+            notes: json::notes(&report.program, report.horizon, &report.notes),
+        };
+        let differ = match report.outcome() {
+            Verdict::Unknown => wire::Verdict::Unknown,
+            _ => answer(pair.is_some()),
+        };
+        let pair = pair.map(Comparison::wire);
+        let per_node = report.per_node;
+        json::line(&Document { format: FORMAT, differ, per_node, search: Some(search), pair })
+    }
+
+    pub(crate) fn closeness(&self, pair: Comparison<'_>) -> String {
+        let distance = pair.distance();
+        let horizon = pair.traces[0].horizon().max(pair.traces[1].horizon());
+        match self.stopped {
+            None => format!(
+                "{distance} No pair is closer at horizon {horizon}, the least that has one."
+            ),
+            Some(stop) => format!(
+                "{distance} This is the best pair so far, and may not be the closest: {}.",
+                notes::stopped(stop)
+            ),
+        }
+    }
+}
+
+fn answer(yes: bool) -> wire::Verdict {
+    if yes { wire::Verdict::Yes } else { wire::Verdict::No }
+}
+
+const FORMAT: &str = "dedalus-diff/1";
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Document {
+    #[schemars(extend("const" = FORMAT))]
+    format: &'static str,
+    differ: wire::Verdict,
+    /// Whether each fact of an output comes with its node. Left out if not.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    per_node: bool,
+    #[serde(flatten)]
+    search: Option<Search>,
+    #[serde(flatten)]
+    pair: Option<Pair>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Search {
+    horizon: usize,
+    faults: wire::Faults,
+    consistent: wire::Verdict,
+    tolerant: wire::Verdict,
+    /// False if a limit ended the search for a closer pair.
+    closest: Option<bool>,
+    stopped: Option<wire::Stop>,
+    notes: Vec<wire::Note>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Pair {
+    distance: usize,
+    first: Option<Step>,
+    cause: Option<Reason>,
+    sides: [Side; 2],
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Side {
+    output: Option<traces::Output>,
+    into_past: Vec<IntoPast>,
+    trace: traces::Trace,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct IntoPast {
+    fact: traces::Fact,
+    from: Step,
+    to: Step,
+    cycle: Vec<Step>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Step {
+    node: &'static str,
+    step: u32,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Reason {
+    /// A fact that only the output of `side` has.
+    fact: traces::Fact,
+    side: usize,
+    file: Option<String>,
+    line: Option<usize>,
+    text: String,
+}

@@ -1,0 +1,82 @@
+//! `emit`: the literal rewrite, for a stock clingo.
+
+pub(crate) mod rewrite;
+
+use self::rewrite::{Emission, emit};
+use crate::cli::console::{self, Console};
+use crate::cli::flags::{Flags, Format};
+use crate::cli::input::Files;
+use crate::cli::status::{Failure, Status};
+use crate::model::trace::Semantics;
+use crate::program::{Program, PropertyId};
+use crate::syntax::{listed, printable};
+
+const EXAMPLES: &str = "\
+Examples:
+  dedalus-sm emit program.ded --horizon 3 | clingo --eq=0 --project 0
+  dedalus-sm emit program.ded --semantics sz --prefix --ground
+  dedalus-sm emit program.ded --property 'two holders'";
+
+/// Print the thesis's rewrite as a program that a stock clingo solves
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: Files,
+    /// Which rewrite: pure(P), or pure_SZ(P), in which a message may arrive in the past
+    #[arg(long, default_value = "causal")]
+    semantics: Semantics,
+    /// Make the stable models prefixes, and not lassos
+    #[arg(long)]
+    prefix: bool,
+    /// Keep only the models that satisfy this property's body. Its mode decides between lassos and prefixes
+    #[arg(long, value_name = "NAME")]
+    property: Option<String>,
+    /// Print the ground program
+    #[arg(long)]
+    ground: bool,
+}
+
+impl Args {
+    pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
+        let program = self.files.load(&flags.reading)?;
+        let emission = Emission {
+            semantics: self.semantics,
+            prefix: self.prefix,
+            property: self.property.map(|name| property(&program, &name)).transpose()?,
+            ground: self.ground,
+        };
+        if let Some(property) = emission.property {
+            match program.properties()[property].mode.on_lassos() {
+                true => flags.given.refuse(&["prefix"], "this property is judged on lassos")?,
+                false => flags.given.refuse(
+                    &["lose", "crash"],
+                    "this property is judged on prefixes, which cover every loss and crash",
+                )?,
+            }
+        }
+        let text =
+            console.working(&flags.options()?, |options| emit(&program, options, emission))?;
+        console::print_data(match flags.display.format {
+            Format::Json => crate::render::json::emission(&text) + "\n",
+            _ => text,
+        })?;
+        Ok(Status::Holds)
+    }
+}
+
+fn property(program: &Program, name: &str) -> Result<PropertyId, Failure> {
+    if program.properties().iter().any(|property| property.assertion.is_some()) {
+        return Err(Failure::input(
+            "`pre` and `post` are judged outside the ASP program; use `check`",
+        ));
+    }
+    program.properties().position(|property| property.name == name).ok_or_else(|| {
+        let known = program.properties().iter().map(|property| format!("`{}`", property.name));
+        let known = Some(listed(known, "and")).filter(|known| !known.is_empty());
+        let known = known.as_deref().unwrap_or("none");
+        Failure::input(printable(&format!(
+            "no property is named `{name}`; the program has {known}"
+        )))
+    })
+}

@@ -1,0 +1,74 @@
+//! `explain`: why a fact holds at a step of a trace, or why it does not.
+
+mod question;
+
+use std::path::PathBuf;
+
+use clap::ValueHint;
+
+use crate::cancel::supervise;
+use crate::cli::console::Console;
+use crate::cli::flags::Flags;
+use crate::cli::input::Files;
+use crate::cli::status::{Failure, Status};
+use crate::cli::{pictures, traces};
+use crate::query::explain::{Explainer, Goal, Reach};
+use crate::render::diagram::Panel;
+use crate::render::explanation;
+use crate::render::page::Page;
+
+const EXAMPLES: &str = "\
+Examples:
+  dedalus-sm program.ded --out witnesses
+  dedalus-sm explain program.ded --trace witnesses/causal-1.json --fact 'T()' --at z:3
+  dedalus-sm run program.ded --format json | dedalus-sm explain program.ded --trace - --fact vote";
+
+/// Say why a fact holds at a step of a trace, or why it does not
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: Files,
+    /// A trace of the program, as `--out` saves it. `-` is standard input
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    trace: PathBuf,
+    /// The fact, such as 'vote(a, 1)'. `_` stands for any value, and a name alone for any fact
+    #[arg(long)]
+    fact: String,
+    /// The step [default: the node's latest step at which the fact holds, or else its last]
+    #[arg(long, value_name = "NODE:STEP")]
+    at: Option<String>,
+    /// Explain absent facts up to N levels deep [default: 4, or 0 if the fact holds]
+    #[arg(long, value_name = "N")]
+    depth: Option<usize>,
+}
+
+impl Args {
+    pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
+        let program = self.files.load(&flags.reading)?;
+        let pattern = question::pattern(&program, &self.fact)?;
+        let options = flags.options()?;
+        let trace = traces::read(&self.trace, Some(&program), &options, flags)?;
+        let work = move |_| {
+            let at = question::step(&program, &trace, &pattern, self.at.as_deref())?;
+            let mut explainer = Explainer::new(&program, &trace);
+            let questions = explainer.questions(&pattern, at);
+            let reach = self.reach(&questions[0]);
+            let found = explainer.explain(questions, reach);
+            Ok::<_, Failure>((program, trace, found))
+        };
+        let (program, trace, found) =
+            console.working(&options, |options| supervise(&options.limits, work))??;
+        let text = || explanation::text(&program, &trace, &found);
+        let panel = || Panel::new("the trace", &program, &trace);
+        let page = || Page::new("explain", &program).figure("The trace", [panel()]);
+        pictures::present(flags, console, text, || explanation::json(&program, &found), page)?;
+        Ok(Status::Holds)
+    }
+
+    fn reach(&self, question: &Goal) -> Reach {
+        let usual = Reach::usual(question);
+        let least = usize::from(matches!(question, Goal::Absent(..)));
+        Reach { absences: self.depth.map_or(usual.absences, |depth| depth.max(least)), ..usual }
+    }
+}

@@ -1,0 +1,134 @@
+//! `verify`: whether a log, or a final output, is allowed.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, ValueHint};
+
+use super::report;
+use super::{Judgement, Subject, verify, verify_output};
+use crate::cli::console::Console;
+use crate::cli::flags::Flags;
+use crate::cli::folder::{Folder, Results};
+use crate::cli::input::Files;
+use crate::cli::pictures;
+use crate::cli::status::{Failure, Status};
+use crate::cli::traces::{self, Saving};
+use crate::load::Origin;
+use crate::log::{Log, Names, Reading};
+use crate::model::trace::{Output, Semantics};
+use crate::program::Program;
+use crate::render::style;
+
+const EXAMPLES: &str = "\
+Examples:
+  dedalus-sm verify program.ded --trace log.jsonl --complete
+  dedalus-sm verify program.ded --trace log.jsonl --observe vote,decided --format json
+  dedalus-sm verify program.ded --trace tail-lost.jsonl --partial --ignore-key spans
+  dedalus-sm verify program.ded --output final.json --horizon 20";
+
+/// Judge whether a logged execution, or a final output, is allowed
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+#[command(group(ArgGroup::new("subject").required(true).args(["trace", "output"])))]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: Files,
+    /// The log: a trace, or JSON Lines of steps in any order. `-` is standard input
+    #[arg(long, value_name = "LOG", value_hint = ValueHint::FilePath)]
+    trace: Option<PathBuf>,
+    /// A final output to judge, as a JSON list of facts. `-` is standard input
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    output: Option<PathBuf>,
+    /// Which models count: under `sz` a message may arrive in the past
+    #[arg(long, default_value = "causal")]
+    semantics: Semantics,
+    /// The relations that the log's `facts` list [default: the log's `observe`, or else all that
+    /// head a rule]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with = "output")]
+    observe: Option<Vec<String>>,
+    /// No node took a step after its last one in the log
+    #[arg(long, conflicts_with = "output")]
+    complete: bool,
+    /// A node may have taken steps after its last one in the log, and they may explain the rest
+    #[arg(long, conflicts_with_all = ["output", "complete"])]
+    partial: bool,
+    /// Ignore this key of the log, though its value could be facts or messages
+    #[arg(long, value_name = "NAME", conflicts_with = "output")]
+    ignore_key: Vec<String>,
+    #[command(flatten)]
+    saving: Saving,
+}
+
+impl Args {
+    pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
+        let program = self.files.load(&flags.reading)?;
+        let subject = self.subject(&program, flags, console)?;
+        let results = Results::of("verify", "json").titled(["witness", "prefix", "sz"]);
+        let folder = self.saving.folder(results)?;
+        let judgement = console.working(&flags.options()?, |options| match &subject {
+            Subject::Log(log) => verify(log, self.semantics, options),
+            Subject::Output(output) => verify_output(&program, output, self.semantics, options),
+        })?;
+        let (text, page) = (|| report::text(&judgement), || report::page(&judgement));
+        pictures::present(flags, console, text, || judgement.to_json(), page)?;
+        if let Some(folder) = folder {
+            console.mention(save(&judgement, folder)?);
+        }
+        Ok(judgement.accepted().into())
+    }
+
+    fn subject(
+        &self,
+        program: &Program,
+        flags: &Flags,
+        console: &Console,
+    ) -> Result<Subject, Failure> {
+        match (&self.trace, &self.output) {
+            (Some(path), _) => self.read_log(program, path, console).map(Subject::Log),
+            (None, Some(path)) => {
+                let output = Output::read(program, &Origin::argument(path))?;
+                if output.entries().iter().any(|(node, _)| node.is_none()) {
+                    flags.given.refuse(&["per-node"], "the facts of this output have no nodes")?;
+                }
+                Ok(Subject::Output(output))
+            }
+            (None, None) => Err(Failure::input("give `--trace` or `--output`")),
+        }
+    }
+
+    fn read_log(&self, program: &Program, path: &Path, console: &Console) -> Result<Log, Failure> {
+        let observed = self.observe.as_deref().map(|names| Names(program).observed(Some(names)));
+        let observed = observed.transpose().map_err(|refusal| {
+            Failure::input(format!("--observe: {}; {}", refusal.cause, refusal.remedy))
+        })?;
+        if observed.as_ref().is_some_and(BTreeSet::is_empty) {
+            return Err(Failure::input(
+                "--observe: no rule derives these relations, so it observes nothing; name one that \
+                 heads a rule",
+            ));
+        }
+        let reading = Reading { observed, ignored: self.ignore_key.iter().cloned().collect() };
+        let log = Log::read(program, &Origin::argument(path), reading)?;
+        if self.observe.is_some() && log.entries().all(|(_, entry)| entry.facts.is_none()) {
+            return Err(Failure::input("no step of this log has `facts`; leave out `--observe`"));
+        }
+        for warning in log.warnings() {
+            console.remark(format_args!("{}: {warning}", style::doubtful("warning")));
+        }
+        Ok(log.complete(self.complete).partial(self.partial))
+    }
+}
+
+fn save(judgement: &Judgement, mut folder: Folder) -> Result<String, Failure> {
+    let prefix = judgement.legal_prefix();
+    let found = [
+        ("witness", judgement.witness()),
+        ("prefix", prefix.as_ref()),
+        ("sz", judgement.under_sz()),
+    ];
+    for (title, trace) in found {
+        trace.map(|trace| traces::save(&mut folder, title, trace)).transpose()?;
+    }
+    folder.finish()
+}

@@ -1,0 +1,163 @@
+//! What `verify` finds.
+
+use crate::cancel::Stop;
+use crate::data::{Fact, NodeId, Time};
+use crate::log::Log;
+use crate::model::interpreter::Violation;
+use crate::model::trace::{Output, Semantics, StepId, Trace};
+use crate::program::Program;
+use crate::query::Verdict;
+use crate::query::check::Note;
+use crate::query::difference::{Cause, Difference};
+
+/// The verdict on a log or on an output. `Display` gives it in words.
+#[derive(Clone, Debug)]
+pub struct Judgement {
+    pub(crate) program: Program,
+    pub(crate) subject: Subject,
+    pub(crate) semantics: Semantics,
+    /// The most steps of a node that were searched.
+    pub(crate) horizon: usize,
+    /// What `Options` said.
+    pub(crate) max_int: Option<u32>,
+    pub(crate) finding: Finding,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Subject {
+    Log(Log),
+    Output(Output),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Finding {
+    /// A window or lasso that fits, and has been replayed.
+    Accepted(Trace),
+    Rejected(Box<Rejection>),
+    /// No lasso has the output. `nearest` is, of some that exist, the one that is most like it.
+    NoSuchOutput {
+        nearest: Option<(Output, Trace)>,
+        under_sz: Option<Trace>,
+    },
+    Unknown(Doubt),
+}
+
+/// The first step that cannot be explained.
+#[derive(Clone, Debug)]
+pub(crate) struct Rejection {
+    pub(crate) at: StepId,
+    pub(crate) fault: Fault,
+    /// What the rules make of the log, as far as that step. It may be no window.
+    pub(crate) run: Trace,
+    /// An SZ window that fits a log which no causal one does.
+    pub(crate) under_sz: Option<Trace>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Fault {
+    /// How the step departs from the only possible one, or if there are `several`, from a nearest.
+    Differs {
+        differences: Vec<(Difference, Cause)>,
+        several: bool,
+    },
+    Message(Fact, Flaw),
+    /// The loops that the log claims cannot repeat.
+    Loop(Violation),
+}
+
+/// What is wrong with a message to the step at fault.
+#[derive(Clone, Debug)]
+pub(crate) enum Flaw {
+    NeverSent,
+    /// All of the copies `sent` are spent on the `earlier` receipts, or said to arrive elsewhere.
+    Overdrawn {
+        sent: Vec<StepId>,
+        earlier: Vec<Time>,
+    },
+    /// The step that sends it cannot come first.
+    Early(StepId),
+    /// Under SZ: that step sends it only because it is received.
+    OwnCause(StepId),
+    /// That step says that it arrives here, but it is not among the receipts.
+    Unreceived(StepId),
+    /// The step at fault says that it arrives at this step, which a complete log lacks.
+    PastEnd(StepId),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Doubt {
+    /// No window within the horizon fits, and a longer one might.
+    Horizon,
+    /// A run was found that fits, but only with these many steps after these nodes' last lines.
+    FurtherSteps(Vec<(NodeId, usize)>),
+    /// The steps fit, but too little is logged to tell whether the loops can repeat.
+    Loops,
+    /// Too many steps are left to the solver, from this one on.
+    TooLong(StepId),
+    Note(Note),
+    Stopped(Stop),
+}
+
+impl Subject {
+    /// The line of the log that has this step.
+    pub(crate) fn line(&self, at: StepId) -> Option<usize> {
+        match self {
+            Self::Log(log) => log.entry(at).line,
+            Self::Output(_) => None,
+        }
+    }
+
+    pub(crate) fn output(&self) -> Option<&Output> {
+        match self {
+            Self::Log(_) => None,
+            Self::Output(output) => Some(output),
+        }
+    }
+}
+
+impl From<Rejection> for Finding {
+    fn from(rejection: Rejection) -> Self {
+        Self::Rejected(Box::new(rejection))
+    }
+}
+
+impl Judgement {
+    /// `Yes`, `No` or `Unknown`.
+    pub fn accepted(&self) -> Verdict {
+        match self.finding {
+            Finding::Accepted(_) => Verdict::Yes,
+            Finding::Rejected(_) | Finding::NoSuchOutput { .. } => Verdict::No,
+            Finding::Unknown(_) => Verdict::Unknown,
+        }
+    }
+
+    /// The node and the step at which a rejected log first cannot be explained.
+    pub fn first_unexplained(&self) -> Option<(&str, usize)> {
+        let at = self.rejection()?.at;
+        Some((self.program.nodes()[at.node].name.as_str(), at.time.index()))
+    }
+
+    /// If it is accepted, a run that fits, with all that was not observed filled in.
+    pub fn witness(&self) -> Option<&Trace> {
+        match &self.finding {
+            Finding::Accepted(trace) => Some(trace),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn rejection(&self) -> Option<&Rejection> {
+        match &self.finding {
+            Finding::Rejected(rejection) => Some(rejection),
+            _ => None,
+        }
+    }
+
+    /// An SZ-model that fits, if one was found though no causal run does.
+    pub(crate) fn under_sz(&self) -> Option<&Trace> {
+        match &self.finding {
+            Finding::Rejected(rejection) => rejection.under_sz.as_ref(),
+            Finding::NoSuchOutput { under_sz, .. } => under_sz.as_ref(),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! The run that a log describes, as far as it can be worked out on the interpreter.
+
+use itertools::{EitherOrBoth, Itertools};
+
+use super::post::Post;
+use crate::cancel::{CancelToken, Stop};
+use crate::data::{Fact, NodeId, PerNode, Time};
+use crate::log::{Entry, Log};
+use crate::model::interpreter::{EvalError, Interpreter};
+use crate::model::trace::{NodeTrace, Semantics, Step, StepId, Trace};
+use crate::program::RuleKind;
+use crate::query::difference::Difference;
+
+/// Each node's steps follow from its receipts alone. Whether those can be served is the post's
+/// business.
+#[derive(Clone)]
+pub(super) struct Reconstruction<'a> {
+    pub(super) interpreter: &'a Interpreter,
+    pub(super) log: &'a Log,
+    pub(super) trace: Trace,
+    /// The first step of each node that went wrong.
+    pub(super) halts: PerNode<Option<(Time, Halt)>>,
+    pub(super) post: Post,
+    memory: PerNode<Vec<Fact>>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Halt {
+    /// The step is not as the log says.
+    Differs,
+    EvalError(EvalError),
+}
+
+impl<'a> Reconstruction<'a> {
+    pub(super) fn new(interpreter: &'a Interpreter, log: &'a Log, semantics: Semantics) -> Self {
+        let nodes = log.program.nodes();
+        let trace = Trace {
+            semantics,
+            node_traces: nodes.iter().map(|n| NodeTrace::new(n.name)).collect(),
+        };
+        let (halts, memory) = nodes.iter().map(|_| (None, Vec::new())).unzip();
+        Self { interpreter, log, trace, halts, post: Post::new(nodes.len()), memory }
+    }
+
+    pub(super) fn nodes(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (0..self.trace.node_traces.len()).map(NodeId::new)
+    }
+
+    /// The step that `node` would take next.
+    pub(super) fn end(&self, node: NodeId) -> StepId {
+        StepId { node, time: self.trace.node_traces[node].steps.next_idx() }
+    }
+
+    /// Takes each node as far as the log decides its receipts, and serves those that can be.
+    pub(super) fn follow(&mut self, cancel: &CancelToken) -> Result<(), Stop> {
+        for node in self.nodes() {
+            while self.halts[node].is_none() && self.end(node).time < self.log.length(node) {
+                cancel.check()?;
+                let Some(received) = self.receipts(self.end(node)) else { break };
+                self.take(node, received);
+            }
+        }
+        self.serve();
+        Ok(())
+    }
+
+    /// Lets the post go on, up to the steps that went wrong.
+    pub(super) fn serve(&mut self) {
+        let ends = self.sound_ends();
+        self.post.serve(self.log, &mut self.trace, &ends);
+    }
+
+    /// Each node's first step that went wrong, or else its next.
+    pub(super) fn sound_ends(&self) -> PerNode<Time> {
+        let sound =
+            |node: NodeId| self.halts[node].as_ref().map_or(self.end(node).time, |halt| halt.0);
+        self.nodes().map(sound).collect()
+    }
+
+    /// Whether all of the log is worked out, and agrees with the rules.
+    pub(super) fn is_whole(&self) -> bool {
+        let is_whole =
+            |x: NodeId| self.halts[x].is_none() && self.end(x).time >= self.log.length(x);
+        self.nodes().all(is_whole)
+    }
+
+    pub(super) fn take(&mut self, node: NodeId, received: Vec<Fact>) {
+        let at = self.end(node);
+        let next = self.interpreter.step(node, at.time, &self.memory[node], &received);
+        self.memory[node] = next.memory;
+        self.trace.node_traces[node].steps.push(Step {
+            facts: next.facts,
+            received,
+            sent: next.sent,
+        });
+        if self.halts[node].is_none() {
+            let eval_error = next.eval_errors.into_iter().next().map(Halt::EvalError);
+            let halt = eval_error.or_else(|| self.differences(at).first().map(|_| Halt::Differs));
+            self.halts[node] = halt.map(|halt| (at.time, halt));
+        }
+    }
+
+    /// Takes those of a node's steps from `start` on that are not worked out yet.
+    pub(super) fn fill(&mut self, node: NodeId, start: usize, receipts: Vec<Vec<Fact>>) {
+        for guess in receipts.into_iter().skip(self.end(node).time.index() - start) {
+            self.take(node, self.log.entry(self.end(node)).received.clone().unwrap_or(guess));
+        }
+    }
+
+    /// Forgets this step of its node, which is not served, and all later ones.
+    pub(super) fn rewind(&mut self, at: StepId) {
+        if at < self.end(at.node) {
+            self.memory[at.node] = self.memory_before(at);
+            self.halts[at.node].take_if(|(time, _)| *time >= at.time);
+            self.trace.node_traces[at.node].steps.truncate(at.time.index());
+        }
+    }
+
+    /// The most steps of the log that one node has still to be served.
+    pub(super) fn unserved(&self) -> usize {
+        let left = |node| self.log.length(node).saturating_sub(self.post.next(node).time.index());
+        self.nodes().map(left).max().unwrap_or(0)
+    }
+
+    /// What the inductive rules derive for a step that is worked out, or is the next.
+    pub(super) fn memory_before(&self, at: StepId) -> Vec<Fact> {
+        let Some(time) = at.time.index().checked_sub(1).map(Time::new) else { return Vec::new() };
+        let before = &self.trace[StepId { time, ..at }];
+        self.interpreter.step(at.node, time, &before.facts, &before.received).memory
+    }
+
+    /// How the log departs from a step that is worked out.
+    pub(super) fn differences(&self, at: StepId) -> Vec<Difference> {
+        let (entry, step) = (self.log.entry(at), &self.trace[at]);
+        let facts = entry.facts.iter().flat_map(|logged| {
+            let right = step.facts.iter().filter(|one| self.log.observed.contains(&one.relation));
+            unshared(right, logged).map(|(fact, missing)| (fact, None, missing))
+        });
+        let sent = entry.sent.iter().flat_map(|logged| {
+            let right = step.sent.iter().map(|message| message.channel());
+            let logged = logged.iter().map(|message| (message.to, &message.fact));
+            unshared(right, logged).map(|((to, fact), missing)| (fact, Some(to), missing))
+        });
+        let difference = |(fact, to, missing): (&Fact, Option<NodeId>, _)| Difference {
+            fact: fact.clone(),
+            to: to.map(|to| self.trace.name(to)),
+            missing,
+        };
+        facts.chain(sent).map(difference).collect()
+    }
+
+    /// The receipts of a node's next step, if the log decides them. Where it gives only facts they
+    /// are the fewest possible: a message that brings what already holds may as well stay in flight.
+    fn receipts(&self, at: StepId) -> Option<Vec<Fact>> {
+        let (entry, program): (&Entry, _) = (self.log.entry(at), &self.log.program);
+        if entry.received.is_some() {
+            return entry.received.clone();
+        }
+        let mut messages = program.relations().iter().filter(|(_, signature)| signature.message);
+        if !messages.all(|(name, _)| entry.facts.is_some() && self.log.observed.contains(name)) {
+            return None;
+        }
+        let node = &program.nodes()[at.node];
+        let arrived = entry.facts.iter().flatten().filter(|&fact| {
+            program.signature(fact.relation).message
+                && self.memory[at.node].binary_search(fact).is_err()
+                && node.facts.binary_search(fact).is_err()
+                && node.timed.binary_search(&(at.time, fact.clone())).is_err()
+        });
+        let is_deduced = |fact: &Fact| {
+            let mut rules = program.rules().iter();
+            rules
+                .any(|rule| rule.kind == RuleKind::Deductive && rule.head.relation == fact.relation)
+        };
+        let due = entry.due.iter().map(|(fact, _)| fact);
+        let is_open = arrived.clone().any(|fact| !entry.is_due(fact) && is_deduced(fact));
+        (!is_open).then(|| arrived.merge(due).dedup().cloned().collect())
+    }
+}
+
+/// The items that only one of two sorted lists has, each with whether that is the first.
+fn unshared<T: Ord>(
+    left: impl IntoIterator<Item = T>,
+    right: impl IntoIterator<Item = T>,
+) -> impl Iterator<Item = (T, bool)> {
+    left.into_iter().merge_join_by(right, T::cmp).filter_map(|pair| match pair {
+        EitherOrBoth::Both(..) => None,
+        EitherOrBoth::Left(item) => Some((item, true)),
+        EitherOrBoth::Right(item) => Some((item, false)),
+    })
+}

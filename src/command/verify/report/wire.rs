@@ -1,0 +1,101 @@
+//! The format `dedalus-verdict/1`. A key, once released, keeps its name and its meaning.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::coverage::Observed;
+use super::reason;
+use crate::command::verify::{Doubt, Fault, Finding, Flaw, Judgement, Subject};
+use crate::model::trace::wire::{Fact, Semantics, Trace};
+use crate::render::{json, wire};
+
+/// What `verify` found.
+#[derive(Debug, Serialize, JsonSchema)]
+pub(crate) struct Decision<'a> {
+    format: Format,
+    accepted: wire::Verdict,
+    semantics: Semantics,
+    /// The most steps of a node that were searched.
+    horizon: usize,
+    /// The node of the first step that cannot be explained, if a log is rejected.
+    node: Option<&'a str>,
+    /// That step, on the node's clock.
+    step: Option<usize>,
+    /// The line of the log that has that step.
+    line: Option<usize>,
+    /// Why it is not accepted, as a name such as `never-sent`. More names may be added.
+    kind: Option<&'static str>,
+    /// The fact or message at fault.
+    fact: Option<Fact>,
+    /// The grounds, in words that may change.
+    reason: String,
+    /// An SZ-model was found that fits, though no causal run does.
+    sz_only: bool,
+    /// Null for an output.
+    observed: Option<Observed>,
+    /// If it is accepted, a run that fits, with all that was not observed filled in.
+    witness: Option<Trace>,
+    /// If a log is rejected, its legal part: the steps that can run before the one at fault.
+    #[schemars(skip_serializing_if = "added_later")]
+    prefix: Option<Trace>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+enum Format {
+    #[serde(rename = "dedalus-verdict/1")]
+    First,
+}
+
+impl Judgement {
+    /// The verdict as one line in the format `dedalus-verdict/1`.
+    pub fn to_json(&self) -> String {
+        let (node, step) = self.first_unexplained().unzip();
+        let fact = self.rejection().and_then(|rejection| match &rejection.fault {
+            Fault::Differs { differences, .. } => Some(&differences.first()?.0.fact),
+            Fault::Message(fact, _) => Some(fact),
+            Fault::Loop(_) => None,
+        });
+        json::line(&Decision {
+            format: Format::First,
+            accepted: self.accepted().into(),
+            semantics: self.semantics.into(),
+            horizon: self.horizon,
+            node,
+            step,
+            line: self.rejection().and_then(|rejection| self.subject.line(rejection.at)),
+            kind: kind(&self.finding),
+            fact: fact.cloned().map(Fact),
+            reason: reason::account(self).paragraph(),
+            sz_only: self.under_sz().is_some(),
+            observed: match &self.subject {
+                Subject::Log(log) => Some(log.into()),
+                Subject::Output(_) => None,
+            },
+            witness: self.witness().map(Into::into),
+            prefix: self.legal_prefix().as_ref().map(Into::into),
+        })
+    }
+}
+
+fn kind(finding: &Finding) -> Option<&'static str> {
+    Some(match finding {
+        Finding::Accepted(_) => return None,
+        Finding::Rejected(rejection) => match &rejection.fault {
+            Fault::Differs { .. } => "does-not-follow",
+            Fault::Message(_, Flaw::NeverSent) => "never-sent",
+            Fault::Message(_, Flaw::Overdrawn { .. }) => "received-twice",
+            Fault::Message(_, Flaw::Early(_)) => "received-before-sent",
+            Fault::Message(_, Flaw::OwnCause(_)) => "own-cause",
+            Fault::Message(_, Flaw::Unreceived(_)) => "not-received",
+            Fault::Message(_, Flaw::PastEnd(_)) => "arrives-nowhere",
+            Fault::Loop(_) => "broken-loop",
+        },
+        Finding::NoSuchOutput { .. } => "no-such-output",
+        Finding::Unknown(Doubt::Horizon) => "horizon",
+        Finding::Unknown(Doubt::FurtherSteps(_)) => "further-steps",
+        Finding::Unknown(Doubt::Loops) => "unconfirmed-loop",
+        Finding::Unknown(Doubt::TooLong(_)) => "too-long",
+        Finding::Unknown(Doubt::Note(note)) => json::kind(note),
+        Finding::Unknown(Doubt::Stopped(_)) => "stopped",
+    })
+}

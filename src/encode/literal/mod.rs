@@ -1,0 +1,165 @@
+//! pure(P) and pure_SZ(P), rule for rule as in the thesis (5.5 and 6.5.1.1), on bounded timestamps.
+//!
+//! This is the executable specification: it takes no shortcut, and grounds to (nodes × horizon)³
+//! rules. What is the same for every program is in `encodings/`.
+
+mod body;
+mod decode;
+mod names;
+mod relation;
+mod rule;
+mod writer;
+
+use std::collections::BTreeSet;
+
+pub(crate) use self::decode::decode;
+pub(crate) use self::names::Names;
+
+use self::body::Place;
+use self::writer::Writer;
+use super::{Bounds, Goal, Question};
+use crate::asp::{Term, Text};
+use crate::cancel::{CancelToken, Stop};
+use crate::ground::{Channels, free_channels};
+use crate::model::trace::{Faults, Semantics};
+use crate::program::{Mode, OFTEN, Program, Property};
+
+macro_rules! encoding {
+    ($name:literal) => {
+        include_str!(concat!("../../../encodings/", $name, ".lp"))
+    };
+}
+
+/// The three conditions that let the loops of a lasso repeat for ever.
+pub(crate) const LASSO_CONDITIONS: [&str; 3] =
+    [encoding!("lasso_memory"), encoding!("lasso_fairness"), encoding!("lasso_borrowing")];
+
+/// The program whose stable models are the windows that `question` asks for.
+pub(crate) fn rewrite(
+    program: &Program,
+    names: &Names,
+    bounds: Bounds,
+    question: Question,
+    cancel: &CancelToken,
+) -> Result<Text, Stop> {
+    let Question { semantics, faults, goal } = question;
+    let (causal, lasso) = (semantics == Semantics::Causal, goal.on_lassos(program));
+    let writer = &mut Writer::new(program, names);
+    writer.heading(format!(
+        "{} on bounded timestamps. Numbers in brackets are rules of Ameloot's thesis; r_T is the relation T.",
+        if causal { "pure(P)" } else { "pure_SZ(P)" },
+    ));
+    writer.constant("horizon", bounds.horizon);
+    relation::input(writer, lasso);
+    writer.encoding(encoding!("window"));
+    if causal {
+        writer.encoding(encoding!("causality"));
+    }
+    for id in program.rules().indices() {
+        rule::rewrite(writer, id, semantics, lasso);
+    }
+    let borrows = !causal && (lasso || program.is_loose());
+    let free = match borrows && !program.is_loose() {
+        true => free_channels(program, bounds.horizon, bounds.max_int, cancel)?,
+        false => Channels::new(),
+    };
+    for (relation, signature) in program.relations().iter().filter(|(_, s)| s.message) {
+        relation::deliver(writer, *relation, semantics);
+        if borrows {
+            relation::borrow(writer, *relation, signature.free || program.is_loose(), &free);
+        }
+    }
+
+    let property = goal.property().map(|id| &program.properties()[id]);
+    expose_facts(writer, property);
+    add_value_rules(writer, property, bounds);
+    if lasso {
+        add_lasso(writer, causal, faults);
+    } else if borrows {
+        writer.encoding(encoding!("loose_window"));
+        writer.constant("often", OFTEN);
+    }
+    add_goal(writer, goal, bounds);
+    Ok(std::mem::take(&mut writer.text))
+}
+
+fn expose_facts(writer: &mut Writer<'_>, property: Option<&Property>) {
+    writer.heading("The facts of the trace");
+    let derived = writer.program.relations().iter().filter(|(_, s)| s.derived).map(|(r, _)| *r);
+    let read = property.iter().flat_map(|property| property.body.atoms()).map(|atom| atom.relation);
+    for relation in derived.chain(read).collect::<BTreeSet<_>>() {
+        relation::expose(writer, relation);
+    }
+}
+
+fn add_value_rules(writer: &mut Writer<'_>, property: Option<&Property>, bounds: Bounds) {
+    let rules = writer.program.rules();
+    if rules
+        .iter()
+        .map(|rule| &rule.body)
+        .chain(property.map(|p| &p.body))
+        .any(|b| b.has_arithmetic())
+    {
+        writer.encoding(encoding!("arithmetic"));
+    }
+    if rules.iter().any(|rule| rule.head.has_aggregate()) {
+        writer.encoding(encoding!("aggregates"));
+    }
+    if rules.iter().any(|rule| !rule.growing.is_empty()) {
+        writer.encoding(encoding!("max_int"));
+        writer.constant("max_int", bounds.max_int as usize);
+    }
+}
+
+fn add_lasso(writer: &mut Writer<'_>, causal: bool, faults: Faults) {
+    writer.encoding(encoding!("lasso"));
+    LASSO_CONDITIONS.into_iter().for_each(|condition| writer.encoding(condition));
+    if !causal {
+        writer.encoding(encoding!("ample"));
+    }
+    if faults != Faults::default() {
+        writer.encoding(encoding!("faults"));
+        writer.constant("lose", faults.lose);
+        writer.constant("crash", faults.crash);
+    }
+}
+
+fn add_goal(writer: &mut Writer<'_>, goal: Goal, bounds: Bounds) {
+    let program = writer.program;
+    writer.encoding(match goal {
+        Goal::Arithmetic => encoding!("goal_arithmetic"),
+        Goal::PastMaxInt => encoding!("goal_max_int"),
+        _ => encoding!("goal_clean"),
+    });
+    match goal {
+        Goal::Outputs => {
+            writer.heading("The output (6.4)");
+            for (relation, _) in program.relations().iter().filter(|(_, s)| s.output) {
+                relation::output(writer, *relation, bounds.per_node);
+            }
+            writer.encoding(encoding!("outputs"));
+        }
+        Goal::Prefixes => writer.encoding(encoding!("prefix")),
+        Goal::Property(id) => {
+            add_property(writer, &program.properties()[id], ["satisfied", "undecidable"])
+        }
+        Goal::PropertyArithmetic(id) => {
+            add_property(writer, &program.properties()[id], ["decidable", "satisfied"])
+        }
+        Goal::Arithmetic | Goal::PastMaxInt => {}
+    }
+}
+
+/// `matched` is derived where the body holds, and `failed` where its arithmetic fails.
+fn add_property(writer: &mut Writer<'_>, property: &Property, [matched, failed]: [&str; 2]) {
+    writer.encoding(match property.mode {
+        Mode::Now => encoding!("view_now"),
+        Mode::Ever => encoding!("view_ever"),
+        Mode::Finally => encoding!("view_finally"),
+        Mode::Recurring => encoding!("view_recurring"),
+    });
+    writer.source(property.span);
+    let body = body::rewrite(writer, &property.body, Place::View, "property", failed);
+    writer.rule(Term::constant(matched), body.literals, "property");
+    writer.encoding(encoding!("goal_property"));
+}

@@ -1,0 +1,102 @@
+//! Ground rules whose stable models are the runs that fit a part of a log.
+//!
+//! The *exact* form has the windows of a given size, and its models are witnesses. The *relaxed*
+//! form also sums up all later steps of each node, so if it has no model, no number of steps helps.
+//! `docs/verify.md` argues both.
+
+mod causal;
+mod excerpt;
+mod future;
+mod node_trace;
+mod port;
+mod sz;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::excerpt::{Excerpt, Form, Stock};
+use self::node_trace::NodeTrace;
+use self::port::Port;
+use crate::asp::{Lit, Rules};
+use crate::cancel::{CancelToken, Stop};
+use crate::data::{Fact, NodeId, PerNode};
+use crate::model::trace::{Semantics, StepId};
+
+pub(crate) struct Encoding {
+    /// The steps of each node, from the excerpt's start.
+    pub(crate) steps: PerNode<Vec<StepAtoms>>,
+    /// Under SZ: a message, the step at which it could arrive, and that it does.
+    pub(crate) arrivals: Vec<(StepId, Fact, StepId, Lit)>,
+    /// For an addressee and a fact, that each message whose arrival is open is sent.
+    pub(crate) copies: FxHashMap<(NodeId, Fact), Vec<Lit>>,
+    /// Some value has left the circuit, so any message may arrive from then on.
+    pub(crate) astray: Lit,
+}
+
+/// In the relaxed form the switches are free, so that a search can tell which one cannot be on.
+pub(crate) struct StepAtoms {
+    pub(crate) at: StepId,
+    /// The step is taken, after all that it waits for. Under SZ nothing waits.
+    pub(crate) done: Lit,
+    /// The switch that makes all of `claims` hold.
+    pub(crate) heeded: Lit,
+    /// What the log says of the step.
+    pub(crate) claims: Vec<Lit>,
+    pub(crate) receipts: Vec<Receipt>,
+}
+
+pub(crate) struct Receipt {
+    pub(crate) fact: Fact,
+    pub(crate) received: Lit,
+    /// The switch that makes it need a message.
+    pub(crate) charged: Lit,
+}
+
+impl Encoding {
+    pub(crate) fn new(
+        rules: &mut Rules,
+        excerpt: &Excerpt<'_>,
+        cancel: &CancelToken,
+    ) -> Result<Self, Stop> {
+        let (circuit, open) = &excerpt.ground(cancel)?;
+        let astray = if excerpt.form == Form::Relaxed { rules.atom() } else { Lit::FALSE };
+        let node_trace =
+            |node| NodeTrace::new(rules, excerpt, (circuit, open), node, astray, cancel);
+        let mut node_traces: PerNode<_> = circuit.nodes.indices().map(node_trace).try_collect()?;
+        let futures: PerNode<_> = node_traces
+            .iter()
+            .map(|node_trace| future::sum_up(rules, excerpt, node_trace, astray))
+            .collect();
+        let (mut arrivals, mut copies) = (Vec::new(), FxHashMap::default());
+        for node in circuit.nodes.indices() {
+            for slot in 0..node_traces[node].inbox.len() {
+                cancel.check()?;
+                let port = Port::new(rules, excerpt, &node_traces, &futures, (node, slot), astray);
+                let left = match excerpt.semantics {
+                    Semantics::Causal => causal::deliver(rules, &mut node_traces, &port),
+                    _ => sz::deliver(rules, &node_traces, &port, &mut arrivals),
+                };
+                let sent = port.copies.iter().map(|(_, sent)| *sent).collect();
+                copies.insert((node, port.fact.clone()), sent);
+                if let Some(future) = &futures[node] {
+                    rules.rule(future.receives[slot], [left]);
+                    rules.rule(future.receives[slot], [port.sent_later]);
+                }
+            }
+        }
+        let steps = node_traces
+            .into_iter()
+            .map(|node_trace| node_trace.finish(rules, excerpt.form))
+            .collect();
+        Ok(Self { steps, arrivals, copies, astray })
+    }
+
+    /// What `node` receives at each of its steps in a model.
+    pub(crate) fn receipts(&self, node: NodeId, holds: impl Fn(Lit) -> bool) -> Vec<Vec<Fact>> {
+        let received = |step: &StepAtoms| {
+            let receipts = step.receipts.iter().filter(|receipt| holds(receipt.received));
+            receipts.map(|receipt| receipt.fact.clone()).sorted_unstable().collect()
+        };
+        self.steps[node].iter().map(received).collect()
+    }
+}

@@ -1,0 +1,203 @@
+//! The steps of one node, each held to what the log says of it.
+
+use itertools::{EitherOrBoth, Itertools};
+
+use super::{Excerpt, Form, Receipt, StepAtoms};
+use crate::asp::{Lit, Rules};
+use crate::cancel::{CancelToken, Stop};
+use crate::data::{Fact, NodeId};
+use crate::encode::tuned::Frame;
+use crate::ground::{ChannelId, Circuit, Input, NodeCircuit, Signal};
+use crate::log::Entry;
+use crate::model::trace::{Semantics, StepId};
+
+pub(super) struct NodeTrace<'a> {
+    pub(super) id: NodeId,
+    pub(super) circuit: &'a Circuit,
+    pub(super) node: &'a NodeCircuit,
+    /// What it can receive: the circuit's inbox, then the open facts that this lacks.
+    pub(super) inbox: Vec<(&'a Fact, Option<ChannelId>)>,
+    /// The slot of the inbox, if any, that each of the first memory cells stands for.
+    open: Vec<Option<usize>>,
+    pub(super) steps: Vec<Step<'a>>,
+    /// What the last step leaves.
+    pub(super) memory: Vec<Lit>,
+    /// Each step past the log's end sends something, or changes the node's state.
+    pub(super) busy: Vec<Lit>,
+    /// All its steps can be taken.
+    pub(super) done: Lit,
+}
+
+pub(super) struct Step<'a> {
+    pub(super) entry: &'a Entry,
+    pub(super) atoms: StepAtoms,
+    pub(super) frame: Frame,
+    /// What must hold before it is done.
+    pub(super) needs: Vec<Lit>,
+    /// Its facts are no longer those of the circuit.
+    pub(super) adrift: Lit,
+}
+
+/// What a gate's input is to the encoding.
+pub(super) enum Source<'a> {
+    Phase(&'a fixedbitset::FixedBitSet),
+    Memory(usize),
+    Slot(usize),
+    Nothing,
+}
+
+impl<'a> NodeTrace<'a> {
+    pub(super) fn new(
+        rules: &mut Rules,
+        excerpt: &'a Excerpt<'_>,
+        (circuit, open): (&'a Circuit, &'a [Fact]),
+        id: NodeId,
+        astray: Lit,
+        cancel: &CancelToken,
+    ) -> Result<Self, Stop> {
+        let node = &circuit.nodes[id];
+        let channels = node.inbox.iter().map(|id| (&circuit.channels[*id].fact, Some(*id)));
+        let mut inbox = channels.collect_vec();
+        let sendable: rustc_hash::FxHashSet<_> = inbox.iter().map(|(fact, _)| *fact).collect();
+        let slot = |fact| {
+            (!sendable.contains(fact)).then(|| {
+                inbox.push((fact, None));
+                inbox.len() - 1
+            })
+        };
+        let (open, memory) = (open.iter().map(slot).collect(), vec![Lit::FALSE; node.next.len()]);
+        let (steps, busy) = (Vec::new(), Vec::new());
+        let mut node_trace =
+            Self { id, circuit, node, inbox, open, steps, memory, busy, done: Lit::TRUE };
+        for (at, entry) in excerpt.entries(id) {
+            cancel.check()?;
+            node_trace.add(rules, excerpt, at, entry, astray);
+        }
+        Ok(node_trace)
+    }
+
+    pub(super) fn source<'b>(&self, input: &'b Input) -> Source<'b> {
+        match input {
+            Input::Phase(phases) => Source::Phase(phases),
+            Input::Receipt(slot) => Source::Slot(*slot),
+            Input::Memory(cell) => match self.open.get(*cell) {
+                None => Source::Memory(*cell),
+                Some(slot) => slot.map_or(Source::Nothing, Source::Slot),
+            },
+        }
+    }
+
+    /// The memory cells that are no open facts, and what sets each.
+    pub(super) fn cells(&self) -> impl Iterator<Item = (usize, Signal)> + use<'a> {
+        self.node.next.iter().copied().enumerate().skip(self.open.len())
+    }
+
+    fn add(
+        &mut self,
+        rules: &mut Rules,
+        excerpt: &Excerpt<'_>,
+        at: StepId,
+        entry: &'a Entry,
+        astray: Lit,
+    ) {
+        let (node, causal) = (self.node, excerpt.semantics == Semantics::Causal);
+        let is_switched = excerpt.form == Form::Relaxed && !entry.is_blank();
+        let switch = |rules: &mut Rules| if is_switched { rules.choose([]) } else { Lit::TRUE };
+        let receipt = |&(fact, _): &(&Fact, _)| {
+            let logged = entry.received.as_ref().map(|all| all.binary_search(fact).is_ok());
+            let received = match logged.filter(|_| excerpt.form != Form::Relaxed) {
+                Some(logged) if causal || !logged => Lit::constant(logged),
+                _ if causal => rules.choose([]),
+                _ => rules.atom(),
+            };
+            Receipt { fact: fact.clone(), received, charged: switch(rules) }
+        };
+        let receipts = self.inbox.iter().map(receipt).collect_vec();
+
+        let observed = node.facts.iter().filter(|(fact, _)| {
+            entry.facts.is_some() && excerpt.log.observed.contains(&fact.relation)
+        });
+        let roots = (self.cells().map(|(_, next)| next).chain([node.past_max_int]))
+            .chain(node.sends.iter().map(|(_, send)| *send))
+            .chain(observed.clone().map(|(_, signal)| *signal));
+        let (mut frame, phase) = (Frame::default(), node.clock.phase(self.steps.len()));
+        frame.extend(rules, &node.gates, roots, |_, input| match self.source(input) {
+            Source::Phase(phases) => Lit::constant(phases[phase]),
+            Source::Memory(cell) => self.memory[cell],
+            Source::Slot(slot) => receipts[slot].received,
+            Source::Nothing => Lit::FALSE,
+        });
+
+        let mut claims = Vec::new();
+        if let Some(logged) = &entry.received {
+            let possible = receipts.iter().map(|one| (&one.fact, one.received)).sorted_unstable();
+            claims.extend(same(possible, logged.iter().filter(|fact| excerpt.covers(fact))));
+        }
+        if let Some(logged) = &entry.facts {
+            let possible = observed.map(|(fact, signal)| (fact, frame.get(*signal)));
+            claims.extend(same(possible, logged.iter().filter(|fact| excerpt.covers(fact))));
+        }
+        if let Some(logged) = &entry.sent {
+            let channel = |id: ChannelId| &self.circuit.channels[id];
+            let possible = (node.sends.iter())
+                .map(|&(id, send)| ((channel(id).to, &channel(id).fact), frame.get(send)));
+            let logged = logged.iter().filter(|one| excerpt.covers(&one.fact));
+            claims.extend(same(possible, logged.map(|one| (one.to, &one.fact))));
+        }
+
+        let done = if causal { rules.atom() } else { Lit::TRUE };
+        let passes = frame.get(node.past_max_int);
+        match excerpt.form {
+            Form::Exact | Form::Tentative => rules.forbid([passes, done]),
+            Form::Relaxed => rules.allow(astray, [passes, done]),
+        }
+        // A step whose receipts are not logged may get a fact that the circuit does not know.
+        let confused = rules.choose([astray, Lit::constant(entry.received.is_none())]);
+        let undisturbed = rules.define([[!confused], [astray]]);
+        let before = self.steps.last().map_or(Lit::FALSE, |step| step.adrift);
+        let adrift = rules.define([[before, Lit::TRUE], [confused, Lit::TRUE], [passes, astray]]);
+        let taken = if excerpt.form == Form::Tentative { rules.choose([]) } else { Lit::TRUE };
+        let heeded = switch(rules);
+        claims.iter().for_each(|claim| rules.forbid([taken, heeded, !adrift, !*claim]));
+
+        if excerpt.goes_on(self.id) && causal && at.time >= excerpt.log.length(self.id) {
+            let ticks = !node.clock.has_settled(self.steps.len())
+                || phase != node.clock.phase(self.steps.len() + 1);
+            let changes = self.cells().flat_map(|(cell, next)| {
+                let (old, new) = (self.memory[cell], frame.get(next));
+                [[old, !new], [!old, new]]
+            });
+            let sends = node.sends.iter().map(|(_, send)| [frame.get(*send), Lit::TRUE]);
+            let busy = rules.define(changes.chain(sends).chain([[Lit::constant(ticks); 2]]));
+            // Being busy is a condition, and no cause.
+            self.busy.push(!rules.all([!busy]));
+        }
+        self.cells().for_each(|(cell, next)| self.memory[cell] = frame.get(next));
+        let needs = vec![std::mem::replace(&mut self.done, done), taken, undisturbed];
+        let atoms = StepAtoms { at, done, heeded, claims, receipts };
+        self.steps.push(Step { entry, atoms, frame, needs, adrift });
+    }
+
+    pub(super) fn finish(self, rules: &mut Rules, form: Form) -> Vec<StepAtoms> {
+        rules.forbid([!self.done, Lit::constant(form != Form::Tentative)]);
+        for step in self.steps.iter().filter(|step| step.atoms.done != Lit::TRUE) {
+            rules.rule(step.atoms.done, step.needs.iter().copied());
+        }
+        self.steps.into_iter().map(|step| step.atoms).collect()
+    }
+}
+
+/// The literals that all hold just if, of what is `possible`, exactly the `logged` holds. Both are
+/// sorted.
+fn same<T: Ord>(
+    possible: impl Iterator<Item = (T, Lit)>,
+    logged: impl Iterator<Item = T>,
+) -> impl Iterator<Item = Lit> {
+    let claims = possible.merge_join_by(logged, |(one, _), other| one.cmp(other));
+    let claims = claims.map(|pair| match pair {
+        EitherOrBoth::Both((_, lit), _) => lit,
+        EitherOrBoth::Left((_, lit)) => !lit,
+        EitherOrBoth::Right(_) => Lit::FALSE,
+    });
+    claims.filter(|claim| *claim != Lit::TRUE)
+}

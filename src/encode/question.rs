@@ -1,0 +1,60 @@
+//! What an encoding is asked.
+
+use crate::model::trace::{Faults, Semantics};
+use crate::program::{Program, PropertyId};
+
+/// What all questions of one analysis share.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bounds {
+    pub(crate) horizon: usize,
+    /// At most `i32::MAX`.
+    pub(crate) max_int: u32,
+    pub(crate) per_node: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Question {
+    pub(crate) semantics: Semantics,
+    /// Only lassos have faults.
+    pub(crate) faults: Faults,
+    pub(crate) goal: Goal,
+}
+
+impl Question {
+    /// With `faults` if the goal is judged on lassos, and otherwise with none.
+    pub(crate) fn new(program: &Program, semantics: Semantics, faults: Faults, goal: Goal) -> Self {
+        let faults = if goal.on_lassos(program) { faults } else { Faults::default() };
+        Self { semantics, faults, goal }
+    }
+}
+
+/// Which windows are wanted. Unless a mishap is the goal, they have none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Goal {
+    /// Lassos, told apart by their outputs.
+    Outputs,
+    /// Prefixes, told apart by their traces.
+    Prefixes,
+    /// One that satisfies the property's body.
+    Property(PropertyId),
+    /// One on which the property's own arithmetic fails.
+    PropertyArithmetic(PropertyId),
+    /// One in which a rule's arithmetic fails, and no value passes `max_int`.
+    Arithmetic,
+    /// One in which a value passes `max_int`.
+    PastMaxInt,
+}
+
+impl Goal {
+    pub(crate) fn property(self) -> Option<PropertyId> {
+        match self {
+            Self::Property(id) | Self::PropertyArithmetic(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn on_lassos(self, program: &Program) -> bool {
+        self == Self::Outputs
+            || self.property().is_some_and(|id| program.properties()[id].mode.on_lassos())
+    }
+}

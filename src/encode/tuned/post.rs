@@ -1,0 +1,110 @@
+//! The sends and receipts of one channel, as every precision needs them.
+
+use super::Shape;
+use super::node_trace::{NodeTrace, Step};
+use crate::asp::{Lit, Rules, Vertex};
+use crate::data::{NodeId, PerNode};
+use crate::ground::Channel;
+use crate::program::OFTEN;
+
+/// A message that may be sent.
+#[derive(Clone, Debug)]
+pub(super) struct Dispatch {
+    pub(super) from: NodeId,
+    pub(super) time: usize,
+    pub(super) vertex: Vertex,
+    pub(super) looping: Lit,
+    pub(super) lost: Lit,
+    /// It is sent, and is free to arrive.
+    pub(super) travels: Lit,
+    /// That it arrives at each step of the addressee. Empty in a relaxation.
+    pub(super) arrivals: Vec<Lit>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Receipt {
+    pub(super) received: Lit,
+    pub(super) live: Lit,
+    pub(super) looping: Lit,
+    pub(super) vertex: Vertex,
+}
+
+#[derive(Debug)]
+pub(super) struct Post {
+    pub(super) to: NodeId,
+    /// By sender, then by step.
+    pub(super) dispatches: Vec<Dispatch>,
+    pub(super) receipts: Vec<Receipt>,
+    /// It is a lasso, and the addressee has not crashed.
+    pub(super) fair: Lit,
+    pub(super) sent_in_loop: Lit,
+    pub(super) received_in_loop: Lit,
+    pub(super) ample: Lit,
+}
+
+impl Post {
+    pub(super) fn new(
+        rules: &mut Rules,
+        shape: Shape,
+        channel: &Channel,
+        loose: bool,
+        node_traces: &PerNode<NodeTrace<'_>>,
+    ) -> Self {
+        let mut dispatches = Vec::new();
+        for &(from, signal) in &channel.senders {
+            let losable =
+                Lit::constant(shape.is_lasso() && shape.faults.lose > 0 && from != channel.to);
+            for (time, step) in node_traces[from].steps.iter().enumerate() {
+                let sent = rules.all([step.live, step.frame.get(signal)]);
+                if sent != Lit::FALSE {
+                    let lost = rules.choose([losable, sent, !step.looping]);
+                    let held_back = rules.all([node_traces[from].frozen, step.last]);
+                    let travels = rules.all([sent, !lost, !held_back]);
+                    let (vertex, looping, arrivals) = (step.vertex, step.looping, Vec::new());
+                    dispatches.push(Dispatch {
+                        from,
+                        time,
+                        vertex,
+                        looping,
+                        lost,
+                        travels,
+                        arrivals,
+                    });
+                }
+            }
+        }
+        let receipt = |step: &Step| {
+            let Step { live, looping, vertex, .. } = *step;
+            Receipt { received: step.receipts[channel.slot], live, looping, vertex }
+        };
+        let receipts: Vec<_> = node_traces[channel.to].steps.iter().map(receipt).collect();
+        let sent_in_loop = rules.define(dispatches.iter().map(|sent| [sent.travels, sent.looping]));
+        let received_in_loop = rules.define(receipts.iter().map(|at| [at.received, at.looping]));
+        let fair = if shape.is_lasso() { !node_traces[channel.to].crashed } else { Lit::FALSE };
+        let ample = match (shape.is_causal(), shape.is_lasso()) {
+            (false, true) if channel.free || loose => sent_in_loop,
+            (false, false) if loose => {
+                let senders = dispatches.chunk_by(|left, right| left.from == right.from);
+                let often =
+                    senders.map(|all| rules.at_least(OFTEN, all.iter().map(|one| one.travels)));
+                let often: Vec<_> = often.collect();
+                rules.any(often)
+            }
+            _ => Lit::FALSE,
+        };
+
+        rules.forbid([fair, sent_in_loop, !received_in_loop]);
+        // By lasso condition 3, a loop that is sent nothing cannot borrow either.
+        rules.forbid([received_in_loop, !sent_in_loop]);
+        Self { to: channel.to, dispatches, receipts, fair, sent_in_loop, received_in_loop, ample }
+    }
+
+    /// Lets the fact arrive at any step, where `cause` holds.
+    pub(super) fn may_arrive(&self, rules: &mut Rules, cause: Lit) {
+        self.receipts.iter().for_each(|at| rules.allow(at.received, [cause, at.live]));
+    }
+
+    pub(super) fn senders(&self) -> impl Iterator<Item = &[Dispatch]> {
+        self.dispatches.chunk_by(|left, right| left.from == right.from)
+    }
+}

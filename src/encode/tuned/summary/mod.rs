@@ -1,0 +1,194 @@
+//! A relaxation without a horizon. It says only whether each signal holds *ever*, and whether it
+//! *recurs* in a loop, and backs each such claim by a snapshot of one step. Only its
+//! [`Chronicle`] orders the steps of two nodes, and without that it has every SZ window.
+
+mod album;
+mod chronicle;
+mod latches;
+mod order;
+mod outline;
+mod possible;
+mod snapshot;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use self::album::Album;
+use self::chronicle::Chronicle;
+pub(crate) use self::outline::Outline;
+use self::snapshot::Source;
+use super::{OutputAtoms, View, pose};
+use crate::asp::{Lit, Rules};
+use crate::cancel::{CancelToken, Stop};
+use crate::data::{NodeId, PerNode};
+use crate::encode::Question;
+use crate::ground::{ChannelId, Circuit, Gate, GateId, Input, Signal};
+use crate::model::trace::Semantics;
+use crate::program::Mode;
+
+type Atoms = IndexMap<Signal, Lit, FxBuildHasher>;
+
+/// What is claimed of one part's signals. The atoms get their rules from its [`Album`].
+#[derive(Debug, Default)]
+struct Claims {
+    ever: Atoms,
+    recurs: Atoms,
+    /// At the node's last step.
+    last: Atoms,
+}
+
+struct Summary<'a> {
+    circuit: &'a Circuit,
+    outline: &'a Outline,
+    lasso: bool,
+    may_lose: bool,
+    alive: PerNode<Lit>,
+    frozen: PerNode<Lit>,
+    /// The parts that the goal depends on.
+    parts: IndexMap<(NodeId, usize), Claims, FxBuildHasher>,
+    /// For each channel, that it loses all that other nodes send on it.
+    lost: Vec<Lit>,
+    /// `None` under SZ.
+    chronicle: Option<Chronicle>,
+}
+
+/// Adds the rules of the summary, with the goal of `question`.
+pub(crate) fn summarise(
+    rules: &mut Rules,
+    circuit: &Circuit,
+    outline: &Outline,
+    question: Question,
+    per_node: bool,
+    cancel: &CancelToken,
+) -> Result<OutputAtoms, Stop> {
+    let Question { semantics, faults, goal } = question;
+    let lasso = goal.on_lassos(&circuit.program);
+    let may_crash = Lit::constant(lasso && faults.crash > 0);
+    let alive: PerNode<_> = circuit.nodes.iter().map(|_| !rules.choose([may_crash])).collect();
+    rules.require_at_most(faults.crash.min(alive.len() - 1), alive.iter().map(|alive| !*alive));
+    let frozen = circuit.nodes.iter().map(|_| rules.choose([Lit::constant(!lasso)])).collect();
+    let mut summary = Summary {
+        circuit,
+        outline,
+        lasso,
+        may_lose: faults.lose > 0,
+        alive,
+        frozen,
+        parts: IndexMap::default(),
+        lost: Vec::new(),
+        chronicle: (semantics == Semantics::Causal).then(Chronicle::default),
+    };
+    let atoms = pose(rules, circuit, &mut summary, goal, per_node);
+    summary.back_claims(rules, cancel)?;
+    rules.require_at_most(faults.lose, summary.lost);
+    Ok(atoms)
+}
+
+impl Summary<'_> {
+    fn back_claims(&mut self, rules: &mut Rules, cancel: &CancelToken) -> Result<(), Stop> {
+        // The sources of one part's inputs make claims on other parts.
+        let mut sources: PerNode<_> =
+            self.circuit.nodes.iter().map(snapshot::Sources::new).collect();
+        let mut opened = 0;
+        while let Some((&(node, part), _)) = self.parts.get_index(opened) {
+            cancel.check()?;
+            let part = &self.outline.0[node].parts[part];
+            for &(cell, _) in &part.cells {
+                sources[node].cells[cell] = self.cell(rules, node, cell);
+            }
+            for &(slot, gate) in &part.slots {
+                sources[node].slots[slot] =
+                    self.channel(rules, self.circuit.nodes[node].inbox[slot], gate);
+            }
+            opened += 1;
+        }
+        for (&(id, part), claims) in &self.parts {
+            let outline = &self.outline.0[id];
+            let scene = snapshot::Scene {
+                id,
+                node: &self.circuit.nodes[id],
+                outline,
+                part: &outline.parts[part],
+                sources: &sources[id],
+                alive: self.alive[id],
+                lasso: self.lasso,
+            };
+            Album::fill(rules, scene, claims, self.chronicle.as_mut(), cancel)?;
+        }
+        Ok(())
+    }
+
+    fn cell(&mut self, rules: &mut Rules, node: NodeId, cell: usize) -> Source {
+        let next = self.circuit.nodes[node].next[cell];
+        let ever = self.ever(rules, node, next);
+        if self.outline.0[node].latches[cell] {
+            return Source { ever, recurs: ever, lapses: !ever };
+        }
+        let [recurs, lapses] = [next, !next].map(|signal| self.recurs(rules, node, signal));
+        Source { ever, recurs, lapses }
+    }
+
+    fn channel(&mut self, rules: &mut Rules, id: ChannelId, receipt: GateId) -> Source {
+        let channel = &self.circuit.channels[id];
+        let alive = self.alive[channel.to];
+        let (received, lost) = (rules.atom(), rules.choose([Lit::constant(self.may_lose)]));
+        let (mut sends, mut looping) = (Vec::new(), Vec::new());
+        for &(from, signal) in &channel.senders {
+            let sent = self.ever(rules, from, signal);
+            rules.allow(received, [sent]);
+            sends.push(((from, signal.gate()), sent));
+            let travels = if from == channel.to { Lit::TRUE } else { !lost };
+            rules.forbid([Lit::constant(self.lasso), alive, sent, travels, !received]);
+            looping.push([alive, self.recurs(rules, from, signal)]);
+        }
+        self.lost.push(lost);
+        if let Some(chronicle) = &mut self.chronicle {
+            chronicle.deliver(rules, &sends, ((channel.to, receipt), received));
+        }
+        let recurs = rules.define(looping);
+        rules.forbid([recurs, !received]);
+        Source { ever: received, recurs, lapses: Lit::TRUE }
+    }
+
+    fn claims(&mut self, node: NodeId, signal: Signal) -> &mut Claims {
+        self.parts.entry((node, self.outline.0[node].part_of[signal.gate()])).or_default()
+    }
+
+    fn ever(&mut self, rules: &mut Rules, node: NodeId, signal: Signal) -> Lit {
+        if !self.outline.0[node].may_hold(signal) {
+            return Lit::FALSE;
+        }
+        *self.claims(node, signal).ever.entry(signal).or_insert_with(|| rules.atom())
+    }
+
+    fn recurs(&mut self, rules: &mut Rules, node: NodeId, signal: Signal) -> Lit {
+        let (circuit, alive) = (&self.circuit.nodes[node], self.alive[node]);
+        let possible = match circuit.gates.get(signal.gate()) {
+            Gate::Input(Input::Phase(phases)) => (0..circuit.clock.phases)
+                .any(|at| circuit.clock.has_settled(at) && phases[at] != signal.is_negated()),
+            _ => self.outline.0[node].may_hold(signal),
+        };
+        if !self.lasso || !possible {
+            return Lit::FALSE;
+        }
+        *self.claims(node, signal).recurs.entry(signal).or_insert_with(|| rules.choose([alive]))
+    }
+}
+
+impl View for Summary<'_> {
+    fn read(&mut self, rules: &mut Rules, mode: Mode, node: NodeId, signal: Signal) -> Lit {
+        match mode {
+            Mode::Ever => self.ever(rules, node, signal),
+            Mode::Recurring => self.recurs(rules, node, signal),
+            Mode::Now => {
+                let claims = self.claims(node, signal);
+                let at_end = *claims.last.entry(signal).or_insert_with(|| rules.choose([]));
+                rules.all([self.frozen[node], at_end])
+            }
+            Mode::Finally => {
+                let lapses = self.recurs(rules, node, !signal);
+                rules.all([self.alive[node], !lapses])
+            }
+        }
+    }
+}

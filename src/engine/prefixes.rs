@@ -1,0 +1,62 @@
+//! Lists the distinct traces of prefixes.
+
+use std::ops::ControlFlow;
+
+use super::{Search, SearchError, literal};
+use crate::asp::{Lit, Rules};
+use crate::data::Time;
+use crate::encode::tuned::{Precision, Shape, Window, pose};
+use crate::encode::{Goal, Question};
+use crate::ground::Circuit;
+use crate::model::trace::{Faults, Semantics, Trace};
+use crate::solver::Solver;
+
+impl Search {
+    /// Shows `visit` one replayed prefix for each trace, until it breaks.
+    pub(crate) fn prefixes(
+        &self,
+        semantics: Semantics,
+        mut visit: impl FnMut(Trace) -> ControlFlow<()>,
+    ) -> Result<(), SearchError> {
+        let question = Question { semantics, faults: Faults::default(), goal: Goal::Prefixes };
+        let confirmed = |trace: Trace| self.confirm(question, &trace).map(|()| visit(trace));
+        match &self.circuit {
+            Some(circuit) => self.paired_prefixes(circuit, question, confirmed),
+            None => literal::enumerate(self, question, confirmed),
+        }
+    }
+
+    fn paired_prefixes(
+        &self,
+        circuit: &Circuit,
+        question: Question,
+        mut visit: impl FnMut(Trace) -> Result<ControlFlow<()>, SearchError>,
+    ) -> Result<(), SearchError> {
+        let (program, horizon) = (self.program(), self.bounds.horizon);
+        let mut rules = Rules::default();
+        let shape = Shape::new(program, question, horizon, Precision::Paired);
+        let mut window = Window::new(&mut rules, circuit, shape, &self.cancel)?;
+        pose(&mut rules, circuit, &mut window, question.goal, false);
+        // With nothing to project on, clingo would tell all models apart.
+        rules.project(Lit::TRUE);
+        for (id, node) in circuit.nodes.iter_enumerated() {
+            for (_, signal) in
+                node.facts.iter().filter(|(fact, _)| program.signature(fact.relation).derived)
+            {
+                self.cancel.check()?;
+                for time in (0..horizon).map(Time::new) {
+                    let holds = window.holds(&mut rules, id, time, *signal);
+                    rules.project(holds);
+                }
+            }
+        }
+        let mut result = Ok(());
+        Solver::new(rules, &self.cancel)?.enumerate(|model| {
+            visit(window.trace(|lit| model[lit])).unwrap_or_else(|error| {
+                result = Err(error);
+                ControlFlow::Break(())
+            })
+        })?;
+        result
+    }
+}

@@ -1,0 +1,208 @@
+//! Finds every instance of a reactive rule that could hold within the horizon.
+//!
+//! Negation is ignored, except of what the clock decides. Each fact keeps the first step at which
+//! it could hold: one later after an inductive rule, and 0 after a message, as clocks are local.
+//! That is what ends the search for a rule such as `n(i + 1)@next <- n(i)`.
+
+use std::collections::VecDeque;
+
+use fixedbitset::FixedBitSet;
+use index_vec::IndexVec;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher;
+
+use super::Context;
+use super::head::{Group, Yield};
+use super::join::{Instance, Matched};
+use super::table::{FactId, Table};
+use super::ticking::{self, Ticking};
+use crate::cancel::Stop;
+use crate::data::{Fact, NodeId, PerNode};
+use crate::ground::Clock;
+use crate::program::{RuleId, RuleKind};
+
+/// All that one node could hold and derive.
+pub(super) struct Domain<'a> {
+    pub(super) clock: Clock,
+    pub(super) table: Table<'a>,
+    /// The phases in which each of the table's first facts holds whatever is received.
+    pub(super) ticking: IndexVec<FactId, FixedBitSet>,
+    pub(super) bad_arithmetic: FixedBitSet,
+    pub(super) past_max_int: FixedBitSet,
+    pub(super) instances: IndexMap<(RuleId, Matched), Instance, FxBuildHasher>,
+    /// The instances of each group of a rule with aggregates.
+    pub(super) groups: IndexMap<(RuleId, Group), Members, FxBuildHasher>,
+    first_step: IndexVec<FactId, usize>,
+}
+
+pub(super) struct Members {
+    pub(super) instances: Vec<usize>,
+    first_step: usize,
+}
+
+impl<'a> Domain<'a> {
+    fn new(context: &'a Context<'_>, ticking: Ticking) -> Self {
+        let Ticking { clock, facts, bad_arithmetic, past_max_int } = ticking;
+        let mut table = Table::new(&context.layout);
+        let ticking: IndexVec<_, _> =
+            facts.into_iter().map(|(fact, phases)| (table.insert(fact), phases).1).collect();
+        let first_step = ticking.iter().map(|phases| phases.minimum().unwrap_or(0)).collect();
+        let (instances, groups) = Default::default();
+        Self { clock, table, ticking, bad_arithmetic, past_max_int, instances, groups, first_step }
+    }
+
+    /// The phases that the clock's literals leave to an instance, and a fact that is always there
+    /// leaves none to one that negates it.
+    pub(super) fn phases(
+        &self,
+        context: &Context<'_>,
+        rule: RuleId,
+        instance: &Instance,
+    ) -> FixedBitSet {
+        let mut phases = FixedBitSet::with_capacity(self.clock.phases);
+        phases.insert_range(..);
+        for fact in instance.matched.iter().filter(|fact| !self.is_reactive(context, **fact)) {
+            phases.intersect_with(&self.ticking[*fact]);
+        }
+        let blockers = context.plans[rule].blockers(&self.table, instance);
+        blockers
+            .filter_map(|fact| self.ticking.get(fact))
+            .for_each(|held| phases.difference_with(held));
+        phases
+    }
+
+    pub(super) fn is_reactive(&self, context: &Context<'_>, fact: FactId) -> bool {
+        context.reactive.contains(&self.table.fact(fact).relation)
+    }
+
+    pub(super) fn is_cut_short(&self, context: &Context<'_>) -> bool {
+        self.late_facts(context.horizon).next().is_some()
+    }
+
+    /// The facts that cannot hold before `step`.
+    pub(super) fn late_facts(&self, step: usize) -> impl Iterator<Item = &Fact> {
+        let facts = self.table.facts().filter(move |(id, _)| self.first_step[*id] >= step);
+        facts.map(|(_, fact)| fact)
+    }
+
+    fn is_certain(&self, context: &Context<'_>, rule: RuleId, instance: &Instance) -> bool {
+        let always = |fact: &FactId| self.ticking.get(*fact).is_some_and(FixedBitSet::is_full);
+        context.plans[rule].body.negative.is_empty() && instance.matched.iter().all(always)
+    }
+}
+
+pub(super) fn explore<'a>(context: &'a Context<'a>) -> Result<PerNode<Domain<'a>>, Stop> {
+    let domain = |node| Ok(Domain::new(context, ticking::run(context, node)?));
+    let domains = context.program.nodes().iter().map(domain).collect::<Result<_, Stop>>()?;
+    let mut explorer =
+        Explorer { context, domains, fresh: VecDeque::new(), changed: IndexSet::default() };
+    for node in context.program.nodes().indices() {
+        context.open.iter().for_each(|fact| explorer.offer(node, fact.clone(), 0));
+        for rule in context.program.rules().indices().filter(|rule| context.is_reactive(*rule)) {
+            explorer.fire(node, rule, None)?;
+        }
+    }
+    while !explorer.fresh.is_empty() || !explorer.changed.is_empty() {
+        while let Some((node, fact)) = explorer.fresh.pop_front() {
+            let table = &mut explorer.domains[node].table;
+            table.publish(fact);
+            for (rule, position) in context.triggers(table.fact(fact).relation) {
+                explorer.fire(node, rule, Some((position, fact)))?;
+            }
+        }
+        for (node, group) in std::mem::take(&mut explorer.changed) {
+            explorer.aggregate(node, group)?;
+        }
+    }
+    Ok(explorer.domains)
+}
+
+struct Explorer<'a> {
+    context: &'a Context<'a>,
+    domains: PerNode<Domain<'a>>,
+    /// Facts that are new, or could hold sooner than was thought.
+    fresh: VecDeque<(NodeId, FactId)>,
+    /// Groups of which the same is true of a member.
+    changed: IndexSet<(NodeId, usize), FxBuildHasher>,
+}
+
+impl Explorer<'_> {
+    fn fire(
+        &mut self,
+        node: NodeId,
+        id: RuleId,
+        seed: Option<(usize, FactId)>,
+    ) -> Result<(), Stop> {
+        let context = self.context;
+        let rule = &context.program.rules()[id];
+        for instance in context.plans[id].join(&self.domains[node].table, seed, context.cancel)? {
+            let domain = &mut self.domains[node];
+            let Some(first_phase) = domain.phases(context, id, &instance).minimum() else {
+                continue;
+            };
+            let step = instance
+                .matched
+                .iter()
+                .map(|fact| domain.first_step[*fact])
+                .fold(first_phase, usize::max);
+            let group = Group::of(rule, &instance);
+            let (at, earlier) =
+                domain.instances.insert_full((id, instance.matched.clone()), instance);
+            match group {
+                None => {}
+                Some(group) if rule.head.has_aggregate() => {
+                    let entry = domain.groups.entry((id, group));
+                    self.changed.insert((node, entry.index()));
+                    let members =
+                        entry.or_insert(Members { instances: Vec::new(), first_step: step });
+                    members.instances.extend(earlier.is_none().then_some(at));
+                    members.first_step = members.first_step.min(step);
+                }
+                Some(group) => {
+                    self.derive(node, id, group.complete(rule, [], context.max_int), step)
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn aggregate(&mut self, node: NodeId, at: usize) -> Result<(), Stop> {
+        let (context, domain) = (self.context, &self.domains[node]);
+        let Some(((id, group), members)) = domain.groups.get_index(at) else { return Ok(()) };
+        let (id, rule, step) = (*id, &context.program.rules()[*id], members.first_step);
+        let instances = members.instances.iter().map(|at| &domain.instances[*at]);
+        let instances: Vec<_> = instances.map(|i| (i, domain.is_certain(context, id, i))).collect();
+        for result in group.possible_yields(rule, &instances, context.max_int, context.cancel)? {
+            self.derive(node, id, result, step);
+        }
+        Ok(())
+    }
+
+    fn derive(&mut self, node: NodeId, rule: RuleId, result: Yield, step: usize) {
+        let Yield::Fact { fact, addressee } = result else { return };
+        let program = self.context.program;
+        let (to, step) = match program.rules()[rule].kind {
+            RuleKind::Deductive => (Some(node), step),
+            RuleKind::Inductive => (Some(node), step + 1),
+            RuleKind::Asynchronous { .. } => (addressee.and_then(|to| program.node_id(to)), 0),
+        };
+        let Some(to) = to else { return };
+        let known = self.domains[to].first_step.len();
+        self.offer(to, fact, step);
+        if self.domains[to].first_step.len() > known {
+            self.context.count(rule, 1);
+        }
+    }
+
+    fn offer(&mut self, node: NodeId, fact: Fact, step: usize) {
+        let domain = &mut self.domains[node];
+        let id = domain.table.name(fact);
+        if id == domain.first_step.next_idx() {
+            domain.first_step.push(self.context.horizon);
+        }
+        if step < domain.first_step[id] {
+            domain.first_step[id] = step;
+            self.fresh.push_back((node, id));
+        }
+    }
+}

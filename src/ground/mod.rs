@@ -1,0 +1,156 @@
+//! Each node's step as a Boolean circuit over the facts that it could ever hold.
+//!
+//! The program is grounded once, without time. The tuned encodings copy these gates for each step
+//! that they need, and the simulator evaluates them. No code is shared with the interpreter.
+
+mod builder;
+mod clock;
+mod counts;
+mod depth;
+mod gate;
+mod grounder;
+mod influence;
+mod playback;
+
+use index_vec::IndexVec;
+
+pub(crate) use self::builder::Builder;
+pub(crate) use self::clock::Clock;
+pub(crate) use self::counts::FactCounts;
+pub(crate) use self::gate::{Gate, GateId, Gates, Input, Signal, Values, all};
+pub(crate) use self::grounder::unrolling::{Held, Unroller};
+pub(crate) use self::grounder::{Channels, Lateness, free_channels, lateness};
+pub(crate) use self::influence::Influence;
+pub(crate) use self::playback::{NodeSchedule, Schedule};
+use crate::cancel::{CancelToken, Stop};
+use crate::data::{Fact, NodeId, PerNode};
+use crate::program::{Program, PropertyId};
+
+index_vec::define_index_type! {
+    pub(crate) struct ChannelId = u32;
+}
+
+/// A whole network. It is exact for every window within the horizon that it was built for.
+#[derive(Debug)]
+pub(crate) struct Circuit {
+    pub(crate) program: Program,
+    pub(crate) nodes: PerNode<NodeCircuit>,
+    pub(crate) channels: IndexVec<ChannelId, Channel>,
+    pub(crate) queries: IndexVec<PropertyId, Query>,
+}
+
+/// One step of one node: from its phase, memory and receipts to its facts, next memory and sends.
+#[derive(Debug)]
+pub(crate) struct NodeCircuit {
+    pub(crate) gates: Gates,
+    pub(crate) clock: Clock,
+    /// What [`Input::Memory`] reads at the next step. Memory that no message can influence is in
+    /// the clock instead.
+    pub(crate) next: Vec<Signal>,
+    /// The channel that [`Input::Receipt`] reads.
+    pub(crate) inbox: Vec<ChannelId>,
+    /// Sorted by addressee, then by fact.
+    pub(crate) sends: Vec<(ChannelId, Signal)>,
+    /// The facts of the relations that head a rule or that a property reads. Sorted.
+    pub(crate) facts: Vec<(Fact, Signal)>,
+    pub(crate) bad_arithmetic: Signal,
+    pub(crate) past_max_int: Signal,
+    /// The horizon has kept out a fact that a later step could hold.
+    pub(crate) cut_short: bool,
+}
+
+/// An addressee and a fact that could be sent to it.
+#[derive(Debug)]
+pub(crate) struct Channel {
+    pub(crate) to: NodeId,
+    pub(crate) fact: Fact,
+    /// Its place in the addressee's inbox.
+    pub(crate) slot: usize,
+    pub(crate) senders: Vec<(NodeId, Signal)>,
+    /// No send on it rests on a receipt from it, so under SZ it is ample once it is sent in a loop.
+    pub(crate) free: bool,
+}
+
+/// The ground instances of a property's body, each a conjunction over the view.
+#[derive(Debug, Default)]
+pub(crate) struct Query {
+    pub(crate) matches: Vec<Vec<Reading>>,
+    /// The instances whose arithmetic fails.
+    pub(crate) failures: Vec<Vec<Reading>>,
+}
+
+/// That a node's fact is in the view, or is not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Reading {
+    pub(crate) node: NodeId,
+    pub(crate) fact: Signal,
+    pub(crate) present: bool,
+}
+
+impl Circuit {
+    pub(crate) fn new(
+        program: &Program,
+        horizon: usize,
+        max_int: u32,
+        cancel: &CancelToken,
+    ) -> Result<Self, Stop> {
+        Self::with_open_input(program, &[], horizon, max_int, cancel)
+    }
+
+    /// As [`Self::new`], and adds to `counts` the facts that each rule makes.
+    pub(crate) fn counting(
+        program: &Program,
+        horizon: usize,
+        max_int: u32,
+        cancel: &CancelToken,
+        counts: &FactCounts,
+    ) -> Result<Self, Stop> {
+        grounder::ground(program, &[], horizon, max_int, cancel, Some(counts))
+    }
+
+    /// A circuit for every way to give the `open` facts to the nodes. They are the first memory
+    /// cells of each node, in order, and keep the values that they start with.
+    pub(crate) fn with_open_input(
+        program: &Program,
+        open: &[Fact],
+        horizon: usize,
+        max_int: u32,
+        cancel: &CancelToken,
+    ) -> Result<Self, Stop> {
+        grounder::ground(program, open, horizon, max_int, cancel, None)
+    }
+
+    /// Whether it is the same at every larger horizon, and nothing in it can go wrong with a value.
+    pub(crate) fn is_closed(&self) -> bool {
+        self.queries.iter().all(|query| query.failures.is_empty())
+            && self.nodes.iter().all(|node| {
+                !node.cut_short
+                    && node.clock.repeats_from.is_some()
+                    && [node.bad_arithmetic, node.past_max_int] == [Signal::FALSE; 2]
+            })
+    }
+
+    pub(crate) fn is_free(&self, to: NodeId, fact: &Fact) -> bool {
+        let mut inbox = self.nodes[to].inbox.iter().map(|id| &self.channels[*id]);
+        inbox.any(|channel| channel.free && channel.fact == *fact)
+    }
+
+    /// The number of wires, which is what one step of every node costs.
+    pub(crate) fn size(&self) -> usize {
+        self.nodes.iter().map(NodeCircuit::size).sum()
+    }
+
+    /// Each node's facts of output relations.
+    pub(crate) fn outputs(&self) -> impl Iterator<Item = (NodeId, &Fact, Signal)> {
+        let facts = self.nodes.iter_enumerated().flat_map(|(id, node)| {
+            node.facts.iter().map(move |(fact, signal)| (id, fact, *signal))
+        });
+        facts.filter(|(_, fact, _)| self.program.signature(fact.relation).output)
+    }
+}
+
+impl NodeCircuit {
+    pub(crate) fn size(&self) -> usize {
+        self.gates.wires() + self.next.len() + self.sends.len() + self.facts.len()
+    }
+}

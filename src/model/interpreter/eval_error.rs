@@ -1,0 +1,81 @@
+//! What can go wrong with values.
+
+use std::fmt;
+
+use crate::data::Value;
+use crate::program::Operator;
+use crate::syntax::Span;
+
+/// An instance of a rule or property that could not be evaluated, and so gave nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct EvalError {
+    /// The whole rule or property.
+    pub(crate) span: Span,
+    pub(crate) kind: EvalErrorKind,
+    /// The values at fault, such as `2147483647 + 1`.
+    pub(crate) detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum EvalErrorKind {
+    Overflow,
+    DivisionByZero,
+    /// Arithmetic on a string.
+    NotANumber,
+    /// A limit of ours, where the others are errors of the program.
+    PastMaxInt,
+}
+
+/// A [`EvalError`] that is not yet put into words.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Failure {
+    Operation(EvalErrorKind, Value, Operator, Value),
+    Summand(Value),
+    Total(i64),
+    PastMaxInt(i32),
+}
+
+impl Failure {
+    fn kind(self) -> EvalErrorKind {
+        match self {
+            Self::Operation(kind, ..) => kind,
+            Self::Summand(_) => EvalErrorKind::NotANumber,
+            Self::Total(_) => EvalErrorKind::Overflow,
+            Self::PastMaxInt(_) => EvalErrorKind::PastMaxInt,
+        }
+    }
+
+    pub(super) fn at(self, span: Span) -> EvalError {
+        EvalError { span, kind: self.kind(), detail: self.to_string() }
+    }
+
+    /// Adds this to `mishaps`, unless one of its kind is there for `span`.
+    pub(super) fn record(self, span: Span, eval_errors: &mut Vec<EvalError>) {
+        if !eval_errors.iter().any(|known| known.span == span && known.kind == self.kind()) {
+            eval_errors.push(self.at(span));
+        }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Operation(_, left, operator, right) => {
+                write!(out, "{left} {} {right}", symbol(operator))
+            }
+            Self::Summand(value) => write!(out, "a sum over {value}"),
+            Self::Total(total) => write!(out, "a sum of {total}"),
+            Self::PastMaxInt(number) => write!(out, "{number}"),
+        }
+    }
+}
+
+fn symbol(operator: Operator) -> &'static str {
+    match operator {
+        Operator::Add => "+",
+        Operator::Sub => "-",
+        Operator::Mul => "*",
+        Operator::Div => "/",
+        Operator::Mod => "mod",
+    }
+}

@@ -1,0 +1,165 @@
+//! Runs a plan: finds the valuations of a body.
+
+use std::iter::Chain;
+use std::ops::ControlFlow;
+
+use index_vec::index_vec;
+
+use super::eval_error::Failure;
+use super::plan::{Column, Level, Plan, Probe, Test};
+use super::table::{Database, Given, Rows, Slot};
+use super::valuation::{Valuation, compare, evaluate};
+use crate::data::Tuple;
+
+/// The facts that a body reads. No fact is both given and in one of the databases.
+#[derive(Clone, Copy)]
+pub(super) struct Scope<'a> {
+    pub(super) given: &'a Given,
+    /// What positive atoms read besides.
+    pub(super) positive: &'a Database,
+    /// What negated atoms read besides.
+    pub(super) negative: &'a Database,
+}
+
+type Candidates<'a> = Chain<Rows<'a>, Rows<'a>>;
+
+impl<'a> Scope<'a> {
+    pub(super) fn new(given: &'a Given, held: &'a Database) -> Self {
+        Self { given, positive: held, negative: held }
+    }
+
+    fn is_empty(self, slot: Slot) -> bool {
+        self.given[slot].len() + self.positive[slot].len() == 0
+    }
+
+    /// The rows for one loop. An undefined key is passed over, so it selects them all.
+    fn candidates(self, probe: &Probe, valuation: &Valuation) -> Candidates<'a> {
+        let (given, held) = (&self.given[probe.slot], &self.positive[probe.slot]);
+        let all = || given.since(0).chain(held.since(0));
+        probe.rows(self.given, self.positive, valuation).unwrap_or_else(all)
+    }
+
+    fn recent(self, slot: Slot, start: usize) -> Candidates<'a> {
+        let given = &self.given[slot];
+        given.since(given.len()).chain(self.positive[slot].since(start))
+    }
+
+    fn passes(
+        self,
+        tests: &[Test],
+        valuation: &mut Valuation,
+        failure: &mut Option<Failure>,
+    ) -> bool {
+        tests.iter().all(|test| match test {
+            Test::Bind(binding) => {
+                valuation[binding.target] = evaluate(&binding.value, valuation, failure);
+                true
+            }
+            Test::Compare(comparison) => {
+                let left = evaluate(&comparison.left, valuation, failure);
+                let right = evaluate(&comparison.right, valuation, failure);
+                left.zip(right)
+                    .is_none_or(|(left, right)| compare(left, comparison.comparator, right))
+            }
+            Test::Absent(probe) => {
+                let rows = probe.rows(self.given, self.negative, valuation);
+                rows.is_none_or(|mut rows| rows.next().is_none())
+            }
+        })
+    }
+}
+
+impl Probe {
+    /// The rows with this key, the given ones first; `None` if the key is undefined.
+    pub(super) fn rows<'a>(
+        &self,
+        given: &'a Given,
+        held: &'a Database,
+        valuation: &Valuation,
+    ) -> Option<Candidates<'a>> {
+        let key = self.key.iter().map(|expr| evaluate(expr, valuation, &mut None));
+        let key: Tuple = key.collect::<Option<_>>()?;
+        let given = given[self.slot].lookup(self.access, &key);
+        Some(given.chain(held[self.slot].lookup(self.access, &key)))
+    }
+}
+
+impl Level {
+    fn matches(&self, row: &Tuple, valuation: &mut Valuation) -> bool {
+        self.columns.iter().zip(row).all(|(column, &value)| match *column {
+            Column::Bind(var) => {
+                valuation[var] = Some(value);
+                true
+            }
+            Column::SameAs(var) => valuation[var] == Some(value),
+            Column::Is(constant) => constant == value,
+            Column::Skip => true,
+        })
+    }
+}
+
+impl Plan {
+    /// Visits each valuation that no literal refutes, with the cause if a part of it is undefined.
+    /// With `since`, the outermost loop reads only the rows that were added from that position on.
+    pub(super) fn run(
+        &self,
+        scope: Scope<'_>,
+        since: Option<usize>,
+        mut visit: impl FnMut(&Valuation, Option<Failure>) -> ControlFlow<()>,
+    ) {
+        if self.levels.iter().any(|level| scope.is_empty(level.probe.slot)) {
+            return;
+        }
+        let mut valuation = index_vec![None; self.variables];
+        let mut failure = None;
+        if !scope.passes(&self.tests, &mut valuation, &mut failure) {
+            return;
+        }
+        // The open loops, each with the failure from before it. A stack of our own, since a body
+        // may be long.
+        let mut loops = Vec::new();
+        loop {
+            if let Some(Level { probe, .. }) = self.levels.get(loops.len()) {
+                let rows = match since {
+                    Some(start) if loops.is_empty() => scope.recent(probe.slot, start),
+                    _ => scope.candidates(probe, &valuation),
+                };
+                loops.push((Some(rows), failure));
+            } else if visit(&valuation, failure).is_break() {
+                return;
+            } else {
+                loops.truncate(self.settled);
+            }
+            match self.advance(scope, &mut loops, &mut valuation) {
+                Some(so_far) => failure = so_far,
+                None => return,
+            }
+        }
+    }
+
+    /// Moves the innermost loop that has one to its next fitting row, and gives the failure so far.
+    fn advance(
+        &self,
+        scope: Scope<'_>,
+        loops: &mut Vec<(Option<Candidates<'_>>, Option<Failure>)>,
+        valuation: &mut Valuation,
+    ) -> Option<Option<Failure>> {
+        loop {
+            let level = &self.levels[loops.len().checked_sub(1)?];
+            let (rows, earlier) = loops.last_mut()?;
+            let Some(row) = rows.as_mut().and_then(Iterator::next) else {
+                loops.pop();
+                continue;
+            };
+            if level.matches(row, valuation) {
+                if level.once {
+                    *rows = None;
+                }
+                let mut failure = *earlier;
+                if scope.passes(&level.tests, valuation, &mut failure) {
+                    return Some(failure);
+                }
+            }
+        }
+    }
+}

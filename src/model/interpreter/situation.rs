@@ -1,0 +1,47 @@
+//! The facts at one step of a trace, with the input that a trace does not list.
+
+use super::facts_of;
+use crate::data::{Fact, Pattern};
+use crate::model::trace::{StepId, Trace};
+use crate::program::Program;
+
+/// One step of a trace whose lanes are the program's nodes.
+#[derive(Clone, Copy)]
+pub(crate) struct Situation<'a> {
+    pub(crate) program: &'a Program,
+    pub(crate) trace: &'a Trace,
+    pub(crate) at: StepId,
+}
+
+impl<'a> Situation<'a> {
+    /// The facts that hold here and match `pattern`.
+    pub(crate) fn matching(self, pattern: &Pattern) -> impl Iterator<Item = &'a Fact> {
+        let timed = (!self.program.signature(pattern.relation).derived).then(|| self.timed());
+        let facts = self.candidates(pattern).iter().chain(timed.into_iter().flatten());
+        facts.filter(|fact| pattern.matches(fact))
+    }
+
+    pub(crate) fn holds(self, pattern: &Pattern) -> bool {
+        self.matching(pattern).next().is_some()
+    }
+
+    /// The facts that are given at this step alone.
+    pub(crate) fn timed(self) -> impl Iterator<Item = &'a Fact> {
+        let timed = &self.program.nodes()[self.at.node].timed;
+        let later = &timed[timed.partition_point(|(time, _)| *time < self.at.time)..];
+        later.iter().take_while(move |(time, _)| *time == self.at.time).map(|(_, fact)| fact)
+    }
+
+    /// The listed facts that agree with `pattern` up to its first `_`.
+    pub(super) fn candidates(self, pattern: &Pattern) -> &'a [Fact] {
+        let listed = match self.program.signature(pattern.relation).derived {
+            true => &self.trace[self.at].facts,
+            false => &self.program.nodes()[self.at.node].facts,
+        };
+        let key: Vec<_> = pattern.args.iter().map_while(|arg| *arg).collect();
+        let order = |fact: &Fact| fact.args.iter().take(key.len()).cmp(&key);
+        let facts = facts_of(listed, pattern.relation);
+        let rest = &facts[facts.partition_point(|fact| order(fact).is_lt())..];
+        &rest[..rest.partition_point(|fact| order(fact).is_eq())]
+    }
+}

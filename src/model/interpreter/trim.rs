@@ -1,0 +1,220 @@
+//! Shortens a witness, within a fixed effort.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::step::sorted;
+use super::{EvalErrorKind, Interpreter, Replayed};
+use crate::data::{NodeId, Time};
+use crate::model::trace::{Arrival, Faults, NodeTrace, Step, StepId, Trace};
+use crate::syntax::Span;
+
+/// The steps, facts and messages of all candidates together.
+const EFFORT: usize = 200_000;
+
+/// A big trace still gets the tries that pay most: those that drop its idle steps.
+const LEAST_TRIES: usize = 2;
+
+impl Interpreter {
+    /// A trace no longer than `trace` that passes its replay with no further mishap or fault, and
+    /// satisfies `keep`. It is `trace` itself if none is found, or if `trace` fails its replay.
+    pub(crate) fn trim(
+        &self,
+        trace: Trace,
+        faults: Faults,
+        keep: impl Fn(&Trace) -> bool,
+    ) -> Trace {
+        let Ok(replayed) = self.replay(&trace, faults) else { return trace };
+        let effort = EFFORT.max(LEAST_TRIES * size(&trace));
+        let eval_errors = kinds(&replayed);
+        let mut trimmer =
+            Trimmer { interpreter: self, faults, keep: &keep, eval_errors, effort, best: trace };
+        // A solver may leave a receipt on an ample channel without the sender that the trace has.
+        let mut paired = trimmer.best.clone();
+        if paired.pair() && trimmer.is_witness(&paired) {
+            trimmer.best = paired;
+        }
+        loop {
+            let before = trimmer.best.clone();
+            trimmer.drop_idle_steps();
+            trimmer.drop_stretches();
+            trimmer.merge_steps();
+            trimmer.drop_receipts();
+            if trimmer.best == before || trimmer.effort == 0 {
+                return trimmer.best;
+            }
+        }
+    }
+
+    /// Sets all facts and messages from the receipts. A message stays lost if its step lost it.
+    pub(crate) fn evaluate(&self, trace: &mut Trace) {
+        for (node, node_trace) in trace.node_traces.iter_mut_enumerated() {
+            let mut memory = Vec::new();
+            for (time, step) in node_trace.steps.iter_mut_enumerated() {
+                let mut transition = self.step(node, time, &memory, &step.received);
+                for lost in step.sent.iter().filter(|message| message.arrives == Arrival::Lost) {
+                    let sent = &mut transition.sent;
+                    if let Ok(at) = sent.binary_search_by(|new| new.channel().cmp(&lost.channel()))
+                    {
+                        sent[at].arrives = Arrival::Lost;
+                    }
+                }
+                (step.facts, step.sent, memory) =
+                    (transition.facts, transition.sent, transition.memory);
+            }
+        }
+    }
+}
+
+struct Trimmer<'a> {
+    interpreter: &'a Interpreter,
+    faults: Faults,
+    keep: &'a dyn Fn(&Trace) -> bool,
+    eval_errors: BTreeSet<(Span, EvalErrorKind)>,
+    effort: usize,
+    best: Trace,
+}
+
+impl Trimmer<'_> {
+    /// Applies `edit` to each of `nodes`, and keeps the result if it is still a witness.
+    fn attempt(&mut self, nodes: &[NodeId], edit: impl Fn(&mut NodeTrace)) -> bool {
+        if self.effort == 0 {
+            return false;
+        }
+        self.effort = self.effort.saturating_sub(size(&self.best));
+        let mut candidate = self.best.clone();
+        let lasso = candidate.is_lasso();
+        for &node in nodes {
+            let node_trace = &mut candidate.node_traces[node];
+            edit(node_trace);
+            let crashed = lasso && node_trace.loop_start.is_none();
+            if node_trace.steps.is_empty() && !crashed {
+                node_trace.steps.push(Step::default());
+            }
+        }
+        if candidate == self.best {
+            return false;
+        }
+        self.interpreter.evaluate(&mut candidate);
+        let accepted = candidate.pair() && self.is_witness(&candidate);
+        if accepted {
+            self.best = candidate;
+        }
+        accepted
+    }
+
+    fn is_witness(&self, candidate: &Trace) -> bool {
+        let replayed = self.interpreter.replay(candidate, self.faults);
+        replayed.is_ok_and(|replayed| kinds(&replayed).is_subset(&self.eval_errors))
+            && (self.keep)(candidate)
+    }
+
+    /// All nodes together, since they may need each other's messages, and then each alone.
+    fn parties(&self) -> Vec<Vec<NodeId>> {
+        let nodes = self.best.node_traces.indices();
+        std::iter::once(nodes.clone().collect())
+            .chain(nodes.map(|node| vec![node]))
+            .dedup()
+            .collect()
+    }
+
+    fn longest(&self, nodes: &[NodeId]) -> usize {
+        nodes.iter().map(|&node| self.best.node_traces[node].steps.len()).max().unwrap_or(0)
+    }
+
+    fn drop_idle_steps(&mut self) {
+        for nodes in self.parties() {
+            // A silent step like the one before it is surely idle; any silent step may be.
+            let edit = |surely: bool| {
+                move |node_trace: &mut NodeTrace| {
+                    let steps = &node_trace.steps.raw;
+                    let repeats = |at: usize| steps[at].facts == steps[at - 1].facts;
+                    let idle = |at: usize| {
+                        at > 0 && steps[at].received.is_empty() && (!surely || repeats(at))
+                    };
+                    let idle = (0..steps.len()).map(idle).collect_vec();
+                    remove(node_trace, |at| idle[at]);
+                }
+            };
+            if !self.attempt(&nodes, edit(false)) {
+                self.attempt(&nodes, edit(true));
+            }
+        }
+    }
+
+    /// Drops runs of steps, long ones first and from the end, so that effects go before causes.
+    fn drop_stretches(&mut self) {
+        let halves = |&length: &usize| (length > 1).then(|| length.div_ceil(2));
+        for length in std::iter::successors(Some(self.best.horizon().div_ceil(2)), halves) {
+            for nodes in self.parties() {
+                for end in (1..=self.longest(&nodes)).rev().step_by(length) {
+                    let stretch: Range<_> = end.saturating_sub(length)..end;
+                    self.attempt(&nodes, |node_trace| {
+                        remove(node_trace, |at| stretch.contains(&at))
+                    });
+                }
+            }
+        }
+        for nodes in self.parties() {
+            while self.attempt(&nodes, roll_back) {}
+        }
+    }
+
+    fn merge_steps(&mut self) {
+        for node in self.best.node_traces.indices() {
+            for later in (1..self.longest(&[node])).rev() {
+                self.attempt(&[node], |node_trace| {
+                    let both = node_trace.steps.raw[later - 1..=later]
+                        .iter()
+                        .flat_map(|step| &step.received);
+                    node_trace.steps[later - 1].received = sorted(both.cloned());
+                    remove(node_trace, |at| at == later);
+                });
+            }
+        }
+    }
+
+    fn drop_receipts(&mut self) {
+        let steps = self.best.steps().map(|(at, _)| at).sorted().rev();
+        for at @ StepId { node, time } in steps {
+            if self.best[at].received.len() > 1 {
+                self.attempt(&[node], |node_trace| node_trace.steps[time].received.clear());
+            }
+            for position in (0..self.best[at].received.len()).rev() {
+                self.attempt(&[node], |node_trace| {
+                    drop(node_trace.steps[time].received.remove(position))
+                });
+            }
+        }
+    }
+}
+
+/// Removes steps. A loop that loses all its steps moves to the last step that is left.
+fn remove(node_trace: &mut NodeTrace, doomed: impl Fn(usize) -> bool) {
+    let kept = (0..node_trace.steps.len()).filter(|&at| !doomed(at)).collect_vec();
+    if let Some(start) = &mut node_trace.loop_start {
+        *start = Time::new(
+            kept.partition_point(|&at| at < start.index()).min(kept.len().saturating_sub(1)),
+        );
+    }
+    node_trace.steps =
+        kept.into_iter().map(|at| std::mem::take(&mut node_trace.steps[at])).collect();
+}
+
+/// Starts the loop one step earlier, which works if the stem ends as the loop does.
+fn roll_back(node_trace: &mut NodeTrace) {
+    if let Some(start) = node_trace.loop_start.filter(|start| start.index() > 0) {
+        node_trace.loop_start = Some(start - 1);
+        node_trace.steps.pop();
+    }
+}
+
+fn size(trace: &Trace) -> usize {
+    trace.steps().map(|(_, step)| 1 + step.facts.len() + step.sent.len()).sum()
+}
+
+fn kinds(replayed: &Replayed) -> BTreeSet<(Span, EvalErrorKind)> {
+    replayed.eval_errors.iter().map(|(_, eval_error)| (eval_error.span, eval_error.kind)).collect()
+}

@@ -1,0 +1,121 @@
+//! Ways to address and walk the steps and messages of a trace.
+
+use std::ops::{Index, IndexMut};
+
+use rustc_hash::FxHashMap;
+
+use super::{Arrival, Faults, Message, NodeTrace, Step, Trace};
+use crate::data::{Fact, NodeId, PerNode, PerStep, Text, Time, Value};
+
+/// One step of one node. Steps sort by time, then by node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct StepId {
+    pub(crate) time: Time,
+    pub(crate) node: NodeId,
+}
+
+impl Message {
+    pub(crate) fn channel(&self) -> (NodeId, &Fact) {
+        (self.to, &self.fact)
+    }
+
+    /// The step at which it arrives, if it does.
+    pub(crate) fn arrival(&self) -> Option<StepId> {
+        match self.arrives {
+            Arrival::At(time) => Some(StepId { node: self.to, time }),
+            Arrival::InFlight | Arrival::Lost => None,
+        }
+    }
+}
+
+impl NodeTrace {
+    pub(crate) fn new(node: Text) -> Self {
+        Self { node, steps: PerStep::new(), loop_start: None }
+    }
+}
+
+impl Index<StepId> for Trace {
+    type Output = Step;
+
+    fn index(&self, at: StepId) -> &Step {
+        &self.node_traces[at.node].steps[at.time]
+    }
+}
+
+impl IndexMut<StepId> for Trace {
+    fn index_mut(&mut self, at: StepId) -> &mut Step {
+        &mut self.node_traces[at.node].steps[at.time]
+    }
+}
+
+impl Trace {
+    pub(crate) fn name(&self, node: NodeId) -> Value {
+        Value::Str(self.node_traces[node].node)
+    }
+
+    /// Only a lasso tells a crashed node from a slow one.
+    pub(crate) fn crashes(&self, node: NodeId) -> bool {
+        self.node_traces[node].loop_start.is_none() && self.is_lasso()
+    }
+
+    /// How many messages are lost, and how many nodes crash.
+    pub(crate) fn faults(&self) -> Faults {
+        Faults {
+            lose: self.messages().filter(|(_, message)| message.arrives == Arrival::Lost).count(),
+            crash: self.node_traces.indices().filter(|&node| self.crashes(node)).count(),
+        }
+    }
+
+    pub(crate) fn in_loop(&self, at: StepId) -> bool {
+        self.node_traces[at.node].loop_start.is_some_and(|start| start <= at.time)
+    }
+
+    /// The same node's next step, if the trace has it.
+    pub(crate) fn after(&self, at: StepId) -> Option<StepId> {
+        let time = at.time + 1;
+        (time < self.node_traces[at.node].steps.next_idx()).then_some(StepId { time, ..at })
+    }
+
+    /// All steps, node by node.
+    pub(crate) fn steps(&self) -> impl Iterator<Item = (StepId, &Step)> {
+        self.node_traces.iter_enumerated().flat_map(|(node, node_trace)| {
+            node_trace
+                .steps
+                .iter_enumerated()
+                .map(move |(time, step)| (StepId { node, time }, step))
+        })
+    }
+
+    /// All messages, each with the step that sends it.
+    pub(crate) fn messages(&self) -> impl Iterator<Item = (StepId, &Message)> {
+        self.steps().flat_map(|(at, step)| step.sent.iter().map(move |message| (at, message)))
+    }
+
+    /// The messages that arrive: from where, to where, and what.
+    pub(crate) fn deliveries(&self) -> impl Iterator<Item = (StepId, StepId, &Fact)> {
+        self.messages()
+            .filter_map(|(from, message)| Some((from, message.arrival()?, &message.fact)))
+    }
+
+    /// `value` for each step.
+    pub(crate) fn per_step<T: Clone>(&self, value: T) -> PerNode<PerStep<T>> {
+        self.node_traces
+            .iter()
+            .map(|node_trace| vec![value.clone(); node_trace.steps.len()].into())
+            .collect()
+    }
+
+    /// The trace with its lanes in the order of `names`, as a trace that was read from a file needs
+    /// before it meets its program. `None` unless those are exactly its nodes.
+    pub(crate) fn with_nodes(mut self, names: impl IntoIterator<Item = Text>) -> Option<Self> {
+        let ids: FxHashMap<_, _> = names.into_iter().zip((0..).map(NodeId::new)).collect();
+        let new_id = self.node_traces.iter().map(|node_trace| ids.get(&node_trace.node).copied());
+        let new_id: PerNode<_> = new_id.collect::<Option<_>>()?;
+        self.node_traces.sort_by_key(|node_trace| ids[&node_trace.node]);
+        for step in self.node_traces.iter_mut().flat_map(|node_trace| &mut node_trace.steps) {
+            step.sent.iter_mut().for_each(|message| message.to = new_id[message.to]);
+            step.sent.sort_unstable();
+        }
+        (ids.len() == new_id.len()).then_some(self)
+    }
+}

@@ -1,0 +1,88 @@
+//! Whether `pre` implies `post` at the end of every causal lasso of a Molly program.
+//!
+//! The judge reads only what lassos end with, so one lasso for each distinct ending decides it.
+
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use super::Note;
+use super::inquiry::Inquiry;
+use crate::encode::{Goal, Question};
+use crate::engine::{Query, Search, Tally};
+use crate::model::interpreter::EvalErrorKind;
+use crate::model::trace::{Output, Semantics, Trace};
+use crate::program::{Assertion, Program};
+use crate::query::{Error, Options, no_lasso};
+
+/// Endings are sought in growing batches, so that an early counterexample spares the rest.
+const FIRST_BATCH: usize = 8;
+
+impl Inquiry {
+    /// Settles `tally` with a lasso that fails, or with none. A note says why it is left open.
+    pub(super) fn assertion(
+        &self,
+        search: &Search,
+        assertion: &Assertion,
+        tally: &Tally,
+    ) -> Result<Option<Note>, Error> {
+        let max_int = search.bounds().max_int;
+        let options = Options { per_node: true, max_int: Some(max_int), ..self.options.clone() };
+        let endings = options.search(
+            &assertion.observed,
+            search.cancel().clone(),
+            Arc::clone(&self.profiler),
+        )?;
+        let question = Question {
+            semantics: Semantics::Causal,
+            faults: options.faults(),
+            goal: Goal::Outputs,
+        };
+        let (mut query, mut owes) = (Query::new(question, FIRST_BATCH), false);
+        loop {
+            let batch = Tally::default();
+            let ended = endings.find(&query, &batch);
+            let batch = batch.take();
+            let by = batch.settled_by.unwrap_or_default();
+            for (ending, lasso) in batch.witnesses {
+                let lasso = unobserved(lasso, &self.program);
+                let judgement = search.interpreter().judge(&lasso, assertion);
+                match judgement.eval_error {
+                    Some(eval_error) if eval_error.kind == EvalErrorKind::PastMaxInt => {
+                        let (semantics, rule) = (Semantics::Causal, eval_error.span);
+                        return Ok(Some(Note::PastMaxInt { semantics, rule, max_int }));
+                    }
+                    Some(eval_error) => return Err(Error::arithmetic(&self.program, &eval_error)),
+                    None if judgement.unmet.is_some() => {
+                        search.confirm(question, &lasso)?;
+                        tally.add(Output::default(), lasso, by);
+                        return Ok(None);
+                    }
+                    None => owes |= judgement.owes,
+                }
+                query.besides.push(ending);
+            }
+            ended?;
+            if batch.exhausted && owes {
+                tally.exhaust(by);
+                return Ok(None);
+            } else if batch.exhausted && !query.besides.is_empty() {
+                return Ok(Some(Note::Vacuous));
+            } else if batch.exhausted {
+                // A time that the judge reads must lie in the stem, which the horizon may not allow.
+                let note = no_lasso::explain(&assertion.observed, options.horizon, search.cancel());
+                return Ok(Some(note?));
+            }
+            query.most *= 4;
+        }
+    }
+}
+
+/// The lasso of `protocol` itself, without the facts that were added to observe it.
+fn unobserved(mut lasso: Trace, protocol: &Program) -> Trace {
+    for step in lasso.node_traces.iter_mut().flat_map(|node_trace| &mut node_trace.steps) {
+        step.facts.retain(|fact| protocol.relations().contains_key(&fact.relation));
+    }
+    lasso
+}

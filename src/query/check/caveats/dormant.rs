@@ -1,0 +1,104 @@
+//! Finds the rules that can fire at no step within the horizon.
+//!
+//! A rule can fire exactly if `#sometimes` holds of its body. Runs settle that for most rules, and
+//! the solver is asked only about the rest.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::cancel::CancelToken;
+use crate::data::Relation;
+use crate::encode::{Goal, Question};
+use crate::engine::{Profiler, Search};
+use crate::model::interpreter::Interpreter;
+use crate::model::trace::{Faults, Semantics, Trace};
+use crate::program::{Program, Property, Requirement, RuleId};
+use crate::query::Options;
+use crate::query::check::{Note, Report, Verdict};
+
+/// The note is worth this many of the search's units, shared among the rules.
+const EFFORT: usize = 200_000;
+
+pub(super) fn note(
+    interpreter: &Interpreter,
+    runs: &[Trace],
+    options: &Options,
+    cancel: &CancelToken,
+) -> Option<Note> {
+    let program = interpreter.program();
+    let (open, starved) = fed(program);
+    let mut dormant = starved.clone();
+    let probe = |id: RuleId| (id, Property::firing(&program.rules()[id]));
+    let mut open: Vec<_> = open.into_iter().map(probe).collect();
+    let strike = |trace: &Trace| {
+        open.retain(|(_, probe)| interpreter.satisfies(trace, probe).found.is_none());
+        open.is_empty() || cancel.check().is_err()
+    };
+    if !runs.iter().any(strike) {
+        let (rules, probes): (Vec<_>, Vec<_>) = open.into_iter().unzip();
+        let refuted =
+            refuted(&program.with_properties(probes), options, cancel).unwrap_or_default();
+        dormant.extend(rules.into_iter().zip(refuted).filter_map(|(id, no)| no.then_some(id)));
+    }
+    // `#persist` has nothing to keep only if the rules for its relation are dormant too.
+    dormant.retain(|&id| !program.quote(program.rules()[id].span).starts_with('#'));
+    // Molly's dialect adds helper rules, which have the place of the rule that they serve.
+    dormant.retain(|&id| !program.rules()[id].head.relation.is_auxiliary());
+    dormant.sort_unstable();
+    let all_starved = dormant.iter().all(|rule| starved.contains(rule));
+    let note = if all_starved { Note::Starved } else { Note::Dormant };
+    (!dormant.is_empty()).then(|| note(dormant))
+}
+
+/// Drops the rules that fire in an SZ-model which fails the check. The report shows them at work.
+pub(super) fn drop_shown(notes: &mut Vec<Note>, report: &Report) {
+    let fails = report.tolerant == Verdict::No && report.required.contains(&Requirement::Tolerant);
+    let Some([_, sz]) = report.counterexample.as_ref().filter(|_| fails) else { return };
+    let program = &report.program;
+    notes.retain_mut(|note| {
+        let Note::Dormant(rules) = note else { return true };
+        // A property derives nothing, so no bound on values applies.
+        let interpreter = Interpreter::new(program, u32::MAX);
+        rules.retain(|&rule| {
+            let probe = Property::firing(&program.rules()[rule]);
+            interpreter.satisfies(&sz.witness, &probe).found.is_none()
+        });
+        !rules.is_empty()
+    });
+}
+
+/// For each property, whether little effort proves that no prefix satisfies it.
+fn refuted(program: &Program, options: &Options, cancel: &CancelToken) -> Option<Vec<bool>> {
+    let profiler = Arc::new(Profiler::new(|_| {}));
+    let search =
+        Search::tuned(program, options.bounds(program).ok()?, cancel.clone(), profiler).ok()?;
+    let effort = EFFORT / program.properties().len();
+    let refuted = program.properties().indices().map(|id| {
+        let goal = Goal::Property(id);
+        let question = Question { semantics: Semantics::Causal, faults: Faults::default(), goal };
+        search.refutes(question, effort).unwrap_or(false)
+    });
+    Some(refuted.collect())
+}
+
+/// The rules whose positive atoms all read relations that could have a fact, and the others.
+fn fed(program: &Program) -> (Vec<RuleId>, Vec<RuleId>) {
+    let given = program.nodes().iter().flat_map(|node| {
+        let firsts = node.facts.chunk_by(|a, b| a.relation == b.relation).map(|facts| &facts[0]);
+        firsts.chain(node.timed.iter().map(|(_, fact)| fact))
+    });
+    let mut inhabited: BTreeSet<Relation> = given.map(|fact| fact.relation).collect();
+    let (mut fed, mut starved) = (Vec::new(), program.rules().indices().collect::<Vec<_>>());
+    loop {
+        let known = fed.len();
+        fed.extend(starved.extract_if(.., |&mut id| {
+            let rule = &program.rules()[id];
+            let fed = rule.body.positive.iter().all(|atom| inhabited.contains(&atom.relation));
+            inhabited.extend(fed.then_some(rule.head.relation));
+            fed
+        }));
+        if fed.len() == known {
+            return (fed, starved);
+        }
+    }
+}

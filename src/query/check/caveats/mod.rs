@@ -1,0 +1,145 @@
+//! Notes that keep a reader from taking a true verdict for more than it says.
+
+mod disagreement;
+mod dormant;
+pub(super) mod restless;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::{Note, Report, Verdict, Witnessed};
+use crate::cancel::{CancelToken, supervise};
+use crate::model::interpreter::Interpreter;
+use crate::model::trace::{Faults, NodeTrace, Step, Trace};
+use crate::program::RuleKind;
+use crate::query::Options;
+use crate::syntax::Dialect;
+
+/// The time for notes after deepening, which uses up all that there is.
+const AFTER_DEEPENING: Duration = Duration::from_millis(500);
+
+/// At most this many random runs are looked at, with this many steps, facts and messages in all.
+const RANDOM_RUNS: u64 = 16;
+const RANDOM_SIZE: usize = 10_000;
+
+/// The notes on a finished report. Stopped work gives fewer, never wrong ones.
+pub(super) fn of(report: &Report, options: &Options) -> Vec<Note> {
+    // A Molly program keeps each node's own input in its outputs, and asks for agreement in `post`.
+    let may_differ = report.program.dialect() == Dialect::Molly;
+    let seen = if may_differ { None } else { seen_disagreement(report, options) };
+    let sole = report.causal.listed.first().filter(|_| report.consistent == Verdict::Yes);
+    let usual = sole.filter(|found| {
+        seen.is_none()
+            && !may_differ
+            && !report.per_node
+            && report.program.nodes().len() > 1
+            && !found.output.entries().is_empty()
+    });
+    let emptiness = sole.and_then(|found| emptiness(report, found));
+    let mut notes = Vec::from_iter([seen, transience(report), emptiness].into_iter().flatten());
+    if rests_on_horizon(report) {
+        notes.extend(searched(report, usual.map(|found| found.witness.clone()), options));
+    }
+    dormant::drop_shown(&mut notes, report);
+    notes
+}
+
+/// The notes that need more runs than the report has.
+fn searched(report: &Report, usual: Option<Trace>, options: &Options) -> Vec<Note> {
+    let (program, horizon) = (report.program.clone(), report.horizon);
+    let mut runs: Vec<_> = causal_witnesses(report).cloned().collect();
+    let is_bounded = !report.bounded.is_empty();
+    let mut limits = options.limits.clone();
+    if options.deepen {
+        limits.timeout = limits.timeout.map(|left| left.max(AFTER_DEEPENING));
+    }
+    let options = Options { horizon, ..options.clone() };
+    let notes = supervise(&limits, move |cancel| {
+        let interpreter = Interpreter::new(&program, options.max_int(&program));
+        add_random(&mut runs, &interpreter, horizon, &cancel);
+        let notes = [
+            usual.and_then(|run| disagreement::beyond(&interpreter, &run, &options, &cancel)),
+            dormant::note(&interpreter, &runs, &options, &cancel),
+            is_bounded.then(|| restless::note(&interpreter, &runs, horizon, &cancel)).flatten(),
+        ];
+        notes.into_iter().flatten().collect()
+    });
+    notes.unwrap_or_default()
+}
+
+/// Each run is taken to cost what the one before it did.
+pub(super) fn add_random(
+    runs: &mut Vec<Trace>,
+    interpreter: &Interpreter,
+    horizon: usize,
+    cancel: &CancelToken,
+) {
+    let mut spent = 0;
+    for seed in 0..RANDOM_RUNS {
+        spent += runs.last().map_or(0, |run| size(run) * horizon / run.horizon().max(1));
+        if spent > RANDOM_SIZE || cancel.check().is_err() {
+            return;
+        }
+        runs.push(interpreter.run(seed, horizon, Faults::default()).trace);
+    }
+}
+
+fn size(trace: &Trace) -> usize {
+    trace.steps().map(|(_, step)| 1 + step.facts.len() + step.sent.len()).sum()
+}
+
+/// Whether some verdict has no witness, so that a larger horizon could overturn it.
+fn rests_on_horizon(report: &Report) -> bool {
+    let mut properties = report.properties.iter();
+    report.consistent == Verdict::Yes
+        || properties.any(|judged| judged.holds != Verdict::Unknown && judged.witness.is_none())
+}
+
+pub(super) fn causal_witnesses(report: &Report) -> impl Iterator<Item = &Trace> {
+    let outputs = report.causal.listed.iter().map(|found| &found.witness);
+    outputs.chain(report.properties.iter().filter_map(|judged| judged.witness.as_ref()))
+}
+
+fn seen_disagreement(report: &Report, options: &Options) -> Option<Note> {
+    let lassos = causal_witnesses(report).filter(|trace| trace.is_lasso() && !report.per_node);
+    disagreement::among(report, &lassos.collect::<Vec<_>>(), options)
+}
+
+/// The one output is empty, though a fact of an output relation holds for a time.
+fn emptiness(report: &Report, sole: &Witnessed) -> Option<Note> {
+    sole.output.entries().is_empty().then_some(())?;
+    let mut facts = sole.witness.steps().flat_map(|(_, step)| &step.facts);
+    // Memory that goes round in the loop is meant to, and to keep it would stop that.
+    let (program, node_traces) = (&report.program, &sole.witness.node_traces);
+    let inductive = program.rules().iter().filter(|rule| rule.kind == RuleKind::Inductive);
+    let remembered: BTreeSet<_> = inductive.map(|rule| rule.head.relation).collect();
+    let recurring =
+        node_traces.iter().flat_map(looped).flat_map(|step| &step.facts).map(|fact| fact.relation);
+    let cycling: BTreeSet<_> = recurring.filter(|relation| remembered.contains(relation)).collect();
+    let fact = facts.find(|fact| {
+        program.signature(fact.relation).output && !cycling.contains(&fact.relation)
+    })?;
+    Some(Note::EmptyOutput(fact.clone()))
+}
+
+/// A fact that tells two outputs apart only because its node never takes a step without a message.
+fn transience(report: &Report) -> Option<Note> {
+    let (program, [left, right]) = (&report.program, report.counterexample.as_ref()?);
+    let persisted = program.rules().iter().filter(|rule| rule.kind == RuleKind::Inductive);
+    let persisted: Vec<_> = persisted.map(|rule| rule.head.relation).collect();
+    let is_output = |relation| program.signature(relation).output;
+    [(left, right), (right, left)].into_iter().find_map(|(has, lacks)| {
+        let mut own = has.witness.output_beyond(&lacks.output, is_output, report.per_node);
+        let (node, fact) = own.find(|&(node, fact)| {
+            !persisted.contains(&fact.relation)
+                && looped(&has.witness.node_traces[node]).all(|step| !step.received.is_empty())
+                && looped(&lacks.witness.node_traces[node])
+                    .any(|step| step.facts.binary_search(fact).is_ok())
+        })?;
+        Some(Note::Transient { fact: fact.clone(), node })
+    })
+}
+
+fn looped(node_trace: &NodeTrace) -> impl Iterator<Item = &Step> {
+    node_trace.loop_start.into_iter().flat_map(|start| &node_trace.steps[start..])
+}

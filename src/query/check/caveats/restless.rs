@@ -1,0 +1,97 @@
+//! Looks for a node that is still at work at the horizon, long after its last message.
+//!
+//! Any causal run stays a run if one node's later messages are left in flight. So each known run is
+//! cut at each receipt in the first half of the horizon, and the node goes on alone.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use crate::cancel::CancelToken;
+use crate::data::{Fact, NodeId, Relation, Time};
+use crate::model::interpreter::Interpreter;
+use crate::model::trace::Trace;
+use crate::program::RuleKind;
+use crate::query::check::Note;
+
+/// The steps and facts that are computed in all.
+const EFFORT: usize = 50_000;
+
+pub(in crate::query::check) fn note(
+    interpreter: &Interpreter,
+    runs: &[Trace],
+    horizon: usize,
+    cancel: &CancelToken,
+) -> Option<Note> {
+    let rules = interpreter.program().rules();
+    rules.iter().any(|rule| rule.kind == RuleKind::Inductive).then_some(())?;
+    let quiet = horizon.div_ceil(2);
+    let mut search =
+        Search { interpreter, horizon, quiet, cancel, effort: EFFORT, tried: BTreeSet::new() };
+    runs.iter().find_map(|trace| search.within(trace))
+}
+
+struct Search<'a> {
+    interpreter: &'a Interpreter,
+    horizon: usize,
+    /// The last steps, in which nothing is received.
+    quiet: usize,
+    cancel: &'a CancelToken,
+    effort: usize,
+    tried: BTreeSet<(NodeId, usize, Vec<Fact>)>,
+}
+
+impl Search<'_> {
+    fn spend(&mut self, amount: usize) -> Option<()> {
+        self.effort = self.effort.saturating_sub(amount);
+        (self.effort > 0 && self.cancel.check().is_ok()).then_some(())
+    }
+
+    fn step(
+        &mut self,
+        node: NodeId,
+        time: usize,
+        memory: &[Fact],
+        got: &[Fact],
+    ) -> Option<Vec<Fact>> {
+        let transition = self.interpreter.step(node, Time::new(time), memory, got);
+        self.spend(1 + transition.facts.len() + transition.sent.len())?;
+        Some(transition.memory)
+    }
+
+    fn within(&mut self, trace: &Trace) -> Option<Note> {
+        trace.node_traces.iter_enumerated().find_map(|(node, node_trace)| {
+            let mut memory = Vec::new();
+            let mut changing = self.alone(node, 0, memory.clone());
+            for (time, step) in node_trace.steps.iter().enumerate().take(self.horizon - self.quiet)
+            {
+                memory = self.step(node, time, &memory, &step.received)?;
+                if changing.is_none() && !step.received.is_empty() {
+                    changing = self.alone(node, time + 1, memory.clone());
+                }
+            }
+            Some(Note::Restless { node, relations: changing?, quiet: self.quiet })
+        })
+    }
+
+    /// The relations whose memory the last step changes, if nothing arrives from step `from` on.
+    /// Memory that comes round again has shown all that it will.
+    fn alone(&mut self, node: NodeId, from: usize, mut memory: Vec<Fact>) -> Option<Vec<Relation>> {
+        self.tried.insert((node, from, memory.clone())).then_some(())?;
+        let settled = self.interpreter.program().nodes()[node].earliest_loop();
+        let (mut before, mut seen) = (Vec::new(), BTreeSet::new());
+        for time in from..self.horizon {
+            if settled <= time {
+                seen.insert(memory.clone());
+            }
+            let next = self.step(node, time, &memory, &[])?;
+            before = std::mem::replace(&mut memory, next);
+            if seen.contains(&memory) {
+                return None;
+            }
+        }
+        let changed = before.iter().merge_join_by(&memory, Ord::cmp).filter(|pair| !pair.is_both());
+        let relations = changed.map(|fact| fact.into_left().relation).dedup().collect_vec();
+        (!relations.is_empty()).then_some(relations)
+    }
+}

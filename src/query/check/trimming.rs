@@ -1,0 +1,40 @@
+//! Shortens the witnesses that a reader will be shown.
+
+use super::{Report, Witnessed};
+use crate::model::interpreter::Interpreter;
+use crate::model::trace::{Semantics, Trace};
+use crate::query::compare::plainer;
+
+impl Report {
+    pub(super) fn trim(&mut self, max_int: u32) {
+        if self.counterexample.is_none()
+            && self.properties.iter().all(|judged| judged.witness.is_none())
+        {
+            return;
+        }
+        let (program, faults, per_node) = (&self.program, self.faults, self.per_node);
+        let interpreter = Interpreter::new(program, max_int);
+        for Witnessed { output, witness } in self.counterexample.iter_mut().flatten() {
+            let keeps_output = |trace: &Trace| {
+                trace.output(|relation| program.signature(relation).output, per_node) == *output
+            };
+            let trimmed = interpreter.trim(witness.clone(), faults, keeps_output);
+            *witness = plainer(&interpreter, trimmed, faults);
+            for (semantics, outputs) in
+                [(Semantics::Causal, &mut self.causal), (Semantics::Sz, &mut self.sz)]
+            {
+                if let Some(listed) =
+                    outputs.listed.iter_mut().find(|listed| listed.output == *output)
+                {
+                    listed.witness = Trace { semantics, node_traces: witness.node_traces.clone() };
+                }
+            }
+        }
+        for judged in &mut self.properties {
+            let property = &program.properties()[judged.property];
+            let satisfies = |trace: &Trace| interpreter.satisfies(trace, property).found.is_some();
+            judged.witness =
+                judged.witness.take().map(|witness| interpreter.trim(witness, faults, satisfies));
+        }
+    }
+}

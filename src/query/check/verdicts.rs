@@ -1,0 +1,154 @@
+//! From what an inquiry has found to verdicts. A yes needs every search behind it to have ended.
+
+use super::inquiry::{Inquiry, Side};
+use super::{Note, Outputs, PropertyVerdict, Report, Subject, Verdict, Witnessed, required};
+use crate::cancel::Stop;
+use crate::engine::{Found, Reliance};
+use crate::model::trace::{Semantics, Trace};
+use crate::program::{Claim, Property, PropertyId};
+
+impl Side {
+    pub(super) fn hides_nothing(&self) -> bool {
+        self.hidden.get() == Some(&None)
+    }
+}
+
+impl Inquiry {
+    /// Takes the findings. The witnesses are not trimmed yet.
+    pub(super) fn report(&self, stopped: Option<Stop>) -> Report {
+        let (causal, sz) = (self.causal.outputs.take(), self.sz.outputs.take());
+        let all_causal = causal.exhausted && self.causal.hides_nothing();
+        let all_sz = all_causal && sz.exhausted && self.sz.hides_nothing();
+        let consistent = match causal.witnesses.len() {
+            2.. => Verdict::No,
+            1 if all_causal => Verdict::Yes,
+            _ => Verdict::Unknown,
+        };
+        let tolerant = match consistent {
+            Verdict::No => Verdict::NotApplicable,
+            Verdict::Yes if !sz.witnesses.is_empty() => Verdict::No,
+            Verdict::Yes if all_sz && self.uncovered.get() == Some(&None) => Verdict::Yes,
+            _ => Verdict::Unknown,
+        };
+        let mut settled = Vec::new();
+        for (question, found, all) in [("causal", &causal, all_causal), ("SZ", &sz, all_sz)] {
+            let is_settled = all || found.ended && !found.exhausted;
+            let by = found.settled_by.filter(|_| is_settled);
+            settled.extend(by.map(|by| (format!("{question} outputs"), by)));
+        }
+        let mut bounded = Vec::new();
+        if consistent == Verdict::Yes && self.is_bounded(&causal) {
+            bounded.push(Subject::Consistent);
+        }
+        if tolerant == Verdict::Yes && (self.is_bounded(&causal) || self.is_bounded(&sz)) {
+            bounded.push(Subject::Tolerant);
+        }
+        let has_lasso = !causal.witnesses.is_empty();
+        let properties = self.judge_properties(has_lasso, &mut settled, &mut bounded);
+
+        let (causal, only_sz) = (witnessed(causal), witnessed(sz));
+        let differing = if consistent == Verdict::No {
+            causal.get(1)
+        } else {
+            only_sz.first().filter(|_| tolerant == Verdict::No)
+        };
+        let counterexample =
+            causal.first().zip(differing).map(|(one, other)| [one.clone(), other.clone()]);
+        let as_sz = |found: &Witnessed| Witnessed {
+            output: found.output.clone(),
+            witness: Trace {
+                semantics: Semantics::Sz,
+                node_traces: found.witness.node_traces.clone(),
+            },
+        };
+        let mut sz: Vec<_> = causal.iter().map(as_sz).chain(only_sz).collect();
+        if tolerant == Verdict::No {
+            // However short the list, it shows the counterexample.
+            sz.swap(0, 1);
+        }
+        Report {
+            program: self.program.clone(),
+            horizon: self.options.horizon,
+            per_node: self.options.per_node,
+            faults: self.options.faults(),
+            consistent,
+            tolerant,
+            causal: self.list(causal, all_causal),
+            sz: self.list(sz, all_sz),
+            counterexample,
+            properties,
+            required: required::of(&self.program, &self.options),
+            bounded,
+            notes: self.notes(tolerant),
+            stopped,
+            stats: self.profiler.stats(settled),
+        }
+    }
+
+    /// Whether a search that has ended could find more at a larger horizon.
+    fn is_bounded(&self, found: &Found) -> bool {
+        found.reliance > Reliance::Circuit || self.closed.get() != Some(&true)
+    }
+
+    fn list(&self, mut listed: Vec<Witnessed>, all: bool) -> Outputs {
+        let most =
+            if self.options.max_outputs == 0 { usize::MAX } else { self.options.max_outputs };
+        let truncated = listed.len() > most;
+        listed.truncate(most);
+        listed.sort_by(|left, right| left.output.cmp(&right.output));
+        Outputs { complete: all && !truncated, truncated, listed }
+    }
+
+    fn judge_properties(
+        &self,
+        has_lasso: bool,
+        settled: &mut Vec<(String, &'static str)>,
+        bounded: &mut Vec<Subject>,
+    ) -> Vec<PropertyVerdict> {
+        let judge =
+            |(id, property): (PropertyId, &Property)| {
+                let mut found = self.properties[id].take();
+                let witness = found.witnesses.pop().map(|(_, witness)| witness);
+                let has_none = found.exhausted
+                    && self.causal.hides_nothing()
+                    && (has_lasso || !property.mode.on_lassos());
+                let holds = match (property.claim, witness.is_some()) {
+                    (_, false) if !has_none => Verdict::Unknown,
+                    (Claim::Never, false) | (Claim::Sometimes, true) => Verdict::Yes,
+                    (Claim::Never, true) | (Claim::Sometimes, false) => Verdict::No,
+                };
+                settled.extend(found.settled_by.filter(|_| holds != Verdict::Unknown).map(|by| {
+                    (format!("the property on {}", self.program.cite(property.span)), by)
+                }));
+                if witness.is_none() && has_none && self.is_bounded(&found) {
+                    bounded.push(Subject::Property(id));
+                }
+                PropertyVerdict { property: id, holds, witness }
+            };
+        self.program.properties().iter_enumerated().map(judge).collect()
+    }
+
+    fn notes(&self, tolerant: Verdict) -> Vec<Note> {
+        let hidden =
+            [&self.causal, &self.sz].into_iter().find_map(|side| side.hidden.get()?.clone());
+        let mut notes: Vec<_> = self.no_lasso.get().cloned().into_iter().chain(hidden).collect();
+        notes.extend(
+            self.unjudged.get().cloned().flatten().filter(|_| self.no_lasso.get().is_none()),
+        );
+        notes.extend(self.uncovered.get().cloned().flatten());
+        let makes_finitely_many =
+            self.program.rules().iter().all(|rule| !rule.body.has_arithmetic());
+        if tolerant == Verdict::No
+            && self.program.is_positive()
+            && makes_finitely_many
+            && self.options.faults() == Default::default()
+        {
+            notes.push(Note::InconsistentBeyond);
+        }
+        notes
+    }
+}
+
+fn witnessed(found: Found) -> Vec<Witnessed> {
+    found.witnesses.into_iter().map(|(output, witness)| Witnessed { output, witness }).collect()
+}

@@ -1,0 +1,25 @@
+//! Many choices of arrivals give one trace. A reader should see the one with least to explain.
+
+use std::collections::BTreeSet;
+
+use crate::model::interpreter::Interpreter;
+use crate::model::trace::{Faults, Semantics, Trace};
+
+/// The same steps with messages in order, if fewer receipts then come from the future.
+pub(crate) fn plainer(interpreter: &Interpreter, trace: Trace, faults: Faults) -> Trace {
+    if trace.semantics == Semantics::Causal {
+        return trace;
+    }
+    let mut paired = trace.clone();
+    let better = paired.pair()
+        && oddities(&paired) < oddities(&trace)
+        && interpreter.replay(&paired, faults).is_ok();
+    if better { paired } else { trace }
+}
+
+/// The messages into the past, and the receipts that no step of the trace sends.
+fn oddities(trace: &Trace) -> usize {
+    let receipts: usize = trace.steps().map(|(_, step)| step.received.len()).sum();
+    let served: BTreeSet<_> = trace.deliveries().map(|(_, to, fact)| (to, fact)).collect();
+    trace.messages_into_past().count() + receipts - served.len()
+}

@@ -1,0 +1,17 @@
+//! One module for each question that can be asked of a program. None knows files or terminals.
+
+pub(crate) mod check;
+pub(crate) mod compare;
+pub(crate) mod difference;
+mod error;
+pub(crate) mod explain;
+pub(crate) mod models;
+pub(crate) mod no_lasso;
+mod options;
+pub(crate) mod setup;
+pub(crate) mod trial;
+
+pub use self::check::{Report, Verdict, check};
+pub use self::error::Error;
+pub(crate) use self::options::USUAL_HORIZON;
+pub use self::options::{Encoding, Options, Progress};

@@ -1,0 +1,135 @@
+//! What a caller may choose about an analysis.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::cancel::Limits;
+use crate::model::trace::Faults;
+use crate::program::{Program, Requirement};
+
+const NO_HORIZON: usize = usize::MAX;
+
+/// Where work starts when no horizon is given. Most small protocols come to rest within it.
+pub(crate) const USUAL_HORIZON: usize = 10;
+
+/// The bounds of an analysis, and how it is run. Start from [`Options::default`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The most steps that a node takes. The default, `usize::MAX`, sets no bound: [`check`](crate::query::check())
+    /// then starts at 10 and deepens while more steps could change a verdict, and all else takes 10.
+    pub horizon: usize,
+    /// Try ever larger horizons, up to `horizon`, until a required verdict fails or a limit is
+    /// reached. The report is that of the last horizon that was finished.
+    pub deepen: bool,
+    /// How the models are found. The answers do not depend on it.
+    pub encoding: Encoding,
+    /// How many searches may run side by side. The report does not depend on it.
+    pub threads: usize,
+    /// The most outputs to list for each semantics; 0 lists all. It never changes a verdict.
+    pub max_outputs: usize,
+    /// Whether an output keeps which node holds each fact.
+    pub per_node: bool,
+    /// How far values that could grow without end are followed. By default, nodes × horizon
+    /// beyond the largest constant.
+    pub max_int: Option<u32>,
+    /// How many messages may be lost.
+    pub lose: usize,
+    /// How many nodes may crash.
+    pub crash: usize,
+    /// When to give up.
+    pub limits: Limits,
+    /// Where to say what is being worked on.
+    pub progress: Progress,
+    /// The verdicts that decide [`Report::outcome`](crate::query::Report::outcome), in place of those
+    /// that the program names.
+    pub(crate) require: Option<Vec<Requirement>>,
+    /// Whether `check` looks for the notes that prevent a wrong reading.
+    pub(crate) caveats: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            horizon: NO_HORIZON,
+            deepen: false,
+            encoding: Encoding::Tuned,
+            threads: 1,
+            max_outputs: 16,
+            per_node: false,
+            max_int: None,
+            lose: 0,
+            crash: 0,
+            limits: Limits::default(),
+            progress: Progress::default(),
+            require: None,
+            caveats: true,
+        }
+    }
+}
+
+impl Options {
+    pub(crate) fn has_horizon(&self) -> bool {
+        self.horizon != NO_HORIZON
+    }
+
+    /// The same options, at the usual horizon if they have none.
+    pub(crate) fn bounded(&self) -> Self {
+        let horizon = if self.has_horizon() { self.horizon } else { USUAL_HORIZON };
+        Self { horizon, ..self.clone() }
+    }
+
+    pub(crate) fn faults(&self) -> Faults {
+        Faults { lose: self.lose, crash: self.crash }
+    }
+
+    /// How far this program's values are followed.
+    pub(crate) fn max_int(&self, program: &Program) -> u32 {
+        let max_int = self.max_int.unwrap_or_else(|| program.default_max_int(self.horizon));
+        max_int.min(i32::MAX.unsigned_abs())
+    }
+
+    /// The same options, with the time since `start` taken off the timeout.
+    pub(crate) fn remaining(&self, start: Instant) -> Self {
+        let timeout = self.limits.timeout.map(|all| all.saturating_sub(start.elapsed()));
+        Self { limits: Limits { timeout, ..self.limits.clone() }, ..self.clone() }
+    }
+}
+
+/// How the program is put to clingo.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// Witnesses from below and relaxations from above, until they meet.
+    Tuned,
+    /// pure(P) and pure_SZ(P) as the thesis writes them, with no shortcut. For small horizons.
+    Literal,
+}
+
+/// Receives a short line whenever the work turns to something new. The default discards it.
+#[derive(Clone)]
+pub struct Progress(Arc<dyn Fn(&str) + Send + Sync>);
+
+impl Progress {
+    /// `report` may be called from any thread.
+    pub fn new(report: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(report))
+    }
+
+    pub(crate) fn report(&self, activity: &str) {
+        (self.0)(activity);
+    }
+}
+
+impl Default for Progress {
+    fn default() -> Self {
+        Self::new(|_| {})
+    }
+}
+
+impl fmt::Debug for Progress {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("Progress")
+    }
+}

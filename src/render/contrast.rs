@@ -1,0 +1,83 @@
+//! Two traces side by side, and what sets them apart.
+
+use itertools::Itertools;
+
+use super::narration::{brief, place};
+use super::timeline::{self, Room};
+use super::{cause, layout, overtaking};
+use crate::model::trace::{IntoPast, Semantics, StepId, Trace};
+use crate::program::Program;
+use crate::query::compare::{Cause, first_difference};
+use crate::query::{Report, Verdict};
+use crate::syntax::counted;
+
+/// What two traces are called: at the head of a column, and in a sentence.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Labels<'a> {
+    pub(crate) titles: [&'a str; 2],
+    pub(crate) names: [&'a str; 2],
+}
+
+impl Labels<'_> {
+    /// For two lassos with different outputs: both are causal if the program is not consistent.
+    pub(crate) fn of(report: &Report) -> Self {
+        match report.consistent {
+            Verdict::No => Self { titles: ["run 1", "run 2"], names: ["run 1", "run 2"] },
+            _ => Self { titles: ["causal", "SZ"], names: ["the causal run", "the SZ-model"] },
+        }
+    }
+}
+
+/// The table with its footnotes, and then the rule that makes the outputs differ. Without the
+/// program no rule is named.
+pub(crate) fn section(
+    program: Option<&Program>,
+    labels: Labels<'_>,
+    traces: [&Trace; 2],
+    per_node: bool,
+    room: Room,
+) -> String {
+    let first = first_difference(traces);
+    let table = timeline::marked_pair(program, labels.titles, traces, first, room);
+    let legend = [
+        first.map(|_| format!("{} marks the first difference.", timeline::MARK)),
+        traces.iter().any(|trace| trace.is_lasso()).then(timeline::legend),
+    ];
+    let named = labels.names.into_iter().zip(traces);
+    let causal = traces.iter().all(|trace| trace.semantics == Semantics::Causal);
+    let overtaking = named.clone().filter(|_| causal);
+    let overtaking = overtaking.filter_map(|(name, trace)| overtaking::remark(name, trace));
+    let footnotes = [legend.into_iter().flatten().join(" ")].into_iter();
+    let footnotes = footnotes.chain(named.flat_map(|(name, trace)| cycles(name, trace, room)));
+    let footnotes = footnotes.chain(overtaking.take(1)).map(|line| layout::paragraph(&line));
+    let cause = program.and_then(|program| {
+        let found = Cause::find(program, traces, per_node)?;
+        Some(cause::section(program, labels.names, traces, &found, room))
+    });
+    layout::sections([table + &footnotes.collect::<String>(), cause.unwrap_or_default()])
+}
+
+/// A sentence for each message into the past, with the cycle that it closes.
+fn cycles(name: &str, trace: &Trace, room: Room) -> Vec<String> {
+    let mut backward = trace.messages_into_past();
+    let told = backward.by_ref().take(room.items).map(|IntoPast { from, to, fact, cycle }| {
+        format!(
+            "In {name}, {} goes into the past, from {} to {}, and closes the cycle {}.",
+            brief(fact),
+            place(trace, from),
+            place(trace, to),
+            corners(&cycle).chain([to]).map(|at| place(trace, at)).format(" → "),
+        )
+    });
+    let mut sentences = told.collect_vec();
+    let rest = backward.count();
+    sentences
+        .extend((rest > 0).then(|| format!("So it is for {}.", counted(rest, "more message"))));
+    sentences
+}
+
+/// The steps of a chain, without those that it passes on its way along one node.
+fn corners(chain: &[StepId]) -> impl Iterator<Item = StepId> {
+    let stretches = chain.chunk_by(|at, next| at.node == next.node && at.time + 1 == next.time);
+    stretches.flat_map(|steps| steps.first().into_iter().chain(steps.last())).copied().dedup()
+}

@@ -1,0 +1,26 @@
+//! Results as text and as JSON. It knows nothing of solving.
+//!
+//! Text is built with ANSI styles in it. Whoever writes it out strips them if colour is not wanted.
+
+pub(crate) mod cause;
+pub(crate) mod contrast;
+pub(crate) mod diagram;
+pub(crate) mod difference;
+pub(crate) mod explanation;
+pub(crate) mod forgetting;
+pub(crate) mod json;
+pub(crate) mod judgement;
+pub(crate) mod layout;
+pub(crate) mod markup;
+pub(crate) mod narration;
+pub(crate) mod notes;
+pub(crate) mod outputs;
+pub(crate) mod overtaking;
+pub(crate) mod page;
+pub(crate) mod properties;
+pub(crate) mod style;
+pub(crate) mod text;
+pub(crate) mod timeline;
+pub(crate) mod trail;
+pub(crate) mod verdicts;
+pub(crate) mod wire;

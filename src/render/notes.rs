@@ -1,0 +1,188 @@
+//! Why a verdict is unknown, or what must be read beside it, each with what to do about it.
+
+use itertools::Itertools;
+
+use super::forgetting::keeping;
+use super::layout::some_of;
+use crate::cancel::Stop;
+use crate::data::{Fact, NodeId, Relation};
+use crate::model::trace::Semantics;
+use crate::program::{Program, RuleId, RuleKind};
+use crate::query::check::Note;
+use crate::syntax::{Span, counted, listed};
+
+pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String {
+    let name = |node: &NodeId| program.nodes()[*node].value();
+    match note {
+        Note::NoLasso { growing, closes_at } => {
+            let steps = counted(horizon, "step");
+            let why = no_lasso(program, growing, *closes_at);
+            format!("No run closes into a loop within {steps} a node, so none has an output. {why}")
+        }
+        Note::PastMaxInt { semantics, rule, max_int } => {
+            let model = match semantics {
+                Semantics::Causal => "a causal run",
+                Semantics::Sz => "an SZ-model",
+            };
+            format!(
+                "In {model} the rule {} makes a value past {max_int}, and such values are not \
+                 followed. Bound them with a comparison, or raise `--max-int`.",
+                cited(program, *rule)
+            )
+        }
+        Note::SzArithmetic { at, cause } => format!(
+            "Arithmetic fails in an SZ-model, though in no causal run, at {}: {cause}. Rule these \
+             values out with a comparison, or leave `tolerant` out of `--require`.",
+            cited(program, *at)
+        ),
+        Note::NotFree(relations) => format!(
+            "An SZ-model would have another output if it could borrow {} from the future for ever. \
+             Receiving such a message can lead to sending it again, so that is neither shown nor \
+             ruled out. Make these sends end or not depend on their own receipt, or leave \
+             `tolerant` out of `--require`.",
+            with_lines(program, relations, |kind| matches!(kind, RuleKind::Asynchronous { .. }))
+        ),
+        Note::Borrowing(note) => format!(
+            "If a message that is sent again and again can be borrowed from the future for ever, \
+             this follows. {}",
+            sentence(program, horizon, note)
+        ),
+        Note::StrayCounter => "The rules that the output needs have an SZ-model with another \
+            output, but a value that other rules compute keeps it from closing into a loop. Bound \
+            that value with a comparison, or raise `--horizon`."
+            .to_owned(),
+        Note::Unfinished(relations) => {
+            let steps = counted(horizon, "step");
+            let doubt = match relations[..] {
+                [] => "Longer runs have not been ruled out".to_owned(),
+                _ => {
+                    let lines = with_lines(program, relations, |kind| kind != RuleKind::Deductive);
+                    format!("Some run needs more steps for {lines}")
+                }
+            };
+            format!(
+                "Deepening ended at {steps} a node. {doubt}, so a verdict could still change. \
+                 Bound any value that grows for ever with a comparison, or give `--horizon` to ask \
+                 only about runs of that length."
+            )
+        }
+        Note::InconsistentBeyond => "The program is positive, so by the thesis's Theorem 6.1 it \
+            is not consistent either, if it makes finitely many facts. A larger `--horizon` will \
+            show two causal runs that differ."
+            .to_owned(),
+        Note::Deepest(stop) => {
+            let remedy = match stop {
+                Stop::Timeout => " A larger `--timeout` goes deeper.",
+                Stop::Memory => " A larger `--max-memory` goes deeper.",
+                Stop::Cancelled => "",
+            };
+            format!("Horizon {horizon} is the last that was finished: {stop} in the next.{remedy}")
+        }
+        Note::NodesDiffer { fact, has, lacks, exempt } => format!(
+            "The output is a union over nodes: in one run {} ends with {fact} and {} does not. See \
+             `--per-node`, or ask for agreement: `{}`",
+            name(has),
+            name(lacks),
+            agreement(program, fact, *lacks, exempt),
+        ),
+        Note::EmptyOutput(fact) => format!(
+            "{fact} holds for a time, but an output has only the facts that hold for ever. If it \
+             should count, keep it: {}",
+            keeping(program, &[fact.relation])
+        ),
+        Note::Dormant(rules) => format!(
+            "{} can fire at no step within the horizon, in any causal run. Another input or a \
+             larger `--horizon` may give other verdicts.",
+            the_rules(program, rules)
+        ),
+        Note::Unused(rules) => format!(
+            "{} can fire at no step within the horizon, in any causal run. Another input may give \
+             other verdicts.",
+            the_rules(program, rules)
+        ),
+        Note::Starved(rules) => format!(
+            "{} can fire at no step on this input, whatever the horizon. Another input may give \
+             other verdicts.",
+            the_rules(program, rules)
+        ),
+        Note::Restless { node, relations, quiet } => format!(
+            "In one run the memory of {} in {} still changes at the horizon, after {} with no \
+             message. What follows a longer wait is not covered: raise `--horizon`.",
+            name(node),
+            with_lines(program, relations, |kind| kind == RuleKind::Inductive),
+            counted(*quiet, "step"),
+        ),
+        Note::Transient { fact, node } => format!(
+            "{fact} is never persisted. It is ultimate in one run only because {} takes no step \
+             there without a message. Persist it, or leave {} out of `#output`.",
+            name(node),
+            fact.relation,
+        ),
+        Note::Vacuous => "`pre` is empty at the end of every run, so no run could fail. Only what \
+            a node keeps for ever counts there. The program may need more `--nodes`, or a file \
+            with its facts."
+            .to_owned(),
+    }
+}
+
+/// The rules, as the subject of a sentence.
+fn the_rules(program: &Program, rules: &[RuleId]) -> String {
+    let lines = rules.iter().map(|&rule| program.cite(program.rules()[rule].span));
+    match rules {
+        [rule] => format!("The rule {}", cited(program, program.rules()[*rule].span)),
+        _ => format!("The rules at {}", some_of(&lines.unique().collect_vec(), ", ", 6)),
+    }
+}
+
+/// A property that asks all nodes but the `exempt` to end with the same facts of this one's
+/// relation. If too many are exempt to list, it asks that of the node that `lacks` the fact.
+fn agreement(program: &Program, fact: &Fact, lacks: NodeId, exempt: &[NodeId]) -> String {
+    const MOST_EXEMPT: usize = 3;
+    let name = |node: NodeId| program.nodes()[node].value().literal();
+    let args = (1..=fact.args.len()).map(|column| format!("v{column}"));
+    let atom = format!("{}({})", fact.relation, args.format(", "));
+    if exempt.len() > MOST_EXEMPT {
+        return format!("#never finally {atom}@x, not {atom}@{}.", name(lacks));
+    }
+    let others = exempt.iter().map(|&node| format!(", y != {}", name(node))).join("");
+    format!("#never finally {atom}@x, not {atom}@y, Id(y)@y{others}.")
+}
+
+fn no_lasso(program: &Program, growing: &[Relation], closes_at: Option<usize>) -> String {
+    match (growing, closes_at) {
+        ([], Some(enough)) => format!("The horizon is too small: try `--horizon {enough}`."),
+        ([], None) => "The horizon may be too small: raise `--horizon`.".to_owned(),
+        _ => format!(
+            "Memory in {} still changes well past the horizon. If it grows for ever, bound it with \
+             a comparison; if it comes to rest, raise `--horizon`.",
+            with_lines(program, growing, |kind| kind != RuleKind::Deductive)
+        ),
+    }
+}
+
+/// The limit that ended the work, and the flag that raises it.
+pub(crate) fn stopped(stop: Stop) -> String {
+    match stop {
+        Stop::Timeout => format!("{stop}; raise `--timeout`, or lower `--horizon`"),
+        Stop::Memory => format!("{stop}; raise `--max-memory`, or lower `--horizon`"),
+        Stop::Cancelled => stop.to_string(),
+    }
+}
+
+pub(crate) fn cited(program: &Program, span: Span) -> String {
+    format!("`{}` ({})", program.quote(span), program.cite(span))
+}
+
+/// The relations, each with the lines of its rules of one kind.
+fn with_lines(program: &Program, relations: &[Relation], of_kind: fn(RuleKind) -> bool) -> String {
+    let described = relations.iter().map(|&relation| {
+        let rules = program.rules().iter();
+        let rules = rules.filter(|rule| rule.head.relation == relation && of_kind(rule.kind));
+        let lines: Vec<_> = rules.map(|rule| program.cite(rule.span)).collect();
+        match lines[..] {
+            [] => relation.to_string(),
+            _ => format!("{relation} ({})", some_of(&lines, ", ", 2)),
+        }
+    });
+    listed(described, "and")
+}

@@ -1,0 +1,97 @@
+//! The page of `check`.
+
+use super::{Figure, Page};
+use crate::command::diff::report::Comparison;
+use crate::data::Pattern;
+use crate::model::interpreter::{Interpreter, Literal};
+use crate::model::trace::{Semantics, StepId, Trace};
+use crate::program::{Program, Property, Requirement};
+use crate::query::{Report, Verdict};
+use crate::render::contrast::Labels;
+use crate::render::diagram::Panel;
+use crate::render::{outputs, properties, text, verdicts};
+
+impl Report {
+    /// The verdicts, then the runs that break one, and then the other witnesses.
+    pub(crate) fn page(&self) -> Page<'_> {
+        let program = &self.program;
+        let mut page = self.verdicts_page("check").result(verdicts::outcome(self));
+        if let Some(pair) = &self.counterexample {
+            let pair = Comparison {
+                program: Some(program),
+                labels: Labels::of(self),
+                traces: pair.each_ref().map(|found| &found.witness),
+                per_node: self.per_node,
+            };
+            let aside = self.decisive_pair().is_none();
+            page = page.with(Figure { aside, ..pair.figure(self.caption_of_pair()) });
+        }
+        for (judged, grounds) in self.properties.iter().zip(properties::readings(self)) {
+            let property = &program.properties()[judged.property];
+            let title = properties::title(program, property);
+            let cited = format!("{}, {grounds}", program.cite(property.span));
+            page = page
+                .row(&title, judged.holds, cited)
+                .required(self.required.contains(&Requirement::Properties));
+            let Some(trace) = &judged.witness else { continue };
+            let panel =
+                [Panel::new(title, program, trace).flagged(sites(program, property, trace))];
+            page = match judged.holds {
+                Verdict::No => {
+                    let cause = properties::trail(program, property, trace);
+                    page.with(Figure {
+                        cause,
+                        ..Figure::new("A run that breaks a property", panel)
+                    })
+                }
+                _ => page.aside("A run that bears out a property", panel),
+            };
+        }
+        self.with_outputs(page)
+    }
+
+    pub(super) fn verdicts_page(&self, command: &str) -> Page<'_> {
+        let title = format!("{command} {}", text::header(self));
+        // Only a consistent program is tolerant, so the one needs the other.
+        let tolerant = self.required.contains(&Requirement::Tolerant);
+        Page { title, ..Page::new(command, &self.program) }
+            .row("consistent", self.consistent, verdicts::consistency(self))
+            .required(tolerant || self.required.contains(&Requirement::Consistent))
+            .row("tolerant", self.tolerant, verdicts::tolerance(self))
+            .required(tolerant)
+    }
+
+    pub(super) fn caption_of_pair(&self) -> &'static str {
+        match self.consistent {
+            Verdict::No => "Two causal runs with different outputs",
+            _ => "A causal run, and an SZ-model with another output",
+        }
+    }
+
+    /// Adds a run for each output, unless the pair has them all.
+    fn with_outputs<'a>(&'a self, page: Page<'a>) -> Page<'a> {
+        let runs = self.outputs(Semantics::Causal).zip(1..).map(|((output, trace), number)| {
+            let title = outputs::inline(output)
+                .map_or(format!("output {number}"), |set| format!("output {set}"));
+            Panel::new(title, &self.program, trace)
+        });
+        let caption = "A causal run for each output";
+        match (&self.counterexample, self.causal.listed.len()) {
+            _ if page.main_panels().is_empty() => page.figure(caption, runs),
+            (Some(_), ..=2) => page,
+            _ => page.aside(caption, runs),
+        }
+    }
+}
+
+/// The steps at which the trace satisfies a literal of the property's body, each with that literal.
+fn sites(program: &Program, property: &Property, trace: &Trace) -> Vec<(StepId, String)> {
+    let found = Interpreter::new(program, u32::MAX).satisfies(trace, property).found;
+    let site = |Literal { negated, relation, args, node, step }| {
+        let at = StepId { node: program.node_id(node?)?, time: step? };
+        let words =
+            format!("{} {}", if negated { "lacks" } else { "has" }, Pattern { relation, args });
+        program.relations().get(&relation)?.derived.then_some((at, words))
+    };
+    found.into_iter().flat_map(|found| found.literals).filter_map(site).collect()
+}
