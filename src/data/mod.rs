@@ -2,11 +2,13 @@
 
 mod fact;
 mod pattern;
+mod sort;
 mod value;
 
 pub use fact::{Argument, Fact};
 pub(crate) use fact::{Relation, Tuple};
 pub(crate) use pattern::Pattern;
+pub(crate) use sort::{Order, Ordered};
 pub(crate) use value::{Text, Value, appearance, is_disruptive};
 
 index_vec::define_index_type! {
