@@ -14,7 +14,7 @@ use super::faults::report as faults;
 use super::verify::report as verify;
 use crate::log;
 use crate::model::trace;
-use crate::render::{explanation, wire};
+use crate::render::wire;
 
 /// What we write.
 fn written<T: JsonSchema>() -> Schema {
@@ -37,12 +37,12 @@ fn the_saved_schemas_are_those_of_the_wire_types() {
         ("conformance", written::<conform::wire::Report>()),
         ("diff", written::<diff::Document>()),
         ("emit", written::<wire::Emission<'_>>()),
-        ("explanation", written::<explanation::wire::Document>()),
+        ("explanation", written::<super::explain::wire::Document>()),
         ("faults", written::<faults::wire::Report>()),
         ("log-heading", read::<log::wire::Heading>()),
         ("log-step", read::<log::wire::Step>()),
         ("output", read::<trace::wire::Output>()),
-        ("report", written::<wire::Report>()),
+        ("report", written::<super::check::wire::Report>()),
         ("trace", read::<trace::wire::Trace>()),
         ("vector", written::<protocol::Exchange>()),
         ("vectors", written::<conform::wire::Vectors>()),

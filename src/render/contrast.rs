@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
+use super::diagram::Panel;
 use super::narration::{brief, place};
+use super::page::Figure;
 use super::timeline::{self, Room};
 use super::{cause, layout, overtaking};
 use crate::model::trace::{IntoPast, Semantics, StepId, Trace};
@@ -28,33 +30,59 @@ impl Labels<'_> {
     }
 }
 
-/// The table with its footnotes, and then the rule that makes the outputs differ. Without the
-/// program no rule is named.
-pub(crate) fn section(
-    program: Option<&Program>,
-    labels: Labels<'_>,
-    traces: [&Trace; 2],
-    per_node: bool,
-    room: Room,
-) -> String {
-    let first = first_difference(traces);
-    let table = timeline::marked_pair(program, labels.titles, traces, first, room);
-    let legend = [
-        first.map(|_| format!("{} marks the first difference.", timeline::MARK)),
-        traces.iter().any(|trace| trace.is_lasso()).then(timeline::legend),
-    ];
-    let named = labels.names.into_iter().zip(traces);
-    let causal = traces.iter().all(|trace| trace.semantics == Semantics::Causal);
-    let overtaking = named.clone().filter(|_| causal);
-    let overtaking = overtaking.filter_map(|(name, trace)| overtaking::remark(name, trace));
-    let footnotes = [legend.into_iter().flatten().join(" ")].into_iter();
-    let footnotes = footnotes.chain(named.flat_map(|(name, trace)| cycles(name, trace, room)));
-    let footnotes = footnotes.chain(overtaking.take(1)).map(|line| layout::paragraph(&line));
-    let cause = program.and_then(|program| {
-        let found = Cause::find(program, traces, per_node)?;
-        Some(cause::section(program, labels.names, traces, &found, room))
-    });
-    layout::sections([table + &footnotes.collect::<String>(), cause.unwrap_or_default()])
+/// Two traces of the same nodes, and of the program if it is given.
+#[derive(Clone, Copy)]
+pub(crate) struct Comparison<'a> {
+    pub(crate) program: Option<&'a Program>,
+    pub(crate) labels: Labels<'a>,
+    pub(crate) traces: [&'a Trace; 2],
+    pub(crate) per_node: bool,
+}
+
+impl<'a> Comparison<'a> {
+    /// Two lassos of the report's program with different outputs.
+    pub(crate) fn of(report: &'a Report, traces: [&'a Trace; 2]) -> Self {
+        let (program, labels) = (Some(&report.program), Labels::of(report));
+        Self { program, labels, traces, per_node: report.per_node }
+    }
+
+    /// The table with its footnotes, and then the rule that makes the outputs differ. Without the
+    /// program no rule is named.
+    pub(crate) fn section(self, room: Room) -> String {
+        let Self { program, labels, traces, per_node } = self;
+        let first = first_difference(traces);
+        let table = timeline::marked_pair(program, labels.titles, traces, first, room);
+        let legend = [
+            first.map(|_| format!("{} marks the first difference.", timeline::MARK)),
+            traces.iter().any(|trace| trace.is_lasso()).then(timeline::legend),
+        ];
+        let named = labels.names.into_iter().zip(traces);
+        let causal = traces.iter().all(|trace| trace.semantics == Semantics::Causal);
+        let overtaking = named.clone().filter(|_| causal);
+        let overtaking = overtaking.filter_map(|(name, trace)| overtaking::remark(name, trace));
+        let footnotes = [legend.into_iter().flatten().join(" ")].into_iter();
+        let footnotes = footnotes.chain(named.flat_map(|(name, trace)| cycles(name, trace, room)));
+        let footnotes = footnotes.chain(overtaking.take(1)).map(|line| layout::paragraph(&line));
+        let cause = program.and_then(|program| {
+            let found = Cause::find(program, traces, per_node)?;
+            Some(cause::section(program, labels.names, traces, &found, room))
+        });
+        layout::sections([table + &footnotes.collect::<String>(), cause.unwrap_or_default()])
+    }
+
+    /// Both traces with their first difference, and the rule that tells them apart.
+    pub(crate) fn figure(self, caption: &str) -> Figure<'a> {
+        let Self { program, labels, traces, per_node } = self;
+        let first = first_difference(traces).map(|at| (at, "first difference".to_owned()));
+        let panels = labels.titles.into_iter().zip(traces).map(|(title, trace)| {
+            Panel { program: program.cloned(), ..Panel::bare(title, trace) }.flagged(first.clone())
+        });
+        let cause = program.and_then(|program| {
+            let found = Cause::find(program, traces, per_node)?;
+            Some(cause::section(program, labels.names, traces, &found, Room::PAGE))
+        });
+        Figure { cause: cause.unwrap_or_default(), ..Figure::new(caption, panels) }
+    }
 }
 
 /// A sentence for each message into the past, with the cycle that it closes.

@@ -1,10 +1,11 @@
-//! The verdicts in words, and the outcome that they add up to.
+//! What the reports of `check` and `diff` share: the header, two verdicts, and the notes.
 
 use itertools::Itertools;
 
-use super::{layout, outputs, style};
+use super::page::Page;
+use super::{layout, notes, outputs, style};
 use crate::model::trace::{Faults, Trace};
-use crate::program::Requirement;
+use crate::program::{Program, Requirement};
 use crate::query::check::Note;
 use crate::query::{Report, Verdict};
 use crate::syntax::{counted, listed};
@@ -88,47 +89,61 @@ pub(crate) fn tolerance(report: &Report) -> String {
     }
 }
 
-/// The last line: the outcome, and the verdicts that decided it.
-pub(crate) fn outcome(report: &Report) -> String {
-    let required = report.required.iter().copied().filter(|&requirement| {
-        requirement != Requirement::Properties || !report.properties.is_empty()
-    });
-    let required = required.collect_vec();
-    let names = |keep: fn(Verdict) -> bool| {
-        let kept = required.iter().filter(|&&one| verdicts(report, one).into_iter().any(keep));
-        listed(kept.map(|&requirement| name(requirement)), "and")
-    };
-    let result = match report.outcome() {
-        Verdict::Yes => {
-            format!("{} up to {} a node.", style::good("Holds"), counted(report.horizon, "step"))
-        }
-        Verdict::Unknown => {
-            let open = names(|verdict| verdict == Verdict::Unknown);
-            format!("{} on {open}.", style::doubtful("Unknown"))
-        }
-        Verdict::No | Verdict::NotApplicable => {
-            let failed = match required.contains(&Requirement::Consistent) {
-                true => names(|verdict| verdict == Verdict::No),
-                false => names(|verdict| matches!(verdict, Verdict::No | Verdict::NotApplicable)),
-            };
-            format!("{} on {failed}.", style::bad("Fails"))
-        }
-    };
-    layout::paragraph(&format!("{result} The exit status is decided by {}.", names(|_| true)))
+pub(crate) fn header(report: &Report) -> String {
+    let Report { program, horizon, faults, per_node, .. } = report;
+    let files = program.sources().iter().map(|source| source.name()).collect_vec();
+    let parts = [
+        Some(style::heading(layout::some_of(&files, " ", 3))),
+        Some(counted(program.nodes().len(), "node")),
+        Some(format!("horizon {horizon}")),
+        (faults.lose > 0).then(|| format!("lose {}", faults.lose)),
+        (faults.crash > 0).then(|| format!("crash {}", faults.crash)),
+        program.table_facts().map(|facts| format!("{} from tables", counted(facts, "fact"))),
+        Some(output_relations(program) + if *per_node { " per node" } else { "" }),
+    ];
+    layout::paragraph(&parts.into_iter().flatten().join("   "))
 }
 
-fn verdicts(report: &Report, requirement: Requirement) -> Vec<Verdict> {
-    match requirement {
-        Requirement::Consistent => vec![report.consistent],
-        Requirement::Tolerant => vec![report.tolerant],
-        Requirement::Properties => report.properties.iter().map(|judged| judged.holds).collect(),
+fn output_relations(program: &Program) -> String {
+    let outputs = program.relations().iter().filter(|(_, signature)| signature.output);
+    match outputs.map(|(relation, _)| relation).collect_vec().as_slice() {
+        [] => "no output".to_owned(),
+        relations => format!("output {}", layout::some_of(relations, ", ", 6)),
     }
 }
 
-fn name(requirement: Requirement) -> &'static str {
-    match requirement {
-        Requirement::Consistent => "consistent",
-        Requirement::Tolerant => "tolerant",
-        Requirement::Properties => "properties",
+pub(crate) fn remarks(report: &Report) -> String {
+    let rows = remark_sentences(report).map(|text| [style::doubtful("note:"), text]);
+    layout::table(&rows.collect_vec())
+}
+
+fn remark_sentences(report: &Report) -> impl Iterator<Item = String> {
+    let notes =
+        report.notes.iter().map(|note| notes::sentence(&report.program, report.horizon, note));
+    let is_told = report.notes.iter().any(|note| matches!(note, Note::Deepest(_)));
+    let stopped = report
+        .stopped
+        .filter(|_| !is_told)
+        .map(|stop| format!("Stopped early: {}.", notes::stopped(stop)));
+    notes.chain(stopped)
+}
+
+impl Report {
+    pub(crate) fn verdicts_page(&self, command: &str) -> Page<'_> {
+        let title = format!("{command} {}", header(self));
+        // Only a consistent program is tolerant, so the one needs the other.
+        let tolerant = self.required.contains(&Requirement::Tolerant);
+        Page { title, ..Page::new(command, &self.program) }
+            .row("consistent", self.consistent, consistency(self))
+            .required(tolerant || self.required.contains(&Requirement::Consistent))
+            .row("tolerant", self.tolerant, tolerance(self))
+            .required(tolerant)
+    }
+
+    pub(crate) fn caption_of_pair(&self) -> &'static str {
+        match self.consistent {
+            Verdict::No => "Two causal runs with different outputs",
+            _ => "A causal run, and an SZ-model with another output",
+        }
     }
 }

@@ -1,6 +1,12 @@
 //! `check`: the main job.
 
 mod advice;
+mod judgement;
+mod outputs;
+mod page;
+mod properties;
+mod text;
+pub(super) mod wire;
 
 use clap::CommandFactory;
 

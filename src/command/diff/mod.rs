@@ -1,6 +1,7 @@
 //! `diff`: the closest models with different outputs, or two saved traces.
 
-pub(crate) mod closest;
+mod closest;
+mod page;
 mod prefixes;
 pub(crate) mod report;
 
@@ -9,7 +10,6 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use self::prefixes::sz_only;
-use self::report::Comparison;
 use super::models;
 use crate::cli::console::Console;
 use crate::cli::flags::Flags;
@@ -19,7 +19,7 @@ use crate::cli::pictures;
 use crate::cli::status::{Failure, Status};
 use crate::cli::traces::{self, Saving};
 use crate::program::Program;
-use crate::render::contrast::Labels;
+use crate::render::contrast::{Comparison, Labels};
 use crate::syntax::{counted, printable};
 
 const EXAMPLES: &str = "\

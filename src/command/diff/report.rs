@@ -8,19 +8,10 @@ use crate::model::trace::{StepId, Trace, wire as traces};
 use crate::program::Program;
 use crate::query::Verdict;
 use crate::query::compare::{Cause, Parting, distance, first_difference};
-use crate::render::contrast::{self, Labels};
+use crate::render::contrast::Comparison;
 use crate::render::timeline::Room;
-use crate::render::{cause, json, layout, notes, outputs, text, verdicts, wire};
+use crate::render::{cause, json, layout, notes, outputs, verdicts, wire};
 use crate::syntax::counted;
-
-/// Two traces of the same nodes, and of the program if it is given.
-#[derive(Clone, Copy)]
-pub(crate) struct Comparison<'a> {
-    pub(crate) program: Option<&'a Program>,
-    pub(crate) labels: Labels<'a>,
-    pub(crate) traces: [&'a Trace; 2],
-    pub(crate) per_node: bool,
-}
 
 impl Comparison<'_> {
     pub(crate) fn differs(self) -> bool {
@@ -49,7 +40,7 @@ impl Comparison<'_> {
     }
 
     fn contrast(self) -> String {
-        contrast::section(self.program, self.labels, self.traces, self.per_node, Room::PAGE)
+        self.section(Room::PAGE)
     }
 
     fn outputs(self) -> String {
@@ -109,12 +100,7 @@ impl Comparison<'_> {
 
 impl Closest {
     pub(crate) fn comparison(&self) -> Option<Comparison<'_>> {
-        Some(Comparison {
-            program: Some(&self.report.program),
-            labels: Labels::of(&self.report),
-            traces: self.pair.as_ref()?.each_ref(),
-            per_node: self.report.per_node,
-        })
+        Some(Comparison::of(&self.report, self.pair.as_ref()?.each_ref()))
     }
 
     pub(crate) fn styled(&self) -> String {
@@ -131,7 +117,13 @@ impl Closest {
             }
         };
         let last = layout::paragraph(&last);
-        layout::sections([text::header(report), outputs, contrast, text::remarks(report), last])
+        layout::sections([
+            verdicts::header(report),
+            outputs,
+            contrast,
+            verdicts::remarks(report),
+            last,
+        ])
     }
 
     pub(crate) fn json(&self) -> String {

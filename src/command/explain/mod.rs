@@ -1,6 +1,8 @@
 //! `explain`: why a fact holds at a step of a trace, or why it does not.
 
 mod question;
+mod tree;
+pub(super) mod wire;
 
 use std::path::PathBuf;
 
@@ -14,7 +16,6 @@ use crate::cli::status::{Failure, Status};
 use crate::cli::{pictures, traces};
 use crate::query::explain::{Explainer, Goal, Reach};
 use crate::render::diagram::Panel;
-use crate::render::explanation;
 use crate::render::page::Page;
 
 const EXAMPLES: &str = "\
@@ -59,10 +60,10 @@ impl Args {
         };
         let (program, trace, found) =
             console.working(&options, |options| supervise(&options.limits, work))??;
-        let text = || explanation::text(&program, &trace, &found);
+        let text = || tree::text(&program, &trace, &found);
         let panel = || Panel::new("the trace", &program, &trace);
         let page = || Page::new("explain", &program).figure("The trace", [panel()]);
-        pictures::present(flags, console, text, || explanation::json(&program, &found), page)?;
+        pictures::present(flags, console, text, || wire::json(&program, &found), page)?;
         Ok(Status::Holds)
     }
 

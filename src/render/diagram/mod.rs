@@ -14,7 +14,6 @@ pub(super) mod svg;
 
 use self::label::Label;
 pub(super) use self::legend::legend;
-use crate::command::faults::Run;
 use crate::data::{Fact, NodeId, PerNode, Time};
 use crate::model::trace::{StepId, Trace};
 use crate::program::Program;
@@ -26,8 +25,9 @@ pub(crate) struct Panel<'a> {
     /// Without it, no fact is known to be input or output, and none can be explained.
     pub(crate) program: Option<Program>,
     pub(crate) trace: &'a Trace,
-    /// The run in Molly's model whose nodes the trace shows. It explains facts in place of a program.
-    pub(crate) lockstep: Option<&'a Run>,
+    /// In Molly's model, the program of one node that stands for the whole network, and its trace.
+    /// They explain the facts in place of `program`.
+    pub(crate) lockstep: Option<(&'a Program, &'a Trace)>,
     /// Words that point a reader to a step.
     pub(crate) flags: Vec<(StepId, String)>,
 }

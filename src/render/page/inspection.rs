@@ -13,7 +13,7 @@ use crate::model::trace::{self, Arrival, Message, StepId, Trace};
 use crate::program::{Lockstep, Node, Program};
 use crate::query::explain::{Explainer, Goal, Reach};
 use crate::render::diagram::Panel;
-use crate::render::explanation::{Item, outline};
+use crate::render::outline::{Item, outline};
 use crate::syntax::counted;
 
 /// Enough for every fact of 10 nodes and 20 steps, and a bound on the work for a long run.
@@ -56,7 +56,7 @@ struct Rule {
 pub(super) fn inspect(panel: &Panel<'_>, other: Option<&Panel<'_>>) -> Inspection {
     let trace = panel.trace;
     let (program, explained) = match panel.lockstep {
-        Some(run) => (Some(&run.program), &run.world),
+        Some((program, world)) => (Some(program), world),
         None => (panel.program.as_ref(), trace),
     };
     let explainer = program.map(|program| Explainer::new(program, explained));
@@ -160,7 +160,7 @@ impl<'a> Inspector<'a> {
     /// What the program gives to the node. In Molly's model that is the input of all nodes.
     fn input(&self, node: NodeId) -> Option<&'a Node> {
         match self.panel.lockstep {
-            Some(run) => Some(&run.program.nodes()[Lockstep::WORLD]),
+            Some((program, _)) => Some(&program.nodes()[Lockstep::WORLD]),
             None => Some(&self.panel.program.as_ref()?.nodes()[node]),
         }
     }
@@ -249,7 +249,7 @@ fn home(trace: &Trace, fact: &Fact) -> Option<NodeId> {
 /// In Molly's model, the facts of a time that are on no lane. `pre` and `post` are often among them.
 fn homeless<'a>(panel: &'a Panel<'a>, time: Time) -> impl Iterator<Item = &'a Fact> {
     let step =
-        panel.lockstep.and_then(|run| run.world.node_traces[Lockstep::WORLD].steps.get(time));
+        panel.lockstep.and_then(|(_, world)| world.node_traces[Lockstep::WORLD].steps.get(time));
     let facts = step.into_iter().flat_map(|step| &step.facts);
     facts.filter(|fact| !fact.relation.is_auxiliary() && home(panel.trace, fact).is_none())
 }

@@ -12,7 +12,7 @@ use crate::data::{Fact, Pattern, Relation, Time};
 use crate::model::interpreter::Blocker;
 use crate::program::{Program, RuleId, RuleKind};
 use crate::query::explain::{Absence, Explanation, Goal, Obstacle, Reason, Stretch};
-use crate::render::explanation::Item;
+use crate::render::outline::Item;
 use crate::syntax::listed;
 
 /// An item for each goal, in their order, and then those for the parts of absences.

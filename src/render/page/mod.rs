@@ -4,8 +4,6 @@
 //! The report is the terminal's own text, and the notes are taken from it, so that a page cannot
 //! lack a caveat that the terminal has.
 
-mod check;
-mod diff;
 mod document;
 mod inspection;
 mod lockstep;

@@ -38,7 +38,7 @@ pub(crate) fn page<'a>(findings: &'a Findings, traces: &'a [Trace]) -> Page<'a> 
     };
     let panels = itertools::izip!(TITLES, traces, runs(findings)).map(|(title, trace, run)| {
         let panel = Panel::bare(format!("the run {title}"), trace);
-        Panel { lockstep: Some(run), ..panel }.flagged(crashes(run))
+        Panel { lockstep: Some((&run.program, &run.world)), ..panel }.flagged(crashes(run))
     });
     let title = format!("faults {}", crate::command::faults::report::header(findings));
     Page { title, ..Page::new("faults", &lockstep.program) }

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
-use super::outline::{Item, outline};
 use crate::model::trace::Trace;
 use crate::program::Program;
 use crate::query::explain::Explanation;
+use crate::render::outline::{Item, outline};
 use crate::render::{layout, style};
 use crate::syntax::Span;
 

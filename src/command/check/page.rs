@@ -1,28 +1,21 @@
 //! The page of `check`.
 
-use super::{Figure, Page};
-use crate::command::diff::report::Comparison;
+use super::{properties, text};
 use crate::data::Pattern;
 use crate::model::interpreter::{Interpreter, Literal};
 use crate::model::trace::{Semantics, StepId, Trace};
 use crate::program::{Program, Property, Requirement};
 use crate::query::{Report, Verdict};
-use crate::render::contrast::Labels;
 use crate::render::diagram::Panel;
-use crate::render::{outputs, properties, text, verdicts};
+use crate::render::outputs;
+use crate::render::page::{Figure, Page};
 
 impl Report {
     /// The verdicts, then the runs that break one, and then the other witnesses.
     pub(crate) fn page(&self) -> Page<'_> {
         let program = &self.program;
-        let mut page = self.verdicts_page("check").result(verdicts::outcome(self));
-        if let Some(pair) = &self.counterexample {
-            let pair = Comparison {
-                program: Some(program),
-                labels: Labels::of(self),
-                traces: pair.each_ref().map(|found| &found.witness),
-                per_node: self.per_node,
-            };
+        let mut page = self.verdicts_page("check").result(text::outcome(self));
+        if let Some(pair) = self.comparison() {
             let aside = self.decisive_pair().is_none();
             page = page.with(Figure { aside, ..pair.figure(self.caption_of_pair()) });
         }
@@ -48,24 +41,6 @@ impl Report {
             };
         }
         self.with_outputs(page)
-    }
-
-    pub(super) fn verdicts_page(&self, command: &str) -> Page<'_> {
-        let title = format!("{command} {}", text::header(self));
-        // Only a consistent program is tolerant, so the one needs the other.
-        let tolerant = self.required.contains(&Requirement::Tolerant);
-        Page { title, ..Page::new(command, &self.program) }
-            .row("consistent", self.consistent, verdicts::consistency(self))
-            .required(tolerant || self.required.contains(&Requirement::Consistent))
-            .row("tolerant", self.tolerant, verdicts::tolerance(self))
-            .required(tolerant)
-    }
-
-    pub(super) fn caption_of_pair(&self) -> &'static str {
-        match self.consistent {
-            Verdict::No => "Two causal runs with different outputs",
-            _ => "A causal run, and an SZ-model with another output",
-        }
     }
 
     /// Adds a run for each output, unless the pair has them all.

@@ -2,10 +2,7 @@
 
 use itertools::Itertools;
 
-use super::contrast::Labels;
-use super::timeline::{self, Room};
-use super::trail::Trail;
-use super::{judgement, layout, overtaking, verdicts};
+use super::judgement;
 use crate::data::{Pattern, Relation};
 use crate::model::interpreter::{Instance, Interpreter, Literal};
 use crate::model::trace::{StepId, Trace};
@@ -14,6 +11,10 @@ use crate::query::check::PropertyVerdict;
 use crate::query::explain::{Explainer, Goal};
 use crate::query::trial::Trial;
 use crate::query::{Report, Verdict};
+use crate::render::contrast::Labels;
+use crate::render::timeline::{self, Room};
+use crate::render::trail::Trail;
+use crate::render::{layout, overtaking, verdicts};
 
 /// How many rules are listed behind the facts that break a property.
 const MOST_RULES: usize = 8;

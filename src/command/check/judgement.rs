@@ -3,13 +3,13 @@
 
 use itertools::Itertools;
 
-use super::layout;
-use super::trail::Trail;
 use crate::data::{NodeId, Pattern, Relation, Time};
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{StepId, Trace};
 use crate::program::{Assertion, Program};
 use crate::query::explain::{Explainer, Explanation, Goal, Reach, Reason};
+use crate::render::layout;
+use crate::render::trail::Trail;
 
 const REACH: Reach = Reach { absences: 4, attempts: 20_000 };
 const MOST_RULES: usize = 4;

@@ -1,0 +1,129 @@
+//! The report of `check`, for a reader.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+use super::{outputs, properties};
+use crate::program::Requirement;
+use crate::query::check::Witnessed;
+use crate::query::{Report, Verdict};
+use crate::render::contrast::Comparison;
+use crate::render::timeline::Room;
+use crate::render::{layout, notes, style, verdicts};
+use crate::syntax::{counted, listed};
+
+/// The report as the command prints it, without colour.
+impl fmt::Display for Report {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}", anstream::adapter::strip_str(&self.styled(false)))
+    }
+}
+
+impl Report {
+    /// The two lassos with different outputs, if they fail a verdict that is required.
+    pub(super) fn decisive_pair(&self) -> Option<&[Witnessed; 2]> {
+        let fails = |requirement: &Requirement| match requirement {
+            Requirement::Consistent => self.consistent == Verdict::No,
+            Requirement::Tolerant => true,
+            Requirement::Properties => false,
+        };
+        self.counterexample.as_ref().filter(|_| self.required.iter().any(fails))
+    }
+
+    /// The two lassos with different outputs, if there are any.
+    pub(super) fn comparison(&self) -> Option<Comparison<'_>> {
+        Some(Comparison::of(self, self.counterexample.as_ref()?.each_ref().map(|one| &one.witness)))
+    }
+
+    /// Whether some run breaks a `#never`.
+    pub(super) fn breaks_property(&self) -> bool {
+        self.properties.iter().any(|judged| judged.holds == Verdict::No && judged.witness.is_some())
+    }
+
+    pub(super) fn styled(&self, stats: bool) -> String {
+        layout::sections([
+            verdicts::header(self),
+            verdicts::section(self),
+            outputs::section(self),
+            properties::section(self),
+            counterexample(self),
+            properties::counterexample(self),
+            verdicts::remarks(self),
+            if stats { statistics(self) } else { String::new() },
+            outcome(self),
+        ])
+    }
+}
+
+fn counterexample(report: &Report) -> String {
+    let (Some(pair), Some(_)) = (report.comparison(), report.decisive_pair()) else {
+        return String::new();
+    };
+    let shared = report.required.contains(&Requirement::Properties) && report.breaks_property();
+    let room = if shared { Room::SHARED } else { Room::SCREEN };
+    pair.section(room)
+}
+
+fn statistics(report: &Report) -> String {
+    let work = report.stats.work.iter().map(|(kind, time, calls)| {
+        [(*kind).to_owned(), format!("{:.3} s", time.as_secs_f64()), counted(*calls, "call")]
+    });
+    let settled = report.stats.settled.iter();
+    let settled = settled
+        .map(|(question, kind)| [crate::syntax::printable(question), format!("settled by {kind}")]);
+    let most_facts = report.stats.most_facts.map(|(rule, facts)| {
+        let rule = notes::cited(&report.program, rule);
+        layout::paragraph(&format!("In grounding, the rule {rule} made the most facts: {facts}."))
+    });
+    layout::sections([
+        layout::table(&work.collect_vec()),
+        layout::table(&settled.collect_vec()),
+        most_facts.unwrap_or_default(),
+    ])
+}
+
+/// The last line: the outcome, and the verdicts that decided it.
+pub(super) fn outcome(report: &Report) -> String {
+    let required = report.required.iter().copied().filter(|&requirement| {
+        requirement != Requirement::Properties || !report.properties.is_empty()
+    });
+    let required = required.collect_vec();
+    let names = |keep: fn(Verdict) -> bool| {
+        let kept = required.iter().filter(|&&one| verdicts(report, one).into_iter().any(keep));
+        listed(kept.map(|&requirement| name(requirement)), "and")
+    };
+    let result = match report.outcome() {
+        Verdict::Yes => {
+            format!("{} up to {} a node.", style::good("Holds"), counted(report.horizon, "step"))
+        }
+        Verdict::Unknown => {
+            let open = names(|verdict| verdict == Verdict::Unknown);
+            format!("{} on {open}.", style::doubtful("Unknown"))
+        }
+        Verdict::No | Verdict::NotApplicable => {
+            let failed = match required.contains(&Requirement::Consistent) {
+                true => names(|verdict| verdict == Verdict::No),
+                false => names(|verdict| matches!(verdict, Verdict::No | Verdict::NotApplicable)),
+            };
+            format!("{} on {failed}.", style::bad("Fails"))
+        }
+    };
+    layout::paragraph(&format!("{result} The exit status is decided by {}.", names(|_| true)))
+}
+
+fn verdicts(report: &Report, requirement: Requirement) -> Vec<Verdict> {
+    match requirement {
+        Requirement::Consistent => vec![report.consistent],
+        Requirement::Tolerant => vec![report.tolerant],
+        Requirement::Properties => report.properties.iter().map(|judged| judged.holds).collect(),
+    }
+}
+
+fn name(requirement: Requirement) -> &'static str {
+    match requirement {
+        Requirement::Consistent => "consistent",
+        Requirement::Tolerant => "tolerant",
+        Requirement::Properties => "properties",
+    }
+}

@@ -1,0 +1,200 @@
+//! The format `dedalus-report/1`. A key, once released, keeps its name and its meaning.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::model::trace::wire::{Output, Trace};
+use crate::program::{self, Program};
+use crate::query::check;
+use crate::render::json;
+use crate::render::wire::{Faults, Note, Stop, Verdict};
+
+/// What `check` found.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Report {
+    format: ReportFormat,
+    /// The most steps that a node took. A verdict without a witness holds up to it.
+    horizon: usize,
+    /// The required verdicts as one. It decides the exit status.
+    outcome: Verdict,
+    required: Vec<Requirement>,
+    consistent: Verdict,
+    tolerant: Verdict,
+    causal: Outputs,
+    sz: Outputs,
+    /// Two causal lassos if `consistent` is no; a causal and an SZ one if `tolerant` is no.
+    counterexample: Option<[Witnessed; 2]>,
+    properties: Vec<Property>,
+    notes: Vec<Note>,
+    /// The limit that ended the work, if one did. When deepening, it ended the next horizon.
+    stopped: Option<Stop>,
+    /// Whether each fact of an output comes with its node.
+    per_node: bool,
+    faults: Faults,
+    /// How many facts were read from tables.
+    facts_read: usize,
+    /// Only on request, since it differs from run to run. Its contents may change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stats: Option<Stats>,
+}
+
+#[derive(Serialize, JsonSchema)]
+enum ReportFormat {
+    #[serde(rename = "dedalus-report/1")]
+    First,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Requirement {
+    Consistent,
+    Tolerant,
+    Properties,
+}
+
+/// The outputs under one semantics.
+#[derive(Serialize, JsonSchema)]
+struct Outputs {
+    /// False if there are more, or may be.
+    complete: bool,
+    outputs: Vec<Witnessed>,
+}
+
+/// An output, and a lasso that has it.
+#[derive(Serialize, JsonSchema)]
+struct Witnessed {
+    facts: Output,
+    witness: Trace,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Property {
+    /// The name that was given, or else the property's own text.
+    name: String,
+    claim: Claim,
+    /// The property in words.
+    reading: String,
+    holds: Verdict,
+    /// A causal trace that satisfies the body.
+    witness: Option<Trace>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Claim {
+    Never,
+    Sometimes,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Stats {
+    work: Vec<Work>,
+    settled: Vec<Settled>,
+    #[schemars(skip_serializing_if = "added_later")]
+    most_facts: Option<MostFacts>,
+}
+
+/// The rule that made the most facts in grounding, even if that was cut off.
+#[derive(Serialize, JsonSchema)]
+struct MostFacts {
+    file: String,
+    line: usize,
+    text: String,
+    facts: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Work {
+    kind: &'static str,
+    seconds: f64,
+    calls: usize,
+}
+
+/// A question, and the kind of work that answered it.
+#[derive(Serialize, JsonSchema)]
+struct Settled {
+    question: String,
+    by: &'static str,
+}
+
+impl check::Report {
+    /// The report as one line in the format `dedalus-report/1`.
+    pub fn to_json(&self) -> String {
+        self.json(false)
+    }
+
+    pub(super) fn json(&self, stats: bool) -> String {
+        json::line(&Report {
+            format: ReportFormat::First,
+            horizon: self.horizon,
+            outcome: self.outcome().into(),
+            required: self.required.iter().map(|&requirement| requirement.into()).collect(),
+            consistent: self.consistent.into(),
+            tolerant: self.tolerant.into(),
+            causal: (&self.causal).into(),
+            sz: (&self.sz).into(),
+            counterexample: self
+                .counterexample
+                .as_ref()
+                .map(|pair| pair.each_ref().map(Into::into)),
+            properties: self.properties.iter().map(|one| property(&self.program, one)).collect(),
+            notes: json::notes(&self.program, self.horizon, &self.notes),
+            stopped: self.stopped.map(Into::into),
+            per_node: self.per_node,
+            faults: self.faults.into(),
+            facts_read: self.program.table_facts().unwrap_or(0),
+            stats: stats.then(|| statistics(&self.program, &self.stats)),
+        })
+    }
+}
+
+fn property(program: &Program, judged: &check::PropertyVerdict) -> Property {
+    let property = &program.properties()[judged.property];
+    Property {
+        name: property.name.clone(),
+        claim: match property.claim {
+            program::Claim::Never => Claim::Never,
+            program::Claim::Sometimes => Claim::Sometimes,
+        },
+        reading: property.reading.clone(),
+        holds: judged.holds.into(),
+        witness: judged.witness.as_ref().map(Into::into),
+    }
+}
+
+impl From<program::Requirement> for Requirement {
+    fn from(requirement: program::Requirement) -> Self {
+        match requirement {
+            program::Requirement::Consistent => Self::Consistent,
+            program::Requirement::Tolerant => Self::Tolerant,
+            program::Requirement::Properties => Self::Properties,
+        }
+    }
+}
+
+impl From<&check::Outputs> for Outputs {
+    fn from(outputs: &check::Outputs) -> Self {
+        Self {
+            complete: outputs.complete,
+            outputs: outputs.listed.iter().map(Into::into).collect(),
+        }
+    }
+}
+
+impl From<&check::Witnessed> for Witnessed {
+    fn from(found: &check::Witnessed) -> Self {
+        Self { facts: (&found.output).into(), witness: (&found.witness).into() }
+    }
+}
+
+fn statistics(program: &Program, stats: &check::Stats) -> Stats {
+    let work = stats.work.iter();
+    let work = work.map(|&(kind, time, calls)| Work { kind, seconds: time.as_secs_f64(), calls });
+    let settled = stats.settled.iter().cloned();
+    let settled = settled.map(|(question, by)| Settled { question, by });
+    let most_facts = stats.most_facts.map(|(span, facts)| {
+        let (file, line) = program.sources().place(span);
+        MostFacts { file: file.to_owned(), line, text: program.quote(span), facts }
+    });
+    Stats { work: work.collect(), settled: settled.collect(), most_facts }
+}
