@@ -6,6 +6,7 @@ mod confine;
 mod molly;
 mod network;
 mod property;
+mod question;
 mod resume;
 mod rule;
 mod slice;
@@ -18,12 +19,13 @@ use std::sync::Arc;
 use index_vec::{IndexSlice, IndexVec};
 use rustc_hash::FxHashMap;
 
-pub(crate) use crate::syntax::ast::{Claim, Comparator, Mode, Operator};
+pub(crate) use crate::syntax::ast::{Claim, Comparator, Mode, Operator, RuleOrigin};
 pub(crate) use check::{Components, Draft, Role};
 pub(crate) use column_type::ColumnType;
 pub(crate) use molly::{Assertion, Clauses, Frozen, Lockstep, unescaped};
 pub(crate) use network::Node;
-pub(crate) use property::{Property, PropertyId, Requirement};
+pub(crate) use property::{Property, PropertyId};
+pub(crate) use question::{Asked, Requirement};
 pub(crate) use rule::{
     Aggregate, Atom, Binding, Body, Comparison, Expr, Function, Head, HeadTerm, Rule, RuleId,
     RuleKind, Term, Var,
@@ -54,6 +56,7 @@ struct Checked {
     node_ids: FxHashMap<Text, NodeId>,
     properties: IndexVec<PropertyId, Property>,
     required: Option<Vec<Requirement>>,
+    only: Option<Vec<Asked>>,
     /// As they were overridden.
     constants: BTreeMap<Text, Value>,
     largest_constant: u32,

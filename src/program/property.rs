@@ -59,11 +59,3 @@ impl Mode {
         matches!(self, Self::Finally | Self::Recurring)
     }
 }
-
-/// A verdict that may decide the exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Requirement {
-    Consistent,
-    Tolerant,
-    Properties,
-}

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Checked, Function, Program, Rule};
+use super::{Function, Program, Rule};
 use crate::data::{Fact, NodeId, Time, Value};
 
 impl Program {
     /// The program whose step 0, at each node, is the step that `state` gives with its memory. It
     /// has no properties.
     pub(crate) fn resumed(&self, state: impl Fn(NodeId) -> (Time, Vec<Fact>)) -> Self {
-        let mut checked = Checked { properties: Default::default(), ..Checked::clone(&self.0) };
+        let mut checked = Arc::unwrap_or_clone(self.with_properties([]).0);
         for (id, node) in checked.nodes.iter_mut_enumerated() {
             let (now, memory) = state(id);
             let later = node.timed.drain(..).filter(|(at, _)| *at >= now);

@@ -4,7 +4,7 @@ use index_vec::IndexVec;
 
 use crate::data::{Relation, Value};
 use crate::syntax::Span;
-use crate::syntax::ast::{Comparator, Operator};
+use crate::syntax::ast::{Comparator, Operator, RuleOrigin};
 
 index_vec::define_index_type! {
     /// A rule's position in the program.
@@ -25,6 +25,7 @@ pub(crate) struct Rule {
     /// The head's columns whose values could grow without end within one horizon. An integer there
     /// is followed only up to `max-int`; an instance that passes it derives nothing.
     pub(crate) growing: Vec<usize>,
+    pub(crate) origin: RuleOrigin,
     pub(crate) span: Span,
 }
 
@@ -198,6 +199,17 @@ impl Body {
 }
 
 impl Rule {
+    /// `T(x1, …)@next <- T(x1, …)`, for the `#persist` at `span` that names T at `name`.
+    pub(super) fn persistence(relation: Relation, arity: usize, name: Span, span: Span) -> Self {
+        let mut body = Body::default();
+        let args: Vec<_> =
+            (1..=arity).map(|n| Term::Var(body.variables.push(format!("x{n}")))).collect();
+        let head = Head { relation, args: args.iter().copied().map(HeadTerm::Term).collect() };
+        body.positive.push(Atom { relation, args, span: name });
+        let (kind, origin) = (RuleKind::Inductive, RuleOrigin::Persist);
+        Self { kind, head, body, growing: Vec::new(), origin, span }
+    }
+
     /// The values that the rule spells out, with repeats.
     pub(crate) fn constants(&self) -> impl Iterator<Item = Value> {
         let head = self.head.args.iter().filter_map(|arg| match arg {

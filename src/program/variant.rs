@@ -4,9 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{
-    Atom, Body, Checked, Draft, Head, HeadTerm, Node, Program, Property, Rule, RuleKind, Term,
-};
+use super::{Checked, Draft, Node, Program, Property, Rule};
 use crate::data::{Fact, PerNode, Relation, Text, Time, Value};
 use crate::syntax::ast::{Statement, StatementKind};
 use crate::syntax::{self, Diagnostics, Findings, Source, Sources, Span};
@@ -74,29 +72,25 @@ impl Program {
             nodes,
             properties: Default::default(),
             required: None,
+            only: None,
             largest_constant: largest.unwrap_or(0),
             ..Checked::clone(&self.0)
         }))
     }
 
-    /// This program with other properties, which name only its relations and nodes.
+    /// This program with other properties, which name only its relations and nodes. It has no
+    /// `#only`.
     pub(crate) fn with_properties(&self, properties: impl IntoIterator<Item = Property>) -> Self {
         let properties = properties.into_iter().collect();
-        Self(Arc::new(Checked { properties, ..Checked::clone(&self.0) }))
+        Self(Arc::new(Checked { properties, only: None, ..Checked::clone(&self.0) }))
     }
 
     /// This program with `#persist` for more of its relations. The new rules have an empty span.
     pub(crate) fn persisting(&self, relations: &[Relation]) -> Self {
         let mut checked = Checked::clone(&self.0);
         for &relation in relations {
-            let (mut body, span) = (Body::default(), Span { file: 0, start: 0, end: 0 });
-            let columns = 1..=self.signature(relation).arity;
-            let args =
-                columns.map(|n| Term::Var(body.variables.push(format!("x{n}")))).collect_vec();
-            let head = Head { relation, args: args.iter().copied().map(HeadTerm::Term).collect() };
-            body.positive.push(Atom { relation, args, span });
-            let (kind, growing) = (RuleKind::Inductive, Vec::new());
-            checked.rules.push(Rule { kind, head, body, growing, span });
+            let (arity, span) = (self.signature(relation).arity, Span::default());
+            checked.rules.push(Rule::persistence(relation, arity, span, span));
             checked.relations.entry(relation).or_default().derived = true;
         }
         Self(Arc::new(checked))

@@ -30,6 +30,16 @@ pub(crate) enum StatementKind {
     Output(Vec<Name>),
     Persist(Vec<Name>),
     Require(Vec<Name>),
+    Only(Vec<Question>),
+}
+
+/// An item of `#only`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Question {
+    /// A bare word.
+    Verdict(Name),
+    /// A string.
+    Property(Name),
 }
 
 /// A name, or the content of a string that serves as one.
@@ -50,6 +60,18 @@ pub(crate) struct NodeName {
 pub(crate) struct Rule {
     pub(crate) head: Atom,
     pub(crate) body: Vec<Literal>,
+    pub(crate) origin: RuleOrigin,
+}
+
+/// Where a rule comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RuleOrigin {
+    /// The user wrote it, in either dialect.
+    Written,
+    /// It is the rule that `#persist` stands for, and has the span of the directive.
+    Persist,
+    /// A translation from Molly's dialect added it. It has the span of what it serves.
+    Generated,
 }
 
 #[derive(Clone, Debug)]

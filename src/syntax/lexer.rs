@@ -175,7 +175,7 @@ fn stray(c: char) -> Diagnostic {
 
 fn unknown_directive(text: &str) -> Diagnostic {
     let known =
-        "#const #include #input #never #node #output #persist #require #sometimes".split(' ');
+        "#const #include #input #never #node #only #output #persist #require #sometimes".split(' ');
     let remedy = format!("the directives are {}", listed(known.clone(), "and"));
     Diagnostic::new(Code::UnknownName, format!("unknown directive `{text}`"), remedy)
         .suggest(text, known)

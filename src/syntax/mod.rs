@@ -25,5 +25,5 @@ pub(crate) use foreign::foreign_dialect;
 pub(crate) use parser::{parse, parse_as};
 pub use render::Diagnostics;
 pub(crate) use source::{Source, Sources, Span};
-pub(crate) use spelling::{Spellings, is_misspelling, nearest};
+pub(crate) use spelling::{Spellings, closest, is_misspelling, nearest};
 pub(crate) use wording::{counted, listed, printable};

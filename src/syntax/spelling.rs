@@ -139,3 +139,15 @@ pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
         .min_by_key(|&(slips, other)| (slips, strsim::osa_distance(name, other), other))
         .map(|(_, other)| other)
 }
+
+/// The one of `known` that is most like `name`, however far that is.
+pub(crate) fn closest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    // Only the start of a name is compared, since the time is quadratic in its length.
+    let start = |text: &str| text.chars().take(100).collect::<String>().to_lowercase();
+    let name = start(name);
+    let likeness = |other| strsim::jaro_winkler(&name, &start(other));
+    known
+        .map(|other| (likeness(other), other))
+        .reduce(|a, b| if b.0 > a.0 { b } else { a })
+        .map(|best| best.1)
+}

@@ -47,6 +47,8 @@ pub(crate) enum Token {
     HashNever,
     #[token("#node")]
     HashNode,
+    #[token("#only")]
+    HashOnly,
     #[token("#output")]
     HashOutput,
     #[token("#persist")]
@@ -140,7 +142,7 @@ impl Token {
     pub(super) fn is_directive(self) -> bool {
         use Token::*;
         matches!(self, HashConst | HashInclude | HashInput | HashNode | HashOutput | HashPersist)
-            || matches!(self, HashNever | HashSometimes | HashRequire)
+            || matches!(self, HashNever | HashSometimes | HashRequire | HashOnly)
     }
 }
 

@@ -26,9 +26,9 @@ use self::input::Input;
 use self::schema::Schema;
 pub(crate) use self::slips::Role;
 use self::slips::{Given, Subject};
-use super::{Checked, ColumnType, Program, Property, PropertyId, Requirement, Rule, RuleId};
+use super::{Checked, ColumnType, Program, Property, PropertyId, Rule, RuleId, question};
 use crate::data::{Fact, Relation, Text, Value};
-use crate::syntax::ast::{Name, Statement, StatementKind};
+use crate::syntax::ast::Statement;
 use crate::syntax::{Code, Diagnostic, Findings, Sources, Span};
 
 type Checking<T> = Result<T, Diagnostic>;
@@ -48,6 +48,7 @@ pub(crate) struct Draft<'a> {
     input: Input,
     given: Given,
     table_facts: Option<usize>,
+    assertion: Option<Property>,
 }
 
 impl<'a> Draft<'a> {
@@ -62,7 +63,20 @@ impl<'a> Draft<'a> {
         let scope = Scope { sources, constants, schema: Schema::new(statements, errors) };
         let rules = rules::check(&scope, statements, errors);
         let input = Input::new(&scope.constants, statements, errors);
-        Self { scope, statements, rules, input, given: Given::default(), table_facts: None }
+        Self {
+            scope,
+            statements,
+            rules,
+            input,
+            given: Given::default(),
+            table_facts: None,
+            assertion: None,
+        }
+    }
+
+    /// Adds the property that Molly's `pre` and `post` stand for.
+    pub(super) fn asserting(self, assertion: Option<Property>) -> Self {
+        Self { assertion, ..self }
     }
 
     /// The relation that a table fills, and its arity.
@@ -113,10 +127,13 @@ impl<'a> Draft<'a> {
     }
 
     fn build(self, role: Option<Role>, errors: &mut Findings) -> Option<Program> {
-        let Self { scope, statements, mut rules, mut input, mut given, table_facts } = self;
+        let Self { scope, statements, mut rules, mut input, mut given, table_facts, assertion } =
+            self;
         input.close(errors);
-        let properties = properties::check(&scope, &input, statements, errors);
-        let required = required(statements, errors);
+        let mut properties = properties::check(&scope, &input, statements, errors);
+        properties.extend(assertion);
+        let required = question::required(statements, errors);
+        let only = question::only(statements, &properties, errors);
         let strata = dependencies::stratify(&rules, errors);
         if let Some(role) = role.filter(|_| errors.is_empty()) {
             for fact in statements.iter().flat_map(slips::facts_of) {
@@ -148,6 +165,7 @@ impl<'a> Draft<'a> {
             node_ids,
             properties,
             required,
+            only,
             constants: scope.constants.all().collect(),
             largest_constant: largest_constant.unwrap_or(0),
             table_facts,
@@ -163,30 +181,6 @@ fn written_values<'a>(
 ) -> impl Iterator<Item = Value> + 'a {
     let in_properties = properties.iter().flat_map(|property| property.body.constants());
     rules.iter().flat_map(Rule::constants).chain(in_properties)
-}
-
-fn required(statements: &[Statement], errors: &mut Findings) -> Option<Vec<Requirement>> {
-    let names = statements.iter().flat_map(|statement| match &statement.kind {
-        StatementKind::Require(names) => names.as_slice(),
-        _ => &[],
-    });
-    let mut required: Vec<_> = names.filter_map(|name| errors.ok(requirement(name))).collect();
-    required.sort();
-    required.dedup();
-    (!required.is_empty()).then_some(required)
-}
-
-fn requirement(name: &Name) -> Checking<Requirement> {
-    match name.text.as_str() {
-        "consistent" => Ok(Requirement::Consistent),
-        "tolerant" => Ok(Requirement::Tolerant),
-        "properties" => Ok(Requirement::Properties),
-        other => {
-            let remedy = "`#require` takes `consistent`, `tolerant` and `properties`";
-            Err(Diagnostic::new(Code::WrongValue, format!("`{other}` is no verdict"), remedy)
-                .at(name.span))
-        }
-    }
 }
 
 fn misplaced(span: Span, cause: &str, remedy: &str) -> Diagnostic {

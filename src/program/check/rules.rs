@@ -5,9 +5,7 @@ use itertools::Itertools;
 
 use super::body::BodyBuilder;
 use super::{Checking, Scope, misplaced, schema};
-use crate::program::{
-    Aggregate, Atom, Body, Function, Head, HeadTerm, Rule, RuleId, RuleKind, Term,
-};
+use crate::program::{Aggregate, Function, Head, HeadTerm, Rule, RuleId, RuleKind};
 use crate::syntax::ast::{self, ExprKind, Name, Statement, StatementKind, Suffix};
 use crate::syntax::{Code, Diagnostic, Findings, Span};
 
@@ -42,7 +40,14 @@ fn rule(scope: &Scope<'_>, written: &ast::Rule, span: Span) -> Checking<Rule> {
         }
         builder.literal(literal, None)?;
     }
-    Ok(Rule { kind, head, body: builder.finish()?, growing: Vec::new(), span })
+    Ok(Rule {
+        kind,
+        head,
+        body: builder.finish()?,
+        growing: Vec::new(),
+        origin: written.origin,
+        span,
+    })
 }
 
 fn kind(builder: &mut BodyBuilder<'_>, head: &ast::Atom) -> Checking<RuleKind> {
@@ -93,10 +98,5 @@ fn function(name: &Name) -> Checking<Function> {
 /// `T(x1, …)@next <- T(x1, …)`, unless the schema has reported the relation.
 fn persistence(scope: &Scope<'_>, name: &Name, span: Span) -> Option<Rule> {
     let arity = scope.schema.usage(&name.text)?.arity.min(crate::limits::ARITY.max);
-    let relation = schema::relation(&name.text);
-    let mut body = Body::default();
-    let args = (1..=arity).map(|n| Term::Var(body.variables.push(format!("x{n}")))).collect_vec();
-    let head = Head { relation, args: args.iter().copied().map(HeadTerm::Term).collect() };
-    body.positive.push(Atom { relation, args, span: name.span });
-    Some(Rule { kind: RuleKind::Inductive, head, body, growing: Vec::new(), span })
+    Some(Rule::persistence(schema::relation(&name.text), arity, name.span, span))
 }

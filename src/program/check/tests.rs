@@ -2,7 +2,7 @@ use itertools::Itertools;
 
 use crate::Loader;
 use crate::data::Relation;
-use crate::program::{Atom, Body, Expr, Requirement, RuleKind, Term};
+use crate::program::{Asked, Atom, Body, Expr, Program, Requirement, RuleKind, RuleOrigin, Term};
 use crate::testing::parse;
 
 /// The parts of a body in order, with each variable's name in braces.
@@ -72,7 +72,7 @@ fn persist_is_an_inductive_rule_at_its_directive() {
     let program = parse("#persist R. R(1, 2).");
     let rule = &program.rules()[0];
     assert_eq!((rule.kind, show(&rule.body)), (RuleKind::Inductive, "R({x1}, {x2})".to_owned()));
-    assert_eq!(program.quote(rule.span), "#persist R.");
+    assert_eq!((rule.origin, &*program.quote(rule.span)), (RuleOrigin::Persist, "#persist R."));
     assert!(program.signature(Relation::new("R")).output);
 }
 
@@ -155,6 +155,24 @@ fn requirements_add_up() {
     assert_eq!(parse("A.").required(), None);
     let program = parse("A. #require properties. #require tolerant, properties.");
     assert_eq!(program.required().unwrap(), [Requirement::Tolerant, Requirement::Properties]);
+}
+
+#[test]
+fn only_names_verdicts_and_properties() {
+    let text = r#"only(1). #never "small": only(2). #never "tolerant": only(3)."#;
+    assert_eq!(parse(text).only(), None);
+    let program = parse(&format!(r#"#only "tolerant". {text} #only consistent, "tolerant"."#));
+    let second = Asked::Property(1.into());
+    assert_eq!(program.only().unwrap(), [second, Asked::Verdict(Requirement::Consistent)]);
+    assert_eq!(program.with_properties([]).only(), None);
+    assert_eq!(program.asked("tolerant").unwrap(), [Asked::Verdict(Requirement::Tolerant), second]);
+    assert!(program.asked("smal").unwrap_err().ends_with(r#"the nearest is "small""#));
+
+    let refusal = |more| Program::parse(&format!("{text}\n{more}")).unwrap_err().to_string();
+    let misspelt = refusal(r#"#only "smol"."#);
+    assert!(misspelt.contains(":2:7") && misspelt.contains(r#"the nearest name is "small""#));
+    assert!(refusal("#only small.").contains("`small` is no verdict"));
+    assert!(!refusal(r#"#never "x": y < 1. #only "x"."#).contains("no property is named"));
 }
 
 #[test]

@@ -108,7 +108,7 @@ impl Clauses<'_> {
         let declared =
             self.definitions().filter(|atom| [PRE, POST].contains(&&*atom.relation.text));
         let declared = declared.map(|atom| (atom.relation, atom.args.len() as i64)).collect();
-        let judge = rules.iter().map(|r| build::rule(r.head.clone(), r.global_body(), r.span));
+        let judge = rules.iter().map(|r| r.translated(r.head.clone(), r.global_body()));
         let judge = (judge.chain(self.node_facts()))
             .chain(self.frozen_facts(rules.iter().copied()))
             .chain([Statement { kind: StatementKind::Input(declared), span }]);

@@ -3,8 +3,8 @@
 use crate::data::Text;
 use crate::program::{Draft, Program};
 use crate::syntax::ast::{
-    Atom, Expr, ExprKind, Literal, LiteralKind, Name, NodeName, Rule, Statement, StatementKind,
-    Suffix,
+    Atom, Expr, ExprKind, Literal, LiteralKind, Name, NodeName, Rule, RuleOrigin, Statement,
+    StatementKind, Suffix,
 };
 use crate::syntax::{Findings, Sources, Span};
 
@@ -52,8 +52,10 @@ pub(super) fn negative(atom: Atom) -> Literal {
     Literal { span: atom.relation.span, kind: LiteralKind::Negative(atom) }
 }
 
+/// A rule that the user did not write.
 pub(super) fn rule(head: Atom, body: impl IntoIterator<Item = Literal>, span: Span) -> Statement {
-    Statement { kind: StatementKind::Rule(Rule { head, body: body.into_iter().collect() }), span }
+    let rule = Rule { head, body: body.into_iter().collect(), origin: RuleOrigin::Generated };
+    Statement { kind: StatementKind::Rule(rule), span }
 }
 
 pub(super) fn fact(atom: Atom) -> Statement {

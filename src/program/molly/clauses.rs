@@ -6,9 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::build::{self, frozen, time_of};
 use super::escapes::unescape;
 use super::{CLOCK, CRASH, NODE, POST, PRE};
-use crate::data::Text;
+use crate::data::{Relation, Text};
 use crate::syntax::ast::{
-    Atom, Expr, Literal, LiteralKind, Name, Rule, Statement, StatementKind, Suffix,
+    Atom, Expr, Literal, LiteralKind, Name, Rule, RuleOrigin, Statement, StatementKind, Suffix,
 };
 use crate::syntax::{Code, Diagnostic, Findings, Sources, Span, counted};
 
@@ -18,7 +18,7 @@ pub(crate) struct Clauses<'a> {
     pub(super) nodes: &'a [Text],
     pub(super) rules: Vec<Clause>,
     pub(super) facts: Vec<(Atom, i64)>,
-    /// `#output` and `#require`, which Molly lacks and `check` can use.
+    /// `#output`, `#require` and `#only`, which Molly lacks and `check` can use.
     pub(super) directives: Vec<Statement>,
     /// The relations that `#input` allows to be empty.
     pub(super) inputs: Vec<Name>,
@@ -81,11 +81,13 @@ impl<'a> Clauses<'a> {
                 }
                 self.facts.push((Atom { suffix: None, ..fact }, time));
             }
-            StatementKind::Output(_) | StatementKind::Require(_) => self.directives.push(statement),
+            StatementKind::Output(_) | StatementKind::Require(_) | StatementKind::Only(_) => {
+                self.directives.push(statement);
+            }
             StatementKind::Input(inputs) => self.inputs.extend(inputs.iter().map(|input| input.0)),
             _ => {
-                let remedy =
-                    "it takes only `#input`, `#output` and `#require`; `--nodes` names the nodes";
+                let remedy = "it takes only `#input`, `#output`, `#require` and `#only`; `--nodes` \
+                              names the nodes";
                 let cause = "Molly's dialect has no such directive";
                 return Err(misplaced(cause, remedy).at(statement.span));
             }
@@ -177,7 +179,7 @@ pub(super) fn absolute_reads<'r>(
 }
 
 impl Clause {
-    fn new(Rule { mut head, mut body }: Rule, span: Span) -> Result<Self, Diagnostic> {
+    fn new(Rule { mut head, mut body, .. }: Rule, span: Span) -> Result<Self, Diagnostic> {
         let timing = timing(head.suffix.take())?;
         body.iter().filter_map(Literal::atom).try_for_each(check_atom)?;
         check_head(&head)?;
@@ -280,7 +282,14 @@ impl Clause {
             Timing::Now => self.head.clone(),
             Timing::Next | Timing::Async => build::suffixed(self.head.clone(), Suffix::Next),
         };
-        build::rule(head, body, self.span)
+        self.translated(head, body)
+    }
+
+    /// The native rule that stands for this one. It counts as written if its relation was.
+    pub(super) fn translated(&self, head: Atom, body: Vec<Literal>) -> Statement {
+        let is_added = Relation::new(&head.relation.text).is_auxiliary();
+        let origin = if is_added { RuleOrigin::Generated } else { RuleOrigin::Written };
+        Statement { kind: StatementKind::Rule(Rule { head, body, origin }), span: self.span }
     }
 }
 

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::build::{self, same, time_of};
 use super::clauses::{Clause, Clauses, Timing};
 use super::{CLOCK, CRASH};
-use crate::program::{Checked, Program};
+use crate::program::{Checked, Draft, Program};
 use crate::syntax::ast::{Atom, Expr, ExprKind, Statement, Suffix};
 use crate::syntax::{Code, Diagnostic, Dialect, Findings};
 
@@ -37,13 +37,13 @@ impl Clauses<'_> {
         let assertion =
             has_assertion.then(|| self.assertion(&judging, &protocol, errors)).flatten();
         protocol.extend(self.directives.iter().cloned());
-        let program = build::checked(self.sources, &protocol, errors)?;
-        let properties = assertion.into_iter().collect();
+        let draft = Draft::new(self.sources, &protocol, &Default::default(), errors);
+        let program = draft.asserting(assertion).finish(errors)?;
         let (dialect, mut checked) = (Dialect::Molly, Arc::unwrap_or_clone(program.0));
         for (relation, signature) in &mut checked.relations {
             signature.output &= !relation.is_auxiliary();
         }
-        Some(Program(Arc::new(Checked { dialect, properties, ..checked })))
+        Some(Program(Arc::new(Checked { dialect, ..checked })))
     }
 
     fn local(&self, rule: &Clause) -> Result<Statement, Diagnostic> {
@@ -69,7 +69,7 @@ impl Clauses<'_> {
         if !matches!(here.kind, ExprKind::Name(name) if rule.occurrences()[&name] == as_location) {
             body.push(build::positive(build::atom("Id", [here.clone()], here.span)));
         }
-        Ok(build::rule(head, body, rule.span))
+        Ok(rule.translated(head, body))
     }
 
     fn elsewhere(&self, rule: &Clause, deed: &str, why: &str, place: &Expr) -> Diagnostic {

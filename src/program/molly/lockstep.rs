@@ -123,8 +123,8 @@ impl Clause {
         let (mut body, span) = (self.global_body(), self.span);
         let kept = build::suffixed(self.head.clone(), Suffix::Next);
         match self.timing {
-            Timing::Now => vec![build::rule(self.head.clone(), body, span)],
-            Timing::Next => vec![build::rule(kept, body, span)],
+            Timing::Now => vec![self.translated(self.head.clone(), body)],
+            Timing::Next => vec![self.translated(kept, body)],
             Timing::Async => {
                 let to = &self.head.args[0];
                 // A rule at `_` fires at every node, so also at the addressee, whom nothing cuts off.
@@ -134,7 +134,7 @@ impl Clause {
                 let shown = build::rule(sent, body.clone(), span);
                 let link = build::atom(CUT, [from.clone(), to.clone()], self.head.relation.span);
                 body.push(build::negative(link));
-                vec![build::rule(kept, body, span), shown]
+                vec![self.translated(kept, body), shown]
             }
         }
     }
