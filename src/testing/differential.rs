@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{BruteForce, Scope, Trial, facts_of, parse, random_heartbeat, seeds, trials};
+use super::{
+    BruteForce, Scope, Trial, assert_most_compared, facts_of, parse, random_heartbeat, seeds,
+    trials,
+};
 use crate::model::trace::Semantics;
 use crate::query::Encoding::{self, Literal, Tuned};
 use crate::query::Verdict;
@@ -22,14 +25,17 @@ pub(crate) fn with_brute_force(
 }
 
 fn agrees_with_brute_force(encoding: Encoding, usual: u64, most: usize) {
+    let mut compared = 0;
     for (trial, brute) in with_brute_force(usual, most, 9) {
         let answers = trial.answers(encoding);
         if brute.meets_eval_error() {
             assert!(answers.is_none() || !brute.arithmetic_fails(), "an error is missed\n{trial}");
         } else {
             assert_eq!(answers, Some(brute.answers(trial.scope)), "\n{trial}");
+            compared += 1;
         }
     }
+    assert_most_compared(compared, seeds(usual).count());
 }
 
 #[test]
@@ -59,17 +65,23 @@ fn all_agree_on_models_that_borrow_for_ever() {
     }
 }
 
-/// This reaches the programs that have too many channels for brute force, and those with mishaps.
+/// This reaches the programs that have too many channels for brute force, and those in which an
+/// evaluation fails.
 #[test]
 fn tuned_agrees_with_literal() {
+    let mut compared = 0;
     for mut trial in trials(80, 0) {
         trial.scope.horizon = [6, 4, 3][trial.program.nodes().len() - 1];
-        assert_eq!(trial.answers(Tuned), trial.answers(Literal), "\n{trial}");
+        let answers = trial.answers(Tuned);
+        assert_eq!(answers, trial.answers(Literal), "\n{trial}");
+        compared += usize::from(answers.is_some_and(|answers| !answers.sz.is_empty()));
     }
+    assert_most_compared(compared, seeds(80).count());
 }
 
 #[test]
 fn both_encodings_list_the_prefix_traces_of_brute_force() {
+    let mut compared = 0;
     for (trial, brute) in with_brute_force(60, 3, 8).filter(|(_, brute)| !brute.meets_eval_error())
     {
         for semantics in [Semantics::Causal, Semantics::Sz] {
@@ -83,5 +95,7 @@ fn both_encodings_list_the_prefix_traces_of_brute_force() {
                 assert_eq!(traces.len(), found.len(), "{encoding:?} repeats a trace\n{trial}");
             }
         }
+        compared += 1;
     }
+    assert_most_compared(compared, seeds(60).count());
 }

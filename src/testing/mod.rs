@@ -41,3 +41,11 @@ pub(crate) fn seeds(usual: u64) -> Range<u64> {
     let number = |text: &str| text.parse().expect("DEDALUS_SEEDS is N or FROM..TO");
     number(from)..number(to)
 }
+
+/// Fails unless a random test really compared more than half of the `tried` programs. Two missing
+/// answers are no comparison.
+#[track_caller]
+pub(crate) fn assert_most_compared(compared: usize, tried: usize) {
+    println!("compared {compared} of {tried}");
+    assert!(2 * compared > tried, "only {compared} of {tried} were compared");
+}

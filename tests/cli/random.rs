@@ -1,55 +1,99 @@
-//! Random valid programs go through every command, which must end in a verdict.
+//! Random valid programs go through every command that reads a program, which must end in a verdict.
 
 #[path = "../../src/testing/generator/mod.rs"]
 mod generator;
 
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use rand::SeedableRng;
+use rand::seq::IndexedRandom;
+use rand_chacha::ChaCha8Rng;
+
 use crate::conform::RUNTIME;
-use crate::harness::{Outcome, Scratch, files_in, run};
+use crate::harness::{Scratch, files_in, run};
 
 const SEEDS: u64 = 8;
+const READ_NO_PROGRAM: [&str; 3] = ["completions", "manual", "help"];
 
-struct Subject {
-    text: String,
+/// Runs commands on programs, and notes which command took which program.
+struct Runner {
     scratch: Scratch,
+    taken: BTreeMap<String, Vec<String>>,
 }
 
-impl Subject {
-    /// Runs a command, which must exit with one of `statuses`, unless the program's arithmetic fails.
+impl Runner {
+    /// The command must exit with one of `statuses`, unless the program's arithmetic fails.
     #[track_caller]
-    fn run(&self, command: &str, flags: &[&str], statuses: &[i32]) -> Outcome {
-        let program = self.scratch.write("program.ded", &self.text);
-        let outcome = run(&[&[command, &program, "--horizon", "3", "--quiet"], flags].concat());
-        let miscalculates = outcome.status == 2 && outcome.stderr.starts_with("error[arithmetic]");
-        let expected = miscalculates || statuses.contains(&outcome.status);
-        assert!(expected, "{command} {flags:?}\n{}{outcome:#?}", self.text);
-        outcome
+    fn run(&mut self, text: &str, command: &str, flags: &[&str], statuses: &[i32]) {
+        let program = self.scratch.write("program.ded", text);
+        let bound = if command == "faults" { "--eot" } else { "--horizon" };
+        let outcome = run(&[&[command, &program, bound, "3", "--quiet"], flags].concat());
+        if outcome.status != 2 || !outcome.stderr.starts_with("error[arithmetic]") {
+            assert!(statuses.contains(&outcome.status), "{command} {flags:?}\n{text}{outcome:#?}");
+            self.taken.entry(command.to_owned()).or_default().push(text.to_owned());
+        }
     }
+}
 
-    fn a_message(&self) -> &str {
-        let rule = self.text.lines().find(|line| line.contains('|')).unwrap();
-        rule.split_once('(').unwrap().0
-    }
+fn commands_in_help() -> Vec<String> {
+    let help = run(&["--help"]).exits(0).stdout;
+    let section = help.split_once("Commands:\n").unwrap().1.split("\n\n").next().unwrap();
+    // A description that is wrapped goes on further to the right.
+    let names = section.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
+}
+
+/// A broadcast in Molly's language, which `faults` reads.
+fn random_broadcast(seed: u64) -> String {
+    const RULES: [&str; 7] = [
+        "has(B, V)@async :- publish(A, V), peer(A, B);",
+        "has(B, V)@async :- has(A, V), peer(A, B);",
+        "has(B, V)@async :- has(A, V), peer(A, B), notin publish(A, V);",
+        "has(B, V)@async :- has(A, V)@2, peer(A, B);",
+        "publish(A, V)@next :- publish(A, V);",
+        "publish(A, V)@next :- has(A, V), notin publish(A, V);",
+        "peers(A, count<B>) :- peer(A, B); has(A, N)@next :- peers(A, N), publish(A, _);",
+    ];
+    let rules = RULES.choose_multiple(&mut ChaCha8Rng::seed_from_u64(seed), 3).join("\n");
+    format!("{}{rules}\n", include_str!("../../examples/molly/group.ded"))
 }
 
 #[test]
 fn every_command_takes_random_programs() {
-    let mut traces = 0;
+    let mut runner = Runner { scratch: Scratch::new(), taken: BTreeMap::new() };
     for seed in 0..SEEDS {
         let generate =
             if seed % 4 == 3 { generator::random_protocol } else { generator::random_program };
-        let subject = Subject { text: generate(seed), scratch: Scratch::new() };
-        let [saved, page, other] = ["saved", "page", "other"].map(|it| subject.scratch.path(it));
-        subject.run("check", &["--out", &saved, "--html", &page], &[0, 1, 3]);
-        subject.run("models", &["--semantics", "sz", "--format", "svg"], &[0, 3]);
-        subject.run("emit", &["--ground"], &[0]);
-        subject.run("run", &["--out", &saved], &[0, 3]);
-        subject.run("vectors", &["-n", "2", "--out", &other], &[0, 3]);
-        subject.run("conform", &["-n", "2", "--out", &other, "--", "python3", RUNTIME], &[0, 3]);
+        let text = &generate(seed);
+        let [saved, page, other] =
+            ["saved", "page", "other"].map(|name| runner.scratch.path(&format!("{name}{seed}")));
+        runner.run(text, "check", &["--out", &saved, "--html", &page], &[0, 1, 3]);
+        runner.run(text, "diff", &[], &[0, 1, 3]);
+        runner.run(text, "models", &["--semantics", "sz", "--format", "svg"], &[0, 3]);
+        runner.run(text, "emit", &["--ground"], &[0]);
+        runner.run(text, "run", &["--out", &saved], &[0, 3]);
+        runner.run(text, "vectors", &["-n", "2", "--out", &other], &[0, 3]);
+        let conform = ["-n", "2", "--out", &other, "--", "python3", RUNTIME];
+        runner.run(text, "conform", &conform, &[0, 3]);
+        let send = text.lines().find(|line| line.contains('|')).unwrap();
+        let message = send.split_once('(').unwrap().0;
         for trace in files_in(&saved, "json") {
             let trace = trace.to_str().unwrap();
-            subject.run("explain", &["--trace", trace, "--fact", subject.a_message()], &[0]);
-            traces += 1;
+            runner.run(text, "explain", &["--trace", trace, "--fact", message], &[0]);
+            runner.run(text, "verify", &["--trace", trace, "--semantics", "sz"], &[0]);
         }
+        let with_input = format!("{text}#input R/1.\n");
+        runner.run(&with_input, "calm", &["--values", "1", "--max-facts", "1"], &[0, 1, 3]);
+        runner.run(&random_broadcast(seed), "faults", &["-N", "a,b,c", "-c", "1"], &[0, 1, 3]);
     }
-    assert!(traces >= SEEDS, "only {traces} traces were saved");
+
+    let mut commands = commands_in_help();
+    commands.retain(|command| !READ_NO_PROGRAM.contains(&command.as_str()));
+    commands.sort();
+    assert_eq!(runner.taken.keys().cloned().collect_vec(), commands, "a command is left out");
+    for (command, programs) in runner.taken {
+        let taken = programs.iter().unique().count() as u64;
+        assert!(2 * taken > SEEDS, "{command} took only {taken} of {SEEDS} programs");
+    }
 }

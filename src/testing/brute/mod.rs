@@ -59,8 +59,8 @@ impl BruteForce {
         self.horizon
     }
 
-    /// Whether some history has a mishap, be it part of a window or not. The answers then mean
-    /// nothing.
+    /// Whether some history has an evaluation error, be it part of a window or not. The answers
+    /// then mean nothing.
     pub(crate) fn meets_eval_error(&self) -> bool {
         self.histories.iter().flatten().any(|history| !history.eval_errors.is_empty())
     }

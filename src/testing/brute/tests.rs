@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::model::trace::{Faults, Semantics};
 use crate::query::Verdict;
-use crate::testing::{BruteForce, Scope, cases, parse, random_program};
+use crate::testing::{BruteForce, Scope, assert_most_compared, cases, parse, random_program};
 
 #[test]
 fn meets_the_expected_answers_that_it_can_afford() {
@@ -46,11 +46,12 @@ fn a_loss_or_a_crash_adds_an_output() {
 
 #[test]
 fn random_programs_are_valid_and_get_every_verdict() {
-    let mut seen = BTreeSet::new();
+    let (mut seen, mut answered) = (BTreeSet::new(), 0);
     for seed in 0..150 {
         let program = parse(&random_program(seed));
         let Some(brute) = BruteForce::deepest(&program, 4, 8) else { continue };
         let answers = brute.answers(Scope::new(brute.horizon()));
+        answered += 1;
         seen.insert(format!("{:?}", (answers.consistent, answers.tolerant)));
         for (property, verdict) in program.properties().iter().zip(answers.properties) {
             if verdict != Verdict::Unknown {
@@ -58,5 +59,6 @@ fn random_programs_are_valid_and_get_every_verdict() {
             }
         }
     }
+    assert_most_compared(answered, 150);
     assert_eq!(seen.len(), 4 + 2 * 4 * 2, "{seen:#?}");
 }

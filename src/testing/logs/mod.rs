@@ -10,7 +10,7 @@ use rand::seq::IndexedRandom;
 use self::draft::Draft;
 use super::brute::is_logged;
 use super::differential::with_brute_force;
-use super::{Scope, cases, parse, random_program, seeds};
+use super::{Scope, assert_most_compared, cases, parse, random_program, seeds};
 use crate::command::verify::{Judgement, verify};
 use crate::log::Log;
 use crate::model::interpreter::Interpreter;
@@ -19,16 +19,23 @@ use crate::program::Program;
 use crate::query::models::{Selection, models};
 use crate::query::{Encoding, Options, Verdict, check};
 
-/// Each case, then random programs, with a seed and a name.
-fn programs(usual: u64) -> impl Iterator<Item = (u64, String, Program)> {
-    let cases = cases::expected().into_iter().filter(|line| line.horizon == 3);
-    let cases = cases.zip(seeds(25)).map(|(line, seed)| (seed, cases::load(&line.case), line.case));
-    let random =
-        seeds(usual).map(|seed| (seed, parse(&random_program(seed)), random_program(seed)));
-    cases.chain(random).map(|(seed, program, name)| (seed, format!("seed {seed}\n{name}"), program))
+/// A seed, a name for messages, and a program.
+type Subject = (u64, String, Program);
+
+fn random_subject(seed: u64) -> Subject {
+    let text = random_program(seed);
+    (seed, format!("seed {seed}\n{text}"), parse(&text))
 }
 
-/// `None` if the run meets a mishap.
+/// Each case, then random programs.
+fn programs(usual: u64) -> Vec<Subject> {
+    let cases = cases::expected().into_iter().filter(|line| line.horizon == 3).zip(seeds(25));
+    let cases = cases
+        .map(|(line, seed)| (seed, format!("seed {seed}, {}", line.case), cases::load(&line.case)));
+    cases.chain(seeds(usual).map(random_subject)).collect()
+}
+
+/// `None` if the run meets an evaluation error.
 fn run(program: &Program, seed: u64, steps: usize) -> Option<Trace> {
     let interpreter = Interpreter::new(program, program.default_max_int(steps));
     let run = interpreter.run(
@@ -60,8 +67,10 @@ fn judge(log: &Log, semantics: Semantics, horizon: usize, context: &str) -> Opti
     Some(judgement)
 }
 
-fn thinned_logs_pass(program: &Program, trace: &Trace, seed: u64, name: &str) -> usize {
-    let mut judged = 0;
+/// Fails if a thinned log of `trace` is rejected. Says whether most of them were accepted, since a
+/// log may also be refused as empty, or be left unknown.
+fn accepts_thinned_logs(program: &Program, trace: &Trace, seed: u64, name: &str) -> bool {
+    let mut accepted = 0;
     for round in 0..4 {
         let mut draft = Draft::new(program, trace, 4 * seed + round);
         if round % 2 == 1 {
@@ -75,45 +84,45 @@ fn thinned_logs_pass(program: &Program, trace: &Trace, seed: u64, name: &str) ->
             let is_doubted = judgement.accepted() == Verdict::Unknown
                 && (horizon < trace.horizon() || judgement.to_json().contains("sz-arithmetic"));
             assert!(judgement.accepted() == Verdict::Yes || is_doubted, "{judgement}\n{context}");
-            judged += 1;
+            accepted += usize::from(judgement.accepted() == Verdict::Yes);
         }
     }
-    judged
+    accepted > 4
+}
+
+fn accepts_runs(programs: Vec<Subject>, steps: usize) {
+    let accepted = programs.iter().filter(|(seed, name, program)| {
+        run(program, *seed, steps)
+            .is_some_and(|trace| accepts_thinned_logs(program, &trace, *seed, name))
+    });
+    assert_most_compared(accepted.count(), programs.len());
 }
 
 #[test]
 fn no_run_is_rejected_however_much_is_deleted() {
-    let judged = programs(60).filter_map(|(seed, name, program)| {
-        Some(thinned_logs_pass(&program, &run(&program, seed, 7)?, seed, &name))
-    });
-    assert!(judged.sum::<usize>() > 0);
+    accepts_runs(programs(60), 7);
 }
 
 /// These are too long to be put to the solver at once.
 #[test]
 fn long_runs_are_accepted_too() {
-    let random = seeds(4).map(|seed| (seed, random_program(seed)));
-    let judged = random.filter_map(|(seed, text)| {
-        let program = parse(&text);
-        Some(thinned_logs_pass(&program, &run(&program, seed, 60)?, seed, &text))
-    });
-    assert!(judged.sum::<usize>() > 0);
+    accepts_runs(seeds(4).map(random_subject).collect(), 60);
 }
 
 #[test]
 fn no_sz_model_is_rejected_under_sz_however_much_is_deleted() {
-    let mut acausal = 0;
-    for (seed, name, program) in programs(40) {
+    let (programs, mut accepted) = (programs(40), 0);
+    for (seed, name, program) in &programs {
         let some =
             Selection { semantics: Semantics::Sz, prefix: true, most: 12, count_only: false };
-        let Ok(found) = models(&program, &Scope::new(3).options(Encoding::Tuned), some) else {
+        let Ok(found) = models(program, &Scope::new(3).options(Encoding::Tuned), some) else {
             continue;
         };
         if let Some(trace) = found.traces.iter().rfind(|trace| trace.causal_order().is_none()) {
-            acausal += thinned_logs_pass(&program, trace, seed, &name);
+            accepted += usize::from(accepts_thinned_logs(program, trace, *seed, name));
         }
     }
-    assert!(acausal > 0);
+    assert_most_compared(accepted, programs.len());
 }
 
 #[test]
@@ -172,7 +181,7 @@ fn damaged_logs_are_judged_as_by_brute_force() {
             *seen.entry(format!("{semantics:?} {verdict:?}")).or_default() += 1;
         }
     }
-    println!("{seen:?}");
+    assert_most_compared(seen.values().sum(), 4 * seeds(100).count());
     for kind in ["Causal Yes", "Causal No", "Sz Yes", "Sz No"] {
         assert!(seen.contains_key(kind), "{seen:?}");
     }
