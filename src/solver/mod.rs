@@ -28,6 +28,6 @@ pub(crate) enum Failure {
 
 /// The version of the clingo that is linked in.
 pub(crate) fn clingo_version() -> String {
-    let (major, minor, revision) = clingo::version();
-    format!("{major}.{minor}.{revision}")
+    use clingo_sys::{CLINGO_VERSION_MAJOR, CLINGO_VERSION_MINOR, CLINGO_VERSION_REVISION};
+    format!("{CLINGO_VERSION_MAJOR}.{CLINGO_VERSION_MINOR}.{CLINGO_VERSION_REVISION}")
 }
