@@ -1,21 +1,8 @@
-//! Time, memory and cancellation, for work that may not stop when asked.
+//! Limits, and the token that tells work to stop. [`pool`](crate::pool) enforces the limits.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
-use std::{panic, thread};
-
-use crate::solver::ffi::Interrupter;
-
-/// How often the limits are tested.
-const TICK: Duration = Duration::from_millis(5);
-
-/// How long stopped work gets to return before it is left behind.
-const GRACE: Duration = Duration::from_millis(200);
-
-/// clingo recurses on terms and on dependency graphs.
-pub(crate) const STACK_SIZE: usize = 256 << 20;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::time::Duration;
 
 /// When to give up. The default sets no limit.
 #[derive(Clone, Debug, Default)]
@@ -44,62 +31,95 @@ pub enum Stop {
     Cancelled,
 }
 
-impl Limits {
-    fn exceeded(&self, start: Instant) -> Option<Stop> {
-        let resident = || memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem as u64);
-        if self.cancel.load(Ordering::Relaxed) {
-            Some(Stop::Cancelled)
-        } else if self.timeout.is_some_and(|timeout| start.elapsed() >= timeout) {
-            Some(Stop::Timeout)
-        } else if self.max_memory.is_some_and(|most| resident() > most) {
-            Some(Stop::Memory)
-        } else {
-            None
-        }
-    }
-}
-
-/// Tells running work that it should stop. The default never does.
+/// Tells running work that it should stop. Clones are the same token, and a new one is not stopped.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct CancelToken(Arc<Shared>);
+pub(crate) struct CancelToken(Arc<State>);
 
 #[derive(Debug, Default)]
-struct Shared {
+struct State {
     stop: OnceLock<Stop>,
-    searches: Mutex<Vec<Interrupter>>,
+    hooks: Mutex<Vec<Weak<dyn OnStop>>>,
     /// How many more checks pass, if that is limited.
     checks_left: Option<AtomicUsize>,
+    /// Held so that a stop reaches this token even if nothing else holds its parent.
+    parent: Option<CancelToken>,
+}
+
+/// Work that cannot call [`CancelToken::check`], and has to be told.
+pub(crate) trait OnStop: Send + Sync {
+    /// Called on the thread that stops the token, perhaps more than once. It must not block.
+    fn on_stop(&self, stop: Stop);
+}
+
+impl OnStop for State {
+    fn on_stop(&self, stop: Stop) {
+        let stop = *self.stop.get_or_init(|| stop);
+        let hooks = std::mem::take(&mut *self.hooks.lock().unwrap_or_else(PoisonError::into_inner));
+        hooks.iter().filter_map(Weak::upgrade).for_each(|hook| hook.on_stop(stop));
+    }
 }
 
 impl CancelToken {
-    /// Stops work at its check after this many, as a timeout would. It bounds the effort of work on
-    /// one thread, alike on every machine, but does not interrupt clingo.
-    pub(crate) fn allowing(checks: usize) -> Self {
-        Self(Arc::new(Shared { checks_left: Some(AtomicUsize::new(checks)), ..Shared::default() }))
-    }
-
     /// Cheap enough for an inner loop.
     pub(crate) fn check(&self) -> Result<(), Stop> {
         if self.0.checks_left.as_ref().is_some_and(|left| left.fetch_sub(1, Ordering::Relaxed) == 0)
         {
-            self.0.stop.get_or_init(|| Stop::Timeout);
+            self.cancel(Stop::Timeout);
         }
-        self.0.stop.get().map_or(Ok(()), |stop| Err(*stop))
+        self.stopped().map_or(Ok(()), Err)
     }
 
-    /// Has `search` interrupted when the work is stopped.
-    pub(crate) fn register(&self, search: Interrupter) {
-        let mut searches = self.0.searches.lock().unwrap_or_else(PoisonError::into_inner);
-        searches.retain(Interrupter::is_alive);
-        searches.push(search);
+    /// Why the token has stopped, if it has. Unlike a check, this spends no budget.
+    pub(crate) fn stopped(&self) -> Option<Stop> {
+        self.0.stop.get().copied()
     }
 
-    fn raise(&self, stop: Stop) {
-        self.0.stop.get_or_init(|| stop);
-        let searches = self.0.searches.lock().unwrap_or_else(PoisonError::into_inner);
-        searches.iter().for_each(Interrupter::interrupt);
+    /// Stops this token and its children. The first reason stays.
+    pub(crate) fn cancel(&self, stop: Stop) {
+        self.0.on_stop(stop);
+    }
+
+    /// A token that stops when this one does, and can be stopped alone.
+    pub(crate) fn child(&self) -> Self {
+        self.child_with(None)
+    }
+
+    /// A child that also stops, as by a timeout, at its check after this many. That bounds the
+    /// effort of work on one thread, alike on every machine. The checks of its own children are
+    /// not counted, and clingo makes none while it searches.
+    pub(crate) fn with_budget(&self, checks: usize) -> Self {
+        self.child_with(Some(AtomicUsize::new(checks)))
+    }
+
+    /// Whether this child has stopped while its parent goes on: its budget ran out, or it was
+    /// cancelled by itself.
+    pub(crate) fn stopped_alone(&self) -> bool {
+        self.stopped().is_some() && self.0.parent.as_ref().is_some_and(|it| it.stopped().is_none())
+    }
+
+    pub(crate) fn allowing(checks: usize) -> Self {
+        Self::default().with_budget(checks)
+    }
+
+    /// Tells `hook`, if it still lives, when the token stops; at once, if it has.
+    pub(crate) fn register(&self, hook: Weak<dyn OnStop>) {
+        let mut hooks = self.0.hooks.lock().unwrap_or_else(PoisonError::into_inner);
+        hooks.retain(|hook| hook.strong_count() > 0);
+        hooks.push(hook);
+        drop(hooks);
+        if let Some(stop) = self.stopped() {
+            self.cancel(stop);
+        }
+    }
+
+    fn child_with(&self, checks_left: Option<AtomicUsize>) -> Self {
+        let child = Arc::new(State { checks_left, parent: Some(self.clone()), ..State::default() });
+        self.register(Arc::<State>::downgrade(&child));
+        Self(child)
     }
 }
+
+pub(crate) use crate::pool::STACK_SIZE;
 
 /// Runs `work` on a thread of its own, and returns soon after a limit is reached.
 ///
@@ -110,13 +130,17 @@ pub(crate) fn supervise<T: Send + 'static>(
     limits: &Limits,
     work: impl FnOnce(CancelToken) -> T + Send + 'static,
 ) -> Result<T, Stop> {
-    let start = Instant::now();
+    use std::sync::mpsc::{self, RecvTimeoutError};
+    use std::{panic, thread};
+    const TICK: Duration = Duration::from_millis(5);
+    const GRACE: Duration = Duration::from_millis(200);
+    let start = std::time::Instant::now();
     let cancel = CancelToken::default();
-    if let Some(stop) = limits.exceeded(start) {
+    if let Some(stop) = crate::pool::exceeded(limits, start) {
         return Err(stop);
     }
     let (sender, receiver) = mpsc::channel();
-    let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn({
+    let worker = thread::Builder::new().stack_size(crate::pool::STACK_SIZE).spawn({
         let cancel = cancel.clone();
         move || drop(sender.send(work(cancel)))
     });
@@ -134,6 +158,6 @@ pub(crate) fn supervise<T: Send + 'static>(
         if let Some(stop) = stopped {
             return Err(stop);
         }
-        stopped = limits.exceeded(start).inspect(|stop| cancel.raise(*stop));
+        stopped = crate::pool::exceeded(limits, start).inspect(|stop| cancel.cancel(*stop));
     }
 }

@@ -75,6 +75,7 @@ mod limits;
 mod load;
 mod log;
 mod model;
+mod pool;
 mod program;
 mod query;
 mod render;

@@ -12,7 +12,7 @@ use super::given::Given;
 use super::input::Reading;
 use super::status::Failure;
 use super::{files, signals};
-use crate::cancel::Limits;
+use crate::cancel::{CancelToken, Limits};
 use crate::limits::HORIZON;
 use crate::model::trace::Semantics;
 use crate::program::Requirement;
@@ -34,6 +34,11 @@ pub(crate) struct Flags {
     pub(crate) display: Presentation,
     #[arg(skip)]
     pub(crate) given: Given,
+    /// Stops at `--timeout`, `--max-memory` and Ctrl-C, from the start of the command.
+    #[arg(skip)]
+    pub(crate) cancel: CancelToken,
+    #[arg(skip)]
+    interrupted: std::sync::Arc<std::sync::atomic::AtomicBool>,
 }
 
 #[derive(Debug, Args)]
@@ -161,14 +166,19 @@ impl Flags {
         Ok(options)
     }
 
+    pub(crate) fn limits(&self) -> Limits {
+        let deepens = self.question.horizon == Some(Horizon::Auto) || self.given.has("sweep");
+        Limits {
+            timeout: self.effort.timeout.or(deepens.then_some(DEEPENING)),
+            max_memory: Some(self.effort.max_memory),
+            cancel: self.interrupted.clone(),
+        }
+    }
+
     fn bounds(&self) -> Result<Options, Failure> {
         let Self { question, effort, .. } = self;
         let deepen = question.horizon == Some(Horizon::Auto);
-        let limits = Limits {
-            timeout: effort.timeout.or(deepen.then_some(DEEPENING)),
-            max_memory: Some(effort.max_memory),
-            ..Limits::default()
-        };
+        let limits = self.limits();
         // The page could be one of the files that have been read by now.
         self.display.html.as_deref().map(files::probe).transpose()?;
         signals::cancel_on_signal(limits.cancel.clone())?;

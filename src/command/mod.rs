@@ -129,7 +129,11 @@ fn dispatch() -> Result<Status, Failure> {
     idle::refuse(&flags.given)?;
     make_room_for_page(&flags.given)?;
     pictures::admit(&flags.display, command.draws())?;
-    let ended = command.run(&flags, &console);
+    let (limits, start) = (flags.limits(), std::time::Instant::now());
+    let (mut command, mut ended) = (Some(command), None);
+    let mut work = || ended = command.take().map(|command| command.run(&flags, &console));
+    crate::pool::monitor(&flags.cancel, &mut work, &mut || crate::pool::exceeded(&limits, start));
+    let ended = ended.expect("the command has run");
     pictures::finish(&flags, &console, ended)
 }
 

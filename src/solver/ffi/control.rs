@@ -4,14 +4,14 @@ use std::ffi::{CStr, CString};
 use std::marker::PhantomData;
 use std::ops::ControlFlow;
 use std::ptr;
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, OnceLock};
 
 use clingo_sys as sys;
 
 use super::observer::{self, Listener, Observed};
 use super::{Numbers, checked, fetch, symbol};
 use crate::asp::{Rules, Term};
-use crate::cancel::CancelToken;
+use crate::cancel::{CancelToken, OnStop, Stop};
 use crate::solver::{Failure, NO_EQUIVALENCES};
 
 /// A control object with one solver thread; `--parallel-mode` can crash on an early cancel.
@@ -36,20 +36,11 @@ impl Drop for Handle {
     }
 }
 
-/// Stops a control's current search, or else its next one.
-#[derive(Debug)]
-pub(crate) struct Interrupter(Weak<Handle>);
-
-impl Interrupter {
-    pub(crate) fn is_alive(&self) -> bool {
-        self.0.strong_count() > 0
-    }
-
-    pub(crate) fn interrupt(&self) {
-        if let Some(handle) = self.0.upgrade() {
-            // SAFETY: the handle keeps the control alive.
-            unsafe { sys::clingo_control_interrupt(handle.control) }
-        }
+impl OnStop for Handle {
+    /// Stops the current search, or else the next one.
+    fn on_stop(&self, _: Stop) {
+        // SAFETY: the control lives as long as its handle.
+        unsafe { sys::clingo_control_interrupt(self.control) }
     }
 }
 
@@ -101,7 +92,7 @@ impl Control {
             )
         })?;
         let handle = Arc::new(Handle { control, listener });
-        cancel.register(Interrupter(Arc::downgrade(&handle)));
+        cancel.register(Arc::<Handle>::downgrade(&handle));
         Ok(Self(handle))
     }
 

@@ -12,7 +12,7 @@ mod symbol;
 use std::ffi::{CStr, c_char};
 
 pub(crate) use self::backend::Numbers;
-pub(crate) use self::control::{Control, End, Interrupter, Model};
+pub(crate) use self::control::{Control, End, Model};
 pub(crate) use self::observer::Observed;
 use clingo_sys as sys;
 

@@ -1,0 +1,106 @@
+//! The threads that work runs on, and the supervisor that enforces [`Limits`].
+//!
+//! Every thread is joined before the call that started it returns.
+
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+use std::{panic, thread};
+
+use crate::cancel::{CancelToken, Limits, Stop};
+
+/// How often the limits are tested. A shorter time overshoots them by less, and costs more reads
+/// of the process's memory use.
+const TICK: Duration = Duration::from_millis(5);
+
+/// clingo recurses on terms and on dependency graphs. Only the pages that are used take memory.
+pub(crate) const STACK_SIZE: usize = 256 << 20;
+
+/// Calls `work` once on each of `threads` threads, and returns what they return. The caller is the
+/// first of them, so it should be supervised. If the system refuses a thread, there are fewer.
+pub(crate) fn run<T: Send>(threads: usize, work: &(dyn Fn() -> T + Sync)) -> Vec<T> {
+    thread::scope(|scope| {
+        let others: Vec<_> =
+            (1..threads).map_while(|_| worker().spawn_scoped(scope, work).ok()).collect();
+        std::iter::once(work()).chain(others.into_iter().map(join)).collect()
+    })
+}
+
+/// Runs `work` on a worker thread, and stops its token when a limit is reached. The time counts
+/// from this call. It always waits for `work`, which should then return soon with what it knows.
+pub(crate) fn supervise<T: Send>(
+    limits: &Limits,
+    work: impl FnOnce(&CancelToken) -> T + Send,
+) -> T {
+    supervise_under(&CancelToken::default(), limits, work)
+}
+
+/// The same for a part of the work that has a time limit of its own. It also stops with `parent`.
+pub(crate) fn with_timeout<T: Send>(
+    parent: &CancelToken,
+    timeout: Duration,
+    work: impl FnOnce(&CancelToken) -> T + Send,
+) -> T {
+    supervise_under(parent, &Limits { timeout: Some(timeout), ..Limits::default() }, work)
+}
+
+fn supervise_under<T: Send>(
+    parent: &CancelToken,
+    limits: &Limits,
+    work: impl FnOnce(&CancelToken) -> T + Send,
+) -> T {
+    let (start, cancel) = (Instant::now(), parent.child());
+    let (mut work, mut result) = (Some(work), None);
+    let mut once = || result = work.take().map(|work| work(&cancel));
+    monitor(&cancel, &mut once, &mut || exceeded(limits, start));
+    result.expect("the work has run")
+}
+
+/// Runs `work` on a worker thread. Before it starts and until it ends, this thread asks `poll`
+/// whether to stop `cancel`.
+pub(crate) fn monitor(
+    cancel: &CancelToken,
+    work: &mut (dyn FnMut() + Send),
+    poll: &mut dyn FnMut() -> Option<Stop>,
+) {
+    let mut poll = || poll().map(|stop| cancel.cancel(stop));
+    poll();
+    let (running, ended) = mpsc::channel::<()>();
+    let spawned = thread::scope(|scope| {
+        let worker = worker().spawn_scoped(scope, || {
+            let _running = running;
+            work();
+        });
+        while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+            poll();
+        }
+        worker.map(join)
+    });
+    if spawned.is_err() {
+        // There is no memory for a stack, so the work only gets to report that.
+        cancel.cancel(Stop::Memory);
+        work();
+    }
+}
+
+/// The limit that work which began at `start` has reached.
+pub(crate) fn exceeded(limits: &Limits, start: Instant) -> Option<Stop> {
+    let resident = || memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem as u64);
+    if limits.cancel.load(Ordering::Relaxed) {
+        Some(Stop::Cancelled)
+    } else if limits.timeout.is_some_and(|timeout| start.elapsed() >= timeout) {
+        Some(Stop::Timeout)
+    } else if limits.max_memory.is_some_and(|most| resident() > most) {
+        Some(Stop::Memory)
+    } else {
+        None
+    }
+}
+
+fn worker() -> thread::Builder {
+    thread::Builder::new().stack_size(STACK_SIZE)
+}
+
+fn join<T>(worker: thread::ScopedJoinHandle<'_, T>) -> T {
+    worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+}
