@@ -8,10 +8,10 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 
 use super::calm::{Part, report as calm};
-use super::conform::{report as conform, wire as protocol};
+use super::conform::{self, protocol};
 use super::diff::report as diff;
-use super::faults::report as faults;
-use super::verify::report as verify;
+use super::faults;
+use super::verify;
 use crate::log;
 use crate::model::trace;
 use crate::render::wire;
@@ -34,19 +34,19 @@ fn the_saved_schemas_are_those_of_the_wire_types() {
         ("conform-ready", read::<protocol::Ready>()),
         ("conform-reply", read::<protocol::Reply>()),
         ("conform-request", written::<protocol::Request>()),
-        ("conformance", written::<conform::wire::Report>()),
+        ("conformance", written::<conform::json::Report<'_>>()),
         ("diff", written::<diff::Document>()),
         ("emit", written::<wire::Emission<'_>>()),
         ("explanation", written::<super::explain::wire::Document>()),
-        ("faults", written::<faults::wire::Report>()),
+        ("faults", written::<faults::json::Report>()),
         ("log-heading", read::<log::wire::Heading>()),
         ("log-step", read::<log::wire::Step>()),
         ("output", read::<trace::wire::Output>()),
         ("report", written::<super::check::wire::Report>()),
         ("trace", read::<trace::wire::Trace>()),
         ("vector", written::<protocol::Exchange>()),
-        ("vectors", written::<conform::wire::Vectors>()),
-        ("verdict", written::<verify::wire::Decision<'_>>()),
+        ("vectors", written::<conform::json::Vectors<'_>>()),
+        ("verdict", written::<verify::json::Decision<'_>>()),
     ];
     let file = |(name, mut schema): (&str, Schema)| {
         schema.insert("title".into(), format!("dedalus-sm {name}").into());

@@ -10,12 +10,17 @@ use serde::de::IgnoredAny;
 use super::keys::{Place, UnknownKeys};
 use super::names::{Names, Refusal};
 use super::{Entry, Log, Sent, wire};
+use crate::cancel::CancelToken;
 use crate::data::{Fact, PerNode, Relation, Time};
 use crate::limits::RUN_LENGTH;
 use crate::load::{JsonFile, Origin};
+use crate::model::trace::wire::{Fact as WireFact, Name};
 use crate::model::trace::{Arrival, StepId};
 use crate::program::Program;
 use crate::syntax::{Diagnostics, printable};
+
+/// So many bytes are read whatever the limits, so that a short log still gets its report.
+const ALWAYS_READ: usize = 1 << 16;
 
 /// What the caller says about a log, beside its text.
 #[derive(Default)]
@@ -24,6 +29,8 @@ pub(crate) struct Reading {
     pub(crate) observed: Option<BTreeSet<Relation>>,
     /// Unknown keys that are passed over whatever their values.
     pub(crate) ignored: BTreeSet<String>,
+    /// If it stops, the result is an error at the first step that was not read.
+    pub(crate) cancel: CancelToken,
 }
 
 impl Log {
@@ -44,7 +51,11 @@ impl Log {
         keys: &[&str],
     ) -> Result<Self, Diagnostics> {
         let ignored = keys.iter().map(|&key| key.to_owned()).collect();
-        Self::read(program, &Origin::memory("<log>", text), Reading { observed: None, ignored })
+        Self::read(
+            program,
+            &Origin::memory("<log>", text),
+            Reading { ignored, ..Reading::default() },
+        )
     }
 
     /// As [`Self::parse`], from a file.
@@ -55,7 +66,7 @@ impl Log {
     pub(crate) fn read(
         program: &Program,
         origin: &Origin,
-        Reading { observed, ignored }: Reading,
+        Reading { observed, ignored, cancel }: Reading,
     ) -> Result<Self, Diagnostics> {
         let file = &JsonFile::read(origin)?;
         let names = Names(program);
@@ -78,17 +89,24 @@ impl Log {
             let added = reader.unknown.add(unknown, Place::Heading, line(bytes.start));
             added.map_err(|refusal| refuse(bytes.start, refusal))?;
         }
-        let mut offset = if is_step { 0 } else { bytes.end };
-        let next_step = |offset| file.values_from::<wire::Step>(offset).next();
+        let next_step = |offset| match cancel.stopped().filter(|_| offset > ALWAYS_READ) {
+            None => file.values_from::<wire::Step>(offset).next(),
+            Some(stop) => {
+                Some(Err(file.error(offset..offset, stop.to_string(), "raise the limit")))
+            }
+        };
         if let Some(steps) = heading.steps {
             if let Some(Ok((IgnoredAny, more))) = file.values_from(bytes.end).next() {
                 return Err(file.error(more, "more follows the trace", "keep one trace in a file"));
             }
-            next_step(offset).transpose()?;
-            for (step, at) in steps.into_iter().zip(step_offsets(file, bytes.start)) {
-                reader.add(step, line(at)).map_err(|refusal| refuse(at, refusal))?;
+            let mut offset = first_step(file, bytes.start).expect("the trace has been parsed");
+            for IgnoredAny in steps {
+                let (step, bytes) = next_step(offset).expect("the steps have been counted")?;
+                reader.add(step, line(bytes.start)).map_err(|why| refuse(bytes.start, why))?;
+                offset = past_mark(file, bytes.end).expect("a comma or a bracket follows");
             }
         }
+        let mut offset = if is_step { 0 } else { bytes.end };
         while let Some(next) = next_step(offset) {
             let (outcome, bytes) = match next {
                 Ok((mut step, bytes)) => {
@@ -117,19 +135,23 @@ fn later_heading(file: &JsonFile, offset: usize) -> Option<(Vec<String>, Range<u
     Some((heading.observe.filter(|_| is_bare)?, bytes))
 }
 
-/// Where each step of the well-formed trace at `start` begins, and then `start` for ever.
-fn step_offsets(file: &JsonFile, start: usize) -> impl Iterator<Item = usize> {
-    let text = file.source().text();
-    let after = move |offset: usize| {
-        let (IgnoredAny, bytes) = file.values_from(offset).next()?.ok()?;
-        Some((bytes.start, bytes.end + text[bytes.end..].find([',', ':', ']', '}'])? + 1))
-    };
-    // Keys and values take turns, each after one mark.
-    let members = std::iter::successors(after(start + 1), move |&(_, next)| after(next));
-    let array = members.step_by(2).find(|&(key, _)| text[key..].starts_with("\"steps\""));
-    let first = array.and_then(|(_, value)| after(value + text[value..].find('[')? + 1));
-    let steps = std::iter::successors(first, move |&(_, next)| after(next));
-    steps.map(|(at, _)| at).chain(std::iter::repeat(start))
+/// The offset just inside the array `steps` of the well-formed object at `start`.
+fn first_step(file: &JsonFile, start: usize) -> Option<usize> {
+    let mut member = start + 1;
+    loop {
+        let (key, bytes) = file.values_from::<String>(member).next()?.ok()?;
+        let value = past_mark(file, bytes.end)?;
+        if key == "steps" {
+            return past_mark(file, value);
+        }
+        let (IgnoredAny, bytes) = file.values_from(value).next()?.ok()?;
+        member = past_mark(file, bytes.end)?;
+    }
+}
+
+/// The offset after the next punctuation mark, which only spaces may precede.
+fn past_mark(file: &JsonFile, offset: usize) -> Option<usize> {
+    Some(offset + file.source().text()[offset..].find([',', ':', '[', ']'])? + 1)
 }
 
 struct Reader<'a> {
@@ -143,7 +165,7 @@ impl Reader<'_> {
     fn add(&mut self, step: wire::Step, line: usize) -> Result<(), Refusal> {
         let at = StepId { node: self.names.node(&step.node)?, time: time(step.step)? };
         self.unknown.add(step.unknown, Place::Step, line)?;
-        let set = |facts: Vec<crate::model::trace::wire::Fact>| -> Result<Vec<Fact>, Refusal> {
+        let set = |facts: Vec<WireFact>| -> Result<Vec<Fact>, Refusal> {
             facts.iter().try_for_each(|fact| self.names.check(&fact.0))?;
             Ok(facts.into_iter().map(|fact| fact.0).sorted_unstable().dedup().collect())
         };
@@ -184,11 +206,8 @@ impl Reader<'_> {
             self.names.check(&fact)?;
             self.unknown.add(unknown, Place::Message, line)?;
             if let Some(Arrival::At(step)) = arrives {
-                self.entries[to]
-                    .entry(time(step.raw())?)
-                    .or_default()
-                    .due
-                    .push((fact.clone(), from));
+                let entry = self.entries[to].entry(time(step.raw())?).or_default();
+                entry.due.push((fact.clone(), from));
             }
             sent.push(Sent { to, fact, arrives });
         }
@@ -205,7 +224,7 @@ impl Reader<'_> {
     fn finish(
         mut self,
         file: &str,
-        loops: Option<BTreeMap<crate::model::trace::wire::Name, Option<u32>>>,
+        loops: Option<BTreeMap<Name, Option<u32>>>,
     ) -> Result<Log, Refusal> {
         self.unknown.require_effect()?;
         let ignored = self.unknown.names();
@@ -219,7 +238,10 @@ impl Reader<'_> {
                 "give some step `received`, `sent`, or `facts` of a relation that heads a rule",
             ));
         }
-        self.entries.iter_mut().flat_map(BTreeMap::values_mut).for_each(|one| one.due.sort());
+        self.entries
+            .iter_mut()
+            .flat_map(BTreeMap::values_mut)
+            .for_each(|one| one.due.sort_unstable());
         let mut starts: PerNode<_> = self.entries.iter().map(|_| None).collect();
         for (name, start) in loops.iter().flatten() {
             starts[self.names.node(name)?] = start.map(time).transpose()?;

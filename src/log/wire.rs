@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::model::trace::wire::{Arrival, Fact, Format, Name, Semantics};
@@ -24,7 +25,9 @@ pub(crate) struct Heading {
     #[serde(rename = "loop")]
     pub(super) loops: Option<BTreeMap<Name, Option<u32>>>,
     /// If it is there, no line follows.
-    pub(super) steps: Option<Vec<Step>>,
+    // They are only counted here, and read one by one, so that a limit can stop a long trace.
+    #[schemars(with = "Option<Vec<Step>>")]
+    pub(super) steps: Option<Vec<IgnoredAny>>,
     #[serde(flatten)]
     #[schemars(skip)]
     pub(super) unknown: Unknown,

@@ -6,21 +6,23 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::ValueHint;
+use clap::builder::RangedU64ValueParser;
 use itertools::Itertools;
 
-use super::child::Child;
-use super::report::Account;
-use super::schedules::Choice;
-use super::wire::{self, Saved, SavedRequest};
-use super::{Schedules, Session, Subject, suite};
-use crate::cancel::supervise;
+use super::plan::Source;
+use super::protocol::{self, Saved, SavedRequest, Step};
+use super::runtime::Runtime;
+use super::session::Session;
+use super::{json, suite, text};
 use crate::cli::console::{self, Console};
 use crate::cli::flags::{Flags, seconds};
 use crate::cli::folder::{Folder, Results};
 use crate::cli::input::Files;
 use crate::cli::pictures;
 use crate::cli::status::{Failure, Status};
+use crate::limits::{self, Limit};
 use crate::load::{JsonFile, Loader, Origin};
+use crate::program::Program;
 use crate::query::{Error, Options, Verdict};
 use crate::syntax::printable;
 
@@ -54,7 +56,7 @@ pub(crate) struct Args {
     #[arg(long)]
     allow_unsupported: bool,
     #[command(flatten)]
-    choice: Choice,
+    schedules: Schedules,
     /// Run only the schedule in this file: a saved failure, or a vector
     #[arg(long, value_name = "FILE.jsonl", value_hint = ValueHint::FilePath)]
     #[arg(conflicts_with_all = ["suite", "schedules", "steps", "seed", "out"])]
@@ -71,39 +73,72 @@ pub(crate) struct Args {
     command: Vec<OsString>,
 }
 
+// The flags that choose schedules, which `vectors` has too.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Schedules {
+    /// How many schedules [default: 100 for `conform`, 10 for `vectors`]
+    #[arg(short = 'n', long, value_name = "N", value_parser = up_to(limits::SCHEDULES))]
+    schedules: Option<usize>,
+    /// How many steps each node takes in a schedule [default: the horizon]
+    #[arg(long, value_name = "N", value_parser = up_to(limits::HORIZON))]
+    steps: Option<usize>,
+    /// The same seed gives the same schedules
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+fn up_to(limit: Limit) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=limit.max as u64)
+}
+
+impl Schedules {
+    pub(crate) fn count(&self, by_default: usize) -> usize {
+        self.schedules.unwrap_or(by_default)
+    }
+
+    pub(crate) fn source(&self, by_default: usize, options: &Options) -> Source {
+        let steps = self.steps.unwrap_or(options.horizon);
+        Source::Seeded { count: self.count(by_default), steps, seed: self.seed }
+    }
+}
+
 impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let subjects = self.subjects(flags)?;
+        let programs = self.programs(flags)?;
         let saved = self.replay.as_deref().map(saved_steps).transpose()?;
         let options = flags.options()?;
-        let seeded = self.choice.seeded(SCHEDULES, &options);
-        let schedules = saved.map_or(seeded, Schedules::Saved);
-        let failures = self.failures(&subjects, flags)?;
-        let session =
-            console.working(&options, |options| self.drive(subjects, schedules, options))?;
+        let source = saved.map_or(self.schedules.source(SCHEDULES, &options), Source::Saved);
+        // The default folder is shared by runs on different programs, so there a run replaces only
+        // the failures of its own.
+        let results = Results::of("conform", "jsonl")
+            .titled(programs.iter().map(|(name, _)| name))
+            .sparing_other_names(!flags.given.has("out"));
+        let failures =
+            self.replay.is_none().then(|| Folder::on_demand(&self.out, results)).transpose()?;
+        let mut session = console.working(&options, |options| {
+            Session::run(&programs, &source, &|| self.launch(flags), options, &flags.cancel)
+        })?;
         let verdict = session.verdict(self.allow_unsupported);
-        let account = Account {
-            // The verdict is worth more than the files, so it stands if they cannot be written.
-            saved: failures
-                .and_then(|folder| save(folder, &session, verdict).map_err(console::fail).ok())
-                .unwrap_or_default(),
-            verdict,
-            is_suite: self.suite || self.folder().is_some(),
-            session: &session,
-        };
-        pictures::present(flags, console, || account.text(), || account.json(), || account.page())?;
-        Ok(account.verdict.into())
+        // The verdict is worth more than the files, so it stands if they cannot be written.
+        if let Some(Err(failure)) = failures.map(|folder| save(folder, &mut session, verdict)) {
+            console::fail(failure);
+        }
+        let text = || text::text(&session, verdict, self.suite || self.folder().is_some());
+        let (json, page) = (|| json::json(&session, verdict), || text::page(&session, verdict));
+        pictures::present(flags, console, text, json, page)?;
+        Ok(verdict.into())
     }
 
     fn folder(&self) -> Option<&Path> {
         self.files.iter().exactly_one().ok().map(PathBuf::as_path).filter(|path| path.is_dir())
     }
 
-    fn subjects(&self, flags: &Flags) -> Result<Vec<Subject>, Failure> {
+    /// Each with its name.
+    fn programs(&self, flags: &Flags) -> Result<Vec<(String, Program)>, Failure> {
         let load = |paths: Vec<PathBuf>| {
             let stem = paths[0].file_stem().filter(|&stem| stem != "-");
             let name = stem.map_or("program".into(), |stem| printable(&stem.to_string_lossy()));
-            Ok(Subject { name, program: Files::from(paths).load(&flags.reading)? })
+            Ok((name, Files::from(paths).load(&flags.reading)?))
         };
         match self.folder() {
             None if self.suite => suite::PROGRAMS.iter().map(built_in).collect(),
@@ -115,58 +150,36 @@ impl Args {
         }
     }
 
-    fn drive(
-        &self,
-        subjects: Vec<Subject>,
-        schedules: Schedules,
-        options: &Options,
-    ) -> Result<Session, Error> {
-        let (command, patience, own) = (self.command.clone(), self.reply_timeout, options.clone());
-        supervise(&options.limits, move |cancel| {
-            let name = printable(&command[0].to_string_lossy());
-            let hint = match command.len() == 1 && name.contains(' ') {
+    fn launch(&self, flags: &Flags) -> Result<Runtime, Error> {
+        Runtime::start(&self.command, self.reply_timeout, flags.cancel.clone()).map_err(|error| {
+            let name = printable(&self.command[0].to_string_lossy());
+            let hint = match self.command.len() == 1 && name.contains(' ') {
                 true => "; no shell reads the command, so put no quotes around all of it",
                 false => "",
             };
-            let launch = || {
-                Child::start(&command, patience, cancel.clone())
-                    .map_err(|error| Error::Option(format!("cannot start `{name}`: {error}{hint}")))
-            };
-            Session::run(&subjects, &schedules, launch, &own, &cancel)
-        })?
-    }
-
-    /// Where failing schedules go. The default folder is shared by runs on different programs, so
-    /// there a run replaces only the failures of its own.
-    fn failures(&self, subjects: &[Subject], flags: &Flags) -> Result<Option<Folder>, Failure> {
-        let results = Results::of("conform", "jsonl")
-            .titled(subjects.iter().map(|subject| &subject.name))
-            .sparing_other_names(!flags.given.has("out"));
-        self.replay.is_none().then(|| Folder::on_demand(&self.out, results)).transpose()
+            Error::Option(format!("cannot start `{name}`: {error}{hint}"))
+        })
     }
 }
 
-/// For each result, the file that has its failing schedule.
-fn save(
-    mut folder: Folder,
-    session: &Session,
-    verdict: Verdict,
-) -> Result<Vec<Option<PathBuf>>, Failure> {
-    let saved = session.results.iter().map(|(name, findings)| {
-        let vector = findings.failing_run().map(|run| wire::vector(findings.trial.program(), run));
-        vector.map(|vector| folder.save(name, "jsonl", vector)).transpose()
-    });
-    let saved = saved.collect::<Result<_, _>>()?;
+/// Saves each failing schedule, and notes its file in the findings.
+fn save(mut folder: Folder, session: &mut Session, verdict: Verdict) -> Result<(), Failure> {
+    for findings in &mut session.results {
+        if let Some(run) = findings.failing_run() {
+            let vector = protocol::vector(findings.plan.program(), run);
+            findings.saved = Some(folder.save(&findings.name, "jsonl", vector)?);
+        }
+    }
     // A session that broke off has not shown that the earlier failures are mended.
     if verdict != Verdict::Unknown && session.left_out.is_empty() {
         folder.finish()?;
     }
-    Ok(saved)
+    Ok(())
 }
 
-fn built_in(&(name, text): &(&str, &str)) -> Result<Subject, Failure> {
+fn built_in(&(name, text): &(&str, &str)) -> Result<(String, Program), Failure> {
     let program = Loader::new().text(format!("suite/{name}.ded"), text).load()?;
-    Ok(Subject { name: name.to_owned(), program })
+    Ok((name.to_owned(), program))
 }
 
 fn programs_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
@@ -184,7 +197,7 @@ fn programs_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     }
 }
 
-fn saved_steps(path: &Path) -> Result<Vec<wire::Step>, Failure> {
+fn saved_steps(path: &Path) -> Result<Vec<Step>, Failure> {
     let file = JsonFile::read(&Origin::argument(path))?;
     let (mut steps, mut last) = (Vec::new(), None);
     for line in file.values() {

@@ -2,17 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::execution::{Delivery, Execution, Move};
-use crate::data::Relation;
+use crate::data::{Ordered, Relation};
 use crate::model::interpreter::{EvalError, Interpreter};
 use crate::program::{Program, Rule, RuleKind};
 use crate::syntax::Span;
 
 /// Something that a step may do. A rule is known by its place in the order of evaluation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Goal {
+enum Goal {
     Fires(usize),
     Idle(usize),
     /// A negated atom keeps the rule from deriving something.
@@ -52,59 +53,79 @@ impl Tally {
     }
 
     /// How many of its goals `known` lacks.
-    pub(super) fn news(&self, known: &Self) -> usize {
+    pub(super) fn gain(&self, known: &Self) -> usize {
         self.0.keys().filter(|goal| !known.0.contains_key(goal)).count()
     }
 
-    fn meets(&self, goal: Goal) -> bool {
-        self.0.contains_key(&goal)
+    fn steps(&self, goal: Goal) -> usize {
+        self.0.get(&goal).copied().unwrap_or(0)
     }
 }
 
-/// What was exercised, and what was not.
-#[derive(Clone, Debug)]
+// What was exercised, and what was not. Doc comments on these types are part of the schemas.
+#[derive(Debug, Serialize, JsonSchema)]
 pub(crate) struct Coverage {
-    pub(crate) schedules: usize,
-    pub(crate) steps: usize,
-    /// In the order in which the rules are written.
-    pub(crate) rules: Vec<RuleCoverage>,
-    /// The number of steps at which messages arrive in each of [`Delivery::ALL`] ways.
-    pub(crate) deliveries: [usize; 4],
+    pub(super) schedules: usize,
+    pub(super) steps: usize,
+    // In the order in which the rules are written.
+    pub(super) rules: Vec<RuleCoverage>,
+    pub(super) arrivals: Arrivals,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct RuleCoverage {
-    pub(crate) rule: Span,
-    pub(crate) fired: bool,
-    /// At some step it derived nothing, or a negated atom held something back.
-    pub(crate) blocked: bool,
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename = "Rule")]
+pub(super) struct RuleCoverage {
+    #[serde(skip)]
+    pub(super) span: Span,
+    file: String,
+    line: usize,
+    pub(super) fired: bool,
+    // At some step it derived nothing, or a negated atom held something back.
+    pub(super) blocked: bool,
     /// It reads only what never changes, so no schedule makes a difference to it.
-    pub(crate) constant: bool,
+    pub(super) constant: bool,
+}
+
+/// The number of steps at which messages arrive in each way.
+#[derive(Debug, Serialize, JsonSchema)]
+pub(super) struct Arrivals {
+    pub(super) alone: usize,
+    pub(super) together: usize,
+    pub(super) late: usize,
+    pub(super) out_of_order: usize,
 }
 
 impl Coverage {
-    pub(super) fn new(interpreter: &Interpreter, tally: &Tally, sizes: (usize, usize)) -> Self {
+    pub(super) fn new(interpreter: &Interpreter, tally: &Tally, schedules: &[Vec<Move>]) -> Self {
         let changing = changing(interpreter.program());
-        let rules = interpreter.rules_in_order().enumerate().map(|(index, rule)| RuleCoverage {
-            rule: rule.span,
-            fired: tally.meets(Goal::Fires(index)),
-            blocked: tally.meets(Goal::Idle(index)) || tally.meets(Goal::Hindered(index)),
-            constant: !reads(rule, &changing),
+        let rules = interpreter.rules_in_order().enumerate().map(|(index, rule)| {
+            let (file, line) = interpreter.program().sources().place(rule.span);
+            RuleCoverage {
+                span: rule.span,
+                file: file.to_owned(),
+                line,
+                fired: tally.steps(Goal::Fires(index)) > 0,
+                blocked: tally.steps(Goal::Idle(index)) + tally.steps(Goal::Hindered(index)) > 0,
+                constant: !reads(rule, &changing),
+            }
         });
-        let steps_with = |way| tally.0.get(&Goal::Arrives(None, way)).copied().unwrap_or(0);
+        let ways = [Delivery::Alone, Delivery::Together, Delivery::Late, Delivery::OutOfOrder];
+        let [alone, together, late, out_of_order] =
+            ways.map(|way| tally.steps(Goal::Arrives(None, way)));
         Self {
-            schedules: sizes.0,
-            steps: sizes.1,
-            rules: rules.sorted_by_key(|coverage| coverage.rule).collect(),
-            deliveries: Delivery::ALL.map(steps_with),
+            schedules: schedules.len(),
+            steps: schedules.iter().map(Vec::len).sum(),
+            rules: rules.ordered_by_key(|rule| rule.span).collect(),
+            arrivals: Arrivals { alone, together, late, out_of_order },
         }
     }
 
     /// Whether more schedules could add nothing to it.
     pub(super) fn is_full(&self, program: &Program) -> bool {
+        let Arrivals { alone, together, late, out_of_order } = self.arrivals;
         let silent = program.relations().values().all(|signature| !signature.message);
         self.rules.iter().all(|rule| rule.constant || (rule.fired && rule.blocked))
-            && (silent || !self.deliveries.contains(&0))
+            && (silent || ![alone, together, late, out_of_order].contains(&0))
     }
 }
 

@@ -1,63 +1,29 @@
 //! Takes a runtime through one schedule.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
 
-use super::execution::Execution;
-use super::wire::{Ready, Reply, Request};
-use crate::cancel::Stop;
+use super::execution::{Execution, Move};
+use super::protocol::{Ready, Reply, Request, Step};
+use super::runtime::{Breakdown, Runtime};
 use crate::data::{Fact, Relation, Value};
-use crate::model::trace::{Step, StepId, Trace};
+use crate::model::interpreter::Interpreter;
+use crate::model::trace::{StepId, Trace};
 use crate::program::Program;
 use crate::query::difference::Difference;
 
-/// A runtime under test, as a source of lines.
-pub(crate) trait Runtime {
-    /// Sends one line, and waits for one.
-    fn ask(&mut self, request: &str) -> Result<String, Breakdown>;
-
-    /// Sends the last line, and waits for the runtime to end.
-    fn close(&mut self, request: &str) -> Result<(), Breakdown>;
-}
-
-/// Why a dialogue ended with no verdict.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Breakdown {
-    /// It said nothing for so long.
-    Hang(Duration),
-    /// How it ended, in words.
-    Death(String),
-    Garbage {
-        line: String,
-        cause: String,
-    },
-    Unsupported(String),
-    NothingObserved,
-    /// Facts held, but none of an observed relation, and no message was sent.
-    NothingCompared,
-    Stopped(Stop),
-}
-
-impl Breakdown {
-    /// Whether the runtime is still in step with us.
-    pub(super) fn is_orderly(&self) -> bool {
-        matches!(self, Self::Unsupported(_) | Self::NothingObserved)
-    }
-}
-
-/// How a dialogue went wrong, after how many of the schedule's steps were sent.
-#[derive(Debug)]
-pub(super) enum Slip {
-    Differs(usize, Vec<Difference>),
-    Broke(usize, Breakdown),
+/// The right run, up to the step whose reply was wrong. It is empty if that to `init` was.
+pub(super) struct Failure {
+    pub(super) execution: Execution,
+    /// How the reply differs, or why there was no proper one.
+    pub(super) cause: Result<Vec<Difference>, Breakdown>,
 }
 
 pub(super) struct Dialogue<'a> {
-    program: &'a Program,
-    runtime: &'a mut dyn Runtime,
+    pub(super) interpreter: &'a Interpreter,
+    runtime: &'a mut Runtime,
     init: String,
     /// What the runtime last said that it reports.
     pub(super) observed: BTreeSet<Relation>,
@@ -68,9 +34,9 @@ pub(super) struct Dialogue<'a> {
 }
 
 impl<'a> Dialogue<'a> {
-    pub(super) fn new(program: &'a Program, runtime: &'a mut dyn Runtime) -> Self {
-        let (init, observed) = (Request::init(program).line(), BTreeSet::new());
-        Self { program, runtime, init, observed, has_facts: false, has_compared: false }
+    pub(super) fn new(interpreter: &'a Interpreter, runtime: &'a mut Runtime) -> Self {
+        let (init, observed) = (Request::init(interpreter.program()).line(), BTreeSet::new());
+        Self { interpreter, runtime, init, observed, has_facts: false, has_compared: false }
     }
 
     /// Whether `observe` has hidden all that happened, so that an idle runtime would have agreed.
@@ -78,30 +44,40 @@ impl<'a> Dialogue<'a> {
         self.has_facts && !self.has_compared
     }
 
-    pub(super) fn play(&mut self, execution: &Execution) -> Result<(), Slip> {
-        self.observed = self.start().map_err(|breakdown| Slip::Broke(0, breakdown))?;
-        let trace = &execution.trace;
-        for (&at, sent) in execution.order.iter().zip(1..) {
-            let line = self.runtime.ask(&Request::step(trace, at).line());
-            let reply = line.and_then(|line| read(&line));
-            let reply = reply.map_err(|breakdown| Slip::Broke(sent, breakdown))?;
-            let Step { facts, sent: messages, .. } = &trace[at];
-            self.has_facts |= !facts.is_empty();
+    /// `None` if every reply is right.
+    pub(super) fn play(&mut self, schedule: &[Move]) -> Option<Failure> {
+        let mut execution = Execution::new(self.interpreter.program());
+        let cause = self.compare(schedule, &mut execution);
+        (!cause.as_ref().is_ok_and(Vec::is_empty)).then_some(Failure { execution, cause })
+    }
+
+    /// Extends `execution` along `schedule`, up to the first step whose reply differs.
+    fn compare(
+        &mut self,
+        schedule: &[Move],
+        execution: &mut Execution,
+    ) -> Result<Vec<Difference>, Breakdown> {
+        self.observed = self.start()?;
+        for next in schedule {
+            let Some(at) = execution.follow(self.interpreter, next) else { break };
+            let (program, trace) = (self.interpreter.program(), &execution.trace);
+            let reply = read(&self.runtime.ask(&Request::Step(Step::of(trace, at)).line())?)?;
+            self.has_facts |= !trace[at].facts.is_empty();
             self.has_compared = self.has_compared
-                || !messages.is_empty()
-                || facts.iter().any(|fact| self.observed.contains(&fact.relation));
-            let differences = differences(self.program, &self.observed, trace, at, reply);
+                || !trace[at].sent.is_empty()
+                || trace[at].facts.iter().any(|fact| self.observed.contains(&fact.relation));
+            let differences = differences(program, &self.observed, trace, at, reply);
             if !differences.is_empty() {
-                return Err(Slip::Differs(sent, differences));
+                return Ok(differences);
             }
         }
-        Ok(())
+        Ok(Vec::new())
     }
 
     fn start(&mut self) -> Result<BTreeSet<Relation>, Breakdown> {
         let line = self.runtime.ask(&self.init)?;
         let garbage = |cause| Breakdown::Garbage { line: line.clone(), cause };
-        let relations = self.program.relations();
+        let relations = self.interpreter.program().relations();
         let mut observed: BTreeSet<_> = match read(&line)? {
             Ready { unsupported: Some(what), .. } => return Err(Breakdown::Unsupported(what)),
             Ready { ok: false, .. } => {
@@ -149,7 +125,7 @@ fn differences(
 
 fn read<T: DeserializeOwned>(line: &str) -> Result<T, Breakdown> {
     let garbage = |cause| Breakdown::Garbage { line: line.to_owned(), cause };
-    let json = line.trim_start_matches('\u{feff}').trim_start();
+    let json = line.trim_start();
     // serde would also take an array for the fields in their order.
     if !json.starts_with('{') {
         return Err(garbage("it is no JSON object".into()));

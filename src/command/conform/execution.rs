@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, PerNode, Time};
 use crate::model::interpreter::{EvalError, Interpreter};
 use crate::model::trace::{Arrival, NodeTrace, Semantics, Step, StepId, Trace};
@@ -24,10 +25,6 @@ pub(crate) enum Delivery {
     Late,
     /// A message that was sent to the same node earlier is still in flight.
     OutOfOrder,
-}
-
-impl Delivery {
-    pub(crate) const ALL: [Self; 4] = [Self::Alone, Self::Together, Self::Late, Self::OutOfOrder];
 }
 
 /// One copy of a message, in flight.
@@ -62,17 +59,27 @@ impl Execution {
         }
     }
 
-    /// Follows `schedule` up to its first mishap, passing over receipts that are not in flight.
-    pub(super) fn along(interpreter: &Interpreter, schedule: &[Move]) -> Self {
+    /// The run of a schedule, as far as [`Self::follow`] goes.
+    pub(crate) fn along(
+        interpreter: &Interpreter,
+        schedule: &[Move],
+        cancel: &CancelToken,
+    ) -> Result<Self, Stop> {
         let mut execution = Self::new(interpreter.program());
         for next in schedule {
-            let mut next = next.clone();
-            next.received.retain(|fact| execution.is_in_flight(next.node, fact));
-            if execution.take(interpreter, next).is_err() {
+            cancel.check()?;
+            if execution.follow(interpreter, next).is_none() {
                 break;
             }
         }
-        execution
+        Ok(execution)
+    }
+
+    /// Makes a move without the receipts that are not in flight. `None` if evaluation fails.
+    pub(super) fn follow(&mut self, interpreter: &Interpreter, next: &Move) -> Option<StepId> {
+        let mut next = next.clone();
+        next.received.retain(|fact| self.is_in_flight(next.node, fact));
+        self.take(interpreter, next).ok()
     }
 
     pub(super) fn schedule(&self) -> Vec<Move> {
@@ -90,14 +97,15 @@ impl Execution {
     }
 
     /// The facts in flight to `node`, each with the turn at which its oldest copy was sent.
-    pub(super) fn mail(&self, node: NodeId) -> impl ExactSizeIterator<Item = (&Fact, usize)> {
+    pub(super) fn in_flight(&self, node: NodeId) -> impl ExactSizeIterator<Item = (&Fact, usize)> {
         self.buffers[node].iter().map(|(fact, copies)| (fact, copies[0].turn))
     }
 
     /// How each of a move's receipts, which must be in flight, would arrive.
     pub(super) fn deliveries<'a>(&self, next: &'a Move) -> Vec<(&'a Fact, Delivery)> {
-        let left =
-            self.mail(next.node).filter(|(fact, _)| next.received.binary_search(fact).is_err());
+        let left = self
+            .in_flight(next.node)
+            .filter(|(fact, _)| next.received.binary_search(fact).is_err());
         let oldest_left = left.map(|(_, turn)| turn).min();
         let ways = next.received.iter().flat_map(|fact| {
             let parcel = self.buffers[next.node][fact][0];
@@ -111,7 +119,7 @@ impl Execution {
         ways.collect()
     }
 
-    /// Makes a move, whose receipts must be in flight. After a mishap nothing has changed.
+    /// Makes a move, whose receipts must be in flight. After an error nothing has changed.
     pub(super) fn take(
         &mut self,
         interpreter: &Interpreter,

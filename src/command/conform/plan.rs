@@ -8,10 +8,13 @@ use rand_chacha::ChaCha8Rng;
 
 use super::coverage::{Coverage, Tally};
 use super::execution::{Execution, Move};
-use super::network::Network;
+use super::protocol::Step;
+use super::scheduler::Scheduler;
 use crate::cancel::CancelToken;
+use crate::data::{Ordered, Value};
 use crate::model::interpreter::{EvalError, EvalErrorKind, Interpreter};
-use crate::query::Error;
+use crate::program::Program;
+use crate::query::{Error, Options};
 use crate::syntax::Span;
 
 /// The most work that is spent on a search for what the first schedules miss. Each fact and each
@@ -21,128 +24,163 @@ const SEARCH_WORK: usize = 500_000;
 /// What a step counts by itself.
 const STEP_WORK: usize = 50;
 
-/// Which schedules are wanted.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Scope {
-    pub(crate) schedules: usize,
-    /// For each node.
-    pub(crate) steps: usize,
-    pub(crate) seed: u64,
+/// Where the schedules come from.
+#[derive(Debug)]
+pub(crate) enum Source {
+    /// `count` random ones, in which each node takes `steps` steps.
+    Seeded { count: usize, steps: usize, seed: u64 },
+    /// The steps of a vector. A failure among them is not shrunk.
+    Saved(Vec<Step>),
 }
 
+/// A program and the schedules to take a runtime through.
 #[derive(Debug)]
 pub(crate) struct Plan {
+    pub(crate) interpreter: Interpreter,
     pub(crate) schedules: Vec<Vec<Move>>,
     pub(crate) coverage: Coverage,
     /// A rule that passed `max-int`. A schedule ends before such a step.
-    pub(crate) cut_by: Option<Span>,
+    pub(super) cut_by: Option<Span>,
 }
 
-#[derive(Default)]
-pub(super) struct Candidate {
-    pub(super) schedule: Vec<Move>,
-    pub(super) tally: Tally,
+impl Plan {
+    pub(crate) fn new(
+        program: &Program,
+        source: &Source,
+        options: &Options,
+        cancel: &CancelToken,
+    ) -> Result<Self, Error> {
+        if program.rules().is_empty() {
+            let cause = "the program has no rules, so there is nothing to test";
+            return Err(Error::Option(cause.into()));
+        }
+        let steps = match source {
+            Source::Seeded { steps, .. } => *steps,
+            Source::Saved(steps) => steps.len().max(options.horizon),
+        };
+        let max_int = options.max_int.unwrap_or_else(|| program.default_max_int(steps));
+        let interpreter = Interpreter::new(program, max_int);
+        options.progress.report("choosing schedules");
+        let chosen = match *source {
+            Source::Seeded { count, steps, seed } => {
+                choose(&interpreter, count, steps, seed, cancel)?
+            }
+            Source::Saved(ref steps) => {
+                let mut steps = steps.iter();
+                let mut next = |run: &Execution| {
+                    steps.next().map(|step| saved(program, run, step)).transpose()
+                };
+                vec![Candidate::new(&interpreter, &mut next, cancel)?]
+            }
+        };
+        let cut_by = chosen.iter().find_map(|candidate| candidate.cut_by);
+        let mut tally = Tally::default();
+        chosen.iter().for_each(|candidate| tally.add(&candidate.tally));
+        let schedules: Vec<_> = chosen.into_iter().map(|candidate| candidate.schedule).collect();
+        let coverage = Coverage::new(&interpreter, &tally, &schedules);
+        Ok(Self { interpreter, schedules, coverage, cut_by })
+    }
+
+    pub(super) fn program(&self) -> &Program {
+        self.interpreter.program()
+    }
+}
+
+struct Candidate {
+    schedule: Vec<Move>,
+    tally: Tally,
     cut_by: Option<Span>,
     work: usize,
 }
 
 impl Candidate {
-    /// Makes a move whose receipts are in flight, and says whether the schedule can go on.
-    pub(super) fn take(
-        &mut self,
+    /// Makes the moves that `next` gives, whose receipts must be in flight.
+    fn new(
         interpreter: &Interpreter,
-        execution: &mut Execution,
-        next: Move,
-    ) -> Result<bool, Error> {
-        match self.tally.take(interpreter, execution, next.clone()) {
-            Ok(()) => self.schedule.push(next),
-            Err(EvalError { kind: EvalErrorKind::PastMaxInt, span, .. }) => {
-                self.cut_by = Some(span)
-            }
-            Err(eval_error) => return Err(Error::arithmetic(interpreter.program(), &eval_error)),
-        }
-        Ok(self.cut_by.is_none())
-    }
-}
-
-impl Plan {
-    pub(crate) fn new(
-        interpreter: &Interpreter,
-        scope: Scope,
+        next: &mut dyn FnMut(&Execution) -> Result<Option<Move>, Error>,
         cancel: &CancelToken,
     ) -> Result<Self, Error> {
-        let mut random = ChaCha8Rng::seed_from_u64(scope.seed);
-        let (mut useful, mut others) = (Vec::<Candidate>::new(), Vec::new());
-        let (mut known, mut searched) = (Tally::default(), 0);
-        for made in 0.. {
-            let searching = made >= scope.schedules;
-            let is_full =
-                || Coverage::new(interpreter, &known, (0, 0)).is_full(interpreter.program());
-            if searching && (searched >= SEARCH_WORK || is_full()) {
-                break;
-            }
-            // What is deep in a protocol is best reached from a schedule that got somewhere new.
-            let parent = useful.choose(&mut random).filter(|_| searching && made % 2 == 0);
-            let start = parent.map_or(&[][..], |parent| &parent.schedule);
-            let start = &start[..random.random_range(0..=start.len())];
-            let candidate = generate(interpreter, start, scope.steps, &mut random, cancel)?;
-            searched += usize::from(searching) * candidate.work.max(STEP_WORK);
-            if candidate.tally.news(&known) > 0 {
-                known.add(&candidate.tally);
-                useful.push(candidate);
-            } else if !searching {
-                others.push(candidate);
+        let mut execution = Execution::new(interpreter.program());
+        let (mut tally, mut cut_by) = (Tally::default(), None);
+        while cut_by.is_none()
+            && let Some(next) = next(&execution)?
+        {
+            cancel.check()?;
+            match tally.take(interpreter, &mut execution, next) {
+                Ok(()) => {}
+                Err(EvalError { kind: EvalErrorKind::PastMaxInt, span, .. }) => cut_by = Some(span),
+                Err(error) => return Err(Error::arithmetic(interpreter.program(), &error)),
             }
         }
-        let chosen = by_gain(useful).into_iter().chain(others).take(scope.schedules);
-        Ok(Self::of(interpreter, chosen))
-    }
-
-    pub(super) fn of(
-        interpreter: &Interpreter,
-        chosen: impl IntoIterator<Item = Candidate>,
-    ) -> Self {
-        let (mut schedules, mut tally, mut cut_by) = (Vec::new(), Tally::default(), None);
-        for candidate in chosen {
-            tally.add(&candidate.tally);
-            cut_by = cut_by.or(candidate.cut_by);
-            schedules.push(candidate.schedule);
-        }
-        let sizes = (schedules.len(), schedules.iter().map(Vec::len).sum());
-        Self { coverage: Coverage::new(interpreter, &tally, sizes), schedules, cut_by }
+        let steps = execution.trace.steps();
+        let work = steps.map(|(_, step)| STEP_WORK + step.facts.len() + step.sent.len()).sum();
+        Ok(Self { schedule: execution.schedule(), tally, cut_by, work })
     }
 }
 
-/// Makes the moves of `start`, then random ones.
-fn generate(
+fn choose(
     interpreter: &Interpreter,
-    start: &[Move],
+    count: usize,
     steps: usize,
-    random: &mut impl Rng,
+    seed: u64,
     cancel: &CancelToken,
-) -> Result<Candidate, Error> {
-    let (mut candidate, mut execution) =
-        (Candidate::default(), Execution::new(interpreter.program()));
-    let (network, mut start) = (Network::new(random), start.iter().cloned());
-    while let Some(next) = start.next().or_else(|| network.next(&execution, steps, random)) {
-        cancel.check()?;
-        if !candidate.take(interpreter, &mut execution, next)? {
+) -> Result<Vec<Candidate>, Error> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let (mut useful, mut others) = (Vec::<Candidate>::new(), Vec::new());
+    let (mut known, mut searched) = (Tally::default(), 0);
+    for made in 0.. {
+        let searching = made >= count;
+        let is_full = || Coverage::new(interpreter, &known, &[]).is_full(interpreter.program());
+        if searching && (searched >= SEARCH_WORK || is_full()) {
             break;
         }
+        // What is deep in a protocol is best reached from a schedule that got somewhere new.
+        let parent = useful.choose(&mut random).filter(|_| searching && made % 2 == 0);
+        let start = parent.map_or(&[][..], |parent| &parent.schedule);
+        let mut start = start[..random.random_range(0..=start.len())].iter().cloned();
+        let scheduler = Scheduler::new(&mut random);
+        let mut next =
+            |run: &Execution| Ok(start.next().or_else(|| scheduler.next(run, steps, &mut random)));
+        let candidate = Candidate::new(interpreter, &mut next, cancel)?;
+        searched += usize::from(searching) * candidate.work.max(STEP_WORK);
+        if candidate.tally.gain(&known) > 0 {
+            known.add(&candidate.tally);
+            useful.push(candidate);
+        } else if !searching {
+            others.push(candidate);
+        }
     }
-    let steps = execution.trace.steps();
-    candidate.work = steps.map(|(_, step)| STEP_WORK + step.facts.len() + step.sent.len()).sum();
-    Ok(candidate)
+    Ok(by_gain(useful).into_iter().chain(others).take(count).collect())
 }
 
 /// Each candidate in the result adds the most to those before it.
 fn by_gain(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
     let mut known = Tally::default();
     for first in 0..candidates.len() {
-        let gain = |&index: &usize| Reverse(candidates[index].tally.news(&known));
+        let gain = |&index: &usize| Reverse(candidates[index].tally.gain(&known));
         let best = (first..candidates.len()).min_by_key(gain).unwrap_or(first);
         candidates.swap(first, best);
         known.add(&candidates[first].tally);
     }
     candidates
+}
+
+/// The move of a saved step. What it should give is worked out anew, so that a vector outlives small
+/// changes to its program.
+fn saved(program: &Program, execution: &Execution, step: &Step) -> Result<Move, Error> {
+    let name = Value::from(&*step.node);
+    let misfit = |cause: &str| {
+        let at = format!("step {} of {name}", step.step);
+        Error::Option(format!("the saved schedule does not fit the program at {at}: {cause}"))
+    };
+    let node = program.node_id(name).ok_or_else(|| misfit("there is no such node"))?;
+    if execution.clock(node).raw() != step.step {
+        return Err(misfit(&format!("its next step is {}", execution.clock(node))));
+    }
+    let mut received: Vec<_> = step.received.iter().map(|fact| fact.0.clone()).ordered().collect();
+    received.dedup();
+    match received.iter().find(|fact| !execution.is_in_flight(node, fact)) {
+        Some(fact) => Err(misfit(&format!("{fact} is not in flight to it"))),
+        None => Ok(Move { node, received }),
+    }
 }

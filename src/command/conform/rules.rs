@@ -3,9 +3,10 @@
 use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::wire::Value;
+use crate::data;
+use crate::model::trace::wire::Name;
 use crate::program::{self, Comparator, Function, Operator, Program, RuleKind, Var};
 
 /// A safe rule. Match `positive`, evaluate `bindings` in order, then test `comparisons` and
@@ -96,6 +97,31 @@ enum Expression {
         left: Box<Expression>,
         right: Box<Expression>,
     },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a value must be a 32-bit integer or a string")]
+pub(crate) enum Value {
+    Int(i32),
+    Str(Name),
+}
+
+impl From<data::Value> for Value {
+    fn from(value: data::Value) -> Self {
+        match value {
+            data::Value::Int(number) => Self::Int(number),
+            data::Value::Str(text) => Self::Str(text.as_str().into()),
+        }
+    }
+}
+
+impl From<&Value> for data::Value {
+    fn from(value: &Value) -> Self {
+        match value {
+            Value::Int(number) => Self::Int(*number),
+            Value::Str(text) => Self::from(&**text),
+        }
+    }
 }
 
 /// The program's rules, in the order in which they are written.

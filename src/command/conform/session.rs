@@ -1,54 +1,94 @@
 //! One runtime on one program or on a suite of them.
 
-use super::wire::Request;
-use super::{Breakdown, Findings, Runtime, Schedules, Trial};
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::dialogue::{Dialogue, Failure};
+use super::execution::Execution;
+use super::plan::{Plan, Source};
+use super::protocol::Request;
+use super::runtime::{Breakdown, Runtime};
+use super::shrink::{Mismatch, Shrinker};
 use crate::cancel::CancelToken;
+use crate::data::Relation;
 use crate::program::Program;
 use crate::query::{Error, Options, Verdict};
 
 /// A runtime that breaks down on so many programs in a row is not started again.
 const MOST_BREAKDOWNS: usize = 3;
 
-#[derive(Clone, Debug)]
-pub(crate) struct Subject {
-    pub(crate) name: String,
-    pub(crate) program: Program,
-}
-
 #[derive(Debug, Default)]
-pub(crate) struct Session {
-    /// By the name of the program.
-    pub(crate) results: Vec<(String, Findings)>,
-    /// The programs that were not reached.
-    pub(crate) left_out: Vec<String>,
+pub(super) struct Session {
+    pub(super) results: Vec<Findings>,
+    /// The names of the programs that were not reached.
+    pub(super) left_out: Vec<String>,
     /// What went wrong outside any program: a limit, the runtime's reaction to `end`, or that
     /// nothing was compared.
-    pub(crate) ending: Option<Breakdown>,
+    pub(super) ending: Option<Breakdown>,
+}
+
+/// How a runtime did on one program.
+#[derive(Debug)]
+pub(super) struct Findings {
+    pub(super) name: String,
+    pub(super) plan: Plan,
+    /// The schedules that it got right before the outcome was known.
+    pub(super) passed: usize,
+    /// The relations that head a rule and that the runtime does not report.
+    pub(super) unobserved: Vec<Relation>,
+    /// Those relations had all the facts of the seeded schedules, and no message was sent.
+    is_blind: bool,
+    pub(super) outcome: Outcome,
+    /// The file that has the failing schedule.
+    pub(super) saved: Option<PathBuf>,
+}
+
+#[derive(Debug)]
+pub(super) enum Outcome {
+    Agrees,
+    Differs(Mismatch),
+    /// The run ends with the step that had no proper reply. It is empty if `init` had none.
+    Broke(Breakdown, Execution),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Status {
+    Passed,
+    Failed,
+    Unsupported,
+    /// The runtime broke down, or a limit was reached.
+    Unknown,
+    #[default]
+    NotRun,
 }
 
 impl Session {
-    /// One runtime serves all the programs. It is launched anew only after it has broken down.
-    pub(crate) fn run<R: Runtime>(
-        subjects: &[Subject],
-        schedules: &Schedules,
-        mut launch: impl FnMut() -> Result<R, Error>,
+    /// One runtime serves all the programs, which come with their names. It is launched anew only
+    /// after it has broken down.
+    pub(super) fn run(
+        programs: &[(String, Program)],
+        source: &Source,
+        launch: &dyn Fn() -> Result<Runtime, Error>,
         options: &Options,
         cancel: &CancelToken,
     ) -> Result<Self, Error> {
         let (mut session, mut running, mut breakdowns) = (Self::default(), None, 0);
-        for Subject { name, program } in subjects {
-            let trial = match Trial::new(program, schedules, options, cancel) {
+        for (name, program) in programs {
+            let plan = match Plan::new(program, source, options, cancel) {
                 Err(Error::Stopped(stop)) if !session.results.is_empty() => {
-                    session.ending = Some(Breakdown::Stopped(stop));
-                    running = None;
+                    (session.ending, running) = (Some(Breakdown::Stopped(stop)), None);
                     break;
                 }
-                trial => trial?,
+                plan => plan?,
             };
-            let mut runtime = running.take().map_or_else(&mut launch, Ok)?;
-            let findings = trial.drive(&mut runtime, options);
+            let mut runtime = running.take().map_or_else(launch, Ok)?;
+            let is_seeded = matches!(source, Source::Seeded { .. });
+            let findings = Findings::new(name, plan, is_seeded, &mut runtime, options, cancel);
             running = findings.breakdown().is_none_or(Breakdown::is_orderly).then_some(runtime);
-            session.results.push((name.clone(), findings));
+            session.results.push(findings);
             breakdowns = if running.is_some() { 0 } else { breakdowns + 1 };
             if breakdowns == MOST_BREAKDOWNS {
                 break;
@@ -57,30 +97,94 @@ impl Session {
         if let Some(mut runtime) = running {
             session.ending = runtime.close(&Request::End.line()).err();
         }
-        let results = session.results.iter().map(|(_, findings)| findings);
-        let tested: Vec<_> = results.filter(|findings| !findings.is_unsupported()).collect();
-        let is_blind =
-            |findings: &&Findings| findings.is_blind && findings.verdict() == Verdict::Yes;
-        if !tested.is_empty() && tested.iter().all(is_blind) {
+        let mut tested = session.results.iter().filter(|one| one.status() != Status::Unsupported);
+        if tested.clone().count() > 0
+            && tested.all(|one| one.is_blind && one.status() == Status::Passed)
+        {
             session.ending.get_or_insert(Breakdown::NothingCompared);
         }
-        let left_out = subjects.iter().skip(session.results.len());
-        session.left_out = left_out.map(|subject| subject.name.clone()).collect();
+        let left_out = programs.iter().skip(session.results.len());
+        session.left_out = left_out.map(|(name, _)| name.clone()).collect();
         Ok(session)
     }
 
     /// With `allow_unsupported`, programs that the runtime declines do not count, unless all are.
-    pub(crate) fn verdict(&self, allow_unsupported: bool) -> Verdict {
-        let results = self.results.iter().map(|(_, findings)| findings);
-        let counted = results.filter(|findings| !(allow_unsupported && findings.is_unsupported()));
-        let verdicts: Vec<_> = counted.map(Findings::verdict).collect();
-        let finished = self.left_out.is_empty() && self.ending.is_none() && !verdicts.is_empty();
-        if verdicts.contains(&Verdict::No) {
+    pub(super) fn verdict(&self, allow_unsupported: bool) -> Verdict {
+        let has = |status| self.results.iter().any(|findings| findings.status() == status);
+        let is_finished = self.left_out.is_empty() && self.ending.is_none();
+        let is_open = has(Status::Unknown) || has(Status::Unsupported) && !allow_unsupported;
+        if has(Status::Failed) {
             Verdict::No
-        } else if finished && !verdicts.contains(&Verdict::Unknown) {
+        } else if is_finished && !is_open && has(Status::Passed) {
             Verdict::Yes
         } else {
             Verdict::Unknown
+        }
+    }
+}
+
+impl Findings {
+    /// Takes `runtime` through the schedules, up to the first that it does not get right.
+    fn new(
+        name: &str,
+        plan: Plan,
+        is_seeded: bool,
+        runtime: &mut Runtime,
+        options: &Options,
+        cancel: &CancelToken,
+    ) -> Self {
+        let dialogue = &mut Dialogue::new(&plan.interpreter, runtime);
+        let total = plan.schedules.len();
+        let failure = plan.schedules.iter().enumerate().find_map(|(index, schedule)| {
+            options.progress.report(&format!("schedule {} of {total}", index + 1));
+            Some((index, dialogue.play(schedule)?))
+        });
+        let (passed, outcome) = match failure {
+            None => (total, Outcome::Agrees),
+            Some((passed, Failure { execution, cause: Err(breakdown) })) => {
+                (passed, Outcome::Broke(breakdown, execution))
+            }
+            Some((passed, Failure { execution: best, cause: Ok(differences) })) => {
+                options.progress.report("shrinking");
+                let shrinker = Shrinker { dialogue, cancel, best, differences };
+                (
+                    passed,
+                    Outcome::Differs(shrinker.study(is_seeded, plan.schedules[..passed].first())),
+                )
+            }
+        };
+        let derived = plan.program().relations().iter().filter(|(_, signature)| signature.derived);
+        let derived = derived.map(|(&relation, _)| relation);
+        let unobserved = derived.filter(|relation| !dialogue.observed.contains(relation)).collect();
+        let is_blind = is_seeded && dialogue.is_blind();
+        Self { name: name.to_owned(), plan, passed, unobserved, is_blind, outcome, saved: None }
+    }
+
+    pub(super) fn status(&self) -> Status {
+        match self.outcome {
+            Outcome::Agrees if self.plan.cut_by.is_none() => Status::Passed,
+            Outcome::Differs(_) => Status::Failed,
+            Outcome::Broke(Breakdown::Unsupported(_), _) => Status::Unsupported,
+            _ => Status::Unknown,
+        }
+    }
+
+    /// What has ended the conversation, if anything.
+    fn breakdown(&self) -> Option<&Breakdown> {
+        match &self.outcome {
+            Outcome::Agrees => None,
+            Outcome::Differs(mismatch) => mismatch.breakdown.as_ref(),
+            Outcome::Broke(breakdown, _) => Some(breakdown),
+        }
+    }
+
+    /// The run that is worth replaying.
+    pub(super) fn failing_run(&self) -> Option<&Execution> {
+        match &self.outcome {
+            Outcome::Differs(mismatch) => Some(&mismatch.execution),
+            Outcome::Broke(Breakdown::Stopped(_), _) => None,
+            Outcome::Broke(_, execution) => Some(execution).filter(|run| !run.order.is_empty()),
+            Outcome::Agrees => None,
         }
     }
 }

@@ -2,33 +2,79 @@
 
 use itertools::Itertools;
 
-use super::dialogue::{Breakdown, Dialogue, Slip};
+use super::dialogue::{Dialogue, Failure};
 use super::execution::{Execution, Move};
-use crate::model::interpreter::Interpreter;
-use crate::query::difference::Difference;
+use super::runtime::Breakdown;
+use crate::cancel::CancelToken;
+use crate::query::difference::{self, Cause, Difference};
 
 /// The most schedules that are tried while cutting, and again in the search for a shorter one.
+/// More would shorten more failures, at one dialogue each.
 const TRIALS: usize = 2000;
 
-/// A schedule whose last step the runtime gets wrong.
-pub(super) struct Failing {
-    pub(super) schedule: Vec<Move>,
+/// A step that the runtime gets wrong.
+#[derive(Debug)]
+pub(super) struct Mismatch {
+    /// It ends with the wrong step.
+    pub(super) execution: Execution,
+    pub(super) differences: Vec<(Difference, Cause)>,
+    /// The length of the schedule before it was shrunk.
+    pub(super) found_at: usize,
+    /// Every schedule with fewer steps was seen to pass.
+    pub(super) is_shortest: bool,
+    /// The runtime gave two answers to one dialogue.
+    pub(super) is_erratic: bool,
+    /// What cut the shrinking short.
+    pub(super) breakdown: Option<Breakdown>,
+}
+
+/// Holds the best schedule so far whose last step the runtime gets wrong.
+pub(super) struct Shrinker<'a, 'b> {
+    pub(super) dialogue: &'a mut Dialogue<'b>,
+    pub(super) cancel: &'a CancelToken,
+    pub(super) best: Execution,
     pub(super) differences: Vec<Difference>,
 }
 
-pub(super) struct Shrinker<'a, 'b> {
-    pub(super) interpreter: &'a Interpreter,
-    pub(super) dialogue: &'a mut Dialogue<'b>,
-    pub(super) best: Failing,
-}
-
 impl Shrinker<'_, '_> {
-    /// Improves [`Self::best`], and says whether every shorter schedule was seen to pass.
-    pub(super) fn run(&mut self) -> Result<bool, Breakdown> {
+    /// Explains the wrong step, and first `shrinks` its schedule. `passed` is one that passed.
+    pub(super) fn study(mut self, shrinks: bool, passed: Option<&Vec<Move>>) -> Mismatch {
+        let (found_at, mut is_erratic) = (self.best.order.len(), false);
+        let shrunk = if shrinks { self.shrink(passed, &mut is_erratic) } else { Ok(false) };
+        let Self { dialogue, best, differences, .. } = self;
+        let last = *best.order.last().expect("a failing schedule has a step");
+        Mismatch {
+            differences: difference::explain(dialogue.interpreter, &best.trace, last, differences),
+            execution: best,
+            found_at,
+            is_shortest: shrunk == Ok(true),
+            is_erratic,
+            breakdown: shrunk.err(),
+        }
+    }
+
+    /// Says whether every schedule that is shorter than the best was seen to pass.
+    fn shrink(
+        &mut self,
+        passed: Option<&Vec<Move>>,
+        is_erratic: &mut bool,
+    ) -> Result<bool, Breakdown> {
+        // Shrinking means nothing unless a schedule fares the same each time.
+        let failing = self.best.schedule();
+        for (schedule, failed) in
+            passed.map(|one| (one, false)).into_iter().chain([(&failing, true)])
+        {
+            let differences =
+                self.dialogue.play(schedule).map(|failure| failure.cause).transpose()?;
+            *is_erratic |= differences.is_some() != failed;
+        }
+        if *is_erratic {
+            return Ok(false);
+        }
         self.cut()?;
-        let length = self.best.schedule.len();
+        let length = self.best.order.len();
         let is_shortest = self.search()?;
-        if self.best.schedule.len() < length {
+        if self.best.order.len() < length {
             self.cut()?;
         }
         Ok(is_shortest)
@@ -36,23 +82,17 @@ impl Shrinker<'_, '_> {
 
     /// Keeps `schedule`, up to its first wrong step, if it has one.
     fn fails(&mut self, schedule: &[Move]) -> Result<bool, Breakdown> {
-        let execution = Execution::along(self.interpreter, schedule);
-        match self.dialogue.play(&execution) {
-            Ok(()) => Ok(false),
-            Err(Slip::Broke(_, breakdown)) => Err(breakdown),
-            Err(Slip::Differs(length, differences)) => {
-                let mut schedule = execution.schedule();
-                schedule.truncate(length);
-                self.best = Failing { schedule, differences };
-                Ok(true)
-            }
-        }
+        let Some(Failure { execution, cause }) = self.dialogue.play(schedule) else {
+            return Ok(false);
+        };
+        (self.differences, self.best) = (cause?, execution);
+        Ok(true)
     }
 
     fn cut(&mut self) -> Result<(), Breakdown> {
         let mut trials = 0..TRIALS;
         'smaller: loop {
-            let current = self.best.schedule.clone();
+            let current = self.best.schedule();
             for (candidate, _) in reductions(&current).zip(&mut trials) {
                 if !candidate.is_empty() && self.fails(&candidate)? {
                     continue 'smaller;
@@ -66,10 +106,11 @@ impl Shrinker<'_, '_> {
     fn search(&mut self) -> Result<bool, Breakdown> {
         let mut level = vec![Vec::new()];
         let mut trials = 0..TRIALS;
-        for _ in 1..self.best.schedule.len() {
+        for _ in 1..self.best.order.len() {
             let mut longer = Vec::new();
             for schedule in &level {
-                let execution = Execution::along(self.interpreter, schedule);
+                let execution = Execution::along(self.dialogue.interpreter, schedule, self.cancel)
+                    .map_err(Breakdown::Stopped)?;
                 for next in moves(&execution) {
                     let candidate = [schedule, &[next][..]].concat();
                     if trials.next().is_none() {
@@ -90,8 +131,8 @@ impl Shrinker<'_, '_> {
 /// Every move that can come next.
 fn moves(execution: &Execution) -> impl Iterator<Item = Move> {
     execution.trace.node_traces.indices().flat_map(|node| {
-        let mail = execution.mail(node).map(|(fact, _)| fact.clone());
-        mail.powerset().map(move |received| Move { node, received })
+        let in_flight = execution.in_flight(node).map(|(fact, _)| fact.clone());
+        in_flight.powerset().map(move |received| Move { node, received })
     })
 }
 

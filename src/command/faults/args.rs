@@ -1,16 +1,18 @@
 //! `faults`: Molly's programs in Molly's failure model.
 
-use std::cell::LazyCell;
-
 use clap::builder::RangedU64ValueParser;
 
-use super::{Bounds, Request, report};
+use super::fault::Bounds;
+use super::findings::Request;
+use super::json::json;
+use super::page::page;
+use super::sweep::faults;
+use super::text::text;
 use crate::cli::console::Console;
 use crate::cli::flags::Flags;
 use crate::cli::input::Files;
 use crate::cli::pictures;
 use crate::cli::status::{Failure, Status};
-use crate::command::faults;
 use crate::limits::HORIZON;
 
 const EXAMPLES: &str = "\
@@ -70,11 +72,9 @@ impl Args {
             sweep,
             default_eot: !flags.given.has("eot"),
         };
-        let found =
-            console.working(&options, |options| faults::faults(&lockstep, request, options))?;
-        let traces = LazyCell::new(|| report::traces(&found));
-        let page = || report::page(&found, &traces);
-        pictures::present(flags, console, || report::text(&found), || report::json(&found), page)?;
+        let found = console
+            .working(&options, |options| faults(&lockstep, request, options, &flags.cancel))?;
+        pictures::present(flags, console, || text(&found), || json(&found), || page(&found))?;
         Ok(found.verdict().into())
     }
 }

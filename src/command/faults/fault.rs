@@ -1,23 +1,25 @@
 //! Molly's failure model: which faults there may be, and what each does.
 
 use itertools::iproduct;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::data::{Fact, NodeId, Relation, Value};
 use crate::program::Lockstep;
 
-/// Molly's three settings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Bounds {
-    /// The end of time: rules fire at 1 to `eot`.
-    pub(crate) eot: usize,
-    /// The end of finite failures: only what is sent before it can be lost.
-    pub(crate) eff: usize,
-    /// The most nodes that crash.
-    pub(crate) crashes: usize,
+// Molly's three settings. Doc comments here would become part of the schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub(super) struct Bounds {
+    // The end of time: rules fire at 1 to `eot`.
+    pub(super) eot: usize,
+    // The end of finite failures: only what is sent before it can be lost.
+    pub(super) eff: usize,
+    // The most nodes that crash.
+    pub(super) crashes: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Fault {
+pub(super) enum Fault {
     /// From `time` on, the node sends nothing to other nodes. It goes on in every other way.
     Crash { time: usize, node: NodeId },
     /// All that `from` sends to `to` at `time` is lost.
@@ -38,7 +40,7 @@ impl Bounds {
 
 impl Fault {
     /// Whether it stops what `sender` sends to `addressee` at `now`.
-    pub(crate) fn cuts(self, sender: NodeId, addressee: NodeId, now: usize) -> bool {
+    pub(super) fn cuts(self, sender: NodeId, addressee: NodeId, now: usize) -> bool {
         match self {
             Self::Crash { time, node } => node == sender && node != addressee && time <= now,
             Self::Omission { time, from, to } => (from, to, time) == (sender, addressee, now),

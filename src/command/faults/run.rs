@@ -12,12 +12,12 @@ use crate::model::trace::{Arrival, Message, NodeTrace, Semantics, Step, StepId, 
 use crate::program::{Frozen, Lockstep, Program};
 
 #[derive(Clone, Debug)]
-pub(crate) struct Run {
-    pub(crate) faults: Vec<Fault>,
+pub(super) struct Run {
+    pub(super) faults: Vec<Fault>,
     /// The program of one node that is given these faults.
-    pub(crate) program: Program,
+    pub(super) program: Program,
     /// Its trace, in which step t is time t. Step 0 is empty.
-    pub(crate) world: Trace,
+    pub(super) world: Trace,
     /// What is kept or sent at the end of time.
     beyond: Vec<Fact>,
     pub(super) eval_error: Option<EvalError>,
@@ -73,7 +73,7 @@ impl Run {
     }
 
     /// The last step of [`Self::world`].
-    pub(crate) fn end(&self) -> StepId {
+    pub(super) fn end(&self) -> StepId {
         StepId {
             node: Lockstep::WORLD,
             time: self.world.node_traces[Lockstep::WORLD].steps.last_idx(),
@@ -100,18 +100,18 @@ impl Run {
     }
 
     /// What `relation` holds at the end of time.
-    pub(crate) fn finally(&self, relation: Relation) -> BTreeSet<Tuple> {
+    pub(super) fn finally(&self, relation: Relation) -> BTreeSet<Tuple> {
         self.tuples(relation, self.end().time.index())
     }
 
     /// What is in `pre` and not in `post` at the end of time.
-    pub(crate) fn unmet(&self) -> BTreeSet<Tuple> {
+    pub(super) fn unmet(&self) -> BTreeSet<Tuple> {
         &self.finally(Relation::pre()) - &self.finally(Relation::post())
     }
 
-    /// The run with a lane for each node, which has the facts that name it in column 0. What a
-    /// crashed node does not send is left out.
-    pub(crate) fn network(&self, lockstep: &Lockstep) -> Trace {
+    /// The run as a trace of the network, in which a node has the facts that name it in column 0.
+    /// What a crashed node does not send is left out.
+    pub(super) fn by_node(&self, lockstep: &Lockstep) -> Trace {
         let world = &self.world.node_traces[Lockstep::WORLD].steps;
         let steps = || world.iter().map(|_| Step::default()).collect();
         let node_traces =

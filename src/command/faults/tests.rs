@@ -7,9 +7,15 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::*;
-use crate::data::Fact;
+use super::fault::{Bounds, Fault};
+use super::findings::{Findings, Outcome, Request};
+use super::run::Run;
+use super::sweep::faults;
+use crate::cancel::CancelToken;
+use crate::data::{NodeId, Relation};
 use crate::load::Loader;
+use crate::program::Lockstep;
+use crate::query::{Error, Options, Verdict};
 
 fn example(name: &str, nodes: &str) -> Lockstep {
     let path = format!("{}/examples/molly/{name}.ded", env!("CARGO_MANIFEST_DIR"));
@@ -21,11 +27,8 @@ fn program(text: &str) -> Lockstep {
 }
 
 fn search(lockstep: &Lockstep, bounds: Bounds) -> Result<Findings, Error> {
-    faults(
-        lockstep,
-        Request { bounds, all: true, sweep: false, default_eot: false },
-        &Options::default(),
-    )
+    let request = Request { bounds, all: true, sweep: false, default_eot: false };
+    faults(lockstep, request, &Options::default(), &CancelToken::default())
 }
 
 fn run(lockstep: &Lockstep, faults: &[Fault], eot: usize) -> Run {
@@ -64,8 +67,7 @@ fn agreed(lockstep: &Lockstep, [eot, eff, crashes]: [usize; 3]) -> Option<usize>
             assert!(found.minimal.is_sorted_by_key(Vec::len));
             assert!(found.minimal.contains(&found.first.faults));
             assert_eq!(found.minimal[0].len(), found.first.faults.len());
-            let goal = Fact { relation: Relation::post(), args: found.broken.first()?.clone() };
-            assert!(!trail(&findings.baseline?, &found.first, goal).is_empty());
+            assert_eq!(findings.provenance[0].fact.relation, Relation::post());
             Some(found.minimal.into_iter().collect())
         }
         other => panic!("{other:?}"),
@@ -146,6 +148,8 @@ fn random_programs_have_the_counterexamples_of_a_brute_force() {
     let found =
         settings.take(120).map(|bounds| agreed(&program(&random_program(&mut random)), bounds));
     let kinds = found.counts_by(|found| found.map(|sets| sets > 0));
+    // A program with no goal has no answer to compare.
+    assert!(kinds[&Some(true)] + kinds[&Some(false)] > 60, "{kinds:?}");
     assert!(kinds[&Some(true)] >= 20 && kinds[&Some(false)] >= 10, "{kinds:?}");
 }
 
@@ -156,8 +160,8 @@ fn post(rules: &str, faults: &[Fault], eot: usize) -> String {
     tuples.iter().map(|tuple| tuple.iter().join(":")).join(" ")
 }
 
-const A: crate::data::NodeId = crate::data::NodeId::from_raw_unchecked(0);
-const B: crate::data::NodeId = crate::data::NodeId::from_raw_unchecked(1);
+const A: NodeId = NodeId::from_raw_unchecked(0);
+const B: NodeId = NodeId::from_raw_unchecked(1);
 
 #[test]
 fn a_message_arrives_at_the_next_tick_at_a_node_or_never() {

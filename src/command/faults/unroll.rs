@@ -15,16 +15,23 @@ pub(super) struct Runs {
     /// [`Input::Receipt`] reads the fault at that position of `faults`.
     pub(super) gates: Gates,
     pub(super) faults: Vec<Fault>,
+    /// Indexed by [`Aim`].
+    pub(super) aims: [Signal; 5],
+}
+
+/// What a run is sought for.
+#[derive(Clone, Copy)]
+pub(super) enum Aim {
     /// At the end, one of the goals is in `pre` and not in `post`.
-    pub(super) violation: Signal,
-    /// At the end, one of the goals is in `pre`.
-    pub(super) goal_owed: Signal,
-    /// At the end, `pre` has a tuple.
-    pub(super) owed: Signal,
-    /// At the end, `pre` has a tuple that `post` lacks, be it a goal or not.
-    pub(super) unmet: Signal,
+    Violation,
     /// Arithmetic fails, or a value passes `max_int`, in a rule that bears on `pre` or `post`.
-    pub(super) eval_error: Signal,
+    EvalError,
+    /// At the end, one of the goals is in `pre`.
+    GoalOwed,
+    /// At the end, `pre` has a tuple.
+    Owed,
+    /// At the end, `pre` has a tuple that `post` lacks, be it a goal or not.
+    Unmet,
 }
 
 pub(super) fn unroll(
@@ -62,16 +69,15 @@ pub(super) fn unroll(
     };
     let is_owed = |tuple| [holds(Relation::pre(), tuple)];
     let is_unmet = |tuple| [holds(Relation::pre(), tuple), !holds(Relation::post(), tuple)];
-    let signals = [
+    let aims = [
         builder.any(goals.iter().map(is_unmet)),
+        pass.eval_error,
         builder.any(goals.iter().map(is_owed)),
         builder.any(owed.iter().map(is_owed)),
         builder.any(owed.iter().map(is_unmet)),
-        pass.eval_error,
     ];
     let (gates, rename) = builder.finish();
-    let [violation, goal_owed, owed, unmet, eval_error] = signals.map(rename);
-    Ok(Runs { gates, faults, violation, goal_owed, owed, unmet, eval_error })
+    Ok(Runs { gates, faults, aims: aims.map(rename) })
 }
 
 /// The `<cut>` facts of each time before `end`, from time 1.
@@ -130,7 +136,9 @@ impl Timeline<'_> {
             let input = given.chain(inputs.cloned()).chain(memory);
             let step = self.unroller.step(builder, input, |kind, head| match kind {
                 RuleKind::Deductive => needed.contains(&head),
-                _ => time < last_read && ever.contains(&head),
+                RuleKind::Inductive | RuleKind::Asynchronous { addressee: _ } => {
+                    time < last_read && ever.contains(&head)
+                }
             })?;
             copies.extend(self.copies(time, &step.facts));
             eval_errors.push([step.eval_error]);

@@ -7,12 +7,13 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgMatches, Command, FromArgMatches, ValueHint};
 
-use super::conform::schedules::Choice;
-use super::conform::{Trial, report as conform, wire};
-use crate::cancel::supervise;
+use super::conform::args::Schedules;
+use super::conform::execution::Execution;
+use super::conform::plan::Plan;
+use super::conform::{json, protocol, text};
 use crate::cli::console::{self, Console};
 use crate::cli::flags::{Flags, Format};
-use crate::cli::folder::{Folder, Results};
+use crate::cli::folder::{self, Folder, Results};
 use crate::cli::input::Paths;
 use crate::cli::status::{Failure, Status};
 
@@ -33,7 +34,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     out: PathBuf,
     #[command(flatten)]
-    choice: Choice,
+    schedules: Schedules,
     #[command(flatten)]
     form: Form,
 }
@@ -73,30 +74,29 @@ impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.files.load(&flags.reading)?;
         let options = flags.options()?;
-        let schedules = self.choice.seeded(VECTORS, &options);
+        let source = self.schedules.source(VECTORS, &options);
         let extension = if self.form.itf { "itf.json" } else { "jsonl" };
-        let titles = (1..=self.choice.count(VECTORS)).map(|number| format!("vector {number:04}"));
+        let titles =
+            (1..=self.schedules.count(VECTORS)).map(|number| format!("vector {number:04}"));
         let results = Results::of("vectors", extension).titled(titles.clone());
         let mut folder = Folder::create_for(&self.out, results)?;
-        let trial = console.working(&options, |options| {
-            let (program, own) = (program.clone(), options.clone());
-            supervise(&options.limits, move |cancel| {
-                Trial::new(&program, &schedules, &own, &cancel)
-            })?
-        })?;
-        if let Some(cut) = conform::past_max_int(&trial) {
+        let plan = console
+            .working(&options, |options| Plan::new(&program, &source, options, &flags.cancel))?;
+        if let Some(cut) = text::past_max_int(&plan) {
             return Err(Failure::unknown(cut));
         }
-        for (execution, title) in trial.executions().zip(titles) {
+        for (saved, (schedule, title)) in plan.schedules.iter().zip(titles).enumerate() {
+            let execution = Execution::along(&plan.interpreter, schedule, &flags.cancel)
+                .inspect_err(|_| console.mention(folder::saved(saved, &self.out)))?;
             let contents = match self.form.itf {
                 true => itf::trace(&program, &execution.trace, &execution.order),
-                false => wire::vector(&program, &execution),
+                false => protocol::vector(&program, &execution),
             };
             folder.save(&title, extension, contents)?;
         }
         match flags.display.format {
-            Format::Json => console::print_data(conform::wire::vectors(&trial) + "\n")?,
-            _ => console::print(conform::coverage(&trial))?,
+            Format::Json => console::print_data(json::vectors(&plan.coverage) + "\n")?,
+            _ => console::print(text::coverage(&plan))?,
         }
         console.mention(folder.finish()?);
         Ok(Status::Holds)

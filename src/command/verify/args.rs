@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, ValueHint};
 
-use super::report;
-use super::{Judgement, Subject, verify, verify_output};
+use super::decide::verify_log;
+use super::findings::{Judgement, Subject};
+use super::output::verify_output;
+use super::text;
 use crate::cli::console::Console;
-use crate::cli::flags::Flags;
+use crate::cli::flags::{Flags, Format};
 use crate::cli::folder::{Folder, Results};
 use crate::cli::input::Files;
 use crate::cli::pictures;
@@ -63,14 +65,21 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.files.load(&flags.reading)?;
-        let subject = self.subject(&program, flags, console)?;
+        let subject = match (&self.trace, &self.output) {
+            (Some(path), _) => Subject::Log(self.read_log(&program, path, flags, console)?),
+            (None, Some(path)) => Subject::Output(read_output(&program, path, flags)?),
+            (None, None) => return Err(Failure::input("give `--trace` or `--output`")),
+        };
         let results = Results::of("verify", "json").titled(["witness", "prefix", "sz"]);
         let folder = self.saving.folder(results)?;
+        let with_prefix = folder.is_some() || flags.display.format == Format::Json;
         let judgement = console.working(&flags.options()?, |options| match &subject {
-            Subject::Log(log) => verify(log, self.semantics, options),
+            Subject::Log(log) => {
+                verify_log(log, self.semantics, options, with_prefix, &flags.cancel)
+            }
             Subject::Output(output) => verify_output(&program, output, self.semantics, options),
         })?;
-        let (text, page) = (|| report::text(&judgement), || report::page(&judgement));
+        let (text, page) = (|| text::text(&judgement), || text::page(&judgement));
         pictures::present(flags, console, text, || judgement.to_json(), page)?;
         if let Some(folder) = folder {
             console.mention(save(&judgement, folder)?);
@@ -78,26 +87,13 @@ impl Args {
         Ok(judgement.accepted().into())
     }
 
-    fn subject(
+    fn read_log(
         &self,
         program: &Program,
+        path: &Path,
         flags: &Flags,
         console: &Console,
-    ) -> Result<Subject, Failure> {
-        match (&self.trace, &self.output) {
-            (Some(path), _) => self.read_log(program, path, console).map(Subject::Log),
-            (None, Some(path)) => {
-                let output = Output::read(program, &Origin::argument(path))?;
-                if output.entries().iter().any(|(node, _)| node.is_none()) {
-                    flags.given.refuse(&["per-node"], "the facts of this output have no nodes")?;
-                }
-                Ok(Subject::Output(output))
-            }
-            (None, None) => Err(Failure::input("give `--trace` or `--output`")),
-        }
-    }
-
-    fn read_log(&self, program: &Program, path: &Path, console: &Console) -> Result<Log, Failure> {
+    ) -> Result<Log, Failure> {
         let observed = self.observe.as_deref().map(|names| Names(program).observed(Some(names)));
         let observed = observed.transpose().map_err(|refusal| {
             Failure::input(format!("--observe: {}; {}", refusal.cause, refusal.remedy))
@@ -108,8 +104,12 @@ impl Args {
                  heads a rule",
             ));
         }
-        let reading = Reading { observed, ignored: self.ignore_key.iter().cloned().collect() };
-        let log = Log::read(program, &Origin::argument(path), reading)?;
+        let (ignored, cancel) = (self.ignore_key.iter().cloned().collect(), flags.cancel.clone());
+        let log =
+            Log::read(program, &Origin::argument(path), Reading { observed, ignored, cancel });
+        // A log that was not read to its end is not bad input.
+        let log = log
+            .map_err(|error| flags.cancel.check().map_or_else(Failure::from, |()| error.into()))?;
         if self.observe.is_some() && log.entries().all(|(_, entry)| entry.facts.is_none()) {
             return Err(Failure::input("no step of this log has `facts`; leave out `--observe`"));
         }
@@ -120,11 +120,18 @@ impl Args {
     }
 }
 
+fn read_output(program: &Program, path: &Path, flags: &Flags) -> Result<Output, Failure> {
+    let output = Output::read(program, &Origin::argument(path))?;
+    if output.entries().iter().any(|(node, _)| node.is_none()) {
+        flags.given.refuse(&["per-node"], "the facts of this output have no nodes")?;
+    }
+    Ok(output)
+}
+
 fn save(judgement: &Judgement, mut folder: Folder) -> Result<String, Failure> {
-    let prefix = judgement.legal_prefix();
     let found = [
         ("witness", judgement.witness()),
-        ("prefix", prefix.as_ref()),
+        ("prefix", judgement.legal_prefix()),
         ("sz", judgement.under_sz()),
     ];
     for (title, trace) in found {

@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::wishes;
+use super::soft_constraints;
 use crate::asp::Lit;
 use crate::data::Fact;
 use crate::encode::observed::{Encoding, StepAtoms};
@@ -21,25 +21,25 @@ pub(super) struct Blame {
     pub(super) model: Assignment,
 }
 
-/// `None` unless it is shown, within `patience` conflicts, that the whole log has no model.
+/// `None` unless it is shown, within `conflicts`, that the whole log has no model.
 pub(super) fn find(
     encoding: &Encoding,
     solver: &mut Solver,
-    patience: Option<u32>,
+    conflicts: Option<u32>,
 ) -> Result<Option<Blame>, Error> {
-    let steps = encoding.steps.iter().flatten().filter(|step| step.heeded != Lit::TRUE);
+    let steps = encoding.steps.iter().flatten().filter(|step| step.enforced != Lit::TRUE);
     let steps = steps.sorted_by_key(|step| step.at).collect_vec();
-    let charges = steps.iter().flat_map(|&step| {
-        step.receipts.iter().map(move |receipt| (receipt.charged, step, Some(&receipt.fact)))
+    let requirements = steps.iter().flat_map(|&step| {
+        step.receipts.iter().map(move |receipt| (receipt.required, step, Some(&receipt.fact)))
     });
     let switches: Vec<(Lit, &StepAtoms, _)> =
-        steps.iter().map(|&step| (step.heeded, step, None)).chain(charges).collect();
+        steps.iter().map(|&step| (step.enforced, step, None)).chain(requirements).collect();
     let mut assumed = switches.iter().map(|(switch, ..)| *switch).collect_vec();
-    if !matches!(solver.solve(&assumed, patience)?, Answer::NoModel) {
+    if !matches!(solver.solve(&assumed, conflicts)?, Answer::NoModel) {
         return Ok(None);
     }
 
-    assumed.insert(0, !encoding.astray);
+    assumed.insert(0, !encoding.escaped);
     let Answer::Model(mut model) = solver.solve(&assumed[..1], None)? else {
         return Err(Error::Internal("a log with nothing observed has no model".into()));
     };
@@ -53,10 +53,10 @@ pub(super) fn find(
     }
     assumed.truncate(possible + 1);
     let (_, step, receipt) = switches[possible];
-    let wishes = match receipt {
+    let soft = match receipt {
         Some(fact) => &encoding.copies[&(step.at.node, fact.clone())],
         None => &step.claims,
     };
-    let model = wishes::grant(solver, assumed, model, wishes.iter().copied())?;
+    let model = soft_constraints::satisfy(solver, assumed, model, soft.iter().copied())?;
     Ok(Some(Blame { at: step.at, receipt: receipt.cloned(), model }))
 }

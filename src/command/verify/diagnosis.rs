@@ -2,16 +2,19 @@
 
 use itertools::Itertools;
 
+use super::findings::{Fault, Flaw, Rejection};
+use super::network::truncate;
 use super::reconstruction::{Halt, Reconstruction};
-use super::{Fault, Flaw, Rejection};
-use crate::data::{Fact, NodeId, PerNode, Time};
-use crate::model::trace::{Semantics, StepId};
+use crate::cancel::Stop;
+use crate::data::{Fact, NodeId};
+use crate::model::interpreter::{EvalError, Transition};
+use crate::model::trace::{Semantics, Step, StepId};
 use crate::query::difference::{self, Difference};
 
 impl Reconstruction<'_> {
     /// The first step, in time, at which the log contradicts itself or the rules whatever the network
     /// does. With `served`, only a step whose receipts can all be served counts.
-    pub(super) fn first_slip(&self, served: bool) -> Option<Rejection> {
+    pub(super) fn first_wrong_step(&self, served: bool) -> Option<Rejection> {
         let differs = self.mismatches().filter(|at| !served || self.is_ready(*at)).min();
         let contradiction = self.contradictions().filter(|_| !served).min_by_key(|found| found.0);
         match (differs, contradiction) {
@@ -29,23 +32,31 @@ impl Reconstruction<'_> {
         })
     }
 
-    /// Whether the step, which is worked out, can be the next to run.
-    pub(super) fn is_ready(&self, at: StepId) -> bool {
-        self.post.next(at.node) == at && self.post.awaited(self.log, &self.trace, at.node).is_none()
+    /// The error of a step that every causal run which fits the log would take.
+    pub(super) fn certain_eval_error(&self) -> Option<&EvalError> {
+        self.halts.iter_enumerated().find_map(|(node, halt)| match halt {
+            Some((time, Halt::EvalError(error))) => {
+                self.is_ready(StepId { node, time: *time }).then_some(error)
+            }
+            _ => None,
+        })
     }
 
+    /// Whether the step, which is worked out, can be the next to run.
+    fn is_ready(&self, at: StepId) -> bool {
+        self.network.next(at.node) == at
+            && self.network.awaited(self.problem.log, &self.trace, at.node).is_none()
+    }
+
+    /// The arrivals that the log states and denies.
     fn contradictions(&self) -> impl Iterator<Item = (StepId, Fault)> {
-        let mut ends: PerNode<_> = self.nodes().map(|_| Time::new(0)).collect();
-        let lines = self.log.entries().filter(|(_, entry)| entry.line.is_some());
-        lines.for_each(|(at, _)| ends[at.node] = at.time + 1);
-        let due = self
-            .log
-            .entries()
-            .flat_map(|(at, entry)| entry.due.iter().map(move |due| (at, entry, due)));
+        let log = self.problem.log;
+        let ends = self.nodes().map(|node| log.logged_length(node).unwrap_or(0)).collect_vec();
+        let due = log.entries().flat_map(|(at, one)| one.due.iter().map(move |due| (at, one, due)));
         due.filter_map(move |(at, entry, (fact, from))| {
             let (blamed, flaw) = match &entry.received {
                 Some(all) if all.binary_search(fact).is_err() => (at, Flaw::Unreceived(*from)),
-                _ if self.log.complete && at.time >= ends[at.node] => (*from, Flaw::PastEnd(at)),
+                _ if log.complete && at.time >= ends[at.node.index()] => (*from, Flaw::PastEnd(at)),
                 _ => return None,
             };
             Some((blamed, Fault::Message(fact.clone(), flaw)))
@@ -56,11 +67,11 @@ impl Reconstruction<'_> {
     /// step could come first, so nothing that the log leaves open can help.
     pub(super) fn deadlock(&self) -> Option<Rejection> {
         let mut waiting = Vec::new();
-        for at in self.nodes().map(|node| self.post.next(node)) {
+        for at in self.nodes().map(|node| self.network.next(node)) {
             if at < self.end(at.node) {
-                let fact = self.post.awaited(self.log, &self.trace, at.node)?;
+                let fact = self.network.awaited(self.problem.log, &self.trace, at.node)?;
                 waiting.push((at, fact, self.flaw(at, fact)));
-            } else if !self.log.complete || at.time < self.log.length(at.node) {
+            } else if !self.problem.log.complete || at.time < self.problem.log.length(at.node) {
                 return None;
             }
         }
@@ -78,7 +89,7 @@ impl Reconstruction<'_> {
     }
 
     pub(super) fn mismatch(&self, at: StepId, all: Vec<Difference>, several: bool) -> Rejection {
-        let differences = difference::explain(self.interpreter, &self.trace, at, all);
+        let differences = difference::explain(self.problem.interpreter, &self.trace, at, all);
         self.rejection(at, Fault::Differs { differences, several })
     }
 
@@ -89,28 +100,28 @@ impl Reconstruction<'_> {
     }
 
     fn flaw(&self, at: StepId, fact: &Fact) -> Flaw {
-        let entry = self.log.entry(at);
+        let log = self.problem.log;
+        let entry = log.entry(at);
         let late = |from| match self.trace.semantics {
             Semantics::Causal => Flaw::Early(from),
             _ => Flaw::OwnCause(from),
         };
-        if let Some(from) = entry.senders(fact).max_by_key(|from| !self.post.has_served(*from)) {
+        if let Some(from) = entry.senders(fact).max_by_key(|from| !self.network.has_served(*from)) {
             let is_absent = entry.received.as_ref().is_some_and(|all| !all.contains(fact));
             return if is_absent { Flaw::Unreceived(from) } else { late(from) };
         }
         let worked_out = self.trace.messages().filter(|(_, one)| one.channel() == (at.node, fact));
-        let logged = self.log.entries().filter(|(_, entry)| entry.message(at.node, fact).is_some());
+        let logged = log.entries().filter(|(_, entry)| entry.message(at.node, fact).is_some());
         let sent = worked_out.map(|(from, _)| from).chain(logged.map(|(from, _)| from));
-        let sent = sent.sorted_by_key(|from| (!self.post.has_served(*from), *from)).dedup();
+        let sent = sent.sorted_by_key(|from| (!self.network.has_served(*from), *from)).dedup();
         let sent = sent.collect_vec();
 
         let steps = self.trace.node_traces[at.node].steps[..at.time].iter_enumerated();
         let earlier = steps.filter(|(_, step)| step.received.binary_search(fact).is_ok());
         let earlier = earlier.map(|(time, _)| time).collect_vec();
-        let spent =
-            earlier.iter().filter(|&&time| !self.log.entry(StepId { time, ..at }).is_due(fact));
+        let spent = earlier.iter().filter(|&&time| !log.entry(StepId { time, ..at }).is_due(fact));
         let mut open =
-            sent.iter().filter(|from| self.log.entry(**from).arrival(at.node, fact).is_none());
+            sent.iter().filter(|from| log.entry(**from).arrival(at.node, fact).is_none());
         match open.nth(spent.count()) {
             Some(from) => late(*from),
             None if sent.is_empty() => Flaw::NeverSent,
@@ -118,15 +129,68 @@ impl Reconstruction<'_> {
         }
     }
 
-    pub(super) fn rejection(&self, at: StepId, fault: Fault) -> Rejection {
+    fn rejection(&self, at: StepId, fault: Fault) -> Rejection {
         // Steps that the solver has filled in are not served yet.
-        let (mut run, mut post) = (self.trace.clone(), self.post.clone());
-        post.serve(self.log, &mut run, &self.sound_ends());
+        let (mut run, mut network) = (self.trace.clone(), self.network.clone());
+        network.serve(self.problem.log, &mut run, &self.sound_ends());
         let end = |node: NodeId| match node == at.node {
             true => self.end(node).time.min(at.time + 1),
-            false => post.next(node).time,
+            false => network.next(node).time,
         };
-        run.truncate(&self.nodes().map(end).collect());
-        Rejection { at, fault, run, under_sz: None }
+        truncate(&mut run, &self.nodes().map(end).collect());
+        Rejection { at, fault, run, prefix: None, under_sz: None }
+    }
+
+    /// The first step that is wrong whatever happened in the gaps before it.
+    ///
+    /// A step that logs all its facts needs no history: they must be closed under the rules, and
+    /// they decide its messages and the memory of the next step.
+    pub(super) fn wrong_step_beyond_gaps(&self) -> Result<Option<Rejection>, Stop> {
+        let mut relations = self.problem.log.program.relations().iter();
+        if relations.any(|(name, one)| one.derived && !self.problem.log.observed.contains(name)) {
+            return Ok(None);
+        }
+        let (mut sketch, mut wrong) = (self.clone(), Vec::new());
+        for node in self.nodes() {
+            wrong.extend(sketch.sketch(node)?);
+        }
+        let first = wrong.into_iter().min_by_key(|(at, _)| *at);
+        Ok(first.map(|(at, fault)| self.rejection(at, fault)))
+    }
+
+    /// Extends the node's trace up to its first wrong step. A step that the log leaves open stays
+    /// empty, so the trace is no longer a run.
+    fn sketch(&mut self, node: NodeId) -> Result<Option<(StepId, Fault)>, Stop> {
+        let mut memory: Option<Vec<Fact>> = None;
+        while self.end(node).time < self.problem.log.length(node) {
+            self.problem.cancel.check()?;
+            let at = self.end(node);
+            let entry = self.problem.log.entry(at);
+            let held = match memory.take() {
+                Some(memory) if entry.received.is_some() => Some(memory),
+                memory => entry
+                    .facts
+                    .as_ref()
+                    .map(|all| [memory.unwrap_or_default(), all.clone()].concat()),
+            };
+            let received = entry.received.clone().unwrap_or_default();
+            let next =
+                held.map(|held| self.problem.interpreter.step(node, at.time, &held, &received));
+            let next = next.filter(|next| next.eval_errors.is_empty());
+            let is_known = next.is_some();
+            let Transition { facts, sent, memory: kept, .. } = next.unwrap_or_default();
+            self.trace.node_traces[node].steps.push(Step { facts, received, sent });
+            if !is_known {
+                continue;
+            }
+            let found = self.differences(at);
+            if !found.is_empty() {
+                let differences =
+                    difference::explain(self.problem.interpreter, &self.trace, at, found);
+                return Ok(Some((at, Fault::Differs { differences, several: false })));
+            }
+            memory = Some(kept);
+        }
+        Ok(None)
     }
 }

@@ -13,24 +13,22 @@ use crate::query::difference::{Cause, Difference};
 /// The verdict on a log or on an output. `Display` gives it in words.
 #[derive(Clone, Debug)]
 pub struct Judgement {
-    pub(crate) program: Program,
-    pub(crate) subject: Subject,
-    pub(crate) semantics: Semantics,
+    pub(super) program: Program,
+    pub(super) subject: Subject,
+    pub(super) semantics: Semantics,
     /// The most steps of a node that were searched.
-    pub(crate) horizon: usize,
-    /// What `Options` said.
-    pub(crate) max_int: Option<u32>,
-    pub(crate) finding: Finding,
+    pub(super) horizon: usize,
+    pub(super) finding: Finding,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Subject {
+pub(super) enum Subject {
     Log(Log),
     Output(Output),
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Finding {
+pub(super) enum Finding {
     /// A window or lasso that fits, and has been replayed.
     Accepted(Trace),
     Rejected(Box<Rejection>),
@@ -44,17 +42,19 @@ pub(crate) enum Finding {
 
 /// The first step that cannot be explained.
 #[derive(Clone, Debug)]
-pub(crate) struct Rejection {
-    pub(crate) at: StepId,
-    pub(crate) fault: Fault,
+pub(super) struct Rejection {
+    pub(super) at: StepId,
+    pub(super) fault: Fault,
     /// What the rules make of the log, as far as that step. It may be no window.
-    pub(crate) run: Trace,
+    pub(super) run: Trace,
+    /// The legal part of the log, if it has one and that was asked for.
+    pub(super) prefix: Option<Trace>,
     /// An SZ window that fits a log which no causal one does.
-    pub(crate) under_sz: Option<Trace>,
+    pub(super) under_sz: Option<Trace>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Fault {
+pub(super) enum Fault {
     /// How the step departs from the only possible one, or if there are `several`, from a nearest.
     Differs {
         differences: Vec<(Difference, Cause)>,
@@ -67,7 +67,7 @@ pub(crate) enum Fault {
 
 /// What is wrong with a message to the step at fault.
 #[derive(Clone, Debug)]
-pub(crate) enum Flaw {
+pub(super) enum Flaw {
     NeverSent,
     /// All of the copies `sent` are spent on the `earlier` receipts, or said to arrive elsewhere.
     Overdrawn {
@@ -85,7 +85,7 @@ pub(crate) enum Flaw {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Doubt {
+pub(super) enum Doubt {
     /// No window within the horizon fits, and a longer one might.
     Horizon,
     /// A run was found that fits, but only with these many steps after these nodes' last lines.
@@ -96,23 +96,6 @@ pub(crate) enum Doubt {
     TooLong(StepId),
     Note(Note),
     Stopped(Stop),
-}
-
-impl Subject {
-    /// The line of the log that has this step.
-    pub(crate) fn line(&self, at: StepId) -> Option<usize> {
-        match self {
-            Self::Log(log) => log.entry(at).line,
-            Self::Output(_) => None,
-        }
-    }
-
-    pub(crate) fn output(&self) -> Option<&Output> {
-        match self {
-            Self::Log(_) => None,
-            Self::Output(output) => Some(output),
-        }
-    }
 }
 
 impl From<Rejection> for Finding {
@@ -145,11 +128,27 @@ impl Judgement {
         }
     }
 
-    pub(crate) fn rejection(&self) -> Option<&Rejection> {
+    pub(super) fn rejection(&self) -> Option<&Rejection> {
         match &self.finding {
             Finding::Rejected(rejection) => Some(rejection),
             _ => None,
         }
+    }
+
+    pub(super) fn log(&self) -> Option<&Log> {
+        match &self.subject {
+            Subject::Log(log) => Some(log),
+            Subject::Output(_) => None,
+        }
+    }
+
+    /// The line of the log that has the step at fault.
+    pub(super) fn line(&self) -> Option<usize> {
+        self.log()?.entry(self.rejection()?.at).line
+    }
+
+    pub(super) fn legal_prefix(&self) -> Option<&Trace> {
+        self.rejection()?.prefix.as_ref()
     }
 
     /// An SZ-model that fits, if one was found though no causal run does.

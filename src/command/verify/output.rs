@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::{Doubt, Finding, Judgement, Subject};
+use super::findings::{Doubt, Finding, Judgement, Subject};
 use crate::model::trace::{Output, Semantics, Trace};
 use crate::program::Program;
 use crate::query::models::{Models, Selection, models, with_output};
@@ -46,8 +46,7 @@ pub fn verify_output(
         }
     };
     let (program, subject) = (program.clone(), Subject::Output(output.clone()));
-    let Options { horizon, max_int, .. } = options();
-    Ok(Judgement { program, subject, semantics, horizon, max_int, finding })
+    Ok(Judgement { program, subject, semantics, horizon: options().horizon, finding })
 }
 
 fn doubt(found: &Models) -> Option<Doubt> {

@@ -2,25 +2,24 @@
 
 use itertools::{EitherOrBoth, Itertools};
 
-use super::post::Post;
-use crate::cancel::{CancelToken, Stop};
+use super::network::Network;
+use super::problem::Problem;
+use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, PerNode, Time};
-use crate::log::{Entry, Log};
-use crate::model::interpreter::{EvalError, Interpreter};
-use crate::model::trace::{NodeTrace, Semantics, Step, StepId, Trace};
+use crate::model::interpreter::{EvalError, Transition};
+use crate::model::trace::{NodeTrace, Step, StepId, Trace};
 use crate::program::RuleKind;
 use crate::query::difference::Difference;
 
-/// Each node's steps follow from its receipts alone. Whether those can be served is the post's
-/// business.
+/// Each node's steps follow from its receipts alone. Whether those can be served is up to the
+/// network.
 #[derive(Clone)]
 pub(super) struct Reconstruction<'a> {
-    pub(super) interpreter: &'a Interpreter,
-    pub(super) log: &'a Log,
+    pub(super) problem: Problem<'a>,
     pub(super) trace: Trace,
     /// The first step of each node that went wrong.
     pub(super) halts: PerNode<Option<(Time, Halt)>>,
-    pub(super) post: Post,
+    pub(super) network: Network,
     memory: PerNode<Vec<Fact>>,
 }
 
@@ -32,14 +31,18 @@ pub(super) enum Halt {
 }
 
 impl<'a> Reconstruction<'a> {
-    pub(super) fn new(interpreter: &'a Interpreter, log: &'a Log, semantics: Semantics) -> Self {
-        let nodes = log.program.nodes();
-        let trace = Trace {
-            semantics,
-            node_traces: nodes.iter().map(|n| NodeTrace::new(n.name)).collect(),
-        };
+    pub(super) fn empty(problem: Problem<'a>) -> Self {
+        let nodes = problem.log.program.nodes();
+        let node_traces = nodes.iter().map(|node| NodeTrace::new(node.name)).collect();
+        let trace = Trace { semantics: problem.semantics, node_traces };
         let (halts, memory) = nodes.iter().map(|_| (None, Vec::new())).unzip();
-        Self { interpreter, log, trace, halts, post: Post::new(nodes.len()), memory }
+        Self { problem, trace, halts, network: Network::new(nodes.len()), memory }
+    }
+
+    /// As much of the run as the log decides.
+    pub(super) fn of(problem: Problem<'a>) -> Result<Self, Stop> {
+        let mut run = Self::empty(problem);
+        run.follow().map(|()| run)
     }
 
     pub(super) fn nodes(&self) -> impl Iterator<Item = NodeId> + use<> {
@@ -52,10 +55,11 @@ impl<'a> Reconstruction<'a> {
     }
 
     /// Takes each node as far as the log decides its receipts, and serves those that can be.
-    pub(super) fn follow(&mut self, cancel: &CancelToken) -> Result<(), Stop> {
+    pub(super) fn follow(&mut self) -> Result<(), Stop> {
         for node in self.nodes() {
-            while self.halts[node].is_none() && self.end(node).time < self.log.length(node) {
-                cancel.check()?;
+            while self.halts[node].is_none() && self.end(node).time < self.problem.log.length(node)
+            {
+                self.problem.cancel.check()?;
                 let Some(received) = self.receipts(self.end(node)) else { break };
                 self.take(node, received);
             }
@@ -64,10 +68,10 @@ impl<'a> Reconstruction<'a> {
         Ok(())
     }
 
-    /// Lets the post go on, up to the steps that went wrong.
+    /// Serves what can be, up to the steps that went wrong.
     pub(super) fn serve(&mut self) {
         let ends = self.sound_ends();
-        self.post.serve(self.log, &mut self.trace, &ends);
+        self.network.serve(self.problem.log, &mut self.trace, &ends);
     }
 
     /// Each node's first step that went wrong, or else its next.
@@ -80,21 +84,18 @@ impl<'a> Reconstruction<'a> {
     /// Whether all of the log is worked out, and agrees with the rules.
     pub(super) fn is_whole(&self) -> bool {
         let is_whole =
-            |x: NodeId| self.halts[x].is_none() && self.end(x).time >= self.log.length(x);
+            |x: NodeId| self.halts[x].is_none() && self.end(x).time >= self.problem.log.length(x);
         self.nodes().all(is_whole)
     }
 
-    pub(super) fn take(&mut self, node: NodeId, received: Vec<Fact>) {
+    fn take(&mut self, node: NodeId, received: Vec<Fact>) {
         let at = self.end(node);
-        let next = self.interpreter.step(node, at.time, &self.memory[node], &received);
-        self.memory[node] = next.memory;
-        self.trace.node_traces[node].steps.push(Step {
-            facts: next.facts,
-            received,
-            sent: next.sent,
-        });
+        let Transition { facts, memory, sent, eval_errors } =
+            self.problem.interpreter.step(node, at.time, &self.memory[node], &received);
+        self.memory[node] = memory;
+        self.trace.node_traces[node].steps.push(Step { facts, received, sent });
         if self.halts[node].is_none() {
-            let eval_error = next.eval_errors.into_iter().next().map(Halt::EvalError);
+            let eval_error = eval_errors.into_iter().next().map(Halt::EvalError);
             let halt = eval_error.or_else(|| self.differences(at).first().map(|_| Halt::Differs));
             self.halts[node] = halt.map(|halt| (at.time, halt));
         }
@@ -103,7 +104,10 @@ impl<'a> Reconstruction<'a> {
     /// Takes those of a node's steps from `start` on that are not worked out yet.
     pub(super) fn fill(&mut self, node: NodeId, start: usize, receipts: Vec<Vec<Fact>>) {
         for guess in receipts.into_iter().skip(self.end(node).time.index() - start) {
-            self.take(node, self.log.entry(self.end(node)).received.clone().unwrap_or(guess));
+            self.take(
+                node,
+                self.problem.log.entry(self.end(node)).received.clone().unwrap_or(guess),
+            );
         }
     }
 
@@ -118,7 +122,9 @@ impl<'a> Reconstruction<'a> {
 
     /// The most steps of the log that one node has still to be served.
     pub(super) fn unserved(&self) -> usize {
-        let left = |node| self.log.length(node).saturating_sub(self.post.next(node).time.index());
+        let left = |node| {
+            self.problem.log.length(node).saturating_sub(self.network.next(node).time.index())
+        };
         self.nodes().map(left).max().unwrap_or(0)
     }
 
@@ -126,14 +132,15 @@ impl<'a> Reconstruction<'a> {
     pub(super) fn memory_before(&self, at: StepId) -> Vec<Fact> {
         let Some(time) = at.time.index().checked_sub(1).map(Time::new) else { return Vec::new() };
         let before = &self.trace[StepId { time, ..at }];
-        self.interpreter.step(at.node, time, &before.facts, &before.received).memory
+        self.problem.interpreter.step(at.node, time, &before.facts, &before.received).memory
     }
 
     /// How the log departs from a step that is worked out.
     pub(super) fn differences(&self, at: StepId) -> Vec<Difference> {
-        let (entry, step) = (self.log.entry(at), &self.trace[at]);
+        let (entry, step) = (self.problem.log.entry(at), &self.trace[at]);
         let facts = entry.facts.iter().flat_map(|logged| {
-            let right = step.facts.iter().filter(|one| self.log.observed.contains(&one.relation));
+            let right =
+                step.facts.iter().filter(|one| self.problem.log.observed.contains(&one.relation));
             unshared(right, logged).map(|(fact, missing)| (fact, None, missing))
         });
         let sent = entry.sent.iter().flat_map(|logged| {
@@ -152,12 +159,14 @@ impl<'a> Reconstruction<'a> {
     /// The receipts of a node's next step, if the log decides them. Where it gives only facts they
     /// are the fewest possible: a message that brings what already holds may as well stay in flight.
     fn receipts(&self, at: StepId) -> Option<Vec<Fact>> {
-        let (entry, program): (&Entry, _) = (self.log.entry(at), &self.log.program);
+        let (entry, program) = (self.problem.log.entry(at), &self.problem.log.program);
         if entry.received.is_some() {
             return entry.received.clone();
         }
         let mut messages = program.relations().iter().filter(|(_, signature)| signature.message);
-        if !messages.all(|(name, _)| entry.facts.is_some() && self.log.observed.contains(name)) {
+        if !messages
+            .all(|(name, _)| entry.facts.is_some() && self.problem.log.observed.contains(name))
+        {
             return None;
         }
         let node = &program.nodes()[at.node];

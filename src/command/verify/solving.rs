@@ -1,11 +1,12 @@
-//! Leaves to the solver the steps that the post could not serve.
+//! Leaves to the solver the steps that the network could not serve.
 
-use super::inquiry::Inquiry;
+use super::blame;
+use super::findings::{Doubt, Finding, Rejection};
+use super::problem::Problem;
 use super::reconstruction::Reconstruction;
-use super::{Doubt, Finding, Rejection, blame, guessing};
 use crate::asp::Rules;
 use crate::data::{NodeId, PerNode};
-use crate::encode::observed::{Encoding, Excerpt, Form, Stock};
+use crate::encode::observed::{Encoding, Excerpt, Form, InFlight};
 use crate::limits::OPEN_STEPS;
 use crate::model::trace::{Arrival, Semantics};
 use crate::program::Program;
@@ -16,71 +17,46 @@ use crate::solver::{Answer, Assignment, Solver};
 /// How many steps past its log each node gets, round by round.
 const FURTHER: [usize; 6] = [0, 3, 12, 48, 192, OPEN_STEPS.max];
 
-/// So many steps of a node are put to the solver at once, with no attempt to do with less.
+/// Up to so many steps of a node are put to the solver at once. Beyond that, solving in parts is faster.
 pub(super) const SHORT: usize = 40;
 
 /// How many steps of a long log are searched for a fault, before all of it is taken on.
 const FIRST_STEPS: [usize; 2] = [6, 24];
 
-/// The conflicts for a search that need not be finished.
-pub(super) const PATIENCE: u32 = 20_000;
+/// The conflicts for a search that need not be finished. More would settle more logs in an early
+/// round, and waste more time where only a later round can.
+pub(super) const CONFLICTS: u32 = 20_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effort {
     Full,
     /// Only a window is of use, and only if it is found soon.
-    Glance,
+    Brief,
 }
 
 /// The rest of a log, from the first step of each node that is not served.
 pub(super) struct Rest<'a> {
-    inquiry: Inquiry<'a>,
     run: &'a Reconstruction<'a>,
     program: Program,
-    stock: PerNode<Stock>,
+    in_flight: PerNode<InFlight>,
 }
 
 impl<'a> Rest<'a> {
-    pub(super) fn new(inquiry: Inquiry<'a>, run: &'a Reconstruction<'a>) -> Self {
-        let state = |node| (run.post.next(node).time, run.memory_before(run.post.next(node)));
-        let stock = run.nodes().map(|node| run.post.stock(node)).collect();
-        Self { inquiry, run, program: inquiry.log.program.resumed(state), stock }
+    pub(super) fn new(run: &'a Reconstruction<'a>) -> Self {
+        let state = |node| (run.network.next(node).time, run.memory_before(run.network.next(node)));
+        let in_flight = run.nodes().map(|node| run.network.in_flight(node)).collect();
+        Self { run, program: run.problem.log.program.resumed(state), in_flight }
     }
 
+    /// Searches and refutes in turn, with ever more steps past the end of the log.
     pub(super) fn decide(&self, effort: Effort) -> Result<Finding, Error> {
-        if effort == Effort::Glance || self.run.unserved() <= SHORT {
-            return self.decide_at_once(effort);
-        }
-        if let Some(rejection) = self.refute_early()? {
-            return Ok(rejection.into());
-        }
-        if let Some(rejection) = self.run.slip_beyond_gaps(self.inquiry.cancel)? {
-            return Ok(rejection.into());
-        }
-        if self.inquiry.semantics != Semantics::Causal {
-            return self.decide_at_once(effort);
-        }
-        let mut guessed = self.run.clone();
-        guessing::advance(self.inquiry, &mut guessed)?;
-        match Rest::new(self.inquiry, &guessed).decide_at_once(Effort::Glance)? {
-            accepted @ Finding::Accepted(_) => Ok(accepted),
-            too_long @ Finding::Unknown(Doubt::TooLong(_))
-                if self.run.unserved() > OPEN_STEPS.max =>
-            {
-                Ok(too_long)
-            }
-            _ => self.decide_at_once(effort),
-        }
-    }
-
-    fn decide_at_once(&self, effort: Effort) -> Result<Finding, Error> {
-        let log = self.inquiry.log;
+        let log = self.run.problem.log;
         let full = effort == Effort::Full;
         let most = if full { OPEN_STEPS.max } else { 2 * SHORT };
         if self.run.unserved() > most {
             return Ok(self.too_long());
         }
-        let last = |node| self.inquiry.most_steps(node);
+        let last = |node| self.run.problem.most_steps(node);
         let mut searched = false;
         for further in FURTHER.into_iter().filter(|further| *further <= most) {
             let end = |node| {
@@ -91,17 +67,17 @@ impl<'a> Rest<'a> {
             let is_last = self.run.nodes().all(|node| end(node) >= last(node));
             if !searched {
                 let exact = self.excerpt(Form::Exact, |node| end(node).min(last(node)));
-                let patience = Some(PATIENCE).filter(|_| !(full && is_last));
-                if let Some(run) = self.search(&exact, patience)? {
-                    return self.inquiry.accept(run);
+                let conflicts = Some(CONFLICTS).filter(|_| !(full && is_last));
+                if let Some(run) = self.search(&exact, conflicts)? {
+                    return run.accept();
                 }
                 searched = is_last;
             }
-            let patience = Some(PATIENCE).filter(|_| !log.complete);
+            let conflicts = Some(CONFLICTS).filter(|_| !log.complete);
             if full
-                && self.inquiry.overruns
+                && self.run.problem.overruns
                 && further <= 2 * SHORT
-                && let Some(rejection) = self.refute(end, patience)?
+                && let Some(rejection) = self.refute(end, conflicts)?
             {
                 return Ok(rejection.into());
             }
@@ -115,10 +91,10 @@ impl<'a> Rest<'a> {
     /// A fault that lies within a few steps of those that are served.
     pub(super) fn refute_early(&self) -> Result<Option<Rejection>, Error> {
         for steps in FIRST_STEPS {
-            let log = self.inquiry.log;
+            let log = self.run.problem.log;
             let further = if log.complete { 0 } else { steps / 2 };
             let end = |node| (self.start(node) + steps).min(log.length(node) + further);
-            if let Some(rejection) = self.refute(end, Some(PATIENCE))? {
+            if let Some(rejection) = self.refute(end, Some(CONFLICTS))? {
                 return Ok(Some(rejection));
             }
         }
@@ -126,14 +102,14 @@ impl<'a> Rest<'a> {
     }
 
     pub(super) fn start(&self, node: NodeId) -> usize {
-        self.run.post.next(node).time.index()
+        self.run.network.next(node).time.index()
     }
 
     pub(super) fn excerpt(&self, form: Form, end: impl Fn(NodeId) -> usize) -> Excerpt<'_> {
-        let Inquiry { log, semantics, options, .. } = self.inquiry;
+        let Problem { log, semantics, options, .. } = self.run.problem;
         let steps = self.run.nodes().map(|node| self.start(node)..end(node)).collect();
-        let (program, stock) = (&self.program, &self.stock);
-        Excerpt { log, program, semantics, form, steps, stock, max_int: options.max_int }
+        let (program, in_flight) = (&self.program, &self.in_flight);
+        Excerpt { log, program, semantics, form, steps, in_flight, max_int: options.max_int }
     }
 
     pub(super) fn encode(
@@ -142,27 +118,27 @@ impl<'a> Rest<'a> {
         activity: &str,
     ) -> Result<(Encoding, Solver), Error> {
         let last = excerpt.steps.iter().map(|steps| steps.end).max().unwrap_or(0);
-        self.inquiry.options.progress.report(&format!("{activity}, up to step {last}"));
+        self.run.problem.options.progress.report(&format!("{activity}, up to step {last}"));
         let mut rules = Rules::default();
-        let encoding = Encoding::new(&mut rules, excerpt, self.inquiry.cancel)?;
-        Ok((encoding, Solver::new(rules, self.inquiry.cancel)?))
+        let encoding = Encoding::new(&mut rules, excerpt, self.run.problem.cancel)?;
+        Ok((encoding, Solver::new(rules, self.run.problem.cancel)?))
     }
 
     /// A run that fits the log, with its arrivals set.
     fn search(
         &self,
         excerpt: &Excerpt<'_>,
-        patience: Option<u32>,
+        conflicts: Option<u32>,
     ) -> Result<Option<Reconstruction<'a>>, Error> {
         let (encoding, mut solver) = self.encode(excerpt, "filling in the log")?;
-        let Answer::Model(model) = solver.solve(&[], patience)? else { return Ok(None) };
-        let mut run = self.filled(&encoding, &model);
-        if self.inquiry.semantics == Semantics::Causal {
+        let Answer::Model(model) = solver.solve(&[], conflicts)? else { return Ok(None) };
+        let (mut run, log) = (self.filled(&encoding, &model), self.run.problem.log);
+        if self.run.problem.semantics == Semantics::Causal {
             let ends = run.nodes().map(|node| run.end(node).time).collect();
-            run.post.serve(run.log, &mut run.trace, &ends);
+            run.network.serve(log, &mut run.trace, &ends);
             return Ok(Some(run));
         }
-        run.post.send_all(run.log, &mut run.trace);
+        run.network.send_all(log, &mut run.trace);
         for (from, fact, to, _) in encoding.arrivals.iter().filter(|(.., lit)| model[*lit]) {
             let sent = run.trace[*from].sent.iter_mut();
             let sent = sent.filter(|message| message.channel() == (to.node, fact));
@@ -184,12 +160,12 @@ impl<'a> Rest<'a> {
     fn refute(
         &self,
         end: impl Fn(NodeId) -> usize,
-        patience: Option<u32>,
+        conflicts: Option<u32>,
     ) -> Result<Option<Rejection>, Error> {
         for program in [Some(self.program.clone()), self.program.finite_part()].iter().flatten() {
             let excerpt = Excerpt { program, ..self.excerpt(Form::Relaxed, &end) };
             let (encoding, mut solver) = self.encode(&excerpt, "looking for a fault")?;
-            let Some(blame) = blame::find(&encoding, &mut solver, patience)? else { continue };
+            let Some(blame) = blame::find(&encoding, &mut solver, conflicts)? else { continue };
             let run = self.filled(&encoding, &blame.model);
             let mut differences = run.differences(blame.at);
             differences.retain(|one| program.relations().contains_key(&one.fact.relation));
@@ -203,7 +179,7 @@ impl<'a> Rest<'a> {
 
     /// Why the log is not rejected, though no window within the horizon fits.
     fn doubt(&self, end: impl Fn(NodeId) -> usize) -> Doubt {
-        let Inquiry { log, semantics, options, .. } = self.inquiry;
+        let Problem { log, semantics, options, .. } = self.run.problem;
         let growing = self.program.rules().iter().find(|rule| !rule.growing.is_empty());
         match growing.filter(|_| log.complete || options.max_int.is_some()) {
             None => Doubt::Horizon,
@@ -215,8 +191,8 @@ impl<'a> Rest<'a> {
     }
 
     fn too_long(&self) -> Finding {
-        let unserved = self.run.nodes().map(|node| self.run.post.next(node));
-        let logged = unserved.filter(|at| at.time < self.inquiry.log.length(at.node));
+        let unserved = self.run.nodes().map(|node| self.run.network.next(node));
+        let logged = unserved.filter(|at| at.time < self.run.problem.log.length(at.node));
         Finding::Unknown(logged.min().map_or(Doubt::Horizon, Doubt::TooLong))
     }
 }

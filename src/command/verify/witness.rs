@@ -1,12 +1,14 @@
-//! No log is accepted until the interpreter has replayed a trace that fits it.
+//! The traces that `verify` hands out. No log is accepted until one that fits has been replayed.
 
+use super::findings::{Doubt, Fault, Finding, Rejection};
+use super::network::{Network, truncate};
+use super::problem::Problem;
 use super::reconstruction::{Halt, Reconstruction};
+use crate::cancel::Stop;
 use crate::data::{PerNode, Time};
-use crate::model::interpreter::{EvalError, Interpreter, Transition, Violation};
-use crate::model::trace::{Arrival, Faults, Step, Trace};
-
-/// A prefix covers every loss and crash.
-pub(super) const ANY_FAULTS: Faults = Faults { lose: usize::MAX, crash: usize::MAX };
+use crate::model::interpreter::{EvalError, Interpreter, Transition, Violation, ViolationKind};
+use crate::model::trace::{Arrival, Step, StepId, Trace};
+use crate::query::Error;
 
 pub(super) enum Objection {
     /// It is no window, or does not fit the log.
@@ -15,31 +17,52 @@ pub(super) enum Objection {
 }
 
 impl Reconstruction<'_> {
-    /// The steps that the log needs, whose arrivals must all be set.
-    pub(super) fn into_window(mut self) -> Result<Trace, Objection> {
-        let ends = self.needed();
-        for (node, halt) in self.halts.iter_enumerated() {
-            match halt.as_ref().filter(|(time, _)| *time < ends[node]) {
-                Some((_, Halt::EvalError(eval_error))) => {
-                    return Err(Objection::EvalError(eval_error.clone()));
-                }
-                Some((time, Halt::Differs)) => {
-                    return Err(Objection::Unfit(format!("step {time} is not as logged")));
-                }
-                None => {}
+    /// For a run that fits the log, and whose arrivals are all set.
+    pub(super) fn accept(self) -> Result<Finding, Error> {
+        let problem = self.problem;
+        problem.options.progress.report("replaying the witness");
+        match self.into_window()? {
+            Ok(window) => Ok(Finding::Accepted(window)),
+            Err(Objection::EvalError(error)) => problem.eval_error(&error, problem.semantics),
+            Err(Objection::Unfit(cause)) => {
+                Err(Error::Internal(format!("a witness fails its replay: {cause}")))
             }
         }
-        self.trace.truncate(&ends);
-        self.trace.start_all(self.interpreter);
-        let replayed = self.interpreter.replay(&self.trace, ANY_FAULTS);
-        let replayed = replayed.map_err(|violation| Objection::Unfit(violation.to_string()))?;
-        let eval_error = replayed.eval_errors.into_iter().next();
-        eval_error.map_or(Ok(self.trace), |(_, eval_error)| Err(Objection::EvalError(eval_error)))
+    }
+
+    /// The steps that the log needs, whose arrivals must all be set.
+    pub(super) fn into_window(mut self) -> Result<Result<Trace, Objection>, Stop> {
+        let ends = self.needed();
+        let halt = self
+            .halts
+            .into_iter()
+            .zip(&ends)
+            .find_map(|(halt, end)| halt.filter(|(time, _)| time < end));
+        if let Some((time, halt)) = halt {
+            return Ok(Err(match halt {
+                Halt::EvalError(error) => Objection::EvalError(error),
+                Halt::Differs => Objection::Unfit(format!("step {time} is not as logged")),
+            }));
+        }
+        truncate(&mut self.trace, &ends);
+        start_all(&mut self.trace, self.problem.interpreter);
+        Ok(
+            match self
+                .problem
+                .replay(&self.trace)?
+                .map(|found| found.eval_errors.into_iter().next())
+            {
+                Ok(None) => Ok(self.trace),
+                Ok(Some((_, error))) => Err(Objection::EvalError(error)),
+                Err(violation) => Err(Objection::Unfit(violation.to_string())),
+            },
+        )
     }
 
     /// Where each node may end: after its log, and after each step that sends to one that is kept.
     fn needed(&self) -> PerNode<Time> {
-        let mut ends: PerNode<_> = self.nodes().map(|x| Time::new(self.log.length(x))).collect();
+        let mut ends: PerNode<_> =
+            self.nodes().map(|x| Time::new(self.problem.log.length(x))).collect();
         let further = self.trace.deliveries().filter(|(from, ..)| from.time >= ends[from.node]);
         let further: Vec<_> = further.map(|(from, to, _)| (from, to)).collect();
         while let Some((from, _)) = further
@@ -53,45 +76,97 @@ impl Reconstruction<'_> {
 
     /// The lasso that the log claims to be, or why it is none. `None` unless the log has loops, and
     /// gives every step and every arrival.
-    pub(super) fn lasso(&self) -> Option<Result<Trace, Violation>> {
-        let loops = self.log.loops.as_ref().filter(|_| self.is_whole())?;
-        let mut trace = self.trace.clone();
-        trace
-            .node_traces
-            .iter_mut()
-            .zip(loops)
-            .for_each(|(node_trace, start)| node_trace.loop_start = *start);
+    pub(super) fn lasso(&self) -> Result<Option<Result<Trace, Violation>>, Stop> {
+        let Some(lasso) = self.stated_lasso() else { return Ok(None) };
+        Ok(Some(self.problem.replay(&lasso)?.map(|_| lasso)))
+    }
+
+    fn stated_lasso(&self) -> Option<Trace> {
+        let log = self.problem.log;
+        let mut lasso = with_loops(&self.trace, log.loops.as_ref().filter(|_| self.is_whole())?);
         for (at, _) in self.trace.steps() {
-            let entry = self.log.entry(at);
+            let entry = log.entry(at);
             entry.received.as_ref()?;
-            for message in &mut trace[at].sent {
+            for message in &mut lasso[at].sent {
                 message.arrives = entry.arrival(message.to, &message.fact)?;
             }
         }
-        Some(self.interpreter.replay(&trace, ANY_FAULTS).map(|_| trace))
+        Some(lasso)
     }
 }
 
-impl Trace {
-    /// Gives each node that takes no step one with no receipts, since a window has a step of each.
-    pub(super) fn start_all(&mut self, interpreter: &Interpreter) {
-        for (node, node_trace) in self.node_traces.iter_mut_enumerated() {
-            if node_trace.steps.is_empty() {
-                let Transition { facts, sent, .. } = interpreter.step(node, Time::new(0), &[], &[]);
-                node_trace.steps.push(Step { facts, received: Vec::new(), sent });
-            }
+/// Accepts a window that fits the log; but a log with `loop` only as the lasso that it claims to
+/// be. Some of the window was solved for, so another one might close where this one does not.
+pub(super) fn close_loops(problem: Problem<'_>, window: Trace) -> Result<Finding, Error> {
+    let Some(loops) = &problem.log.loops else { return Ok(Finding::Accepted(window)) };
+    let lasso = with_loops(&window, loops);
+    let Err(violation) = problem.replay(&lasso)? else { return Ok(Finding::Accepted(lasso)) };
+    let node = place(problem, &violation).node;
+    let mut steps = window.node_traces[node].steps.indices().map(|time| StepId { node, time });
+    let fails_in_every_window = match violation.kind {
+        ViolationKind::TimedAfterStem(_) => true,
+        // A node's receipts decide its memory.
+        ViolationKind::MemoryOpen(_) | ViolationKind::EmptyLoop => {
+            steps.all(|at| problem.log.entry(at).received.is_some())
         }
-    }
+        _ => false,
+    };
+    Ok(match fails_in_every_window {
+        true => broken_loop(problem, violation, window),
+        false => Finding::Unknown(Doubt::Loops),
+    })
+}
 
-    /// Keeps the steps before `ends`. What arrived later is in flight.
-    pub(super) fn truncate(&mut self, ends: &PerNode<Time>) {
-        for (node_trace, end) in self.node_traces.iter_mut().zip(ends) {
-            node_trace.steps.truncate(end.index());
-            for message in node_trace.steps.iter_mut().flat_map(|step| &mut step.sent) {
-                if message.arrival().is_some_and(|to| to.time >= ends[to.node]) {
-                    message.arrives = Arrival::InFlight;
-                }
-            }
+pub(super) fn broken_loop(problem: Problem<'_>, violation: Violation, run: Trace) -> Finding {
+    let at = place(problem, &violation);
+    Rejection { at, fault: Fault::Loop(violation), run, prefix: None, under_sz: None }.into()
+}
+
+fn place(problem: Problem<'_>, violation: &Violation) -> StepId {
+    let node = problem.log.program.node_id(violation.node).unwrap_or(0.into());
+    StepId { node, time: violation.step.unwrap_or(0.into()) }
+}
+
+fn with_loops(window: &Trace, loops: &PerNode<Option<Time>>) -> Trace {
+    let mut lasso = window.clone();
+    lasso.node_traces.iter_mut().zip(loops).for_each(|(one, start)| one.loop_start = *start);
+    lasso
+}
+
+/// A replayed window with the steps that can run before the one at fault, if there are any.
+pub(super) fn legal_prefix(
+    problem: Problem<'_>,
+    Rejection { at, fault, run, .. }: &Rejection,
+) -> Result<Option<Trace>, Stop> {
+    problem.cancel.check()?;
+    let log = problem.log;
+    let mut ends: PerNode<_> = run.node_traces.iter().map(|one| one.steps.next_idx()).collect();
+    for (node, further) in log.overruns(run).into_iter().filter(|_| !log.partial) {
+        ends[node] -= further;
+    }
+    if !matches!(fault, Fault::Loop(_)) {
+        ends[at.node] = ends[at.node].min(at.time);
+    }
+    let mut prefix = run.clone();
+    let steps = prefix.node_traces.iter_mut().flat_map(|node_trace| &mut node_trace.steps);
+    steps.flat_map(|step| &mut step.sent).for_each(|one| one.arrives = Arrival::InFlight);
+    // Without the step at fault, those that wait for its messages cannot run either.
+    let mut network = Network::new(ends.len());
+    network.serve(log, &mut prefix, &ends);
+    truncate(&mut prefix, &ends.indices().map(|node| network.next(node).time).collect());
+    if prefix.horizon() == 0 {
+        return Ok(None);
+    }
+    start_all(&mut prefix, problem.interpreter);
+    Ok(problem.replay(&prefix)?.is_ok().then_some(prefix))
+}
+
+/// Gives each node that takes no step one with no receipts, since a window has a step of each.
+fn start_all(trace: &mut Trace, interpreter: &Interpreter) {
+    for (node, node_trace) in trace.node_traces.iter_mut_enumerated() {
+        if node_trace.steps.is_empty() {
+            let Transition { facts, sent, .. } = interpreter.step(node, Time::new(0), &[], &[]);
+            node_trace.steps.push(Step { facts, received: Vec::new(), sent });
         }
     }
 }

@@ -12,11 +12,12 @@ use crate::log::{Entry, Log};
 use crate::model::trace::{Semantics, StepId};
 use crate::program::Program;
 
-/// How far past its steps the relaxed form is grounded, so that what is finite can run its course.
-const FORESIGHT: usize = 64;
+/// How far past its steps the relaxed form is grounded, so that a finite set of values is
+/// complete. More would refute more logs, and cost more where values grow without end.
+const LOOKAHEAD: usize = 64;
 
 /// How many copies of each fact are in flight to a node, and free to arrive.
-pub(crate) type Stock = BTreeMap<Fact, usize>;
+pub(crate) type InFlight = BTreeMap<Fact, usize>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
@@ -37,7 +38,7 @@ pub(crate) struct Excerpt<'a> {
     /// The exact form must reach the end of the log. Under SZ, each starts at 0.
     pub(crate) steps: PerNode<Range<usize>>,
     /// What the steps before the excerpt have left.
-    pub(crate) stock: &'a PerNode<Stock>,
+    pub(crate) in_flight: &'a PerNode<InFlight>,
     pub(crate) max_int: Option<u32>,
 }
 
@@ -62,7 +63,9 @@ impl Excerpt<'_> {
     /// How far values that could grow without end are followed.
     pub(crate) fn max_int(&self) -> u32 {
         let named = self.steps.indices().flat_map(|node| {
-            self.entries(node).flat_map(|(_, entry)| entry.named()).chain(self.stock[node].keys())
+            self.entries(node)
+                .flat_map(|(_, entry)| entry.named())
+                .chain(self.in_flight[node].keys())
         });
         self.max_int.unwrap_or_else(|| self.program.max_int_beyond(named, self.longest()))
     }
@@ -74,7 +77,7 @@ impl Excerpt<'_> {
     /// The circuit, and its open facts: those that a node may have to receive though the rules, from
     /// here on, cannot send them.
     pub(super) fn ground(&self, cancel: &CancelToken) -> Result<(Circuit, Vec<Fact>), Stop> {
-        let horizon = self.longest() + if self.form == Form::Relaxed { FORESIGHT } else { 0 };
+        let horizon = self.longest() + if self.form == Form::Relaxed { LOOKAHEAD } else { 0 };
         let (program, max_int) = (self.program, self.max_int());
         let closed = Circuit::new(program, horizon, max_int, cancel)?;
         let sendable: BTreeSet<_> = closed.channels.iter().map(|one| (one.to, &one.fact)).collect();
@@ -99,6 +102,6 @@ impl Excerpt<'_> {
         let Range { start, end } = self.steps[node];
         let due =
             self.log.due_during(node, start..if self.goes_on(node) { usize::MAX } else { end });
-        logged.chain(due).chain(self.stock[node].keys())
+        logged.chain(due).chain(self.in_flight[node].keys())
     }
 }

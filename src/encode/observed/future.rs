@@ -10,17 +10,17 @@ use crate::ground::{Gate, GateId, Signal};
 use crate::model::trace::Semantics;
 
 pub(super) struct Future {
-    /// The node may get this far, and need to. A run keeps fitting the log without its idle steps
-    /// past the log's end, so some shortest run that fits has none.
+    /// The node takes all steps of the excerpt, and none past the log's end is idle. A run still fits
+    /// the log without such idle steps, so some shortest run that fits has none.
     pub(super) reached: Lit,
-    /// That each slot of the inbox may be received. The rules come from the channels.
+    /// Whether each slot of the inbox may be received. The rules come from the channels.
     pub(super) receives: Vec<Lit>,
     holds: FxHashMap<GateId, Lit>,
     fails: FxHashMap<GateId, Lit>,
 }
 
 impl Future {
-    /// That `signal` may be true. Within a recursive stratum, what is not yet defined may fail.
+    /// Whether `signal` may be true. Within a recursive stratum, what is not yet defined may fail.
     pub(super) fn may(&self, signal: Signal) -> Lit {
         match signal.is_negated() {
             false => self.holds[&signal.gate()],
@@ -28,7 +28,7 @@ impl Future {
         }
     }
 
-    /// That a gate with these `bodies` may hold, and that it may fail.
+    /// Whether the gate may hold, and whether it may fail.
     fn combine(&self, rules: &mut Rules, gate: &Gate, semantics: Semantics) -> [Lit; 2] {
         let (mut fires, mut fails) = (Vec::new(), Vec::new());
         for body in gate.bodies() {
@@ -45,30 +45,28 @@ impl Future {
 }
 
 /// `None` if the node does not go on.
-pub(super) fn sum_up(
+pub(super) fn summarize(
     rules: &mut Rules,
     excerpt: &Excerpt<'_>,
     node_trace: &NodeTrace<'_>,
-    astray: Lit,
+    escaped: Lit,
 ) -> Option<Future> {
     let (node, clock) = (node_trace.node, node_trace.node.clock);
     if excerpt.semantics == Semantics::Sz
-        && astray != Lit::FALSE
+        && escaped != Lit::FALSE
         && node.past_max_int != Signal::FALSE
     {
         // A value past the bound could come from the future and, through negation, cause itself.
         let is_open = node_trace.steps.iter().any(|step| step.entry.received.is_none());
-        rules.allow(astray, [Lit::constant(is_open || excerpt.goes_on(node_trace.id))]);
+        rules.allow(escaped, [Lit::constant(is_open || excerpt.goes_on(node_trace.id))]);
     }
     if !excerpt.goes_on(node_trace.id) {
         return None;
     }
     let reached = rules.all(node_trace.busy.iter().copied().chain([node_trace.done]));
     let receives: Vec<_> = node_trace.inbox.iter().map(|_| rules.atom()).collect();
-    let due: FxHashSet<_> = excerpt
-        .log
-        .due_during(node_trace.id, excerpt.steps[node_trace.id].end..usize::MAX)
-        .collect();
+    let later = excerpt.steps[node_trace.id].end..usize::MAX;
+    let due: FxHashSet<_> = excerpt.log.due_during(node_trace.id, later).collect();
     for ((fact, _), receives) in node_trace.inbox.iter().zip(&receives) {
         rules.rule(*receives, [Lit::constant(due.contains(fact))]);
     }
@@ -103,7 +101,7 @@ pub(super) fn sum_up(
         causes.into_iter().for_each(|(head, cause)| rules.rule(head, [cause]));
     }
     let outruns_circuit = Lit::constant(node.cut_short || clock.repeats_from.is_none());
-    rules.allow(astray, [reached, outruns_circuit]);
-    rules.allow(astray, [reached, future.may(node.past_max_int)]);
+    rules.allow(escaped, [reached, outruns_circuit]);
+    rules.allow(escaped, [reached, future.may(node.past_max_int)]);
     Some(future)
 }

@@ -4,33 +4,31 @@
 //! form also sums up all later steps of each node, so if it has no model, no number of steps helps.
 //! `docs/verify.md` argues both.
 
-mod causal;
+mod channel;
 mod excerpt;
 mod future;
 mod node_trace;
-mod port;
-mod sz;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::excerpt::{Excerpt, Form, Stock};
+use self::channel::Channel;
+pub(crate) use self::excerpt::{Excerpt, Form, InFlight};
 use self::node_trace::NodeTrace;
-use self::port::Port;
 use crate::asp::{Lit, Rules};
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{Fact, NodeId, PerNode};
+use crate::data::{Fact, NodeId, Ordered, PerNode};
 use crate::model::trace::{Semantics, StepId};
 
 pub(crate) struct Encoding {
     /// The steps of each node, from the excerpt's start.
     pub(crate) steps: PerNode<Vec<StepAtoms>>,
-    /// Under SZ: a message, the step at which it could arrive, and that it does.
+    /// Under SZ: a message, a step at which it could arrive, and the literal that says it does.
     pub(crate) arrivals: Vec<(StepId, Fact, StepId, Lit)>,
-    /// For an addressee and a fact, that each message whose arrival is open is sent.
+    /// For an addressee and a fact, whether each message whose arrival is open is sent.
     pub(crate) copies: FxHashMap<(NodeId, Fact), Vec<Lit>>,
-    /// Some value has left the circuit, so any message may arrive from then on.
-    pub(crate) astray: Lit,
+    /// Some value is past those that were grounded, so any message may arrive from then on.
+    pub(crate) escaped: Lit,
 }
 
 /// In the relaxed form the switches are free, so that a search can tell which one cannot be on.
@@ -39,7 +37,7 @@ pub(crate) struct StepAtoms {
     /// The step is taken, after all that it waits for. Under SZ nothing waits.
     pub(crate) done: Lit,
     /// The switch that makes all of `claims` hold.
-    pub(crate) heeded: Lit,
+    pub(crate) enforced: Lit,
     /// What the log says of the step.
     pub(crate) claims: Vec<Lit>,
     pub(crate) receipts: Vec<Receipt>,
@@ -48,8 +46,8 @@ pub(crate) struct StepAtoms {
 pub(crate) struct Receipt {
     pub(crate) fact: Fact,
     pub(crate) received: Lit,
-    /// The switch that makes it need a message.
-    pub(crate) charged: Lit,
+    /// The switch that makes the receipt need a message.
+    pub(crate) required: Lit,
 }
 
 impl Encoding {
@@ -59,28 +57,29 @@ impl Encoding {
         cancel: &CancelToken,
     ) -> Result<Self, Stop> {
         let (circuit, open) = &excerpt.ground(cancel)?;
-        let astray = if excerpt.form == Form::Relaxed { rules.atom() } else { Lit::FALSE };
+        let escaped = if excerpt.form == Form::Relaxed { rules.atom() } else { Lit::FALSE };
         let node_trace =
-            |node| NodeTrace::new(rules, excerpt, (circuit, open), node, astray, cancel);
+            |node| NodeTrace::new(rules, excerpt, (circuit, open), node, escaped, cancel);
         let mut node_traces: PerNode<_> = circuit.nodes.indices().map(node_trace).try_collect()?;
         let futures: PerNode<_> = node_traces
             .iter()
-            .map(|node_trace| future::sum_up(rules, excerpt, node_trace, astray))
+            .map(|node_trace| future::summarize(rules, excerpt, node_trace, escaped))
             .collect();
         let (mut arrivals, mut copies) = (Vec::new(), FxHashMap::default());
         for node in circuit.nodes.indices() {
             for slot in 0..node_traces[node].inbox.len() {
                 cancel.check()?;
-                let port = Port::new(rules, excerpt, &node_traces, &futures, (node, slot), astray);
+                let channel =
+                    Channel::new(rules, excerpt, &node_traces, &futures, (node, slot), escaped);
                 let left = match excerpt.semantics {
-                    Semantics::Causal => causal::deliver(rules, &mut node_traces, &port),
-                    _ => sz::deliver(rules, &node_traces, &port, &mut arrivals),
+                    Semantics::Causal => channel.deliver_causally(rules, &mut node_traces),
+                    Semantics::Sz => channel.deliver_under_sz(rules, &node_traces, &mut arrivals),
                 };
-                let sent = port.copies.iter().map(|(_, sent)| *sent).collect();
-                copies.insert((node, port.fact.clone()), sent);
+                let sent = channel.copies.iter().map(|(_, sent)| *sent).collect();
+                copies.insert((node, channel.fact.clone()), sent);
                 if let Some(future) = &futures[node] {
                     rules.rule(future.receives[slot], [left]);
-                    rules.rule(future.receives[slot], [port.sent_later]);
+                    rules.rule(future.receives[slot], [channel.sent_later]);
                 }
             }
         }
@@ -88,14 +87,14 @@ impl Encoding {
             .into_iter()
             .map(|node_trace| node_trace.finish(rules, excerpt.form))
             .collect();
-        Ok(Self { steps, arrivals, copies, astray })
+        Ok(Self { steps, arrivals, copies, escaped })
     }
 
     /// What `node` receives at each of its steps in a model.
     pub(crate) fn receipts(&self, node: NodeId, holds: impl Fn(Lit) -> bool) -> Vec<Vec<Fact>> {
         let received = |step: &StepAtoms| {
             let receipts = step.receipts.iter().filter(|receipt| holds(receipt.received));
-            receipts.map(|receipt| receipt.fact.clone()).sorted_unstable().collect()
+            receipts.map(|receipt| receipt.fact.clone()).ordered().collect()
         };
         self.steps[node].iter().map(received).collect()
     }

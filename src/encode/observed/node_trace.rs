@@ -34,8 +34,8 @@ pub(super) struct Step<'a> {
     pub(super) frame: Frame,
     /// What must hold before it is done.
     pub(super) needs: Vec<Lit>,
-    /// Its facts are no longer those of the circuit.
-    pub(super) adrift: Lit,
+    /// Its facts may include some that the circuit lacks.
+    pub(super) inexact: Lit,
 }
 
 /// What a gate's input is to the encoding.
@@ -52,7 +52,7 @@ impl<'a> NodeTrace<'a> {
         excerpt: &'a Excerpt<'_>,
         (circuit, open): (&'a Circuit, &'a [Fact]),
         id: NodeId,
-        astray: Lit,
+        escaped: Lit,
         cancel: &CancelToken,
     ) -> Result<Self, Stop> {
         let node = &circuit.nodes[id];
@@ -71,7 +71,7 @@ impl<'a> NodeTrace<'a> {
             Self { id, circuit, node, inbox, open, steps, memory, busy, done: Lit::TRUE };
         for (at, entry) in excerpt.entries(id) {
             cancel.check()?;
-            node_trace.add(rules, excerpt, at, entry, astray);
+            node_trace.add(rules, excerpt, at, entry, escaped);
         }
         Ok(node_trace)
     }
@@ -98,7 +98,7 @@ impl<'a> NodeTrace<'a> {
         excerpt: &Excerpt<'_>,
         at: StepId,
         entry: &'a Entry,
-        astray: Lit,
+        escaped: Lit,
     ) {
         let (node, causal) = (self.node, excerpt.semantics == Semantics::Causal);
         let is_switched = excerpt.form == Form::Relaxed && !entry.is_blank();
@@ -110,7 +110,7 @@ impl<'a> NodeTrace<'a> {
                 _ if causal => rules.choose([]),
                 _ => rules.atom(),
             };
-            Receipt { fact: fact.clone(), received, charged: switch(rules) }
+            Receipt { fact: fact.clone(), received, required: switch(rules) }
         };
         let receipts = self.inbox.iter().map(receipt).collect_vec();
 
@@ -149,16 +149,17 @@ impl<'a> NodeTrace<'a> {
         let passes = frame.get(node.past_max_int);
         match excerpt.form {
             Form::Exact | Form::Tentative => rules.forbid([passes, done]),
-            Form::Relaxed => rules.allow(astray, [passes, done]),
+            Form::Relaxed => rules.allow(escaped, [passes, done]),
         }
         // A step whose receipts are not logged may get a fact that the circuit does not know.
-        let confused = rules.choose([astray, Lit::constant(entry.received.is_none())]);
-        let undisturbed = rules.define([[!confused], [astray]]);
-        let before = self.steps.last().map_or(Lit::FALSE, |step| step.adrift);
-        let adrift = rules.define([[before, Lit::TRUE], [confused, Lit::TRUE], [passes, astray]]);
+        let gets_unknown = rules.choose([escaped, Lit::constant(entry.received.is_none())]);
+        let justified = rules.define([[!gets_unknown], [escaped]]);
+        let before = self.steps.last().map_or(Lit::FALSE, |step| step.inexact);
+        let inexact =
+            rules.define([[before, Lit::TRUE], [gets_unknown, Lit::TRUE], [passes, escaped]]);
         let taken = if excerpt.form == Form::Tentative { rules.choose([]) } else { Lit::TRUE };
-        let heeded = switch(rules);
-        claims.iter().for_each(|claim| rules.forbid([taken, heeded, !adrift, !*claim]));
+        let enforced = switch(rules);
+        claims.iter().for_each(|claim| rules.forbid([taken, enforced, !inexact, !*claim]));
 
         if excerpt.goes_on(self.id) && causal && at.time >= excerpt.log.length(self.id) {
             let ticks = !node.clock.has_settled(self.steps.len())
@@ -169,13 +170,13 @@ impl<'a> NodeTrace<'a> {
             });
             let sends = node.sends.iter().map(|(_, send)| [frame.get(*send), Lit::TRUE]);
             let busy = rules.define(changes.chain(sends).chain([[Lit::constant(ticks); 2]]));
-            // Being busy is a condition, and no cause.
+            // The double negation keeps being busy from supporting anything.
             self.busy.push(!rules.all([!busy]));
         }
         self.cells().for_each(|(cell, next)| self.memory[cell] = frame.get(next));
-        let needs = vec![std::mem::replace(&mut self.done, done), taken, undisturbed];
-        let atoms = StepAtoms { at, done, heeded, claims, receipts };
-        self.steps.push(Step { entry, atoms, frame, needs, adrift });
+        let needs = vec![std::mem::replace(&mut self.done, done), taken, justified];
+        let atoms = StepAtoms { at, done, enforced, claims, receipts };
+        self.steps.push(Step { entry, atoms, frame, needs, inexact });
     }
 
     pub(super) fn finish(self, rules: &mut Rules, form: Form) -> Vec<StepAtoms> {

@@ -6,11 +6,13 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Execution, rules};
+use super::execution::Execution;
+use super::rules::{self, Value};
 use crate::data;
 use crate::model::trace::wire::{Fact, Name};
 use crate::model::trace::{StepId, Trace};
 use crate::program::Program;
+use crate::render::json::line;
 
 /// What a runtime is sent.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -83,13 +85,6 @@ pub(crate) struct Sent {
     pub(crate) fact: Fact,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "a value must be a 32-bit integer or a string")]
-pub(crate) enum Value {
-    Int(i32),
-    Str(Name),
-}
-
 /// One line of a vector.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(crate) struct Exchange {
@@ -120,24 +115,6 @@ pub(crate) enum SavedRequest {
     End {},
 }
 
-impl From<data::Value> for Value {
-    fn from(value: data::Value) -> Self {
-        match value {
-            data::Value::Int(number) => Self::Int(number),
-            data::Value::Str(text) => Self::Str(text.as_str().into()),
-        }
-    }
-}
-
-impl From<&Value> for data::Value {
-    fn from(value: &Value) -> Self {
-        match value {
-            Value::Int(number) => Self::Int(*number),
-            Value::Str(text) => Self::from(&**text),
-        }
-    }
-}
-
 fn facts(facts: &[data::Fact]) -> Vec<Fact> {
     facts.iter().cloned().map(Fact).collect()
 }
@@ -160,13 +137,9 @@ impl Request {
         }
     }
 
-    pub(super) fn step(trace: &Trace, at: StepId) -> Self {
-        Self::Step(Step::of(trace, at))
-    }
-
     /// The request with its line end.
     pub(super) fn line(&self) -> String {
-        line(self)
+        line(self) + "\n"
     }
 }
 
@@ -199,13 +172,9 @@ pub(crate) fn vector(program: &Program, execution: &Execution) -> String {
     let ready = Ready { ok: true, observe: Some(observe), unsupported: None };
     let init = Exchange { send: Request::init(program), expect: Some(Expectation::Init(ready)) };
     let steps = execution.order.iter().map(|&at| Exchange {
-        send: Request::step(&execution.trace, at),
+        send: Request::Step(Step::of(&execution.trace, at)),
         expect: Some(Expectation::Step(Reply::expected(&execution.trace, at))),
     });
     let end = Exchange { send: Request::End, expect: None };
-    itertools::chain!([init], steps, [end]).map(|exchange| line(&exchange)).collect()
-}
-
-fn line(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("every key is a string") + "\n"
+    itertools::chain!([init], steps, [end]).map(|exchange| line(&exchange) + "\n").collect()
 }

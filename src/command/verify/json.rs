@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::coverage::Observed;
-use super::reason;
-use crate::command::verify::{Doubt, Fault, Finding, Flaw, Judgement, Subject};
+use super::findings::{Doubt, Fault, Finding, Flaw, Judgement};
+use super::text::reason;
 use crate::model::trace::wire::{Fact, Semantics, Trace};
 use crate::render::{json, wire};
 
@@ -62,17 +62,14 @@ impl Judgement {
             horizon: self.horizon,
             node,
             step,
-            line: self.rejection().and_then(|rejection| self.subject.line(rejection.at)),
+            line: self.line(),
             kind: kind(&self.finding),
             fact: fact.cloned().map(Fact),
-            reason: reason::account(self).paragraph(),
+            reason: reason(self),
             sz_only: self.under_sz().is_some(),
-            observed: match &self.subject {
-                Subject::Log(log) => Some(log.into()),
-                Subject::Output(_) => None,
-            },
+            observed: self.log().map(Into::into),
             witness: self.witness().map(Into::into),
-            prefix: self.legal_prefix().as_ref().map(Into::into),
+            prefix: self.legal_prefix().map(Into::into),
         })
     }
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use itertools::{Itertools, iproduct};
 
-use crate::command::faults::{Fault, Run};
+use super::fault::Fault;
+use super::run::Run;
 use crate::data::{Fact, Time};
 use crate::model::trace::{NodeTrace, Trace};
 use crate::program::Lockstep;
@@ -18,8 +19,8 @@ const MOST_ITEMS: usize = 3;
 pub(super) const TITLES: [&str; 2] = ["with no fault", "with these faults"];
 
 /// The steps at which the runs have different news.
-pub(super) fn side_by_side(lockstep: &Lockstep, baseline: &Run, failed: &Run) -> String {
-    let mut traces = [baseline, failed].map(|run| run.network(lockstep));
+pub(super) fn side_by_side(lockstep: &Lockstep, traces: [&Trace; 2], failed: &Run) -> String {
+    let mut traces = traces.map(Trace::clone);
     let differing = differing(&traces);
     for node_trace in traces.iter_mut().flat_map(|trace| &mut trace.node_traces) {
         keep_news(node_trace, &differing);

@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::verdict;
-use crate::command::faults::{self, Fault, Findings, Outcome};
+use super::fault::{Bounds, Fault};
+use super::findings::{Findings, Outcome};
+use super::text;
 use crate::data::{Fact, NodeId, Relation};
 use crate::model::trace::wire::Fact as WireFact;
 use crate::program::Lockstep;
@@ -70,19 +71,6 @@ struct Omission {
     time: usize,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
-struct Bounds {
-    eot: usize,
-    eff: usize,
-    crashes: usize,
-}
-
-impl From<faults::Bounds> for Bounds {
-    fn from(faults::Bounds { eot, eff, crashes }: faults::Bounds) -> Self {
-        Self { eot, eff, crashes }
-    }
-}
-
 impl FaultSet {
     fn new(lockstep: &Lockstep, faults: &[Fault]) -> Self {
         let (mut set, name) = (Self::default(), |node: NodeId| lockstep.nodes[node].to_string());
@@ -98,12 +86,9 @@ impl FaultSet {
     }
 }
 
-pub(crate) fn json(findings: &Findings) -> String {
+pub(super) fn json(findings: &Findings) -> String {
     let Findings { lockstep, request, outcome, .. } = findings;
-    let found = match outcome {
-        Outcome::Broken(found) => Some(found),
-        _ => None,
-    };
+    let found = findings.counterexamples();
     let minimal = found.iter().flat_map(|found| &found.minimal);
     let broken = found.iter().flat_map(|found| &found.broken);
     let unmet = findings.unmet().into_iter();
@@ -114,16 +99,16 @@ pub(crate) fn json(findings: &Findings) -> String {
             Verdict::No => wire::Verdict::Yes,
             _ => wire::Verdict::Unknown,
         },
-        reason: verdict::grounds(findings),
+        reason: text::grounds(findings),
         faults: found.map(|found| FaultSet::new(lockstep, &found.first.faults)).unwrap_or_default(),
         smallest: found.is_some_and(|found| !found.minimal.is_empty()),
         missing: broken.map(|args| WireFact(Fact::new(Relation::post(), args.clone()))).collect(),
-        bounds: findings.bounds.into(),
+        bounds: findings.bounds,
         vacuous: matches!(outcome, Outcome::Vacuous | Outcome::NeverOwed),
         unmet: unmet.map(|args| WireFact(Fact::new(Relation::pre(), args))).collect(),
         all: request.all.then(|| minimal.map(|set| FaultSet::new(lockstep, set)).collect()),
-        cleared: findings.cleared.map(Into::into),
+        cleared: findings.cleared,
         stopped: findings.stopped.map(Into::into),
-        notes: verdict::notes(findings),
+        notes: text::notes(findings),
     })
 }

@@ -1,34 +1,79 @@
-//! The grounds for a verdict, in words.
+//! A verdict and its grounds, in words and as a page.
+
+use std::fmt;
 
 use itertools::Itertools;
 
-use crate::command::verify::{Doubt, Fault, Finding, Flaw, Judgement, Rejection, Subject};
+use super::coverage;
+use super::findings::{Doubt, Fault, Finding, Flaw, Judgement, Rejection, Subject};
 use crate::data::{Fact, Time};
 use crate::limits::OPEN_STEPS;
 use crate::log::Log;
 use crate::model::trace::{Faults, Output, Semantics, StepId, Trace};
 use crate::program::{Program, RuleKind};
 use crate::query::difference::{Cause, Difference};
+use crate::render::diagram::Panel;
 use crate::render::layout::some_of;
-use crate::render::{difference, notes, outputs};
+use crate::render::page::Page;
+use crate::render::timeline::{self, Room};
+use crate::render::{difference, layout, notes, outputs, verdicts};
 use crate::syntax::{counted, listed};
 
 /// The longest list of facts or steps in a sentence.
 const MOST_ITEMS: usize = 5;
 
-/// One sentence, and then some under labels.
-pub(super) struct Account {
-    pub(super) headline: String,
-    pub(super) rows: Vec<(&'static str, String)>,
+/// A longer SZ-model is not shown as a table.
+const MOST_STEPS: usize = 100;
+
+pub(super) fn text(judgement: &Judgement) -> String {
+    let (headline, rows) = account(judgement);
+    let verdict = ["accepted".to_owned(), verdicts::word(judgement.accepted()), headline];
+    let observed = judgement.log().map(|log| ("observed", coverage::sentence(log)));
+    let rows = rows.into_iter().chain(observed).map(|(name, text)| [name.to_owned(), text]);
+    let under_sz = judgement.under_sz().filter(|trace| trace.horizon() <= MOST_STEPS);
+    let table = |trace| timeline::single(&judgement.program, "under SZ", trace, Room::SCREEN);
+    layout::sections([
+        layout::table(&[verdict]),
+        layout::table(&rows.collect::<Vec<_>>()),
+        under_sz.map(table).unwrap_or_default(),
+    ])
 }
 
-impl Account {
-    pub(super) fn paragraph(&self) -> String {
-        [&self.headline].into_iter().chain(self.rows.iter().map(|(_, text)| text)).join(" ")
+pub(super) fn page(judgement: &Judgement) -> Page<'_> {
+    let run: Option<(&str, &Trace)> = match &judgement.finding {
+        Finding::Accepted(witness) => Some(("a run that fits", witness)),
+        Finding::Rejected(rejection) => Some(("the run up to the fault", &rejection.run)),
+        Finding::NoSuchOutput { nearest, .. } => {
+            nearest.as_ref().map(|(_, lasso)| ("a run with another output", lasso))
+        }
+        Finding::Unknown(_) => None,
+    };
+    let under_sz = judgement.under_sz().map(|trace| ("an SZ-model that fits", trace));
+    let fault = judgement.rejection().map(|found| (found.at, "rejected here".to_owned()));
+    let traces = run.into_iter().chain(under_sz).zip([fault, None]);
+    let traces = traces.filter(|((_, trace), _)| trace.horizon() > 0);
+    let panels = traces
+        .map(|((title, trace), fault)| Panel::new(title, &judgement.program, trace).flagged(fault));
+    Page::new("verify", &judgement.program).figure("Runs", panels)
+}
+
+impl fmt::Display for Judgement {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}", anstream::adapter::strip_str(&text(self)))
     }
 }
 
-pub(super) fn account(judgement: &Judgement) -> Account {
+/// The grounds of the verdict, as one paragraph.
+pub(super) fn reason(judgement: &Judgement) -> String {
+    let (headline, rows) = account(judgement);
+    [headline].into_iter().chain(rows.into_iter().map(|(_, text)| text)).join(" ")
+}
+
+/// Sentences, each under a label.
+type Rows = Vec<(&'static str, String)>;
+
+/// The grounds of the verdict in one sentence, and then in detail.
+fn account(judgement: &Judgement) -> (String, Rows) {
     let Judgement { program, horizon, .. } = judgement;
     let run = match judgement.semantics {
         Semantics::Causal => "causal run",
@@ -39,27 +84,27 @@ pub(super) fn account(judgement: &Judgement) -> Account {
             (format!("Some {run} starts as the log says."), assumptions(log, witness))
         }
         (Finding::Accepted(_), _) => (format!("Some {run} has this output."), Vec::new()),
-        (Finding::Rejected(rejection), subject) => {
-            let line = subject.line(rejection.at).map(|line| format!(" (line {line} of the log)"));
+        (Finding::Rejected(rejection), _) => {
+            let line = judgement.line().map(|line| format!(" (line {line} of the log)"));
             let at = step(program, rejection.at);
             let headline = format!("No {run} explains {at}{}.", line.unwrap_or_default());
             (headline, fault(program, rejection))
         }
         (Finding::NoSuchOutput { nearest, .. }, subject) => {
             let steps = counted(*horizon, "step");
-            let nearest = nearest.as_ref().map(|(output, _)| output).zip(subject.output());
-            let rows = nearest.map_or_else(Vec::new, |(allowed, given)| contrast(given, allowed));
+            let rows = match (nearest, subject) {
+                (Some((allowed, _)), Subject::Output(given)) => contrast(given, allowed),
+                _ => Vec::new(),
+            };
             (format!("No {run} of up to {steps} a node has this output."), rows)
         }
         (Finding::Unknown(why), _) => (doubt(judgement, run, why), Vec::new()),
     };
-    if let (Finding::Rejected(_), Subject::Log(log)) = (&judgement.finding, &judgement.subject)
-        && counts_from_one(log)
-    {
+    if judgement.rejection().and(judgement.log()).is_some_and(counts_from_one) {
         rows.push(("note", "Every node's log starts at step 1. Steps count from 0.".to_owned()));
     }
     rows.extend(judgement.under_sz().map(|model| ("SZ", under_sz(judgement, model))));
-    Account { headline, rows }
+    (headline, rows)
 }
 
 fn under_sz(judgement: &Judgement, model: &Trace) -> String {
@@ -89,30 +134,28 @@ fn step(program: &Program, at: StepId) -> String {
 }
 
 /// What an acceptance rests on, or leaves out, that the reader may not expect.
-fn assumptions(log: &Log, witness: &Trace) -> Vec<(&'static str, String)> {
+fn assumptions(log: &Log, witness: &Trace) -> Rows {
     let further = witness.node_traces.iter_enumerated().filter_map(|(node, node_trace)| {
         let more = node_trace.steps.len().checked_sub(log.length(node)).filter(|more| *more > 0)?;
         let is_needed = witness.deliveries().any(|(from, ..)| from.node == node);
         is_needed.then(|| format!("{} of {}", counted(more, "more step"), witness.name(node)))
     });
-    let further = Some(further.collect_vec()).filter(|all| !all.is_empty()).map(|all| {
-        let steps = some_of(&all, ", ", MOST_ITEMS);
-        (
-            "assumed",
-            format!("That run has {steps}. If the log lacks no last step, add `--complete`."),
-        )
-    });
+    let (further, mut rows) = (some_of(&further.collect_vec(), ", ", MOST_ITEMS), Vec::new());
+    if !further.is_empty() {
+        let advice = "If the log lacks no last step, add `--complete`.";
+        rows.push(("assumed", format!("That run has {further}. {advice}")));
+    }
     let Faults { lose, crash } = witness.faults();
-    let faults = [(lose, "lost message"), (crash, "crashed node")].into_iter();
-    let faults = faults.filter(|(count, _)| *count > 0).map(|(count, what)| counted(count, what));
-    let faults = Some(listed(faults, "and")).filter(|all| witness.is_lasso() && !all.is_empty());
-    further
-        .into_iter()
-        .chain(faults.map(|all| ("faults", format!("That run has {all}."))))
-        .collect()
+    if witness.is_lasso() && lose + crash > 0 {
+        let faults = [(lose, "lost message"), (crash, "crashed node")].into_iter();
+        let faults =
+            faults.filter(|(count, _)| *count > 0).map(|(count, what)| counted(count, what));
+        rows.push(("faults", format!("That run has {}.", listed(faults, "and"))));
+    }
+    rows
 }
 
-fn contrast(given: &Output, allowed: &Output) -> Vec<(&'static str, String)> {
+fn contrast(given: &Output, allowed: &Output) -> Rows {
     let one = outputs::inline(allowed).unwrap_or_else(|| "a similar output".to_owned());
     let how = outputs::contrast(given, allowed);
     vec![("possible", format!("One run gives {one}. Compared with that, this output {how}."))]
@@ -151,7 +194,7 @@ fn doubt(judgement: &Judgement, run: &str, doubt: &Doubt) -> String {
     }
 }
 
-fn fault(program: &Program, rejection: &Rejection) -> Vec<(&'static str, String)> {
+fn fault(program: &Program, rejection: &Rejection) -> Rows {
     match &rejection.fault {
         Fault::Differs { differences, several } => mismatch(program, differences, *several),
         Fault::Message(fact, flaw) => {
@@ -165,11 +208,7 @@ fn fault(program: &Program, rejection: &Rejection) -> Vec<(&'static str, String)
     }
 }
 
-fn mismatch(
-    program: &Program,
-    differences: &[(Difference, Cause)],
-    several: bool,
-) -> Vec<(&'static str, String)> {
+fn mismatch(program: &Program, differences: &[(Difference, Cause)], several: bool) -> Rows {
     let Some((first, cause)) = differences.first() else {
         return vec![("possible", "No receipts lead from the earlier steps to this one.".into())];
     };

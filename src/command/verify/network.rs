@@ -1,5 +1,6 @@
 //! Pairs receipts with messages, in an order in which the steps could run.
 //!
+//! A step is *served* once each of its receipts has taken a copy that a served step has sent.
 //! Only its addressee takes from a channel, so a step that can run loses nothing by running at once.
 //! The steps that get served are therefore the same in any order, and no causal run serves more.
 
@@ -9,7 +10,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::data::{Fact, NodeId, PerNode, Time};
-use crate::encode::observed::Stock;
+use crate::encode::observed::InFlight;
 use crate::log::Log;
 use crate::model::trace::{Arrival, StepId, Trace};
 
@@ -17,14 +18,14 @@ use crate::model::trace::{Arrival, StepId, Trace};
 type Queue = VecDeque<(StepId, usize)>;
 
 #[derive(Clone, Debug)]
-pub(super) struct Post {
+pub(super) struct Network {
     /// The first step of each node that is not served.
     next: PerNode<Time>,
     /// No queue is empty.
     queues: PerNode<FxHashMap<Fact, Queue>>,
 }
 
-impl Post {
+impl Network {
     pub(super) fn new(nodes: usize) -> Self {
         let (next, queues) = (0..nodes).map(|_| (Time::new(0), FxHashMap::default())).unzip();
         Self { next, queues }
@@ -38,7 +39,7 @@ impl Post {
         at.time < self.next[at.node]
     }
 
-    pub(super) fn stock(&self, node: NodeId) -> Stock {
+    pub(super) fn in_flight(&self, node: NodeId) -> InFlight {
         self.queues[node].iter().map(|(fact, queue)| (fact.clone(), queue.len())).collect()
     }
 
@@ -75,7 +76,7 @@ impl Post {
 
     /// Serves all other steps of `trace` with no regard to order, as SZ allows. Returns the first
     /// receipt for which no copy is left.
-    pub(super) fn serve_anyhow(mut self, log: &Log, trace: &mut Trace) -> Option<(StepId, Fact)> {
+    pub(super) fn serve_anyhow(&mut self, log: &Log, trace: &mut Trace) -> Option<(StepId, Fact)> {
         let rest = self.send_all(log, trace);
         rest.into_iter().find_map(|at| Some((at, self.receive(log, trace, at)?)))
     }
@@ -120,6 +121,18 @@ impl Post {
                     let queue = self.queues[message.to].entry(message.fact.clone()).or_default();
                     queue.push_back((from, place));
                 }
+            }
+        }
+    }
+}
+
+/// Keeps the steps before `ends`. What arrived later is in flight.
+pub(super) fn truncate(trace: &mut Trace, ends: &PerNode<Time>) {
+    for (node_trace, end) in trace.node_traces.iter_mut().zip(ends) {
+        node_trace.steps.truncate(end.index());
+        for message in node_trace.steps.iter_mut().flat_map(|step| &mut step.sent) {
+            if message.arrival().is_some_and(|to| to.time >= ends[to.node]) {
+                message.arrives = Arrival::InFlight;
             }
         }
     }

@@ -8,49 +8,73 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{Breakdown, Runtime};
-use crate::cancel::CancelToken;
+use crate::cancel::{CancelToken, Stop};
 use crate::limits::REPLY_SIZE;
 
 /// How often a wait looks at the limits and at the child.
 const TICK: Duration = Duration::from_millis(10);
 
-/// How long the last words of a child may take to reach us, or its exit to follow them.
+/// How long the last output of a child may take to reach us, or its exit to follow that.
 const LAG: Duration = Duration::from_millis(500);
 
 /// Kills its process group once its standard input closes, which happens however we end.
-const WARDEN: &str = "trap '' HUP INT TERM; read -r _; kill -s KILL 0";
+const GROUP_LEADER: &str = "trap '' HUP INT TERM; read -r _; kill -s KILL 0";
 
-pub(super) struct Child {
+/// Why a dialogue ended with no verdict.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Breakdown {
+    /// It said nothing for so long.
+    Hang(Duration),
+    /// How it ended, in words.
+    Death(String),
+    Garbage {
+        line: String,
+        cause: String,
+    },
+    Unsupported(String),
+    NothingObserved,
+    /// Facts held, but none of an observed relation, and no message was sent.
+    NothingCompared,
+    Stopped(Stop),
+}
+
+impl Breakdown {
+    /// Whether the runtime can take the next `init`.
+    pub(super) fn is_orderly(&self) -> bool {
+        matches!(self, Self::Unsupported(_) | Self::NothingObserved)
+    }
+}
+
+pub(super) struct Runtime {
     process: process::Child,
     /// It leads the process group of the runtime and of all that the runtime starts.
-    _warden: Warden,
+    _leader: GroupLeader,
     /// Dropping it closes the child's standard input.
     requests: Option<Sender<String>>,
     replies: Receiver<Result<String, Breakdown>>,
-    patience: Duration,
+    timeout: Duration,
     cancel: CancelToken,
 }
 
-struct Warden(process::Child);
+struct GroupLeader(process::Child);
 
-impl Child {
+impl Runtime {
     /// `command` is not empty. The child keeps our standard error.
     pub(super) fn start(
         command: &[OsString],
-        patience: Duration,
+        timeout: Duration,
         cancel: CancelToken,
     ) -> io::Result<Self> {
         let mut shell = Command::new("/bin/sh");
         shell
-            .args(["-c", WARDEN])
+            .args(["-c", GROUP_LEADER])
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        let warden = Warden(shell.process_group(0).spawn()?);
+        let leader = GroupLeader(shell.process_group(0).spawn()?);
         let mut process = Command::new(&command[0])
             .args(&command[1..])
-            .process_group(warden.0.id().cast_signed())
+            .process_group(leader.0.id().cast_signed())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;
@@ -59,7 +83,7 @@ impl Child {
         let ((requests, to_write), (read, replies)) = (mpsc::channel(), mpsc::sync_channel(1));
         thread::Builder::new().spawn(move || write_requests(input, &to_write))?;
         thread::Builder::new().spawn(move || read_replies(output, &read))?;
-        Ok(Self { process, _warden: warden, requests: Some(requests), replies, patience, cancel })
+        Ok(Self { process, _leader: leader, requests: Some(requests), replies, timeout, cancel })
     }
 
     fn send(&self, request: &str) {
@@ -81,8 +105,8 @@ impl Child {
             exited = exited.or_else(|| self.status().map(|_| Instant::now()));
             match exited {
                 Some(at) if at.elapsed() > LAG => return Ok(None),
-                None if since.elapsed() > self.patience => {
-                    return Err(Breakdown::Hang(self.patience));
+                None if since.elapsed() > self.timeout => {
+                    return Err(Breakdown::Hang(self.timeout));
                 }
                 _ => {}
             }
@@ -101,10 +125,9 @@ impl Child {
     fn status(&mut self) -> Option<ExitStatus> {
         self.process.try_wait().ok().flatten()
     }
-}
 
-impl Runtime for Child {
-    fn ask(&mut self, request: &str) -> Result<String, Breakdown> {
+    /// Sends one line, and waits for one.
+    pub(super) fn ask(&mut self, request: &str) -> Result<String, Breakdown> {
         self.send(request);
         match self.listen(Instant::now())? {
             Some(line) => Ok(line),
@@ -112,29 +135,30 @@ impl Runtime for Child {
         }
     }
 
-    fn close(&mut self, request: &str) -> Result<(), Breakdown> {
+    /// Sends the last line, and waits for the runtime to end.
+    pub(super) fn close(&mut self, request: &str) -> Result<(), Breakdown> {
         self.send(request);
         self.requests = None;
         let since = Instant::now();
         if let Some(line) = self.listen(since)? {
             return Err(Breakdown::Garbage { line, cause: "`end` has no reply".into() });
         }
-        match self.exit(since, self.patience.max(LAG))? {
+        match self.exit(since, self.timeout.max(LAG))? {
             Some(status) if status.success() => Ok(()),
-            None => Err(Breakdown::Hang(self.patience)),
+            None => Err(Breakdown::Hang(self.timeout)),
             status => Err(death(status)),
         }
     }
 }
 
-impl Drop for Child {
+impl Drop for Runtime {
     fn drop(&mut self) {
         // Either fails only if the child is gone already.
         self.process.kill().and_then(|()| self.process.wait()).ok();
     }
 }
 
-impl Drop for Warden {
+impl Drop for GroupLeader {
     fn drop(&mut self) {
         // `wait` closes its standard input first.
         self.0.wait().ok();
@@ -156,14 +180,14 @@ fn read_replies(output: ChildStdout, replies: &SyncSender<Result<String, Breakdo
     loop {
         let mut bytes = Vec::new();
         let read = output.by_ref().take(REPLY_SIZE.max as u64 + 1).read_until(b'\n', &mut bytes);
-        let garbage =
-            |cause| Breakdown::Garbage { line: String::from_utf8_lossy(&bytes).into(), cause };
-        let reply = match (read, str::from_utf8(&bytes)) {
-            (Ok(0) | Err(_), _) => return,
-            _ if bytes.len() > REPLY_SIZE.max => Err(garbage(format!("it passes {REPLY_SIZE}"))),
-            (_, Ok(line)) if line.trim().is_empty() => continue,
-            (_, Ok(line)) => Ok(line.trim_end().to_owned()),
-            (_, Err(error)) => Err(garbage(error.to_string())),
+        let (line, is_malformed) = encoding_rs::UTF_8.decode_with_bom_removal(&bytes);
+        let garbage = |cause| Err(Breakdown::Garbage { line: line.to_string(), cause });
+        let reply = match read {
+            Ok(0) | Err(_) => return,
+            _ if bytes.len() > REPLY_SIZE.max => garbage(format!("it passes {REPLY_SIZE}")),
+            _ if is_malformed => garbage("it is not UTF-8".to_owned()),
+            _ if line.trim().is_empty() => continue,
+            _ => Ok(line.trim_end().to_owned()),
         };
         if replies.send(reply).is_err() {
             return;

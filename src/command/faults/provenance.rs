@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::Run;
+use super::run::Run;
 use crate::data::{Fact, Pattern, Time};
 use crate::model::trace::StepId;
 use crate::program::{HeadTerm, RuleId};
@@ -13,27 +13,27 @@ use crate::query::explain::{Explainer, Goal, Reason};
 
 /// A fact that one run has from `first` to `last`, and the other has not.
 #[derive(Clone, Debug)]
-pub(crate) struct Difference {
-    pub(crate) fact: Fact,
+pub(super) struct Difference {
+    pub(super) fact: Fact,
     /// Whether it is the run with no fault that has it.
-    pub(crate) missing: bool,
-    pub(crate) first: Time,
-    pub(crate) last: Time,
+    pub(super) missing: bool,
+    pub(super) first: Time,
+    pub(super) last: Time,
     /// What gives it at `first`. An input, such as a fault, has no rule.
-    pub(crate) rule: Option<RuleId>,
+    pub(super) rule: Option<RuleId>,
 }
 
 /// Each difference is due to the next. The first is `goal`, which only `baseline` ends with.
-pub(crate) fn trail(baseline: &Run, failed: &Run, goal: Fact) -> Vec<Difference> {
+pub(super) fn provenance(baseline: &Run, failed: &Run, goal: Fact) -> Vec<Difference> {
     let runs = [failed, baseline];
     let mut explainers = runs.map(|run| Explainer::new(&run.program, &run.world));
-    let mut trail: Vec<Difference> = Vec::new();
+    let mut chain: Vec<Difference> = Vec::new();
     let mut next = Some((goal, true, baseline.end().time));
     while let Some((fact, missing, last)) = next.take() {
         let pair = Pair { has: runs[usize::from(missing)], lacks: runs[usize::from(!missing)] };
         let times = (1..=last.index()).rev().map(Time::new);
         let first = times.take_while(|time| pair.differs(&fact, *time)).last().unwrap_or(last);
-        if trail.iter().any(|seen| (&seen.fact, seen.first) == (&fact, first)) {
+        if chain.iter().any(|seen| (&seen.fact, seen.first) == (&fact, first)) {
             break;
         }
         let at = StepId { time: first, ..baseline.end() };
@@ -49,9 +49,9 @@ pub(crate) fn trail(baseline: &Run, failed: &Run, goal: Fact) -> Vec<Difference>
         let cause = cause.or_else(|| pair.stand_in(&fact, rule?, first));
         next = cause.map(|(cause, flips, time)| (cause, missing != flips, time));
         let copied = fact.relation.is_auxiliary() && next.is_some();
-        trail.extend((!copied).then_some(Difference { fact, missing, first, last, rule }));
+        chain.extend((!copied).then_some(Difference { fact, missing, first, last, rule }));
     }
-    trail
+    chain
 }
 
 #[derive(Clone, Copy)]

@@ -1,5 +1,5 @@
-//! Random networks. Each schedule has habits of its own, since one set of odds for all would make
-//! long calms and long floods too rare.
+//! Random schedules. Each has a policy of its own, since one set of odds for all would make long
+//! quiet stretches and long backlogs too rare.
 
 use itertools::Itertools;
 use rand::Rng;
@@ -13,7 +13,7 @@ use crate::data::NodeId;
 enum Turns {
     Random,
     Lockstep,
-    /// A node with mail, if there is one, so that few steps are spent waiting.
+    /// A node with messages in flight to it, if there is one, so that few steps are spent waiting.
     Busy,
     /// Mostly the node that moved last.
     Sprints,
@@ -21,7 +21,7 @@ enum Turns {
 
 /// What a step receives.
 #[derive(Clone, Copy)]
-enum Post {
+enum Receipts {
     /// Each message with this chance.
     Each(f64),
     /// Everything with this chance, and else nothing.
@@ -34,31 +34,31 @@ enum Post {
 const TURNS: [Turns; 5] =
     [Turns::Random, Turns::Lockstep, Turns::Busy, Turns::Busy, Turns::Sprints];
 
-const POSTS: [Post; 9] = [
-    Post::Each(1.0),
-    Post::Each(0.8),
-    Post::Each(0.5),
-    Post::Each(0.25),
-    Post::Bursts(0.3),
-    Post::Bursts(0.6),
-    Post::Oldest,
-    Post::Newest,
-    Post::AnyOne,
+const RECEIPTS: [Receipts; 9] = [
+    Receipts::Each(1.0),
+    Receipts::Each(0.8),
+    Receipts::Each(0.5),
+    Receipts::Each(0.25),
+    Receipts::Bursts(0.3),
+    Receipts::Bursts(0.6),
+    Receipts::Oldest,
+    Receipts::Newest,
+    Receipts::AnyOne,
 ];
 
-/// How often a network keeps to its habit.
+/// How often a move keeps to the policy. At 1, a policy could never reach what it disfavours.
 const STEADINESS: f64 = 0.85;
 
-pub(super) struct Network {
+pub(super) struct Scheduler {
     turns: Turns,
-    post: Post,
+    receipts: Receipts,
 }
 
-impl Network {
+impl Scheduler {
     pub(super) fn new(random: &mut impl Rng) -> Self {
         Self {
             turns: TURNS[random.random_range(0..TURNS.len())],
-            post: POSTS[random.random_range(0..POSTS.len())],
+            receipts: RECEIPTS[random.random_range(0..RECEIPTS.len())],
         }
     }
 
@@ -73,15 +73,16 @@ impl Network {
         let running = nodes.filter(|&node| execution.clock(node).index() < steps).collect_vec();
         let preferred = self.preferred(execution, &running, random);
         let node = preferred.or_else(|| running.choose(random).copied())?;
-        let mail = execution.mail(node);
-        let post = if random.random_bool(STEADINESS) { self.post } else { Post::Each(0.5) };
-        let received = match post {
-            Post::Each(chance) => mail.filter(|_| random.random_bool(chance)).collect(),
-            Post::Bursts(chance) if random.random_bool(chance) => mail.collect(),
-            Post::Bursts(_) => Vec::new(),
-            Post::Oldest => Vec::from_iter(mail.min_by_key(|&(_, turn)| turn)),
-            Post::Newest => Vec::from_iter(mail.max_by_key(|&(_, turn)| turn)),
-            Post::AnyOne => Vec::from_iter(mail.choose(random)),
+        let in_flight = execution.in_flight(node);
+        let receipts =
+            if random.random_bool(STEADINESS) { self.receipts } else { Receipts::Each(0.5) };
+        let received = match receipts {
+            Receipts::Each(chance) => in_flight.filter(|_| random.random_bool(chance)).collect(),
+            Receipts::Bursts(chance) if random.random_bool(chance) => in_flight.collect(),
+            Receipts::Bursts(_) => Vec::new(),
+            Receipts::Oldest => Vec::from_iter(in_flight.min_by_key(|&(_, turn)| turn)),
+            Receipts::Newest => Vec::from_iter(in_flight.max_by_key(|&(_, turn)| turn)),
+            Receipts::AnyOne => Vec::from_iter(in_flight.choose(random)),
         };
         Some(Move { node, received: received.into_iter().map(|(fact, _)| fact.clone()).collect() })
     }
@@ -97,7 +98,7 @@ impl Network {
             Turns::Random => None,
             Turns::Lockstep => running.min_by_key(|&node| execution.clock(node)),
             Turns::Busy => running
-                .filter(|&node| execution.clock(node) == 0 || execution.mail(node).len() > 0)
+                .filter(|&node| execution.clock(node) == 0 || execution.in_flight(node).len() > 0)
                 .choose(random),
             Turns::Sprints => {
                 let last = execution.order.last()?.node;

@@ -1,18 +1,90 @@
-//! Whether there is a counterexample, and what must be read beside the answer.
+//! What `faults` found, in words.
 
 use itertools::Itertools;
 
-use super::in_words;
+use super::comparison::side_by_side;
+use super::fault::{Bounds, Fault};
+use super::findings::{Counterexamples, Findings, Outcome};
+use super::provenance::Difference;
 use crate::cancel::Stop;
-use crate::command::faults::{Bounds, Findings, Outcome};
 use crate::data::{Fact, Relation, Tuple};
 use crate::model::trace::Semantics;
+use crate::program::Lockstep;
 use crate::query::Verdict;
 use crate::query::check::Note;
 use crate::render::{layout, notes, style};
 use crate::syntax::{counted, listed};
 
-pub(super) fn section(findings: &Findings) -> String {
+pub(super) fn text(findings: &Findings) -> String {
+    let mut sections = vec![header(findings), verdict(findings)];
+    if let (Some(found), [good, bad]) = (findings.counterexamples(), &findings.traces[..]) {
+        sections.push(side_by_side(&findings.lockstep, [good, bad], &found.first));
+        sections.push(causes(findings));
+        sections.extend(findings.request.all.then(|| minimal_sets(findings, found)));
+    }
+    let notes = notes(findings).into_iter().map(|text| [style::doubtful("note:"), text]);
+    sections.push(layout::table(&notes.collect_vec()));
+    layout::sections(sections)
+}
+
+pub(super) fn header(Findings { lockstep, bounds, .. }: &Findings) -> String {
+    let files = lockstep.program.sources().iter().map(|source| source.name()).collect_vec();
+    let files = style::heading(layout::some_of(&files, " ", 2));
+    let (nodes, Bounds { eot, eff, crashes }) = (counted(lockstep.nodes.len(), "node"), bounds);
+    let setting = format!("{nodes}   EOT {eot}   EFF {eff}   crashes {crashes}");
+    let line = format!("{files}   {setting}");
+    layout::paragraph(&if layout::fits(&[[line.clone()]]) { line } else { files + "\n" + &setting })
+}
+
+fn minimal_sets(findings: &Findings, found: &Counterexamples) -> String {
+    let count = counted(found.minimal.len(), "minimal fault set");
+    let heading = if findings.stopped.is_some() { format!("{count} so far") } else { count };
+    let rows = found.minimal.iter().zip(1_usize..);
+    let rows = rows.map(|(set, number)| [number.to_string(), in_words(&findings.lockstep, set)]);
+    layout::paragraph(&style::heading(heading)) + &layout::table(&rows.collect_vec())
+}
+
+fn in_words(lockstep: &Lockstep, faults: &[Fault]) -> String {
+    let words = faults.iter().map(|fault| match *fault {
+        Fault::Crash { time, node } => format!("{} crashes at time {time}", lockstep.name(node)),
+        Fault::Omission { time, from, to } => {
+            format!("{} → {} is lost at time {time}", lockstep.name(from), lockstep.name(to))
+        }
+    });
+    listed(words, "and")
+}
+
+/// Why a `post` fact is missing: one chain of causes, from it back to a fault.
+pub(super) fn causes(Findings { lockstep, provenance, .. }: &Findings) -> String {
+    let Some(Difference { fact: goal, .. }) = provenance.first() else { return String::new() };
+    let title = format!("why {goal} is missing; each line is due to the next");
+    let rows = provenance.iter().map(|difference @ Difference { first, last, .. }| {
+        let time =
+            if first == last { format!("time {first}") } else { format!("time {first}-{last}") };
+        [time, sentence(lockstep, difference)]
+    });
+    layout::paragraph(&style::heading(title)) + &layout::table(&rows.collect_vec())
+}
+
+fn sentence(lockstep: &Lockstep, Difference { fact, missing, rule, .. }: &Difference) -> String {
+    let program = &lockstep.program;
+    let rule = rule.map(|rule| program.rules()[rule].span);
+    let by = rule.map(|span| format!("{}\n    {}", program.cite(span), program.quote(span)));
+    match (by, fact.args.as_slice()) {
+        (_, [from, to]) if fact.relation == Relation::cut() => {
+            style::bad(format!("nothing that {from} sends reaches {to}"))
+        }
+        (_, [_, node, time]) if fact.relation == Relation::crash() => {
+            style::bad(format!("`crash` tells that {node} crashes at time {time}"))
+        }
+        (Some(by), _) if *missing => format!("{fact} is missing; with no fault it comes from {by}"),
+        (Some(by), _) => format!("{fact} holds, unlike with no fault, by {by}"),
+        (None, _) if *missing => format!("{fact} is missing"),
+        (None, _) => format!("{fact} holds, unlike with no fault"),
+    }
+}
+
+pub(super) fn verdict(findings: &Findings) -> String {
     let word = match findings.verdict() {
         Verdict::Yes => style::good("no"),
         Verdict::No => style::bad("YES"),
@@ -32,15 +104,14 @@ pub(super) fn grounds(findings: &Findings) -> String {
         }
         Outcome::Broken(found) => {
             let least = if found.minimal.is_empty() { "" } else { "   (no fewer faults will do)" };
-            format!(
-                "{}{least}\nat time {eot}, {} but not {}",
-                in_words(lockstep, &found.first.faults),
-                facts(Relation::pre(), found.broken.iter().take(1)) + " holds",
-                facts(Relation::post(), found.broken.iter().take(1)),
-            ) + &match found.broken.len() - 1 {
+            let faults = in_words(lockstep, &found.first.faults);
+            let [pre, post] =
+                [Relation::pre(), Relation::post()].map(|one| facts(one, found.broken.first()));
+            let others = match found.broken.len() - 1 {
                 0 => String::new(),
                 more => format!("; likewise {}", counted(more, "more tuple")),
-            }
+            };
+            format!("{faults}{least}\nat time {eot}, {pre} holds but not {post}{others}")
         }
         Outcome::Vacuous => {
             format!("the check is vacuous: even with no fault, `post` is empty at time {eot}")

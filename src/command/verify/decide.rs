@@ -1,0 +1,222 @@
+//! Judges a log: on the interpreter as far as that goes, and only then with the solver.
+
+use super::findings::{Doubt, Fault, Finding, Flaw, Judgement, Rejection, Subject};
+use super::guessing;
+use super::problem::Problem;
+use super::reconstruction::Reconstruction;
+use super::solving::{Effort, Rest, SHORT};
+use super::witness::{broken_loop, close_loops, legal_prefix};
+use crate::cancel::CancelToken;
+use crate::limits::OPEN_STEPS;
+use crate::log::Log;
+use crate::model::interpreter::Interpreter;
+use crate::model::trace::{Semantics, StepId, Trace};
+use crate::pool::supervise;
+use crate::program::RuleKind;
+use crate::query::{Error, Options};
+
+/// Judges whether some run of the log's program starts as the log says.
+///
+/// Of the `options`, it reads the horizon, `max_int` and the limits. If a limit is reached, the
+/// verdict is unknown. So it is if only steps after a node's last line explain the log, unless the
+/// log is [partial](Log::partial) or [complete](Log::complete).
+///
+/// ```
+/// use dedalus_sm::{Log, Options, Program, Semantics, Verdict, verify};
+///
+/// let program = Program::parse("hello() | x <- Start(), Id(x). #node a.")?;
+/// let log = Log::parse(
+///     &program,
+///     r#"{"node": "a", "step": 1, "received": [["hello"]]}
+///        {"node": "a", "step": 2, "received": [["hello"]]}"#,
+/// )?;
+/// let judgement = verify(&log, Semantics::Causal, &Options::default())?;
+/// assert_eq!(judgement.accepted(), Verdict::No, "{judgement}");
+/// assert_eq!(judgement.first_unexplained(), Some(("a", 2)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// If arithmetic fails in the logged run, or an option is out of range.
+pub fn verify(log: &Log, semantics: Semantics, options: &Options) -> Result<Judgement, Error> {
+    supervise(&options.limits, |cancel| verify_log(log, semantics, options, true, cancel))
+}
+
+/// As [`verify`]. The legal prefix of a rejected log costs a replay, so it can be left out.
+pub(super) fn verify_log(
+    log: &Log,
+    semantics: Semantics,
+    options: &Options,
+    with_prefix: bool,
+    cancel: &CancelToken,
+) -> Result<Judgement, Error> {
+    let options = &options.bounded();
+    options.bounds(&log.program)?;
+    let (program, horizon) = (log.program.clone(), options.horizon.max(log.longest()));
+    // One step makes finitely many values unless a deductive rule grows, and then needs no bound.
+    let mut deductive = program.rules().iter().filter(|rule| rule.kind == RuleKind::Deductive);
+    let max_int = match deductive.any(|rule| !rule.growing.is_empty()) {
+        true => program.max_int_beyond(log.entries().flat_map(|(_, one)| one.named()), horizon),
+        false => u32::MAX,
+    };
+    let interpreter = &Interpreter::new(&program, options.max_int.unwrap_or(max_int));
+    let problem = Problem { log, interpreter, semantics, horizon, options, cancel, overruns: true };
+    let mut finding = Finding::Unknown(Doubt::Horizon);
+    match judge(problem, with_prefix, &mut finding) {
+        // A rejection stands, even if the search for a better account of it is stopped.
+        Err(Error::Stopped(_)) if matches!(finding, Finding::Rejected(_)) => {}
+        Err(Error::Stopped(stop)) => finding = Finding::Unknown(Doubt::Stopped(stop)),
+        result => result?,
+    }
+    Ok(Judgement { program, subject: Subject::Log(log.clone()), semantics, horizon, finding })
+}
+
+/// Puts a rejection in `finding` as soon as it is certain, and any other finding at the end.
+fn judge(problem: Problem<'_>, with_prefix: bool, finding: &mut Finding) -> Result<(), Error> {
+    problem.options.progress.report("following the log");
+    let run = Reconstruction::of(problem)?;
+    if let Some(rejection) = run.first_wrong_step(true) {
+        *finding = rejection.into();
+    } else if let Some(eval_error) = run.certain_eval_error() {
+        *finding = problem.eval_error(eval_error, Semantics::Causal)?;
+    } else if let Some(rejection) = run.first_wrong_step(false) {
+        let at = rejection.at;
+        *finding = rejection.into();
+        if let Some(earlier) = earlier_fault(&run, at)? {
+            *finding = earlier.into();
+        }
+    } else {
+        judge_deliveries(run, finding)?;
+        if let (Finding::Rejected(rejection), Semantics::Causal) =
+            (&mut *finding, problem.semantics)
+        {
+            try_sz(problem, rejection)?;
+        }
+    }
+    if let (Finding::Rejected(rejection), true) = (finding, with_prefix) {
+        rejection.prefix = legal_prefix(problem, rejection)?;
+    }
+    Ok(())
+}
+
+/// As [`judge`], for a log whose steps agree with the rules as far as they are worked out.
+fn judge_deliveries(run: Reconstruction<'_>, finding: &mut Finding) -> Result<(), Error> {
+    let problem = run.problem;
+    match run.lasso()? {
+        Some(Ok(lasso)) => {
+            *finding = Finding::Accepted(lasso);
+            return Ok(());
+        }
+        Some(Err(violation)) => *finding = broken_loop(problem, violation, run.trace.clone()),
+        None => {}
+    }
+    *finding = match decide(run, Effort::Full)? {
+        rejected @ Finding::Rejected(_) => rejected,
+        // No step is at fault, so the loops are.
+        _ if matches!(finding, Finding::Rejected(_)) => return Ok(()),
+        Finding::Accepted(window) => without_overruns(problem, window)?,
+        doubt => doubt,
+    };
+    Ok(())
+}
+
+/// Accepts a run that ends with the last line of each node that has one, unless the log is partial.
+/// `window` fits the log, but the search that found it was free to add steps.
+fn without_overruns(problem: Problem<'_>, window: Trace) -> Result<Finding, Error> {
+    let overruns = problem.log.overruns(&window);
+    if problem.log.partial || overruns.is_empty() {
+        return close_loops(problem, window);
+    }
+    match decide(Reconstruction::of(Problem { overruns: false, ..problem })?, Effort::Full)? {
+        Finding::Accepted(other) if problem.log.overruns(&other).is_empty() => {
+            close_loops(problem, other)
+        }
+        _ => Ok(Finding::Unknown(Doubt::FurtherSteps(overruns))),
+    }
+}
+
+/// Seeks a window that fits the log, or a step that none explains.
+fn decide(run: Reconstruction<'_>, effort: Effort) -> Result<Finding, Error> {
+    let Problem { log, semantics, .. } = run.problem;
+    if run.unserved() == 0 {
+        return run.accept();
+    }
+    if semantics == Semantics::Causal {
+        return run.deadlock().map_or_else(|| solve(&run, effort), |found| Ok(found.into()));
+    }
+    if run.is_whole() {
+        let mut paired = run.clone();
+        match paired.network.serve_anyhow(log, &mut paired.trace) {
+            Some((at, fact)) if log.complete => return Ok(run.shortfall(at, fact).into()),
+            Some(_) => {}
+            None => {
+                if let Ok(window) = paired.into_window()? {
+                    return Ok(Finding::Accepted(window));
+                }
+            }
+        }
+    }
+    // Another pairing, or a receipt that brings nothing new, may be what supports a fact.
+    solve(&Reconstruction::empty(run.problem), effort)
+}
+
+/// Gives the steps that are not served to the solver. If they are many, cheaper ways come first.
+fn solve(run: &Reconstruction<'_>, effort: Effort) -> Result<Finding, Error> {
+    let rest = Rest::new(run);
+    if effort == Effort::Brief || run.unserved() <= SHORT {
+        return rest.decide(effort);
+    }
+    if let Some(rejection) = rest.refute_early()? {
+        return Ok(rejection.into());
+    }
+    if let Some(rejection) = run.wrong_step_beyond_gaps()? {
+        return Ok(rejection.into());
+    }
+    if run.problem.semantics == Semantics::Causal {
+        match Rest::new(&guessing::advance(run.clone())?).decide(Effort::Brief)? {
+            accepted @ Finding::Accepted(_) => return Ok(accepted),
+            long @ Finding::Unknown(Doubt::TooLong(_)) if run.unserved() > OPEN_STEPS.max => {
+                return Ok(long);
+            }
+            _ => {}
+        }
+    }
+    rest.decide(effort)
+}
+
+/// A receipt that cannot be served, no later than the step `at`, which is known to be wrong.
+fn earlier_fault(run: &Reconstruction<'_>, at: StepId) -> Result<Option<Rejection>, Error> {
+    if run.problem.semantics != Semantics::Causal {
+        return Ok(None);
+    }
+    let mut found = run.deadlock();
+    if found.is_none() {
+        let log = &run.problem.log.ending_at(&run.mismatches().collect::<Vec<_>>());
+        found = Rest::new(&Reconstruction::of(Problem { log, ..run.problem })?).refute_early()?;
+    }
+    Ok(found.filter(|earlier| earlier.at <= at))
+}
+
+/// Looks briefly for an SZ window, which also knows the step that sends a message into the past.
+fn try_sz(problem: Problem<'_>, rejection: &mut Rejection) -> Result<(), Error> {
+    problem.options.progress.report("trying SZ");
+    let run = Reconstruction::of(Problem { semantics: Semantics::Sz, ..problem })?;
+    let model = match run.lasso()? {
+        Some(Ok(lasso)) => lasso,
+        _ if matches!(rejection.fault, Fault::Loop(_)) => return Ok(()),
+        _ => match decide(run, Effort::Brief)? {
+            Finding::Accepted(window) => window,
+            _ => return Ok(()),
+        },
+    };
+    if let Fault::Message(fact, flaw @ (Flaw::NeverSent | Flaw::Overdrawn { .. })) =
+        &mut rejection.fault
+        && let Some((from, ..)) =
+            model.deliveries().find(|&(_, to, other)| to == rejection.at && other == fact)
+    {
+        *flaw = Flaw::Early(from);
+    }
+    rejection.under_sz = Some(model);
+    Ok(())
+}
