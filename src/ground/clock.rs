@@ -19,6 +19,11 @@ impl Clock {
         }
     }
 
+    /// Whether the phase at `step` is that of every later step.
+    pub(crate) fn stands_at(self, step: usize) -> bool {
+        self.has_settled(step) && self.phase(step) == self.phase(step + 1)
+    }
+
     /// Whether `step` may start a loop, or follow its end.
     pub(crate) fn has_settled(self, step: usize) -> bool {
         self.repeats_from.is_some_and(|start| step >= start)

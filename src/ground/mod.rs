@@ -19,7 +19,7 @@ pub(crate) use self::clock::Clock;
 pub(crate) use self::counts::FactCounts;
 pub(crate) use self::gate::{Gate, GateId, Gates, Input, Signal, Values, all};
 pub(crate) use self::grounder::unrolling::{Held, Unroller};
-pub(crate) use self::grounder::{Channels, Lateness, free_channels, lateness};
+pub(crate) use self::grounder::{Channels, Lateness, free_channels, handles, lateness};
 pub(crate) use self::influence::Influence;
 pub(crate) use self::playback::{NodeSchedule, Schedule};
 use crate::cancel::{CancelToken, Stop};

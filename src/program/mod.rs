@@ -3,6 +3,7 @@
 mod check;
 mod column_type;
 mod confine;
+mod feature;
 mod molly;
 mod network;
 mod property;
@@ -22,6 +23,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use crate::syntax::ast::{Claim, Comparator, Mode, Operator, RuleOrigin};
 pub(crate) use check::{Components, Draft, Role};
 pub(crate) use column_type::ColumnType;
+pub(crate) use feature::Feature;
 pub(crate) use molly::{Assertion, Clauses, Frozen, Lockstep, unescaped};
 pub(crate) use network::Node;
 pub(crate) use property::{Property, PropertyId};
@@ -155,12 +157,6 @@ impl Program {
         let beyond = self.nodes().len().saturating_mul(horizon);
         let beyond = u32::try_from(beyond).unwrap_or(u32::MAX);
         self.0.largest_constant.saturating_add(beyond)
-    }
-
-    /// Whether there is no negation, aggregate, timed fact or `Start()`, as Theorem 6.1 asks.
-    pub(crate) fn is_positive(&self) -> bool {
-        let positive = |rule: &Rule| rule.body.negative.is_empty() && !rule.head.has_aggregate();
-        self.rules().iter().all(positive) && self.nodes().iter().all(|node| node.timed.is_empty())
     }
 
     /// The same program, in whose SZ lassos any channel may be ample, free or not, and in whose other

@@ -11,6 +11,8 @@ use super::symmetry;
 use super::tally::Site;
 use super::yardstick::Yardstick;
 use crate::cancel::CancelToken;
+use crate::encode::tuned::Window;
+use crate::ground;
 use crate::model::trace::{Output, Semantics};
 use crate::query::{Encoding, Error, Report, Verdict};
 
@@ -51,9 +53,14 @@ impl<'a> Examiner<'a> {
         let (case, possible) = (scope.cases[id], &scope.instances.searched);
         let instance = || scope.instances.facts_of(case.instance);
         let new = |open| Sieve::new(scope, case.network, open, self.cancel);
+        let is_handled = || {
+            let handles = |one| Sieve::handles(one) && ground::handles(one) && Window::handles(one);
+            scope.networks[case.network].unhandled(None, handles).is_none()
+        };
         let mut sieve = match self.sieves[case.network].take() {
             Some(sieve) => sieve,
             None if scope.options.encoding == Encoding::Literal => return Ok(None),
+            None if !is_handled() => return Ok(None),
             None if possible.len() <= MOST_OPEN => new(possible.clone())?,
             None => new(instance().cloned().collect())?,
         };

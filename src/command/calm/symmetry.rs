@@ -5,13 +5,18 @@
 use rustc_hash::FxHashSet;
 
 use crate::data::Value;
+use crate::program::Feature::*;
 use crate::program::{Comparator, Function, Node, Program, Rule};
 
 /// The integers among 1..=`values` that all of `programs` only copy and test for equality.
 pub(super) fn interchangeable_values(programs: &[&Program], values: usize) -> Vec<Value> {
-    let computes = |rule: &Rule| rule.body.has_arithmetic() || rule.head.has_aggregate();
+    let computes = |feature| match feature {
+        Arithmetic | Aggregates | GrowingValues => true,
+        Negation | Memory | Messages | TimedInput | LooseChannels | Assertion => false,
+    };
+    let mut features = programs.iter().flat_map(|program| program.features());
     let mut rules = programs.iter().flat_map(|program| program.rules());
-    if rules.any(|rule| computes(rule) || reads_order(rule)) {
+    if features.any(computes) || rules.any(reads_order) {
         return Vec::new();
     }
     let named: FxHashSet<_> = programs.iter().flat_map(|program| named_values(program)).collect();

@@ -7,6 +7,7 @@ use crate::cli::console::{self, Console};
 use crate::cli::flags::{Flags, Format};
 use crate::cli::input::Files;
 use crate::cli::status::{Failure, Status};
+use crate::encode::literal;
 use crate::model::trace::Semantics;
 use crate::program::{Program, PropertyId};
 use crate::syntax::{listed, printable};
@@ -66,7 +67,11 @@ impl Args {
 }
 
 fn property(program: &Program, name: &str) -> Result<PropertyId, Failure> {
-    if program.properties().iter().any(|property| property.assertion.is_some()) {
+    if program
+        .properties()
+        .indices()
+        .any(|id| program.unhandled(Some(id), literal::handles).is_some())
+    {
         return Err(Failure::input(
             "`pre` and `post` are judged outside the ASP program; use `check`",
         ));

@@ -22,7 +22,7 @@ use crate::asp::{Term, Text};
 use crate::cancel::{CancelToken, Stop};
 use crate::ground::{Channels, free_channels};
 use crate::model::trace::{Faults, Semantics};
-use crate::program::{Mode, OFTEN, Program, Property};
+use crate::program::{Feature, Mode, OFTEN, Program, Property};
 
 macro_rules! encoding {
     ($name:literal) => {
@@ -34,6 +34,16 @@ macro_rules! encoding {
 pub(crate) const LASSO_CONDITIONS: [&str; 3] =
     [encoding!("lasso_memory"), encoding!("lasso_fairness"), encoding!("lasso_borrowing")];
 
+/// Whether a program, and a goal, with this feature can be rewritten.
+pub(crate) fn handles(feature: Feature) -> bool {
+    use Feature::*;
+    match feature {
+        Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
+        | LooseChannels => true,
+        Assertion => false,
+    }
+}
+
 /// The program whose stable models are the windows that `question` asks for.
 pub(crate) fn rewrite(
     program: &Program,
@@ -43,6 +53,7 @@ pub(crate) fn rewrite(
     cancel: &CancelToken,
 ) -> Result<Text, Stop> {
     let Question { semantics, faults, goal } = question;
+    assert_eq!(program.unhandled(goal.property(), handles), None);
     let (causal, lasso) = (semantics == Semantics::Causal, goal.on_lassos(program));
     let writer = &mut Writer::new(program, names);
     writer.heading(format!(
@@ -93,19 +104,15 @@ fn expose_facts(writer: &mut Writer<'_>, property: Option<&Property>) {
 }
 
 fn add_value_rules(writer: &mut Writer<'_>, property: Option<&Property>, bounds: Bounds) {
-    let rules = writer.program.rules();
-    if rules
-        .iter()
-        .map(|rule| &rule.body)
-        .chain(property.map(|p| &p.body))
-        .any(|b| b.has_arithmetic())
-    {
+    let mut features = writer.program.features();
+    features.extend(property.into_iter().flat_map(Property::features));
+    if features.contains(&Feature::Arithmetic) {
         writer.encoding(encoding!("arithmetic"));
     }
-    if rules.iter().any(|rule| rule.head.has_aggregate()) {
+    if features.contains(&Feature::Aggregates) {
         writer.encoding(encoding!("aggregates"));
     }
-    if rules.iter().any(|rule| !rule.growing.is_empty()) {
+    if features.contains(&Feature::GrowingValues) {
         writer.encoding(encoding!("max_int"));
         writer.constant("max_int", bounds.max_int as usize);
     }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::asp::{Lit, Rules};
-use crate::ground::{Gate, GateId, Gates, Input, Signal};
+use crate::ground::{Gate, GateId, Gates, Input, NodeCircuit, Signal};
 
 /// The atoms of the gates that have been asked for so far.
 #[derive(Debug, Default)]
@@ -41,6 +41,22 @@ impl Frame {
     /// A signal that has been defined.
     pub(crate) fn get(&self, signal: Signal) -> Lit {
         signed(self.0[&signal.gate()], signal)
+    }
+
+    /// That the step is *busy*: it sends, one of `events` holds, or it changes one of `cells`. Each
+    /// cell comes as its value before the step, and the signal that sets it.
+    pub(crate) fn busy(
+        &self,
+        rules: &mut Rules,
+        node: &NodeCircuit,
+        events: &[Lit],
+        cells: impl Iterator<Item = (Lit, Signal)>,
+    ) -> Lit {
+        let sends = node.sends.iter().map(|(_, send)| self.get(*send));
+        let events = sends.chain(events.iter().copied()).map(|lit| [lit, Lit::TRUE]);
+        let changes =
+            cells.flat_map(|(before, next)| [[before, !self.get(next)], [!before, self.get(next)]]);
+        rules.define(events.chain(changes))
     }
 
     /// All that have been defined, in order.

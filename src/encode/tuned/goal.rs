@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::asp::{Lit, Rules};
 use crate::data::{Fact, NodeId, Text};
 use crate::encode::Goal;
-use crate::ground::{Circuit, NodeCircuit, Reading, Signal};
+use crate::ground::{self, Circuit, NodeCircuit, Reading, Signal};
 use crate::model::trace::Output;
 use crate::program::Mode;
 
@@ -40,6 +40,18 @@ impl OutputAtoms {
     }
 }
 
+impl Goal {
+    /// For a goal on a property: the mode of its view, and the ground instances of its body that
+    /// meet the goal.
+    pub(crate) fn instances(self, circuit: &Circuit) -> Option<(Mode, &[Vec<Reading>])> {
+        let id = self.property()?;
+        assert_eq!(circuit.program.unhandled(Some(id), ground::handles), None);
+        let query = &circuit.queries[id];
+        let instances = if self == Self::Property(id) { &query.matches } else { &query.failures };
+        Some((circuit.program.properties()[id].mode, instances))
+    }
+}
+
 /// Keeps only the models that `goal` wants.
 pub(crate) fn pose(
     rules: &mut Rules,
@@ -67,9 +79,7 @@ pub(crate) fn pose(
         require_eval_error(|node| node.bad_arithmetic, goal == Goal::Arithmetic);
     }
 
-    if let Some(id) = goal.property() {
-        let (query, mode) = (&circuit.queries[id], circuit.program.properties()[id].mode);
-        let instances = if goal == Goal::Property(id) { &query.matches } else { &query.failures };
+    if let Some((mode, instances)) = goal.instances(circuit) {
         let mut literal = |&Reading { node, fact, present }: &Reading| {
             let lit = read(rules, mode, node, fact);
             if present { lit } else { !lit }

@@ -8,7 +8,7 @@ mod paired;
 mod post;
 mod relaxed;
 mod shape;
-mod summary;
+pub(crate) mod summary;
 mod window;
 
 pub(crate) use self::frame::Frame;

@@ -116,19 +116,10 @@ impl<'a> NodeTrace<'a> {
     /// Leaves out the lassos that are still lassos, with the same loops, without some step of this
     /// node's stem: one that receives, sends and changes nothing.
     pub(super) fn forbid_idling(&self, rules: &mut Rules) {
-        let clock = self.node.clock;
-        let Some(settled) = clock.repeats_from.filter(|from| from + 1 == clock.phases) else {
-            return;
-        };
-        for step in &self.steps[settled.min(self.steps.len())..] {
-            let sends = self.node.sends.iter().map(|(_, send)| step.frame.get(*send));
-            let events = sends.chain(step.receipts.iter().copied()).map(|lit| [lit, Lit::TRUE]);
-            let cells = step.memory.iter().zip(&self.node.next);
-            let changes = cells.flat_map(|(&before, next)| {
-                let after = step.frame.get(*next);
-                [[before, !after], [!before, after]]
-            });
-            let busy = rules.define(events.chain(changes));
+        let steps = self.steps.iter().enumerate();
+        for (_, step) in steps.filter(|(time, _)| self.node.clock.stands_at(*time)) {
+            let cells = step.memory.iter().copied().zip(self.node.next.iter().copied());
+            let busy = step.frame.busy(rules, self.node, &step.receipts, cells);
             rules.forbid([step.live, !step.looping, !busy]);
         }
     }

@@ -11,7 +11,7 @@ use crate::cancel::{CancelToken, Stop};
 use crate::data::{NodeId, PerNode, Time};
 use crate::ground::{ChannelId, Circuit, NodeSchedule, Signal};
 use crate::model::trace::{Arrival, Trace};
-use crate::program::Mode;
+use crate::program::{Feature, Mode};
 
 /// The atoms of a window. It may have mishaps, until a goal is [posed](crate::encode::tuned::pose).
 #[derive(Debug)]
@@ -23,6 +23,16 @@ pub(crate) struct Window<'a> {
 }
 
 impl<'a> Window<'a> {
+    /// Whether there are windows for a program, and a goal, with this feature.
+    pub(crate) fn handles(feature: Feature) -> bool {
+        use Feature::*;
+        match feature {
+            Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
+            | LooseChannels => true,
+            Assertion => false,
+        }
+    }
+
     /// Adds the window's rules to `rules`, which may hold other windows.
     pub(crate) fn new(
         rules: &mut Rules,
@@ -42,6 +52,7 @@ impl<'a> Window<'a> {
         memory: PerNode<Vec<Lit>>,
         cancel: &CancelToken,
     ) -> Result<Self, Stop> {
+        assert_eq!(circuit.program.unhandled(None, Self::handles), None);
         let node_traces = circuit
             .nodes
             .iter()

@@ -26,7 +26,17 @@ use self::table::Layout;
 use super::{Circuit, FactCounts};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Relation};
-use crate::program::{Atom, Program, RuleId, RuleKind};
+use crate::program::{Atom, Feature, Program, RuleId, RuleKind};
+
+/// Whether a program with this feature can be grounded.
+pub(crate) fn handles(feature: Feature) -> bool {
+    use Feature::*;
+    match feature {
+        Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
+        | LooseChannels => true,
+        Assertion => false,
+    }
+}
 
 /// What all stages share.
 struct Context<'a> {
@@ -53,6 +63,7 @@ impl<'a> Context<'a> {
         max_int: u32,
         cancel: &'a CancelToken,
     ) -> Self {
+        assert_eq!(program.unhandled(None, handles), None);
         let reactive = reactive_relations(program, open);
         let strata = program.strata().iter().enumerate();
         let stratum: FxHashMap<_, _> = strata

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use crate::command::calm::{Findings, Judgement, Notion, Witness};
 use crate::data::Fact;
+use crate::program::Feature;
 use crate::program::Program;
 use crate::query::{Options, Verdict};
 use crate::render::outputs;
@@ -114,7 +115,7 @@ pub(crate) fn witness_files(findings: &Findings) -> Vec<(String, String)> {
 }
 
 fn flags(options: &Options, witness: &Witness) -> String {
-    let grows = witness.program.rules().iter().any(|rule| !rule.growing.is_empty());
+    let grows = witness.program.uses(Feature::GrowingValues);
     let flags = [
         Some(format!("--horizon {}", options.horizon)),
         options.max_int.filter(|_| grows).map(|most| format!("--max-int {most}")),

@@ -20,6 +20,7 @@ use crate::cancel::CancelToken;
 use crate::data::{Fact, NodeId};
 use crate::ground::{Circuit, Signal};
 use crate::model::trace::{Faults, Output, Semantics};
+use crate::program::Feature;
 use crate::query::Error;
 
 /// With more facts to search than this, one circuit for them all would dwarf that of any instance.
@@ -50,6 +51,16 @@ pub(super) struct Sieve<'a> {
 }
 
 impl<'a> Sieve<'a> {
+    /// Whether the runs of `rounds` are runs of a program with this feature.
+    pub(super) fn handles(feature: Feature) -> bool {
+        use Feature::*;
+        match feature {
+            Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
+            | LooseChannels => true,
+            Assertion => false,
+        }
+    }
+
     /// It serves the instances that are subsets of `open`, which is sorted.
     pub(super) fn new(
         scope: &Scope,

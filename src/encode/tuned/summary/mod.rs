@@ -24,7 +24,7 @@ use crate::data::{NodeId, PerNode};
 use crate::encode::Question;
 use crate::ground::{ChannelId, Circuit, Gate, GateId, Input, Signal};
 use crate::model::trace::Semantics;
-use crate::program::Mode;
+use crate::program::{Feature, Mode};
 
 type Atoms = IndexMap<Signal, Lit, FxBuildHasher>;
 
@@ -52,6 +52,16 @@ struct Summary<'a> {
     chronicle: Option<Chronicle>,
 }
 
+/// Whether there is a summary for a program, and a goal, with this feature.
+pub(crate) fn handles(feature: Feature) -> bool {
+    use Feature::*;
+    match feature {
+        Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
+        | LooseChannels => true,
+        Assertion => false,
+    }
+}
+
 /// Adds the rules of the summary, with the goal of `question`.
 pub(crate) fn summarise(
     rules: &mut Rules,
@@ -62,6 +72,7 @@ pub(crate) fn summarise(
     cancel: &CancelToken,
 ) -> Result<OutputAtoms, Stop> {
     let Question { semantics, faults, goal } = question;
+    assert_eq!(circuit.program.unhandled(goal.property(), handles), None);
     let lasso = goal.on_lassos(&circuit.program);
     let may_crash = Lit::constant(lasso && faults.crash > 0);
     let alive: PerNode<_> = circuit.nodes.iter().map(|_| !rules.choose([may_crash])).collect();
