@@ -180,12 +180,12 @@ fn read_replies(output: ChildStdout, replies: &SyncSender<Result<String, Breakdo
     loop {
         let mut bytes = Vec::new();
         let read = output.by_ref().take(REPLY_SIZE.max as u64 + 1).read_until(b'\n', &mut bytes);
-        let (line, is_malformed) = encoding_rs::UTF_8.decode_with_bom_removal(&bytes);
+        let (line, _) = encoding_rs::UTF_8.decode_with_bom_removal(&bytes);
         let garbage = |cause| Err(Breakdown::Garbage { line: line.to_string(), cause });
-        let reply = match read {
-            Ok(0) | Err(_) => return,
+        let reply = match (read, str::from_utf8(&bytes)) {
+            (Ok(0) | Err(_), _) => return,
             _ if bytes.len() > REPLY_SIZE.max => garbage(format!("it passes {REPLY_SIZE}")),
-            _ if is_malformed => garbage("it is not UTF-8".to_owned()),
+            (_, Err(error)) => garbage(error.to_string()),
             _ if line.trim().is_empty() => continue,
             _ => Ok(line.trim_end().to_owned()),
         };
