@@ -8,7 +8,7 @@ use super::files;
 use super::flags::{Flags, Format, Presentation};
 use super::status::{Failure, Status};
 use crate::render::diagram::{self, Notation};
-use crate::render::layout;
+use crate::render::layout::Document;
 use crate::render::page::{Draft, Ending, Page};
 use crate::syntax::printable;
 
@@ -55,17 +55,19 @@ pub(crate) fn admit(display: &Presentation, command_draws: bool) -> Result<(), F
 pub(crate) fn present<'a>(
     flags: &Flags,
     console: &Console,
-    text: impl Fn() -> String,
+    text: impl Fn() -> Document,
     json: impl FnOnce() -> String,
     page: impl FnOnce() -> Page<'a>,
 ) -> Result<(), Failure> {
     match flags.display.format {
         Format::Text => console::print(text())?,
         Format::Json => console::print_data(json() + "\n")?,
-        Format::Svg | Format::Dot | Format::Mermaid => console.mention(text().trim_end()),
+        Format::Svg | Format::Dot | Format::Mermaid => {
+            console.mention(text().to_string().trim_end())
+        }
     }
     // A diagram alone has no use for the text.
-    let text = || if flags.display.html.is_some() { text() } else { String::new() };
+    let text = || if flags.display.html.is_some() { text() } else { Document::default() };
     show(flags, console, || page().text(text()))
 }
 
@@ -75,7 +77,7 @@ pub(crate) fn show<'a>(
     console: &Console,
     page: impl FnOnce() -> Page<'a>,
 ) -> Result<(), Failure> {
-    let page = std::cell::LazyCell::new(|| layout::unwrapped(page));
+    let page = std::cell::LazyCell::new(page);
     if let Some(notation) = flags.display.format.notation() {
         match page.main_panels().as_slice() {
             [] => console.mention("There is no trace to draw."),

@@ -87,7 +87,11 @@ pub(crate) fn deliver(
         });
         let tables = traces.iter().map(|(title, trace)| table(program, options, title, trace));
         let legend = traces.iter().any(|(_, trace)| trace.is_lasso()).then(timeline::legend);
-        let text = flags.display.html.as_ref().map(|_| layout::sections(tables.chain(legend)));
+        let text = flags
+            .display
+            .html
+            .as_ref()
+            .map(|_| layout::sections(tables.chain(legend.map(Into::into))));
         Page::new("traces of", program)
             .result(result)
             .figure("Traces", panels)
@@ -123,7 +127,7 @@ fn print(
     Ok(())
 }
 
-fn table(program: &Program, options: &Options, title: &str, trace: &Trace) -> String {
+fn table(program: &Program, options: &Options, title: &str, trace: &Trace) -> layout::Document {
     timeline::single(program, title, trace, Room::ALL)
         + &timeline::crashes(trace, cut_short(options, trace))
         + &output(program, options, trace)
@@ -136,9 +140,9 @@ fn cut_short(options: &Options, trace: &Trace) -> impl Iterator<Item = NodeId> {
 }
 
 /// The line that gives a lasso's output.
-fn output(program: &Program, options: &Options, trace: &Trace) -> String {
+fn output(program: &Program, options: &Options, trace: &Trace) -> layout::Document {
     if !trace.is_lasso() {
-        return String::new();
+        return layout::Document::default();
     }
     let output = trace.output(|relation| program.signature(relation).output, options.per_node);
     layout::table(&[["output".to_owned(), outputs::set(&output)]])

@@ -35,7 +35,7 @@ fn the_saved_schemas_are_those_of_the_wire_types() {
         ("conform-reply", read::<protocol::Reply>()),
         ("conform-request", written::<protocol::Request>()),
         ("conformance", written::<conform::json::Report<'_>>()),
-        ("diff", written::<diff::Document>()),
+        ("diff", written::<diff::Diff>()),
         ("emit", written::<wire::Emission<'_>>()),
         ("explanation", written::<super::explain::wire::Document>()),
         ("faults", written::<faults::json::Report>()),

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::forgetting::{self, is_fleeting};
+use super::layout::{self, Document};
 use super::narration::{place, span};
+use super::style;
 use super::timeline::Room;
 use super::trail::{Trail, effect, is_sender};
-use super::{layout, style};
 use crate::data::{NodeId, Pattern, Time};
 use crate::model::trace::{Arrival, StepId, Trace};
 use crate::program::Program;
@@ -24,7 +25,7 @@ pub(crate) fn section(
     traces: [&Trace; 2],
     cause: &Cause,
     room: Room,
-) -> String {
+) -> Document {
     let (has, lacks) = (traces[cause.side], traces[1 - cause.side]);
     let (told, grounds, hindrances) = match &cause.parting {
         // A rule that does not repeat a lost message has more to tell.

@@ -3,10 +3,11 @@
 use itertools::Itertools;
 
 use super::diagram::Panel;
+use super::layout::{self, Document};
 use super::narration::{brief, place};
 use super::page::Figure;
 use super::timeline::{self, Room};
-use super::{cause, layout, overtaking};
+use super::{cause, overtaking};
 use crate::model::trace::{IntoPast, Semantics, StepId, Trace};
 use crate::program::Program;
 use crate::query::compare::{Cause, first_difference};
@@ -48,7 +49,7 @@ impl<'a> Comparison<'a> {
 
     /// The table with its footnotes, and then the rule that makes the outputs differ. Without the
     /// program no rule is named.
-    pub(crate) fn section(self, room: Room) -> String {
+    pub(crate) fn section(self, room: Room) -> Document {
         let Self { program, labels, traces, per_node } = self;
         let first = first_difference(traces);
         let table = timeline::marked_pair(program, labels.titles, traces, first, room);
@@ -67,7 +68,7 @@ impl<'a> Comparison<'a> {
             let found = Cause::find(program, traces, per_node)?;
             Some(cause::section(program, labels.names, traces, &found, room))
         });
-        layout::sections([table + &footnotes.collect::<String>(), cause.unwrap_or_default()])
+        layout::sections([table + &footnotes.collect(), cause.unwrap_or_default()])
     }
 
     /// Both traces with their first difference, and the rule that tells them apart.

@@ -2,6 +2,7 @@
 //!
 //! Text is built with ANSI styles in it. Whoever writes it out strips them if colour is not wanted.
 
+mod account;
 pub(crate) mod cause;
 pub(crate) mod contrast;
 pub(crate) mod diagram;

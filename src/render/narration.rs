@@ -3,42 +3,46 @@
 //! Only news is told. A fact is told at the step where it starts to hold, and a message that is
 //! sent at several steps in a row at the first of them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::account::{self, Account, Accounts, Receipt, Sender, Sent};
 use super::layout::some_of;
 use super::style;
-use crate::data::{Fact, NodeId, PerNode, PerStep, Relation, Time};
-use crate::model::trace::{Arrival, Message, NodeTrace, Step, StepId, Trace};
-use crate::program::{Program, RuleKind};
+use crate::data::{Fact, NodeId, Ordered, PerNode, PerStep, Relation, Time};
+use crate::model::trace::{Arrival, Message, NodeTrace, StepId, Trace};
+use crate::program::Program;
 use crate::syntax::listed;
 
-/// Marks the steps of a loop.
-pub(crate) const LOOP: &str = "↻";
-
 /// One step in words.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Account {
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Narration {
     pub(crate) text: String,
+    /// Nothing new happens, though messages may be sent as before.
+    pub(crate) idle: bool,
+    pub(super) in_loop: bool,
     /// A fault, a message into the past or a change of output: the last to be cut from a table.
-    pub(crate) notable: bool,
+    pub(super) notable: bool,
 }
 
-/// An account of each step, and one more where a node crashes. Lists are cut after `most` items.
+/// Each step in words, and one more where a node crashes. Lists are cut after `most` items.
 /// Without the program, input is told as if it were derived.
 pub(crate) fn narrate<'a>(
     program: impl Into<Option<&'a Program>>,
     trace: &'a Trace,
     most: usize,
-) -> PerNode<PerStep<Account>> {
-    let narrator = Narrator::new(program.into(), trace, most);
-    let accounts = |(node, node_trace): (NodeId, &NodeTrace)| {
-        let steps = node_trace.steps.indices().map(|time| narrator.account(StepId { node, time }));
-        let crash = Account { text: style::bad("crashes"), notable: true };
+) -> PerNode<PerStep<Narration>> {
+    let narrator = Narrator { program: program.into(), trace, most };
+    let accounts = Accounts::new(narrator.program, trace);
+    let narrations = |(node, node_trace): (NodeId, &NodeTrace)| {
+        let steps = node_trace.steps.indices().map(|time| StepId { node, time });
+        let steps = steps.map(|at| narrator.step(at, accounts.of(at)));
+        let crash =
+            Narration { text: style::bad("crashes"), notable: true, ..Narration::default() };
         steps.chain(trace.crashes(node).then_some(crash)).collect()
     };
-    trace.node_traces.iter_enumerated().map(accounts).collect()
+    trace.node_traces.iter_enumerated().map(narrations).collect()
 }
 
 /// The fact without its parentheses, if they are empty.
@@ -74,120 +78,70 @@ struct Narrator<'a> {
     program: Option<&'a Program>,
     trace: &'a Trace,
     most: usize,
-    /// The steps that sent each fact that a step receives.
-    senders: BTreeMap<(StepId, &'a Fact), Vec<StepId>>,
-    /// The sending and the receiving step of each message into the past.
-    backward: BTreeSet<(StepId, StepId)>,
-    /// The relations that head an inductive rule. Only their facts are missed when they go.
-    remembered: BTreeSet<Relation>,
 }
 
-impl<'a> Narrator<'a> {
-    fn new(program: Option<&'a Program>, trace: &'a Trace, most: usize) -> Self {
-        let mut senders: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (from, to, fact) in trace.deliveries() {
-            senders.entry((to, fact)).or_default().push(from);
-        }
-        let backward = trace.messages_into_past().map(|sent| (sent.from, sent.to)).collect();
-        let rules = program.into_iter().flat_map(Program::rules);
-        let inductive = rules.filter(|rule| rule.kind == RuleKind::Inductive);
-        let remembered = inductive.map(|rule| rule.head.relation).collect();
-        Self { program, trace, most, senders, backward, remembered }
-    }
-
-    fn account(&self, at: StepId) -> Account {
+impl Narrator<'_> {
+    fn step(&self, at: StepId, account: Account<'_>) -> Narration {
+        let Account { received, mut timed, mut gained, gone, sent, unchanged: _ } = account;
         let node_trace = &self.trace.node_traces[at.node];
-        let (derived, dropped) = self.changes(at);
-        let (receipts, gets_marked) = self.receipts(at);
-        let (sends, sends_marked) = self.sends(at);
         let is_output = |fact: &&Fact| {
             self.program.is_some_and(|program| program.signature(fact.relation).output)
         };
-        let notable = gets_marked || sends_marked || derived.iter().chain(&dropped).any(is_output);
-        let mut kept = Vec::new();
-        if at.time == node_trace.steps.last_idx() {
-            kept.extend(node_trace.ultimate().sorted_by_key(|fact| !is_output(fact)));
-        }
+        timed.retain(|fact| fact.relation != Relation::start());
+        gained.retain(|fact| timed.binary_search(fact).is_err());
+        let dropped = gone.iter().filter(|gone| gone.remembered).map(|gone| gone.fact);
+        let notable = received.iter().any(|one| one.senders.iter().all(|from| from.in_future))
+            || sent.iter().any(|one| fate(one).is_some())
+            || gained.iter().copied().chain(dropped.clone()).any(|fact| is_output(&fact));
+        let kept = (at.time == node_trace.steps.last_idx()).then(|| node_trace.ultimate());
         let clauses = [
-            self.facts("is given", self.timed(at)),
-            self.clause("gets", &receipts),
-            self.facts("derives", derived),
+            self.facts("is given", timed),
+            self.clause("gets", &self.receipts(&received)),
+            self.facts("derives", gained),
             self.facts("drops", dropped),
-            self.clause("sends", &sends),
-            self.facts("keeps", kept),
+            self.clause("sends", &self.sends(at, &sent)),
+            self.facts("keeps", kept.into_iter().flatten().ordered_by_key(|fact| !is_output(fact))),
         ];
-        let mut text = clauses.into_iter().flatten().join(", ");
-        if text.is_empty() {
-            let repeats = !self.trace[at].sent.is_empty();
-            text.push_str(if repeats { "sends as before" } else { "idle" });
-        }
-        if self.trace.in_loop(at) {
-            text = format!("{LOOP} {text}");
-        }
-        Account { text, notable }
+        let idle = clauses.iter().all(Option::is_none);
+        let text = match (idle, sent.is_empty()) {
+            (true, true) => "idle".to_owned(),
+            (true, false) => "sends as before".to_owned(),
+            (false, _) => clauses.into_iter().flatten().join(", "),
+        };
+        Narration { text, idle, in_loop: self.trace.in_loop(at), notable }
     }
 
-    fn timed(&self, StepId { node, time }: StepId) -> impl Iterator<Item = &'a Fact> + use<'a> {
-        let timed = self.program.map_or(&[][..], |program| &program.nodes()[node].timed);
-        let from = timed.partition_point(|(at, _)| *at < time);
-        let now = timed[from..].iter().take_while(move |(at, _)| *at == time);
-        now.map(|(_, fact)| fact).filter(|fact| fact.relation != Relation::start())
-    }
-
-    /// The facts that start to hold without being received or given, and those that are forgotten.
-    fn changes(&self, at: StepId) -> (Vec<&'a Fact>, Vec<&'a Fact>) {
-        let (now, before) = (&self.trace[at], previous(&self.trace.node_traces[at.node], at.time));
-        let input = self.program.map_or(&[][..], |program| &program.nodes()[at.node].facts);
-        let timed: BTreeSet<_> = self.timed(at).collect();
-        let derived = now.facts.iter().filter(|fact| {
-            !before.is_some_and(|before| has(&before.facts, fact))
-                && !has(&now.received, fact)
-                && !has(input, fact)
-                && !timed.contains(fact)
-        });
-        let dropped = before.iter().flat_map(|before| &before.facts);
-        let dropped = dropped
-            .filter(|fact| self.remembered.contains(&fact.relation) && !has(&now.facts, fact));
-        (derived.collect(), dropped.collect())
-    }
-
-    /// What the step receives, and whether any of it comes from the future.
-    fn receipts(&self, at: StepId) -> (Vec<String>, bool) {
-        let mut by_origin: BTreeMap<(bool, Option<StepId>), Vec<&Fact>> = BTreeMap::new();
-        for fact in &self.trace[at].received {
-            let senders = self.senders.get(&(at, fact)).into_iter().flatten();
-            let origins = senders.map(|&from| (self.backward.contains(&(from, at)), Some(from)));
-            // Only an ample channel delivers a fact that no step of the window sends there.
-            by_origin.entry(origins.min().unwrap_or((true, None))).or_default().push(fact);
+    /// What the step receives, grouped by the earliest step that sends it.
+    fn receipts(&self, received: &[Receipt<'_>]) -> Vec<String> {
+        let mut by_origin: BTreeMap<_, Vec<&Fact>> = BTreeMap::new();
+        for Receipt { fact, senders, .. } in received {
+            let first = senders.iter().min();
+            let origin =
+                first.map_or((true, None), |&Sender { in_future, at }| (in_future, Some(at)));
+            by_origin.entry(origin).or_default().push(fact);
         }
-        let marked = by_origin.keys().any(|(backward, _)| *backward);
-        let receipts = by_origin.into_iter().map(|(origin, facts)| {
+        let receipts = by_origin.into_iter().map(|((in_future, from), facts)| {
             let facts = self.list(facts);
-            match origin {
-                (_, None) => format!("{facts} {}", style::doubtful("(sent in a later round)")),
-                (true, Some(from)) => {
-                    let sent = place(self.trace, from);
-                    format!("{facts} {}", style::doubtful(format!("(sent at {sent})")))
+            match from.map(|from| place(self.trace, from)) {
+                None => format!("{facts} {}", style::doubtful("(sent in a later round)")),
+                Some(from) if in_future => {
+                    format!("{facts} {}", style::doubtful(format!("(sent at {from})")))
                 }
-                (false, Some(_)) if self.trace.node_traces.len() == 1 => facts,
-                (false, Some(from)) => {
-                    format!("{facts} from {}", place(self.trace, from))
-                }
+                Some(_) if self.trace.node_traces.len() == 1 => facts,
+                Some(from) => format!("{facts} from {from}"),
             }
         });
-        (receipts.collect(), marked)
+        receipts.collect()
     }
 
-    /// What the step sends, and whether any of it is lost or goes into the past.
-    fn sends(&self, at: StepId) -> (Vec<String>, bool) {
+    /// What the step sends, grouped by manner and addressees.
+    fn sends(&self, at: StepId, sent: &[Sent<'_>]) -> Vec<String> {
         let node_trace = &self.trace.node_traces[at.node];
         let mut addressees: BTreeMap<(String, &Fact), Vec<NodeId>> = BTreeMap::new();
-        let mut marked = false;
-        for message in &self.trace[at].sent {
-            let fate = self.fate(at, message);
-            let series = series(node_trace, at.time, message)
-                .filter(|how| fate.is_none() || !how.is_empty());
-            marked |= fate.is_some();
+        for one @ Sent { message, repeated, .. } in sent {
+            let fate = fate(one);
+            let series = (!repeated).then(|| series(node_trace, at.time, message));
+            let series = series.filter(|how| fate.is_none() || !how.is_empty());
             for manner in fate.into_iter().chain(series) {
                 addressees.entry((manner, &message.fact)).or_default().push(message.to);
             }
@@ -199,15 +153,7 @@ impl<'a> Narrator<'a> {
         let sends = groups.into_iter().map(|((manner, to), facts)| {
             format!("{}{}{manner}", self.list(facts), self.addressees(&to))
         });
-        (sends.collect(), marked)
-    }
-
-    fn fate(&self, sent: StepId, message: &Message) -> Option<String> {
-        if message.arrives == Arrival::Lost {
-            return Some(format!(" {}", style::bad("(lost)")));
-        }
-        let backward = self.backward.contains(&(sent, message.arrival()?));
-        backward.then(|| format!(" {}", style::doubtful("into the past")))
+        sends.collect()
     }
 
     fn addressees(&self, nodes: &[NodeId]) -> String {
@@ -234,29 +180,25 @@ impl<'a> Narrator<'a> {
     }
 }
 
-/// For how long the message goes on being sent. `None` if the step before sent it too.
-fn series(node_trace: &NodeTrace, time: Time, message: &Message) -> Option<String> {
-    let sends =
-        |step: &Step| step.sent.binary_search_by_key(&message.channel(), Message::channel).is_ok();
-    if previous(node_trace, time).is_some_and(sends) {
-        return None;
+/// Says that a message is lost or goes into the past, if it does.
+fn fate(sent: &Sent<'_>) -> Option<String> {
+    if sent.message.arrives == Arrival::Lost {
+        return Some(format!(" {}", style::bad("(lost)")));
     }
-    let last = time + node_trace.steps[time + 1..].iter().take_while(|step| sends(step)).count();
-    let for_ever =
-        last == node_trace.steps.last_idx() && node_trace.loop_start.is_some_and(|at| time <= at);
-    Some(if last == time {
+    sent.into_past.then(|| format!(" {}", style::doubtful("into the past")))
+}
+
+/// Says for how long a message that is first sent at `time` goes on being sent.
+fn series(node_trace: &NodeTrace, time: Time, message: &Message) -> String {
+    let later = node_trace.steps[time + 1..].iter();
+    let last = time + later.take_while(|step| account::sends(step, message)).count();
+    if last == time {
         String::new()
-    } else if for_ever {
+    } else if last == node_trace.steps.last_idx()
+        && node_trace.loop_start.is_some_and(|at| time <= at)
+    {
         " from now on".to_owned()
     } else {
         format!(" through step {last}")
-    })
-}
-
-fn previous(node_trace: &NodeTrace, time: Time) -> Option<&Step> {
-    node_trace.steps.raw[..time.index()].last()
-}
-
-fn has(sorted: &[Fact], fact: &Fact) -> bool {
-    sorted.binary_search(fact).is_ok()
+    }
 }

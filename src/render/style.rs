@@ -20,6 +20,11 @@ pub(crate) fn heading(text: impl Display) -> String {
     paint(Style::new().bold(), text)
 }
 
+/// The text without its styles.
+pub(crate) fn plain(styled: impl Display) -> String {
+    anstream::adapter::strip_str(&styled.to_string()).to_string()
+}
+
 /// Each word is painted by itself, so that a style never runs past the end of a wrapped line.
 fn paint(style: Style, text: impl Display) -> String {
     let words = text.to_string();

@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::narration::{Account, LOOP, crash, narrate};
-use super::{layout, style};
-use crate::data::{NodeId, PerNode, PerStep, Time};
+use super::layout::{self, Document};
+use super::narration::{Narration, crash, narrate};
+use super::style;
+use crate::data::{NodeId, Ordered, PerNode, PerStep, Time};
 use crate::model::trace::{StepId, Trace};
 use crate::program::Program;
 use crate::syntax::counted;
@@ -25,9 +26,11 @@ pub(crate) struct Room {
 /// Marks one row of a table.
 pub(crate) const MARK: &str = "*";
 
-const SAME: &str = "(the same)";
+/// Marks the steps of a loop.
+const LOOP: &str = "↻";
 
-const LONGEST_REPEAT: usize = 24;
+/// A cell that is wider than this is not repeated beside itself, so that differences stand out.
+const WIDEST_REPEAT: usize = 24;
 
 impl Room {
     pub(crate) const ALL: Self = Self { rows: usize::MAX, items: usize::MAX, rules: usize::MAX };
@@ -42,13 +45,12 @@ struct Row {
     node: NodeId,
     first: Time,
     last: Time,
-    cells: Vec<String>,
-    notable: bool,
+    cells: Vec<Narration>,
     marked: bool,
 }
 
 /// One trace under its title, in an order in which its steps could run if there is one.
-pub(crate) fn single(program: &Program, title: &str, trace: &Trace, room: Room) -> String {
+pub(crate) fn single(program: &Program, title: &str, trace: &Trace, room: Room) -> Document {
     let mut rows = rows(&[narrate(program, trace, room.items)], None);
     if let Some(order) = trace.causal_order() {
         let position = order.into_iter().zip(0_usize..).collect::<FxHashMap<_, _>>();
@@ -66,7 +68,7 @@ pub(crate) fn pair(
     titles: [&str; 2],
     traces: [&Trace; 2],
     room: Room,
-) -> String {
+) -> Document {
     marked_pair(Some(program), titles, traces, None, room)
 }
 
@@ -77,7 +79,7 @@ pub(crate) fn marked_pair(
     traces: [&Trace; 2],
     mark: Option<StepId>,
     room: Room,
-) -> String {
+) -> Document {
     let rows = rows(&traces.map(|trace| narrate(program, trace, room.items)), mark);
     table(traces[0], &titles, rows, room)
 }
@@ -88,60 +90,68 @@ pub(crate) fn legend() -> String {
 }
 
 /// A sentence for each of these nodes, on when it crashes.
-pub(crate) fn crashes(trace: &Trace, nodes: impl IntoIterator<Item = NodeId>) -> String {
+pub(crate) fn crashes(trace: &Trace, nodes: impl IntoIterator<Item = NodeId>) -> Document {
     let sentences = nodes.into_iter().map(|node| style::bad(format!("{}.", crash(trace, node))));
     sentences.map(|sentence| layout::paragraph(&sentence)).collect()
 }
 
-fn rows(columns: &[PerNode<PerStep<Account>>], mark: Option<StepId>) -> Vec<Row> {
+fn rows(columns: &[PerNode<PerStep<Narration>>], mark: Option<StepId>) -> Vec<Row> {
     let steps = columns[0].indices().flat_map(|node| {
         let length = columns.iter().map(|column| column[node].len()).max().unwrap_or(0);
         (0..length).map(move |time| (node, Time::new(time)))
     });
     let rows = steps.map(|(node, time)| {
-        let accounts = columns.iter().map(|column| column[node].get(time).cloned());
-        let accounts = accounts.map(Option::unwrap_or_default).collect_vec();
-        let marked = mark == Some(StepId { node, time });
-        let notable = marked || accounts.iter().any(|account| account.notable);
-        let cells = accounts.into_iter().map(|account| account.text).collect();
-        Row { node, first: time, last: time, cells, notable, marked }
+        let cells = columns.iter().map(|column| column[node].get(time).cloned());
+        let cells = cells.map(Option::unwrap_or_default).collect();
+        Row { node, first: time, last: time, cells, marked: mark == Some(StepId { node, time }) }
     });
     let fold = |run: Row, next: Row| {
-        let alike = run.node == next.node && run.cells == next.cells && !run.marked && !next.marked;
+        let alike =
+            run.node == next.node && run.texts() == next.texts() && !run.marked && !next.marked;
         if alike { Ok(Row { last: next.last, ..run }) } else { Err((run, next)) }
     };
     rows.coalesce(fold).collect()
 }
 
-fn table(trace: &Trace, titles: &[&str], rows: Vec<Row>, room: Room) -> String {
+fn table(trace: &Trace, titles: &[&str], rows: Vec<Row>, room: Room) -> Document {
     let left_out = rows.len().saturating_sub(room.rows);
     let heading = ["step"].iter().chain(titles).map(style::heading).collect();
     let body =
-        most_telling(rows, room.rows).map(|row| [vec![label(trace, &row)], cells(row)].concat());
+        most_telling(rows, room.rows).map(|row| [vec![label(trace, &row)], row.cells()].concat());
     let mut text = layout::table(&[heading].into_iter().chain(body).collect_vec());
     if left_out > 0 {
         let rows = counted(left_out, "more row");
-        text += &format!("… and {rows}; `--out DIR` saves whole traces.\n");
+        text += &format!("… and {rows}; `--out DIR` saves whole traces.\n").into();
     }
     text
 }
 
-/// A long cell is not repeated, so that the rows that differ stand out.
-fn cells(Row { mut cells, .. }: Row) -> Vec<String> {
-    if let [left, right] = &mut cells[..]
-        && left == right
-        && layout::width(left) > LONGEST_REPEAT
-    {
-        *right = if left.starts_with(LOOP) { format!("{LOOP} {SAME}") } else { SAME.to_owned() };
+impl Row {
+    fn texts(&self) -> Vec<(bool, &str)> {
+        self.cells.iter().map(|cell| (cell.in_loop, cell.text.as_str())).collect()
     }
-    cells
+
+    fn cells(&self) -> Vec<String> {
+        let cell =
+            |(in_loop, text)| if in_loop { format!("{LOOP} {text}") } else { String::from(text) };
+        match self.texts()[..] {
+            [left, right] if left == right && layout::width(&cell(left)) > WIDEST_REPEAT => {
+                vec![cell(left), cell((left.0, "(the same)"))]
+            }
+            ref texts => texts.iter().copied().map(cell).collect(),
+        }
+    }
 }
 
 /// At most `most` rows, in their order: the notable ones, then those where the traces differ.
 fn most_telling(rows: Vec<Row>, most: usize) -> impl Iterator<Item = Row> {
-    let rank = |row: &Row| Reverse((row.notable, !row.cells.iter().all_equal()));
-    let ranked = rows.into_iter().enumerate().sorted_by_key(|(_, row)| rank(row));
-    ranked.take(most).sorted_by_key(|(position, _)| *position).map(|(_, row)| row)
+    let rank = |row: &Row| {
+        let notable = row.marked || row.cells.iter().any(|cell| cell.notable);
+        Reverse((notable, !row.texts().iter().all_equal()))
+    };
+    let ranked = rows.into_iter().enumerate().map(|(position, row)| (rank(&row), position, row));
+    let kept = ranked.ordered_by_key(|(rank, ..)| *rank).take(most);
+    kept.ordered_by_key(|(_, position, _)| *position).map(|(.., row)| row)
 }
 
 fn label(trace: &Trace, &Row { node, first, last, marked, .. }: &Row) -> String {

@@ -5,8 +5,9 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use super::forgetting;
+use super::layout::{self, Document};
 use super::narration::{crash, place, span};
-use super::{forgetting, layout};
 use crate::data::{Fact, NodeId, Pattern, Relation};
 use crate::model::interpreter::{Attempt, Blocker, Situation};
 use crate::model::trace::{Arrival, Message, StepId, Trace};
@@ -45,7 +46,7 @@ impl Trail<'_> {
         goals: Vec<Goal>,
         most: usize,
         told: Option<RuleId>,
-    ) -> String {
+    ) -> Document {
         let Self { program, trace, trial } = self;
         // The goals behind a rule that has been told are its premises, and none of them is missed.
         let wanted = if told.is_none() { goals.clone() } else { Vec::new() };
@@ -71,22 +72,19 @@ impl Trail<'_> {
     }
 
     /// A rule is easier to find if it is not broken, so deeds that do not fit go below their rules.
-    fn table(self, deeds: Vec<Deed>) -> String {
+    fn table(self, deeds: Vec<Deed>) -> Document {
         let rows = deeds.into_iter().map(|Deed { rule, text, .. }| {
             let span = self.program.rules()[rule].span;
             [String::new(), self.program.cite(span), self.program.quote(span), text]
         });
         let rows = rows.collect_vec();
-        if layout::fits(&rows) {
-            return layout::table(&rows);
-        }
         let widest = rows.iter().map(|row| layout::width(&row[1])).max().unwrap_or(0);
         let stack = |[indent, line, rule, deed]: [String; 4]| {
             let line = format!("{line}{}", " ".repeat(widest - layout::width(&line)));
             layout::table(&[[indent, line, rule]])
                 + &layout::table(&[[" ".repeat(widest + 6), deed]])
         };
-        rows.into_iter().map(stack).collect()
+        layout::table(&rows).if_too_wide(rows.into_iter().map(stack).collect())
     }
 
     fn deeds(self, goal: &Goal, reason: &Reason) -> Vec<Deed> {

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
+use super::layout::{self, Document};
 use super::page::Page;
-use super::{layout, notes, outputs, style};
+use super::{notes, outputs, style};
 use crate::model::trace::{Faults, Trace};
 use crate::program::{Program, Requirement};
 use crate::query::check::Note;
@@ -11,7 +12,7 @@ use crate::query::{Report, Verdict};
 use crate::syntax::{counted, listed};
 
 /// The lines for `consistent` and `tolerant`.
-pub(crate) fn section(report: &Report) -> String {
+pub(crate) fn section(report: &Report) -> Document {
     layout::table(&[
         ["consistent".to_owned(), word(report.consistent), consistency(report)],
         ["tolerant".to_owned(), word(report.tolerant), tolerance(report)],
@@ -89,7 +90,7 @@ pub(crate) fn tolerance(report: &Report) -> String {
     }
 }
 
-pub(crate) fn header(report: &Report) -> String {
+pub(crate) fn header(report: &Report) -> Document {
     let Report { program, horizon, faults, per_node, .. } = report;
     let files = program.sources().iter().map(|source| source.name()).collect_vec();
     let parts = [
@@ -112,12 +113,7 @@ fn output_relations(program: &Program) -> String {
     }
 }
 
-pub(crate) fn remarks(report: &Report) -> String {
-    let rows = remark_sentences(report).map(|text| [style::doubtful("note:"), text]);
-    layout::table(&rows.collect_vec())
-}
-
-fn remark_sentences(report: &Report) -> impl Iterator<Item = String> {
+pub(crate) fn remarks(report: &Report) -> Document {
     let notes =
         report.notes.iter().map(|note| notes::sentence(&report.program, report.horizon, note));
     let is_told = report.notes.iter().any(|note| matches!(note, Note::Deepest(_)));
@@ -125,12 +121,12 @@ fn remark_sentences(report: &Report) -> impl Iterator<Item = String> {
         .stopped
         .filter(|_| !is_told)
         .map(|stop| format!("Stopped early: {}.", notes::stopped(stop)));
-    notes.chain(stopped)
+    layout::notes(notes.chain(stopped))
 }
 
 impl Report {
     pub(crate) fn verdicts_page(&self, command: &str) -> Page<'_> {
-        let title = format!("{command} {}", header(self));
+        let title = format!("{command} {}", header(self).unwrapped());
         // Only a consistent program is tolerant, so the one needs the other.
         let tolerant = self.required.contains(&Requirement::Tolerant);
         Page { title, ..Page::new(command, &self.program) }

@@ -8,15 +8,15 @@ use crate::model::interpreter::Interpreter;
 use crate::model::trace::{StepId, Trace};
 use crate::program::{Assertion, Program};
 use crate::query::explain::{Explainer, Explanation, Goal, Reach, Reason};
-use crate::render::layout;
+use crate::render::layout::{self, Document};
 use crate::render::trail::Trail;
 
 const REACH: Reach = Reach { absences: 4, attempts: 20_000 };
 const MOST_RULES: usize = 4;
 
-pub(crate) fn section(program: &Program, assertion: &Assertion, lasso: &Trace) -> String {
+pub(crate) fn section(program: &Program, assertion: &Assertion, lasso: &Trace) -> Document {
     let interpreter = Interpreter::new(program, u32::MAX);
-    let Some(unmet) = interpreter.judge(lasso, assertion).unmet else { return String::new() };
+    let Some(unmet) = interpreter.judge(lasso, assertion).unmet else { return Document::default() };
     let (judge, end) = interpreter.judging_step(lasso, assertion);
     let post = Pattern { relation: Relation::post(), args: unmet.into_iter().map(Some).collect() };
     let mut explainer = Explainer::new(&judge, &end);
@@ -34,7 +34,7 @@ pub(crate) fn section(program: &Program, assertion: &Assertion, lasso: &Trace) -
     ])
 }
 
-fn judging_rules(judge: &Program, explanation: &Explanation) -> String {
+fn judging_rules(judge: &Program, explanation: &Explanation) -> Document {
     let deeds = explanation.goals.iter().flat_map(|goal| match goal {
         (Goal::Holds(fact, _), Some(Reason::Fired { rule, .. })) => {
             vec![(*rule, format!("gives {fact}"))]
@@ -49,7 +49,7 @@ fn judging_rules(judge: &Program, explanation: &Explanation) -> String {
         [String::new(), judge.cite(span), judge.quote(span), deed]
     });
     match rows.collect_vec() {
-        rows if rows.is_empty() => String::new(),
+        rows if rows.is_empty() => Document::default(),
         rows => layout::paragraph("At its end:") + &layout::table(&rows),
     }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::model::trace::Output;
 use crate::query::Report;
 use crate::query::check::Outputs;
-use crate::render::layout;
+use crate::render::layout::{self, Document};
 use crate::render::outputs::{Entry, facts, has, set};
 use crate::syntax::counted;
 
@@ -20,7 +20,7 @@ const MOST_ROWS: usize = 4;
 const MOST_FACTS: usize = 20;
 
 /// The causal and the SZ outputs.
-pub(super) fn section(report: &Report) -> String {
+pub(super) fn section(report: &Report) -> Document {
     let (causal, sz) = (listed(&report.causal), listed(&report.sz));
     let same = !sz.is_empty() && sz == causal;
     let sz_summary = match (same, report.sz.complete) {
@@ -33,7 +33,7 @@ pub(super) fn section(report: &Report) -> String {
         ["SZ".to_owned(), count(&report.sz), sz_summary],
     ]);
     if (report.causal.truncated || report.sz.truncated) && report.stopped.is_none() {
-        text += "The list of outputs is cut short; `--max-outputs 0` lists all.\n";
+        text += &"The list of outputs is cut short; `--max-outputs 0` lists all.\n".into();
     }
     text
 }

@@ -12,14 +12,15 @@ use crate::query::explain::{Explainer, Goal};
 use crate::query::trial::Trial;
 use crate::query::{Report, Verdict};
 use crate::render::contrast::Labels;
+use crate::render::layout::{self, Document};
 use crate::render::timeline::{self, Room};
 use crate::render::trail::Trail;
-use crate::render::{layout, overtaking, verdicts};
+use crate::render::{overtaking, verdicts};
 
 /// How many rules are listed behind the facts that break a property.
 const MOST_RULES: usize = 8;
 
-pub(crate) fn section(report: &Report) -> String {
+pub(crate) fn section(report: &Report) -> Document {
     let program = &report.program;
     let rows = report.properties.iter().zip(readings(report)).map(|(judged, reading)| {
         let property = &program.properties()[judged.property];
@@ -72,27 +73,27 @@ fn telling(found: &Instance, mode: Mode) -> String {
 }
 
 /// The run that breaks the first `#never` to fail.
-pub(crate) fn counterexample(report: &Report) -> String {
+pub(crate) fn counterexample(report: &Report) -> Document {
     let program = &report.program;
     let failed = report.properties.iter().filter(|judged| judged.holds == Verdict::No);
     let mut witnessed = failed.filter_map(|PropertyVerdict { property, witness, .. }| {
         Some((&program.properties()[*property], witness.as_ref()?))
     });
-    let Some((property, trace)) = witnessed.next() else { return String::new() };
+    let Some((property, trace)) = witnessed.next() else { return Document::default() };
     let others = witnessed.next().map(|_| "`--out DIR` saves a run for each property.\n");
-    let (title, others) = (title(program, property), others.unwrap_or_default());
+    let (title, others) = (title(program, property), Document::from(others.unwrap_or_default()));
     let mut shown = report.decisive_pair().into_iter().flatten().zip(Labels::of(report).names);
     let trail = trail(program, property, trace);
     match shown.find(|(found, _)| found.witness == *trace) {
         Some((_, name)) => {
-            layout::paragraph(&format!("{title} is broken by {name} above.")) + &trail + others
+            layout::paragraph(&format!("{title} is broken by {name} above.")) + &trail + &others
         }
-        None => layout::sections([run(program, &title, trace) + others, trail]),
+        None => layout::sections([run(program, &title, trace) + &others, trail]),
     }
 }
 
 /// The run as a table, with its footnotes.
-fn run(program: &Program, title: &str, trace: &Trace) -> String {
+fn run(program: &Program, title: &str, trace: &Trace) -> Document {
     let table =
         timeline::single(program, &format!("a run that breaks {title}"), trace, Room::SCREEN);
     let crashes =
@@ -100,11 +101,11 @@ fn run(program: &Program, title: &str, trace: &Trace) -> String {
     let footnotes =
         [trace.is_lasso().then(timeline::legend), overtaking::remark("this run", trace)];
     let footnotes = footnotes.into_iter().flatten().map(|line| layout::paragraph(&line));
-    table + &crashes + &footnotes.collect::<String>()
+    table + &crashes + &footnotes.collect()
 }
 
 /// The rules behind the facts that break the property.
-pub(crate) fn trail(program: &Program, property: &Property, trace: &Trace) -> String {
+pub(crate) fn trail(program: &Program, property: &Property, trace: &Trace) -> Document {
     if let Some(assertion) = &property.assertion {
         return judgement::section(program, assertion, trace);
     }

@@ -9,14 +9,15 @@ use crate::program::Requirement;
 use crate::query::check::Witnessed;
 use crate::query::{Report, Verdict};
 use crate::render::contrast::Comparison;
+use crate::render::layout::{self, Document};
 use crate::render::timeline::Room;
-use crate::render::{layout, notes, style, verdicts};
+use crate::render::{notes, style, verdicts};
 use crate::syntax::{counted, listed};
 
 /// The report as the command prints it, without colour.
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}", anstream::adapter::strip_str(&self.styled(false)))
+        out.write_str(&style::plain(self.styled(false)))
     }
 }
 
@@ -41,7 +42,7 @@ impl Report {
         self.properties.iter().any(|judged| judged.holds == Verdict::No && judged.witness.is_some())
     }
 
-    pub(super) fn styled(&self, stats: bool) -> String {
+    pub(super) fn styled(&self, stats: bool) -> Document {
         layout::sections([
             verdicts::header(self),
             verdicts::section(self),
@@ -50,22 +51,22 @@ impl Report {
             counterexample(self),
             properties::counterexample(self),
             verdicts::remarks(self),
-            if stats { statistics(self) } else { String::new() },
+            if stats { statistics(self) } else { Document::default() },
             outcome(self),
         ])
     }
 }
 
-fn counterexample(report: &Report) -> String {
+fn counterexample(report: &Report) -> Document {
     let (Some(pair), Some(_)) = (report.comparison(), report.decisive_pair()) else {
-        return String::new();
+        return Document::default();
     };
     let shared = report.required.contains(&Requirement::Properties) && report.breaks_property();
     let room = if shared { Room::SHARED } else { Room::SCREEN };
     pair.section(room)
 }
 
-fn statistics(report: &Report) -> String {
+fn statistics(report: &Report) -> Document {
     let work = report.stats.work.iter().map(|(kind, time, calls)| {
         [(*kind).to_owned(), format!("{:.3} s", time.as_secs_f64()), counted(*calls, "call")]
     });
@@ -84,7 +85,7 @@ fn statistics(report: &Report) -> String {
 }
 
 /// The last line: the outcome, and the verdicts that decided it.
-pub(super) fn outcome(report: &Report) -> String {
+pub(super) fn outcome(report: &Report) -> Document {
     let required = report.required.iter().copied().filter(|&requirement| {
         requirement != Requirement::Properties || !report.properties.is_empty()
     });

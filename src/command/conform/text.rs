@@ -29,13 +29,17 @@ const CITED: usize = 8;
 /// The most characters that are quoted from a runtime.
 const LONGEST_QUOTE: usize = 200;
 
-pub(super) fn text(session: &Session, verdict: Verdict, is_suite: bool) -> String {
+pub(super) fn text(session: &Session, verdict: Verdict, is_suite: bool) -> layout::Document {
     let body = match session.results.as_slice() {
         [findings] if !is_suite => program(findings),
         _ => suite(session),
     };
     let ending = ending(session).map(|text| layout::paragraph(&text));
-    layout::sections([body, ending.unwrap_or_default(), conclusion(verdict).join("  ") + "\n"])
+    layout::sections([
+        body,
+        ending.unwrap_or_default(),
+        (conclusion(verdict).join("  ") + "\n").into(),
+    ])
 }
 
 /// The verdict, and each failing schedule as the semantics runs it.
@@ -54,7 +58,7 @@ pub(super) fn page(session: &Session, verdict: Verdict) -> Page<'_> {
     })
 }
 
-fn program(findings: &Findings) -> String {
+fn program(findings: &Findings) -> layout::Document {
     let program = findings.plan.program();
     let sizes = [counted(program.nodes().len(), "node"), counted(program.rules().len(), "rule")];
     let header = format!("{}   {}\n", style::heading(&findings.name), sizes.join("   "));
@@ -67,10 +71,10 @@ fn program(findings: &Findings) -> String {
     let saved = saved(findings)
         .map(|path| format!("Saved as {path}. To run it again, give that file to `--replay`.\n"));
     let unobserved = unobserved(findings).map(|text| layout::paragraph(&text));
-    layout::sections(itertools::chain!([header], body, unobserved, saved))
+    layout::sections(itertools::chain!([header.into()], body, unobserved, saved.map(Into::into)))
 }
 
-fn suite(session: &Session) -> String {
+fn suite(session: &Session) -> layout::Document {
     let results = session.results.iter().map(|findings| {
         let remark = reason(findings).or_else(|| unobserved(findings));
         (&findings.name, findings.status(), remark.unwrap_or_default())
@@ -94,7 +98,7 @@ fn suite(session: &Session) -> String {
         };
         [name.clone(), status, remark]
     });
-    layout::sections([layout::table(&rows.collect_vec()), footer])
+    layout::sections([layout::table(&rows.collect_vec()), footer.into()])
 }
 
 fn word(status: Status) -> &'static str {
@@ -134,7 +138,7 @@ fn unobserved(findings: &Findings) -> Option<String> {
     matters.then(|| format!("Not observed, so not compared: {names}."))
 }
 
-fn mismatch(findings: &Findings, found: &Mismatch) -> Vec<String> {
+fn mismatch(findings: &Findings, found: &Mismatch) -> Vec<layout::Document> {
     let rows = found.differences.iter().take(SHOWN).map(|(difference, why)| {
         [
             style::bad(if difference.missing { "missing" } else { "extra" }),
@@ -142,10 +146,13 @@ fn mismatch(findings: &Findings, found: &Mismatch) -> Vec<String> {
             cause(findings.plan.program(), difference, *why),
         ]
     });
-    let mut differences = format!("The runtime gets {} wrong:\n", last_step(&found.execution));
+    let mut differences = layout::Document::from(format!(
+        "The runtime gets {} wrong:\n",
+        last_step(&found.execution)
+    ));
     differences += &layout::table(&rows.collect_vec());
     if let Some(more @ 1..) = found.differences.len().checked_sub(SHOWN) {
-        differences += &format!("and {more} more, which `--format json` lists\n");
+        differences += &format!("and {more} more, which `--format json` lists\n").into();
     }
     let history = layout::paragraph(&history(findings, found));
     vec![differences, history + &schedule(&found.execution)]
@@ -168,7 +175,7 @@ fn history(findings: &Findings, found: &Mismatch) -> String {
 }
 
 /// The last steps of the right run.
-fn schedule(execution: &Execution) -> String {
+fn schedule(execution: &Execution) -> layout::Document {
     let Execution { trace, order, .. } = execution;
     let rows = order.iter().tail(STEPS).map(|&at| {
         let sent =
@@ -251,7 +258,7 @@ fn quoted(text: &str) -> String {
 }
 
 /// What the schedules exercise.
-pub(crate) fn coverage(plan: &Plan) -> String {
+pub(crate) fn coverage(plan: &Plan) -> layout::Document {
     let Coverage { schedules, steps, rules, arrivals } = &plan.coverage;
     let fired = rules.iter().filter(|rule| rule.fired).count();
     let varying = rules.iter().filter(|rule| !rule.constant).collect_vec();
@@ -283,7 +290,7 @@ pub(crate) fn coverage(plan: &Plan) -> String {
     rows.extend(never("never blocked", |rule| !rule.constant && !rule.blocked));
     let mut text = layout::table(&rows);
     if varying.iter().any(|rule| !rule.fired) {
-        text += "A rule that never fired may need more `--steps`, or another input.\n";
+        text += &"A rule that never fired may need more `--steps`, or another input.\n".into();
     }
     text
 }

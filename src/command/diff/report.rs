@@ -9,8 +9,9 @@ use crate::program::Program;
 use crate::query::Verdict;
 use crate::query::compare::{Cause, Parting, distance, first_difference};
 use crate::render::contrast::Comparison;
+use crate::render::layout::{self, Document};
 use crate::render::timeline::Room;
-use crate::render::{cause, json, layout, notes, outputs, verdicts, wire};
+use crate::render::{cause, json, notes, outputs, verdicts, wire};
 use crate::syntax::counted;
 
 impl Comparison<'_> {
@@ -18,7 +19,7 @@ impl Comparison<'_> {
         first_difference(self.traces).is_some()
     }
 
-    pub(crate) fn styled(self) -> String {
+    pub(crate) fn styled(self) -> Document {
         let [left, right] = self.labels.names;
         if !self.differs() {
             return layout::paragraph(&format!("{left} and {right} are the same trace."));
@@ -36,14 +37,14 @@ impl Comparison<'_> {
     pub(crate) fn json(self) -> String {
         let (format, differ) = (FORMAT, answer(self.differs()));
         let (per_node, pair) = (self.per_node, Some(self.wire()));
-        json::line(&Document { format, differ, per_node, search: None, pair })
+        json::line(&Diff { format, differ, per_node, search: None, pair })
     }
 
-    fn contrast(self) -> String {
+    fn contrast(self) -> Document {
         self.section(Room::PAGE)
     }
 
-    fn outputs(self) -> String {
+    fn outputs(self) -> Document {
         let rows = self.labels.titles.into_iter().zip(self.traces).filter_map(|(title, trace)| {
             let output = outputs::set(&self.output(trace)?);
             Some([title.to_owned(), format!("gives {output}")])
@@ -103,17 +104,17 @@ impl Closest {
         Some(Comparison::of(&self.report, self.pair.as_ref()?.each_ref()))
     }
 
-    pub(crate) fn styled(&self) -> String {
+    pub(crate) fn styled(&self) -> Document {
         let report = &self.report;
         let (outputs, contrast, last) = match self.comparison() {
             Some(pair) => (pair.outputs(), pair.contrast(), self.closeness(pair)),
             None if report.outcome() == Verdict::Yes => {
                 let last = format!("No two models differ   {}", verdicts::bound(report));
-                (verdicts::section(report), String::new(), last)
+                (verdicts::section(report), Document::default(), last)
             }
             None => {
                 let last = "It is unknown whether two models differ.".to_owned();
-                (verdicts::section(report), String::new(), last)
+                (verdicts::section(report), Document::default(), last)
             }
         };
         let last = layout::paragraph(&last);
@@ -144,7 +145,7 @@ impl Closest {
         };
         let pair = pair.map(Comparison::wire);
         let per_node = report.per_node;
-        json::line(&Document { format: FORMAT, differ, per_node, search: Some(search), pair })
+        json::line(&Diff { format: FORMAT, differ, per_node, search: Some(search), pair })
     }
 
     pub(crate) fn closeness(&self, pair: Comparison<'_>) -> String {
@@ -169,7 +170,7 @@ fn answer(yes: bool) -> wire::Verdict {
 const FORMAT: &str = "dedalus-diff/1";
 
 #[derive(Serialize, JsonSchema)]
-pub(crate) struct Document {
+pub(crate) struct Diff {
     #[schemars(extend("const" = FORMAT))]
     format: &'static str,
     differ: wire::Verdict,

@@ -7,15 +7,16 @@ use rustc_hash::FxHashSet;
 use crate::model::trace::Trace;
 use crate::program::Program;
 use crate::query::explain::Explanation;
+use crate::render::layout::{self, Document};
 use crate::render::outline::{Item, outline};
-use crate::render::{layout, style};
+use crate::render::style;
 use crate::syntax::Span;
 
 /// A branch below this level is continued as a tree of its own.
 const DEEPEST: usize = 12;
 
 /// A tree for each question. A rule is quoted where it is first cited.
-pub(crate) fn text(program: &Program, trace: &Trace, explanation: &Explanation) -> String {
+pub(crate) fn text(program: &Program, trace: &Trace, explanation: &Explanation) -> Document {
     let items = outline(program, trace, explanation);
     let mut tree = Tree {
         program,
@@ -28,7 +29,7 @@ pub(crate) fn text(program: &Program, trace: &Trace, explanation: &Explanation) 
     let mut trees = Vec::new();
     while let Some(root) = tree.roots.pop_front() {
         tree.branch(root, ["", ""], 0);
-        trees.push(std::mem::take(&mut tree.text));
+        trees.push(std::mem::take(&mut tree.text).into());
     }
     layout::sections(trees)
 }

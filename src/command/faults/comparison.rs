@@ -19,7 +19,11 @@ const MOST_ITEMS: usize = 3;
 pub(super) const TITLES: [&str; 2] = ["with no fault", "with these faults"];
 
 /// The steps at which the runs have different news.
-pub(super) fn side_by_side(lockstep: &Lockstep, traces: [&Trace; 2], failed: &Run) -> String {
+pub(super) fn side_by_side(
+    lockstep: &Lockstep,
+    traces: [&Trace; 2],
+    failed: &Run,
+) -> layout::Document {
     let mut traces = traces.map(Trace::clone);
     let differing = differing(&traces);
     for node_trace in traces.iter_mut().flat_map(|trace| &mut trace.node_traces) {
@@ -29,11 +33,10 @@ pub(super) fn side_by_side(lockstep: &Lockstep, traces: [&Trace; 2], failed: &Ru
     let accounts = traces.each_ref().map(|trace| narrate(&network, trace, MOST_ITEMS));
     let steps = iproduct!(1..=failed.end().time.index(), lockstep.nodes.indices());
     let rows = steps.filter_map(|(time, node)| {
-        let [good, mut bad] =
-            accounts.each_ref().map(|run| match &*run[node][Time::new(time)].text {
-                "idle" | "sends as before" => String::new(),
-                news => news.to_owned(),
-            });
+        let [good, mut bad] = accounts.each_ref().map(|run| {
+            let told = &run[node][Time::new(time)];
+            if told.idle { String::new() } else { told.text.clone() }
+        });
         if failed.faults.contains(&Fault::Crash { time, node }) {
             bad = format!("{}, {bad}", style::bad("crashes")).trim_end_matches(", ").to_owned();
         }

@@ -20,7 +20,7 @@ pub(super) fn page(findings: &Findings) -> Page<'_> {
         let panel = Panel::bare(format!("the run {title}"), trace);
         Panel { lockstep: Some((&run.program, &run.world)), ..panel }.flagged(crashes)
     });
-    let title = format!("faults {}", text::header(findings));
+    let title = format!("faults {}", text::header(findings).unwrapped());
     Page { title, ..Page::new("faults", &findings.lockstep.program) }
         .result(text::verdict(findings))
         .with(Figure { cause: text::causes(findings), ..Figure::new("Step t is time t", panels) })

@@ -15,28 +15,27 @@ use crate::query::check::Note;
 use crate::render::{layout, notes, style};
 use crate::syntax::{counted, listed};
 
-pub(super) fn text(findings: &Findings) -> String {
+pub(super) fn text(findings: &Findings) -> layout::Document {
     let mut sections = vec![header(findings), verdict(findings)];
     if let (Some(found), [good, bad]) = (findings.counterexamples(), &findings.traces[..]) {
         sections.push(side_by_side(&findings.lockstep, [good, bad], &found.first));
         sections.push(causes(findings));
         sections.extend(findings.request.all.then(|| minimal_sets(findings, found)));
     }
-    let notes = notes(findings).into_iter().map(|text| [style::doubtful("note:"), text]);
-    sections.push(layout::table(&notes.collect_vec()));
+    sections.push(layout::notes(notes(findings)));
     layout::sections(sections)
 }
 
-pub(super) fn header(Findings { lockstep, bounds, .. }: &Findings) -> String {
+pub(super) fn header(Findings { lockstep, bounds, .. }: &Findings) -> layout::Document {
     let files = lockstep.program.sources().iter().map(|source| source.name()).collect_vec();
     let files = style::heading(layout::some_of(&files, " ", 2));
     let (nodes, Bounds { eot, eff, crashes }) = (counted(lockstep.nodes.len(), "node"), bounds);
     let setting = format!("{nodes}   EOT {eot}   EFF {eff}   crashes {crashes}");
     let line = format!("{files}   {setting}");
-    layout::paragraph(&if layout::fits(&[[line.clone()]]) { line } else { files + "\n" + &setting })
+    layout::paragraph(&line).if_too_wide(layout::paragraph(&format!("{files}\n{setting}")))
 }
 
-fn minimal_sets(findings: &Findings, found: &Counterexamples) -> String {
+fn minimal_sets(findings: &Findings, found: &Counterexamples) -> layout::Document {
     let count = counted(found.minimal.len(), "minimal fault set");
     let heading = if findings.stopped.is_some() { format!("{count} so far") } else { count };
     let rows = found.minimal.iter().zip(1_usize..);
@@ -55,8 +54,10 @@ fn in_words(lockstep: &Lockstep, faults: &[Fault]) -> String {
 }
 
 /// Why a `post` fact is missing: one chain of causes, from it back to a fault.
-pub(super) fn causes(Findings { lockstep, provenance, .. }: &Findings) -> String {
-    let Some(Difference { fact: goal, .. }) = provenance.first() else { return String::new() };
+pub(super) fn causes(Findings { lockstep, provenance, .. }: &Findings) -> layout::Document {
+    let Some(Difference { fact: goal, .. }) = provenance.first() else {
+        return layout::Document::default();
+    };
     let title = format!("why {goal} is missing; each line is due to the next");
     let rows = provenance.iter().map(|difference @ Difference { first, last, .. }| {
         let time =
@@ -84,7 +85,7 @@ fn sentence(lockstep: &Lockstep, Difference { fact, missing, rule, .. }: &Differ
     }
 }
 
-pub(super) fn verdict(findings: &Findings) -> String {
+pub(super) fn verdict(findings: &Findings) -> layout::Document {
     let word = match findings.verdict() {
         Verdict::Yes => style::good("no"),
         Verdict::No => style::bad("YES"),

@@ -25,7 +25,7 @@ const MOST_ITEMS: usize = 5;
 /// A longer SZ-model is not shown as a table.
 const MOST_STEPS: usize = 100;
 
-pub(super) fn text(judgement: &Judgement) -> String {
+pub(super) fn text(judgement: &Judgement) -> layout::Document {
     let (headline, rows) = account(judgement);
     let verdict = ["accepted".to_owned(), verdicts::word(judgement.accepted()), headline];
     let observed = judgement.log().map(|log| ("observed", coverage::sentence(log)));
@@ -59,7 +59,7 @@ pub(super) fn page(judgement: &Judgement) -> Page<'_> {
 
 impl fmt::Display for Judgement {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}", anstream::adapter::strip_str(&text(self)))
+        write!(out, "{}", anstream::adapter::strip_str(&text(self).to_string()))
     }
 }
 

@@ -10,6 +10,7 @@ use super::news::{News, Novelty, news};
 use super::{Arrow, Diagram, End, Mark, MarkKind, Panel};
 use crate::data::{PerNode, PerStep};
 use crate::model::trace::StepId;
+use crate::render::account::Accounts;
 
 /// With more arrows than this, only what happens for the first time is drawn.
 const CROWDED: usize = 40;
@@ -31,7 +32,8 @@ impl Diagram {
 
     fn with(panel: &Panel<'_>, novelty: Novelty) -> Self {
         let trace = panel.trace;
-        let news = news(panel, novelty);
+        let accounts = Accounts::new(panel.program.as_ref(), trace);
+        let news = news(panel, &accounts, novelty);
         let (marks, positions) = marks(panel, &news);
         let arrows = arrows(panel, &news, |at| positions[at.node][at.time]);
         let drawn = news.iter().flatten().map(|here| here.arrivals.len() + here.from_future.len());

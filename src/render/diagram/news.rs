@@ -1,13 +1,14 @@
 //! What is new at each step, which is all that a diagram shows.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::Panel;
-use crate::data::{Fact, NodeId, PerNode, PerStep};
-use crate::model::trace::{Arrival, Step, StepId};
-use crate::program::RuleKind;
+use crate::data::{Fact, NodeId, Order, Ordered, PerNode, PerStep};
+use crate::model::trace::{Arrival, StepId};
+use crate::render::account::{Account, Accounts, Gone, Receipt, Sender, Sent};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Novelty {
@@ -32,7 +33,7 @@ pub(super) struct News<'a> {
     pub(super) lost: Vec<(NodeId, &'a Fact)>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Event {
     Gets,
     Gains,
@@ -40,42 +41,17 @@ enum Event {
     Sends(NodeId),
 }
 
-pub(super) fn news<'a>(panel: &Panel<'a>, novelty: Novelty) -> PerNode<PerStep<News<'a>>> {
-    let trace = panel.trace;
-    let mut news = trace.per_step(News::default());
-    for message in trace.messages_into_past() {
-        news[message.to.node][message.to.time].from_future.push((message.from, message.fact));
-        news[message.from.node][message.from.time].into_past.insert(message.fact);
-    }
-    let mut senders: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (from, to, fact) in trace.deliveries() {
-        senders.entry((to, fact)).or_default().push(from);
-    }
-    let none = Step::default();
-    for (node, lane) in trace.node_traces.iter_enumerated() {
-        let (mut seen, mut before) = (BTreeSet::new(), None);
-        for (time, step) in lane.steps.iter_enumerated() {
-            let here = &mut news[node][time];
-            here.note_changes(panel, node, before, step, |event, fact| {
-                let always = !matches!(event, Event::Sends(_)) && panel.is_output(fact);
-                seen.insert((event, fact)) || always || novelty == Novelty::SinceLastStep
-            });
-            let reacts =
-                !(here.gained.is_empty() && here.dropped.is_empty() && here.sent.is_empty());
-            for fact in &step.received {
-                let first = seen.insert((Event::Gets, fact));
-                let fresh = !has(&before.unwrap_or(&none).facts, fact);
-                match senders.get(&(StepId { node, time }, fact)) {
-                    None => here.borrowed.push(fact),
-                    Some(steps) if first || fresh && reacts => {
-                        here.note_arrival(fact, steps, novelty);
-                    }
-                    Some(_) => {}
-                }
-            }
-            before = Some(step);
-        }
-    }
+pub(super) fn news<'a>(
+    panel: &Panel<'_>,
+    accounts: &'a Accounts<'_>,
+    novelty: Novelty,
+) -> PerNode<PerStep<News<'a>>> {
+    let news = panel.trace.node_traces.iter_enumerated().map(|(node, lane)| {
+        let mut seen = FxHashSet::default();
+        let steps = lane.steps.indices().map(|time| accounts.of(StepId { node, time }));
+        steps.map(|account| News::new(panel, account, novelty, &mut seen)).collect()
+    });
+    let mut news: PerNode<PerStep<News<'_>>> = news.collect();
     for (from, fact) in news.iter().flatten().flat_map(|here| here.arrivals.clone()).collect_vec() {
         news[from.node][from.time].sent.insert(fact);
     }
@@ -83,39 +59,45 @@ pub(super) fn news<'a>(panel: &Panel<'a>, novelty: Novelty) -> PerNode<PerStep<N
 }
 
 impl<'a> News<'a> {
-    fn note_changes(
-        &mut self,
+    /// `seen` has what happened at the node's earlier steps.
+    fn new(
         panel: &Panel<'_>,
-        node: NodeId,
-        before: Option<&'a Step>,
-        step: &'a Step,
-        mut is_news: impl FnMut(Event, &'a Fact) -> bool,
-    ) {
-        let held = before.map_or(&[][..], |before| &before.facts);
-        let given = panel.program.as_ref().map_or(&[][..], |program| &program.nodes()[node].facts);
-        let is_old = |fact| has(held, fact) || has(given, fact) || has(&step.received, fact);
-        self.gained.extend(step.facts.iter().filter(|f| !is_old(f) && is_news(Event::Gains, f)));
-        let gone = held.iter().filter(|fact| !has(&step.facts, fact));
-        let missed = gone.filter(|fact| before.is_some_and(|before| panel.is_state(fact, before)));
-        self.dropped.extend(missed.filter(|fact| is_news(Event::Drops, fact)));
-        let sent_before = before.map_or(&[][..], |before| &before.sent);
-        for message in &step.sent {
-            let again = sent_before.binary_search_by_key(&message.channel(), |m| m.channel());
-            let new = again.is_err() && is_news(Event::Sends(message.to), &message.fact);
+        Account { received, mut gained, gone, sent, .. }: Account<'a>,
+        novelty: Novelty,
+        seen: &mut FxHashSet<(Event, &'a Fact)>,
+    ) -> Self {
+        let mut is_news = |event, fact| {
+            let always = !matches!(event, Event::Sends(_)) && panel.is_output(fact);
+            seen.insert((event, fact)) || always || novelty == Novelty::SinceLastStep
+        };
+        gained.retain(|fact| is_news(Event::Gains, *fact));
+        let missed = gone.iter().filter(|gone| panel.is_missed(gone)).map(|gone| gone.fact);
+        let dropped = missed.filter(|fact| is_news(Event::Drops, *fact)).collect();
+        let into_past = sent.iter().filter(|one| one.into_past).map(|one| &one.message.fact);
+        let mut news =
+            Self { gained, dropped, into_past: into_past.collect_tree(), ..Self::default() };
+        for Sent { message, repeated, .. } in sent {
+            let new = !repeated && is_news(Event::Sends(message.to), &message.fact);
             if message.arrives == Arrival::Lost {
-                self.lost.push((message.to, &message.fact));
-            } else if new && !self.into_past.contains(&message.fact) {
-                self.sent.insert(&message.fact);
+                news.lost.push((message.to, &message.fact));
+            } else if new && !news.into_past.contains(&message.fact) {
+                news.sent.insert(&message.fact);
             }
         }
-    }
-
-    /// Of the copies that one node sends, the first stands for all; in a crowd, for other nodes' too.
-    fn note_arrival(&mut self, fact: &'a Fact, senders: &[StepId], novelty: Novelty) {
-        let forward = senders.iter().filter(|&&from| !self.from_future.contains(&(from, fact)));
-        let most = if novelty == Novelty::FirstTime { 1 } else { usize::MAX };
-        let firsts = forward.sorted_by_key(|from| from.time).unique_by(|from| from.node);
-        self.arrivals.extend(firsts.take(most).map(|&from| (from, fact)));
+        let reacts = !(news.gained.is_empty() && news.dropped.is_empty() && news.sent.is_empty());
+        for Receipt { fact, senders, fresh } in received {
+            let (future, past): (Vec<_>, Vec<_>) = senders.iter().partition(|from| from.in_future);
+            news.from_future.extend(future.into_iter().map(|from: &Sender| (from.at, fact)));
+            news.borrowed.extend(senders.is_empty().then_some(fact));
+            if seen.insert((Event::Gets, fact)) || fresh && reacts {
+                // A node's first copy stands for its others, and in a crowd for those of all nodes.
+                let most = if novelty == Novelty::FirstTime { 1 } else { usize::MAX };
+                let past = past.into_iter().map(|from| from.at).ordered_by_key(|from| from.time);
+                news.arrivals.extend(past.unique_by(|at| at.node).take(most).map(|at| (at, fact)));
+            }
+        }
+        news.from_future.order_by_key(|(from, _)| (from.node, from.time));
+        news
     }
 }
 
@@ -124,18 +106,9 @@ impl Panel<'_> {
         self.program.as_ref().is_some_and(|program| program.signature(fact.relation).output)
     }
 
-    /// Whether a reader would expect a fact of `step` to stay.
-    fn is_state(&self, fact: &Fact, step: &Step) -> bool {
-        let remembered = self.program.as_ref().map(|program| {
-            let mut rules = program.rules().iter();
-            rules
-                .any(|rule| rule.kind == RuleKind::Inductive && rule.head.relation == fact.relation)
-        });
-        remembered == Some(true)
-            || (remembered.is_none() || self.is_output(fact)) && !has(&step.received, fact)
+    /// Whether a reader would have expected the fact to stay.
+    fn is_missed(&self, gone: &Gone<'_>) -> bool {
+        gone.remembered
+            || (self.program.is_none() || self.is_output(gone.fact)) && !gone.was_received
     }
-}
-
-fn has(sorted: &[Fact], fact: &Fact) -> bool {
-    sorted.binary_search(fact).is_ok()
 }

@@ -12,6 +12,7 @@ use crate::data::{Fact, NodeId, Pattern, Time};
 use crate::model::trace::{self, Arrival, Message, StepId, Trace};
 use crate::program::{Lockstep, Node, Program};
 use crate::query::explain::{Explainer, Goal, Reach};
+use crate::render::account::{Account, Accounts, has};
 use crate::render::diagram::Panel;
 use crate::render::outline::{Item, outline};
 use crate::syntax::counted;
@@ -61,10 +62,15 @@ pub(super) fn inspect(panel: &Panel<'_>, other: Option<&Panel<'_>>) -> Inspectio
     };
     let explainer = program.map(|program| Explainer::new(program, explained));
     let mut inspector = Inspector { panel, other, explainer, questions: IndexSet::new() };
+    let accounts = Accounts::new(panel.program.as_ref(), trace);
     let lanes = trace.node_traces.iter_enumerated().map(|(node, lane)| NodeTrace {
         name: trace.name(node).to_string(),
         repeats: lane.loop_start.map(|start| start.raw()),
-        steps: lane.steps.indices().map(|time| inspector.groups(StepId { node, time })).collect(),
+        steps: lane
+            .steps
+            .indices()
+            .map(|time| inspector.groups(&accounts, StepId { node, time }))
+            .collect(),
         given: inspector.given(node),
     });
     let lanes = lanes.collect();
@@ -108,24 +114,23 @@ struct Inspector<'a> {
 type List<'a> = (String, Vec<&'a Fact>);
 
 impl<'a> Inspector<'a> {
-    fn groups(&mut self, at: StepId) -> Vec<Group> {
+    fn groups(&mut self, accounts: &Accounts<'_>, at: StepId) -> Vec<Group> {
         let trace = self.panel.trace;
-        let step = &trace[at];
-        let earlier = &trace.node_traces[at.node].steps.raw[..at.time.index()];
-        let before = earlier.last().map_or(&[][..], |step| &step.facts);
+        let Account { received, mut gained, mut unchanged, gone, sent, timed: _ } = accounts.of(at);
+        // In Molly's model the trace has no program of its own, and so its account has no input.
         let input = self.input(at.node);
         let always = input.map_or(&[][..], |node| &node.facts);
         let timed = input.into_iter().flat_map(|node| node.timed_at(at.time.index()));
         let timed: Vec<_> = timed.filter(|fact| self.is_at(fact, at.node)).collect();
-        let derived = lacking(&step.facts, &step.received)
-            .filter(|fact| !has(always, fact) && timed.binary_search(fact).is_err());
-        let (same, new) = derived.partition(|fact| has(before, fact));
+        for facts in [&mut gained, &mut unchanged] {
+            facts.retain(|fact| !has(always, fact) && timed.binary_search(fact).is_err());
+        }
         let mut lists = vec![
-            ("Received".to_owned(), step.received.iter().collect()),
+            ("Received".to_owned(), received.iter().map(|receipt| receipt.fact).collect()),
             ("Input at this step".to_owned(), timed),
-            ("New".to_owned(), new),
-            ("Gone".to_owned(), lacking(before, &step.facts).collect()),
-            ("Unchanged".to_owned(), same),
+            ("New".to_owned(), gained),
+            ("Gone".to_owned(), gone.iter().map(|gone| gone.fact).collect()),
+            ("Unchanged".to_owned(), unchanged),
             ("At no node".to_owned(), homeless(self.panel, at.time).collect()),
         ];
         let mut remark = None;
@@ -142,7 +147,7 @@ impl<'a> Inspector<'a> {
         }
         let mut groups = self.explained(lists, at);
         groups.extend(remark);
-        groups.push(group("Sent".to_owned(), step.sent.iter().collect(), |m| (self.fate(m), None)));
+        groups.push(group("Sent".to_owned(), sent, |one| (self.fate(one.message), None)));
         groups.retain(|(_, entries)| !entries.is_empty());
         groups
     }
@@ -267,8 +272,4 @@ fn group<T>(
 /// The facts of `these` that `those` lacks.
 fn lacking<'a>(these: &'a [Fact], those: &[Fact]) -> impl Iterator<Item = &'a Fact> {
     these.iter().filter(|fact| !has(those, fact))
-}
-
-fn has(sorted: &[Fact], fact: &Fact) -> bool {
-    sorted.binary_search(fact).is_ok()
 }

@@ -1,22 +1,22 @@
 //! One HTML file that works offline: the result, the verdicts, diagrams side by side, the report
 //! and the source.
 //!
-//! The report is the terminal's own text, and the notes are taken from it, so that a page cannot
+//! The report is the terminal's own document, and the notes are taken from it, so that a page cannot
 //! lack a caveat that the terminal has.
 
-mod document;
+mod html;
 mod inspection;
 mod lockstep;
 mod prose;
 mod source;
 
-pub(crate) use self::document::{Draft, Ending};
+pub(crate) use self::html::{Draft, Ending};
 use super::diagram::Panel;
+use super::layout::Document;
 use crate::program::Program;
 use crate::query::Verdict;
 
-/// What any command has to show. Its texts may hold the terminal's styles, and the tables of
-/// [`unwrapped`](crate::render::layout::unwrapped).
+/// What any command has to show. Its texts may hold the terminal's styles.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Page<'a> {
     pub(crate) title: String,
@@ -24,7 +24,7 @@ pub(crate) struct Page<'a> {
     pub(crate) rows: Vec<Row>,
     pub(crate) figures: Vec<Figure<'a>>,
     /// The report as the terminal shows it.
-    pub(crate) text: String,
+    pub(crate) text: Document,
     /// The report also cites lines of a file that is not shown, so it gets no links.
     pub(crate) cites_elsewhere: bool,
     /// The program whose source is shown.
@@ -39,7 +39,7 @@ pub(crate) enum Summary {
     First,
     /// At the end of the report.
     Last,
-    Own(String),
+    Own(Document),
 }
 
 /// A question, its verdict, and the grounds.
@@ -58,7 +58,7 @@ pub(crate) struct Figure<'a> {
     pub(crate) caption: String,
     pub(crate) panels: Vec<Panel<'a>>,
     /// The rules behind what the traces show, as the terminal shows them. It may be empty.
-    pub(crate) cause: String,
+    pub(crate) cause: Document,
     /// Only the page has it, and `--format` does not draw it.
     pub(crate) aside: bool,
 }
@@ -69,7 +69,7 @@ impl<'a> Figure<'a> {
         panels: impl IntoIterator<Item = Panel<'a>>,
     ) -> Self {
         let (caption, panels) = (caption.into(), Vec::from_iter(panels));
-        Self { caption, panels, cause: String::new(), aside: false }
+        Self { caption, panels, cause: Document::default(), aside: false }
     }
 }
 
@@ -125,11 +125,11 @@ impl<'a> Page<'a> {
     }
 
     /// Gives the overall result, which the page opens with.
-    pub(crate) fn result(self, sentence: impl Into<String>) -> Self {
+    pub(crate) fn result(self, sentence: impl Into<Document>) -> Self {
         Self { summary: Summary::Own(sentence.into()), ..self }
     }
 
-    pub(crate) fn text(self, text: String) -> Self {
+    pub(crate) fn text(self, text: Document) -> Self {
         Self { text, ..self }
     }
 

@@ -1,82 +1,47 @@
-//! The terminal's text as HTML that fits any width.
+//! A [`Document`](layout::Document) as HTML that fits any width.
 //!
-//! The text is that of [`layout::unwrapped`], so its tables still have their cells. Colours become
-//! classes, backticks become `code`, and a line of the program that is cited becomes a link.
+//! Styles become classes, backticks become `code`, and a citation of a line becomes a link.
 
 use itertools::Itertools;
 
 use super::source;
 use crate::program::Program;
-use crate::render::layout::{self, CELL, ROW, TABLE};
+use crate::render::layout::{self, Block};
 use crate::render::markup::{Element, element};
+use crate::render::style::plain;
 
 /// A cell up to this many columns, such as a step or a verdict, is never broken.
 const SHORT: usize = 12;
-
-/// A part of a report.
-pub(super) enum Block<'a> {
-    /// Rows of cells. A paragraph is a table of one cell.
-    Table(Vec<Vec<&'a str>>),
-    /// Lines that were written as they stand, such as a tree.
-    Lines(&'a str),
-}
-
-pub(super) fn blocks(text: &str) -> Vec<Block<'_>> {
-    let parts = text.split(TABLE).enumerate().filter(|(_, part)| !part.trim().is_empty());
-    let blocks = parts.map(|(position, part)| match position % 2 {
-        0 => Block::Lines(part.trim_matches('\n')),
-        _ => Block::Table(part.split(ROW).map(|row| row.split(CELL).collect()).collect()),
-    });
-    blocks.collect()
-}
-
-impl Block<'_> {
-    /// Each row or line as running text. The grounds of a verdict start a line of their own.
-    pub(super) fn sentences(&self) -> Vec<String> {
-        match self {
-            Self::Table(rows) => rows
-                .iter()
-                .map(|row| row.chunks(2).map(|cells| cells.join(" ")).join("\n"))
-                .collect(),
-            Self::Lines(lines) => lines.lines().map(str::to_owned).collect(),
-        }
-    }
-
-    /// The text of each row that is marked as a note.
-    pub(super) fn notes(&self) -> Vec<String> {
-        let Self::Table(rows) = self else { return Vec::new() };
-        let notes = rows.iter().filter(|row| plain(row[0]) == "note:");
-        notes.map(|row| row[1..].join(" ")).collect()
-    }
-}
 
 /// Writes text in which citations of this program become links.
 #[derive(Clone, Copy)]
 pub(super) struct Prose<'a>(pub(super) Option<&'a Program>);
 
 impl Prose<'_> {
-    pub(super) fn blocks(self, parent: Element, blocks: &[Block<'_>]) -> Element {
-        parent.children(blocks.iter().map(|block| match block {
-            Block::Table(rows) if rows.len() == 1 && rows[0].len() == 1 => {
-                self.inline(element("p"), rows[0][0])
+    pub(super) fn blocks(self, parent: Element, blocks: &[Block]) -> Element {
+        parent.children(blocks.iter().filter_map(|block| match block {
+            Block::Table { rows, .. } if rows.len() > 1 || rows[0].len() > 1 => {
+                Some(self.table(rows))
             }
-            Block::Table(rows) => self.table(rows),
-            Block::Lines(lines) => {
-                element("div").class("lines").children(lines.lines().map(|line| self.line(line)))
+            Block::Table { rows, .. } => Some(self.inline(element("p"), &rows[0].concat())),
+            Block::Lines(lines) if lines.trim().is_empty() => None,
+            Block::Lines(_) => {
+                let lines = block.sentences().into_iter().map(|line| self.line(&line));
+                Some(element("div").class("lines").children(lines))
             }
         }))
     }
 
     /// Only a table with headings needs its columns to be understood. The others may be stacked.
-    fn table(self, rows: &[Vec<&str>]) -> Element {
-        let is_heading = |cell: &&str| painted(cell).iter().all(|(class, _)| *class == "strong");
+    fn table(self, rows: &[Vec<String>]) -> Element {
+        let is_heading = |cell: &String| painted(cell).iter().all(|(class, _)| *class == "strong");
         let class = if rows[0].iter().all(is_heading) { "cells" } else { "cells loose" };
         let indented = rows.iter().all(|row| row[0].trim().is_empty());
-        let cell = |text: &&str| match layout::width(text) {
+        let cell = |text: &String| match layout::width(text) {
             ..=SHORT => self.inline(element("td").class("short"), text),
             _ => self.inline(element("td"), text),
         };
-        let row = |row: &Vec<&str>| {
+        let row = |row: &Vec<String>| {
             element("tr").children(row.iter().skip(usize::from(indented)).map(cell))
         };
         element("table").class(class).children(rows.iter().map(row))
@@ -104,11 +69,6 @@ impl Prose<'_> {
             Piece::Code(code) => parent.child(element("code").text(code)),
         })
     }
-}
-
-/// The text without its styles and its marks for tables.
-pub(super) fn plain(styled: &str) -> String {
-    anstream::adapter::strip_str(styled).to_string()
 }
 
 /// The stretches of one style, each with its class. The unstyled have the empty class.

@@ -12,7 +12,7 @@ use crate::render::verdicts::word;
 use crate::render::{layout, style};
 use crate::syntax::counted;
 
-pub(crate) fn styled(findings: &Findings, stats: bool) -> String {
+pub(crate) fn styled(findings: &Findings, stats: bool) -> layout::Document {
     let (scope, picture) = (&findings.scope, Picture::new(&findings.scope));
     let rows = Notion::ALL.map(|notion| {
         [notion.to_string(), word(findings.holds(notion)), verdicts::reason(findings, notion)]
@@ -31,22 +31,22 @@ pub(crate) fn styled(findings: &Findings, stats: bool) -> String {
             scope.program(),
             &picture.classes,
         ),
-        scope.spec().map_or(String::new(), |spec| {
+        scope.spec().map_or(layout::Document::default(), |spec| {
             classes(
                 "Proved for all sizes, by the class of the specification",
                 spec,
                 &picture.spec_classes,
             )
         }),
-        layout::table(&remarks.map(|(_, text)| [style::doubtful("note:"), text]).collect_vec()),
-        if stats { checked } else { String::new() },
+        layout::notes(remarks.map(|(_, text)| text)),
+        if stats { checked.into() } else { layout::Document::default() },
         outcome(findings),
     ];
     let failures = evidence::failures(findings).map(|(notion, one)| failure(notion, one));
     layout::sections(first.into_iter().chain(failures).chain(last))
 }
 
-fn failure(notion: Notion, judgement: &Judgement) -> String {
+fn failure(notion: Notion, judgement: &Judgement) -> layout::Document {
     let titles = evidence::titles(notion);
     let rows = titles.iter().zip(&judgement.witnesses).map(|(title, witness)| {
         let input = format!("input {}", evidence::input(&witness.program));
@@ -60,7 +60,7 @@ fn failure(notion: Notion, judgement: &Judgement) -> String {
 }
 
 /// The steps, where they are what goes wrong.
-fn steps(notion: Notion, judgement: &Judgement) -> String {
+fn steps(notion: Notion, judgement: &Judgement) -> layout::Document {
     let (program, titles) = (&judgement.witnesses[0].program, evidence::titles(notion));
     let traces = judgement.witnesses.iter().filter_map(|witness| witness.trace.as_ref());
     match (notion, traces.collect_vec().as_slice()) {
@@ -69,33 +69,30 @@ fn steps(notion: Notion, judgement: &Judgement) -> String {
                 + &layout::paragraph(&timeline::legend())
         }
         (Notion::Sound, [prefix]) => timeline::single(program, titles[0], prefix, Room::SCREEN),
-        _ => String::new(),
+        _ => layout::Document::default(),
     }
 }
 
-fn points(program: &Program, picture: &Picture) -> String {
+fn points(program: &Program, picture: &Picture) -> layout::Document {
     let heading = style::heading("Points of order");
     if picture.points.is_empty() {
-        return format!("{heading}: none. No message reaches a negation or an aggregate.\n");
+        return format!("{heading}: none. No message reaches a negation or an aggregate.\n").into();
     }
     let rows =
         picture.points.iter().map(|one| [program.cite(one.span), picture::point(program, one)]);
-    format!("{heading}\n{}", layout::table(&rows.collect_vec()))
+    layout::paragraph(&heading) + &layout::table(&rows.collect_vec())
 }
 
-fn classes(heading: &str, program: &Program, members: &[Membership]) -> String {
+fn classes(heading: &str, program: &Program, members: &[Membership]) -> layout::Document {
     let row = |member: &Membership| {
         let standing = if member.breach.is_none() { "in" } else { "out" };
         [member.class.name().to_owned(), standing.to_owned(), picture::membership(program, member)]
     };
-    format!(
-        "{}\n{}",
-        style::heading(heading),
-        layout::table(&members.iter().map(row).collect_vec())
-    )
+    layout::paragraph(&style::heading(heading))
+        + &layout::table(&members.iter().map(row).collect_vec())
 }
 
-fn outcome(findings: &Findings) -> String {
+fn outcome(findings: &Findings) -> layout::Document {
     let word = match findings.outcome() {
         Verdict::Yes => style::good("Holds"),
         Verdict::Unknown => style::doubtful("Unknown"),

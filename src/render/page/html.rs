@@ -1,12 +1,14 @@
 //! A page as HTML. Its first lines wait for the end of the command, which has the last word.
 
 use super::inspection::{self, Inspection};
-use super::prose::{self, Block, Prose, plain};
+use super::prose::Prose;
 use super::{Figure, Page, Row, Summary, source};
 use crate::program::Program;
 use crate::query::Verdict;
 use crate::render::diagram::{Diagram, legend, svg};
+use crate::render::layout::{self, Block, Document};
 use crate::render::markup::{Element, element};
+use crate::render::style::plain;
 use crate::render::verdicts;
 use crate::syntax::counted;
 
@@ -41,36 +43,37 @@ pub(crate) struct Ending<'a> {
 
 impl Page<'_> {
     pub(crate) fn draft(&self) -> Draft {
-        let mut report = prose::blocks(&self.text);
-        let notes: Vec<_> = report.iter().flat_map(Block::notes).collect();
+        let mut report = &self.text.blocks[..];
         let result = match &self.summary {
-            Summary::Own(text) => prose::blocks(text).iter().flat_map(Block::sentences).collect(),
-            Summary::Last => report.last().map(Block::sentences).unwrap_or_default(),
-            Summary::First => report.iter().flat_map(Block::sentences).take(1).collect(),
+            Summary::Own(text) => text.unwrapped(),
+            Summary::Last => report.last().map(Block::sentences).unwrap_or_default().join("\n"),
+            Summary::First => report.iter().flat_map(Block::sentences).next().unwrap_or_default(),
         };
         let (mut inspections, prose) = (Vec::new(), Prose(self.program.as_ref()));
         let mut evidence = self.drawings(&mut inspections);
         let mut findings = Vec::new();
-        let in_full = |blocks: &[Block<'_>]| {
+        let in_full = |blocks: &[Block]| {
             let prose = if self.cites_elsewhere { Prose(None) } else { prose };
             prose.blocks(element("div").class("report"), blocks)
         };
         if self.rows.is_empty() && matches!(self.summary, Summary::First) {
-            if matches!(report.first(), Some(Block::Table(rows)) if rows.len() == 1) {
-                report.remove(0);
+            if let [Block::Table { rows, .. }, rest @ ..] = report
+                && rows.len() == 1
+            {
+                report = rest;
             }
-            findings.extend((!report.is_empty()).then(|| in_full(&report)));
+            findings.extend((!report.is_empty()).then(|| in_full(report)));
         } else {
-            findings.extend(verdicts(prose, &self.rows, notes));
+            findings.extend(verdicts(prose, &self.rows, &self.text.notes));
             let heading = element("h2").text("The report in full");
-            let section = || element("section").children([heading, in_full(&report)]);
+            let section = || element("section").children([heading, in_full(report)]);
             evidence.extend((!report.is_empty()).then(section));
         }
         evidence.extend(self.program.iter().flat_map(source::sections));
         Draft {
             title: plain(&self.title).trim_end().to_owned(),
             program: self.program.clone(),
-            result: result.join("\n"),
+            result,
             findings,
             evidence,
             data: Some(data(&inspections)),
@@ -100,7 +103,7 @@ impl Page<'_> {
     fn section(&self, figure: &Figure<'_>, diagrams: &[Diagram]) -> Element {
         let prose = Prose(self.program.as_ref());
         let cause = (!figure.cause.is_empty())
-            .then(|| prose.blocks(element("div").class("cause"), &prose::blocks(&figure.cause)));
+            .then(|| prose.blocks(element("div").class("cause"), &figure.cause.blocks));
         let panels = element("div").class("panels").children(diagrams.iter().map(panel));
         let heading = prose.inline(element("h2"), &figure.caption);
         element("section").child(heading).children(cause).child(panels)
@@ -118,10 +121,10 @@ impl Draft {
         let result =
             result.child(element("p").class("status").text(format!("Exit status {status}")));
         let remarks = remarks.iter().map(|remark| match remark.trim_end() {
-            lines if lines.contains('\n') => Block::Lines(lines),
-            line => Block::Table(vec![vec![line]]),
+            lines if lines.contains('\n') => Document::from(lines),
+            line => layout::paragraph(line),
         });
-        let remarks: Vec<_> = remarks.collect();
+        let remarks = remarks.flat_map(|remark| remark.blocks).collect::<Vec<_>>();
         let remarks =
             (!remarks.is_empty()).then(|| prose.blocks(element("div").class("remarks"), &remarks));
         let main = element("main").children([element("h1").text(title), result]);
@@ -150,9 +153,9 @@ fn data(inspections: &[Inspection]) -> Element {
 }
 
 /// A verdict that does not decide the result has no colour, and says so.
-fn verdicts(prose: Prose<'_>, rows: &[Row], notes: Vec<String>) -> Option<Element> {
+fn verdicts(prose: Prose<'_>, rows: &[Row], notes: &[String]) -> Option<Element> {
     let note = |grounds| Row { name: "note".to_owned(), verdict: None, grounds, required: true };
-    let notes: Vec<_> = notes.into_iter().map(note).collect();
+    let notes: Vec<_> = notes.iter().cloned().map(note).collect();
     let lines = rows.iter().chain(&notes).map(|Row { name, verdict, grounds, required }| {
         let class = match verdict.filter(|_| *required) {
             Some(Verdict::Yes) => "yes",
@@ -160,7 +163,7 @@ fn verdicts(prose: Prose<'_>, rows: &[Row], notes: Vec<String>) -> Option<Elemen
             Some(Verdict::Unknown) => "unknown",
             Some(Verdict::NotApplicable) | None => "neither",
         };
-        let word = plain(&verdict.map(verdicts::word).unwrap_or_default());
+        let word = plain(verdict.map(verdicts::word).unwrap_or_default());
         let aside = (!required).then(|| element("small").text(" (not required)"));
         element("tr").children([
             element("th").set("scope", "row").text(plain(name)),
