@@ -71,6 +71,7 @@ mod engine;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod ground;
+mod judge;
 mod limits;
 mod load;
 mod log;

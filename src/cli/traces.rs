@@ -10,9 +10,11 @@ use super::pictures;
 use super::status::Failure;
 use crate::cancel::supervise;
 use crate::data::NodeId;
+use crate::judge::replay;
 use crate::load::{JsonFile, Origin};
+use crate::model::Network;
 use crate::model::interpreter::Interpreter;
-use crate::model::trace::{Faults, StepId, Trace, wire};
+use crate::model::trace::{StepId, Trace, wire};
 use crate::program::Program;
 use crate::query::Options;
 use crate::render::diagram::Panel;
@@ -57,10 +59,10 @@ pub(crate) fn read(
     let trace = trace.with_nodes(names).ok_or_else(|| foreign(&"it has other nodes"))?;
     let options = Options { horizon: options.horizon.max(trace.horizon()), ..options.clone() };
     let most = |flag, count| if flags.given.has(flag) { count } else { usize::MAX };
-    let faults = Faults { lose: most("lose", options.lose), crash: most("crash", options.crash) };
+    let faults = Network { lose: most("lose", options.lose), crash: most("crash", options.crash) };
     let interpreter = Interpreter::new(program, options.max_int(program));
     let replayed =
-        supervise(&options.limits, move |_| interpreter.replay(&trace, faults).map(|_| trace))?;
+        supervise(&options.limits, move |_| replay(&interpreter, &trace, faults).map(|_| trace))?;
     replayed.map_err(|violation| foreign(&violation))
 }
 

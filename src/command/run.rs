@@ -11,6 +11,7 @@ use crate::cli::status::{Failure, Status};
 use crate::cli::traces::{self, Saving};
 use crate::limits::RUN_LENGTH;
 use crate::model::interpreter::{EvalError, EvalErrorKind, Interpreter};
+use crate::model::random;
 use crate::model::trace::{Semantics, Trace};
 use crate::program::Program;
 use crate::query::check::Note;
@@ -65,8 +66,10 @@ fn run(program: &Program, options: &Options, seed: u64) -> Result<Trace, Failure
     options.progress.report("running");
     let run = supervise(&options.limits, {
         let program = program.clone();
-        move |_| Interpreter::new(&program, max_int).run(seed, steps, faults)
-    })?;
+        move |cancel| {
+            random::run(&Interpreter::new(&program, max_int), seed, steps, faults, &cancel)
+        }
+    })??;
     match run.eval_error {
         None => Ok(run.trace),
         Some((_, EvalError { kind: EvalErrorKind::PastMaxInt, span: rule, .. })) => {

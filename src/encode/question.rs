@@ -1,6 +1,7 @@
 //! What an encoding is asked.
 
-use crate::model::trace::{Faults, Semantics};
+use crate::model::Network;
+use crate::model::trace::Semantics;
 use crate::program::{Program, PropertyId};
 
 /// What all questions of one analysis share.
@@ -16,14 +17,19 @@ pub(crate) struct Bounds {
 pub(crate) struct Question {
     pub(crate) semantics: Semantics,
     /// Only lassos have faults.
-    pub(crate) faults: Faults,
+    pub(crate) faults: Network,
     pub(crate) goal: Goal,
 }
 
 impl Question {
     /// With `faults` if the goal is judged on lassos, and otherwise with none.
-    pub(crate) fn new(program: &Program, semantics: Semantics, faults: Faults, goal: Goal) -> Self {
-        let faults = if goal.on_lassos(program) { faults } else { Faults::default() };
+    pub(crate) fn new(
+        program: &Program,
+        semantics: Semantics,
+        faults: Network,
+        goal: Goal,
+    ) -> Self {
+        let faults = if goal.on_lassos(program) { faults } else { Network::default() };
         Self { semantics, faults, goal }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Query, Search, SearchError, Tally};
 use crate::encode::Question;
-use crate::model::trace::Faults;
+use crate::model::Network;
 
 /// Searches with no fault, then one, and so on, for as long as a probe with all the faults that
 /// are allowed still finds a new output.
@@ -12,10 +12,10 @@ pub(super) fn fewest_first(
     tally: &Tally,
 ) -> Result<(), SearchError> {
     let allowed = query.question.faults;
-    if allowed == Faults::default() {
+    if allowed == Network::default() {
         return search.find_any(query, tally);
     }
-    let new_with = |faults: Faults, most: usize| {
+    let new_with = |faults: Network, most: usize| {
         let besides = query.besides.iter().cloned().chain(tally.outputs()).collect();
         let question = Question { faults, ..query.question };
         let part = Tally::default();
@@ -31,7 +31,7 @@ pub(super) fn fewest_first(
     for total in 0..=allowed.lose.saturating_add(allowed.crash) {
         for crash in total.saturating_sub(allowed.lose)..=total.min(allowed.crash) {
             let (found, ended) =
-                new_with(Faults { lose: total - crash, crash }, query.most - tally.len());
+                new_with(Network { lose: total - crash, crash }, query.most - tally.len());
             keep(found);
             if ended.is_err() {
                 keep(probe);

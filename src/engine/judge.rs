@@ -3,7 +3,9 @@
 use super::{Search, SearchError};
 use crate::encode::{Goal, Question};
 use crate::ground::Circuit;
-use crate::model::interpreter::{EvalErrorKind, Replayed};
+use crate::judge::Replayed;
+use crate::judge::replay;
+use crate::model::interpreter::EvalErrorKind;
 use crate::model::trace::{Output, Trace};
 
 impl Search {
@@ -26,7 +28,7 @@ impl Search {
         {
             return Some("it is not the kind of window that was asked for".into());
         }
-        let replayed = self.profiler.time("replay", || self.interpreter.replay(trace, faults));
+        let replayed = self.profiler.time("replay", || replay(&self.interpreter, trace, faults));
         let Replayed { eval_errors, free } = match replayed {
             Ok(replayed) => replayed,
             Err(violation) => return Some(violation.to_string()),

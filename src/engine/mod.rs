@@ -1,13 +1,13 @@
 //! Finds the windows that a [`Question`] asks for, by either encoding, and replays each one.
 
-mod exploration;
+mod explore;
 mod faults;
 mod judge;
 mod literal;
 mod prefixes;
 mod profiler;
 mod rung;
-mod simulation;
+mod simulate;
 mod squeeze;
 mod tally;
 #[cfg(test)]

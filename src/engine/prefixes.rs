@@ -8,7 +8,8 @@ use crate::data::Time;
 use crate::encode::tuned::{Precision, Shape, Window, pose};
 use crate::encode::{Goal, Question};
 use crate::ground::Circuit;
-use crate::model::trace::{Faults, Semantics, Trace};
+use crate::model::Network;
+use crate::model::trace::{Semantics, Trace};
 use crate::solver::Solver;
 
 impl Search {
@@ -18,7 +19,7 @@ impl Search {
         semantics: Semantics,
         mut visit: impl FnMut(Trace) -> ControlFlow<()>,
     ) -> Result<(), SearchError> {
-        let question = Question { semantics, faults: Faults::default(), goal: Goal::Prefixes };
+        let question = Question { semantics, faults: Network::default(), goal: Goal::Prefixes };
         let confirmed = |trace: Trace| self.confirm(question, &trace).map(|()| visit(trace));
         match &self.circuit {
             Some(circuit) => self.paired_prefixes(circuit, question, confirmed),

@@ -5,23 +5,24 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::exploration::{Exploration, Outcome};
+use super::explore::{Exploration, Outcome};
 use super::rung::{Encoding, Known, Offer, Rung};
 use super::{Profiler, Query, Search, Tally};
 use crate::cancel::CancelToken;
 use crate::encode::tuned::Precision;
 use crate::encode::{Bounds, Goal, Question};
-use crate::model::trace::{Faults, Output, Semantics};
+use crate::model::Network;
+use crate::model::trace::{Output, Semantics};
 use crate::program::Program;
 use crate::testing::{parse, random_heartbeat, random_program, random_protocol, seeds};
 
-fn questions(program: &Program, faults: Faults) -> Vec<Question> {
+fn questions(program: &Program, faults: Network) -> Vec<Question> {
     let both = [Goal::Outputs, Goal::Arithmetic, Goal::PastMaxInt].into_iter();
     let both = both.cartesian_product([Semantics::Causal, Semantics::Sz]);
     let properties =
         program.properties().indices().map(|id| (Goal::Property(id), Semantics::Causal));
     let question = |(goal, semantics): (Goal, _)| {
-        let faults = if goal.on_lassos(program) { faults } else { Faults::default() };
+        let faults = if goal.on_lassos(program) { faults } else { Network::default() };
         Question { semantics, faults, goal }
     };
     both.chain(properties).map(question).collect()
@@ -69,7 +70,7 @@ fn climb(
         let outline = search.outline(search.circuit.as_ref().unwrap()).unwrap();
         *gains.entry("impossible gates").or_default() +=
             usize::from(outline.has_impossible_gates());
-        let questions = questions(&program, Faults { lose, crash });
+        let questions = questions(&program, Network { lose, crash });
         for question in questions.into_iter().filter(|question| search.can_arise(question.goal)) {
             let summaries = [Semantics::Sz, question.semantics].into_iter().dedup();
             let windows =

@@ -1,10 +1,16 @@
-//! From receipts to a trace: the receipts of a window decide all its facts (thesis, Lemma 5.3).
+//! Steps on the circuit. The receipts of a window decide all its facts (thesis, Lemma 5.3).
 
 use fixedbitset::FixedBitSet;
 
 use super::{ChannelId, Circuit, Input, NodeCircuit, Values, all};
+use crate::cancel::{CancelToken, Stop};
 use crate::data::{NodeId, PerNode, PerStep, Time};
-use crate::model::trace::{Arrival, Message, NodeTrace, Semantics, Step, Trace};
+use crate::model::trace::{Arrival, Message, Semantics, Step, Trace};
+use crate::model::{StepInput, Stepper, Transition};
+use crate::program::Program;
+
+/// What a step costs beside its gates, in wires.
+const WIRES_PER_STEP: usize = 50;
 
 pub(crate) type Schedule = PerNode<NodeSchedule>;
 
@@ -19,28 +25,91 @@ impl NodeCircuit {
     pub(crate) fn empty_memory(&self) -> FixedBitSet {
         FixedBitSet::with_capacity(self.next.len())
     }
+}
 
-    /// Evaluates the step `time` into `values`, and returns the next memory.
-    pub(crate) fn step(
+impl Stepper for Circuit {
+    type Facts = Values;
+    type Memory = FixedBitSet;
+    type Message = ChannelId;
+
+    fn program(&self) -> &Program {
+        &self.program
+    }
+
+    fn initial_memory(&self, node: NodeId) -> FixedBitSet {
+        self.nodes[node].empty_memory()
+    }
+
+    fn phase(&self, node: NodeId, time: Time) -> Option<usize> {
+        let clock = self.nodes[node].clock;
+        clock.has_settled(time.index()).then(|| clock.phase(time.index()))
+    }
+
+    fn try_step(
         &self,
+        node: NodeId,
         time: Time,
         memory: &FixedBitSet,
-        receipts: &FixedBitSet,
-        values: &mut Values,
-    ) -> FixedBitSet {
-        let phase = self.clock.phase(time.index());
-        self.gates.evaluate(values, |input| match input {
-            Input::Phase(phases) => all(phases[phase]),
-            Input::Memory(cell) => all(memory[*cell]),
-            Input::Receipt(slot) => all(receipts[*slot]),
+        input: StepInput<'_, ChannelId>,
+        _: &CancelToken,
+    ) -> Result<Transition<Values, FixedBitSet, ChannelId>, Stop> {
+        Ok(self.step(node, time, memory, input))
+    }
+
+    fn record(
+        &self,
+        node: NodeId,
+        StepInput { received }: StepInput<'_, ChannelId>,
+        values: Values,
+        sent: &[Message<ChannelId>],
+    ) -> Step {
+        let fact = |channel: ChannelId| self.channels[channel].fact.clone();
+        let held = self.nodes[node].facts.iter().filter(|(fact, signal)| {
+            values.holds(*signal) && self.program.signature(fact.relation).derived
         });
-        let mut next = self.empty_memory();
-        next.extend((0..self.next.len()).filter(|cell| values.holds(self.next[*cell])));
-        next
+        let mut received: Vec<_> = received.iter().copied().map(fact).collect();
+        received.sort_unstable();
+        let sent =
+            sent.iter().map(|m| Message { to: m.to, fact: fact(m.fact), arrives: m.arrives });
+        Step { facts: held.map(|(fact, _)| fact.clone()).collect(), received, sent: sent.collect() }
     }
 }
 
 impl Circuit {
+    /// [`Stepper::try_step`], which is linear in the size of the circuit and so is never stopped.
+    pub(crate) fn step(
+        &self,
+        node: NodeId,
+        time: Time,
+        memory: &FixedBitSet,
+        StepInput { received }: StepInput<'_, ChannelId>,
+    ) -> Transition<Values, FixedBitSet, ChannelId> {
+        let (receipts, node) = (self.slots(node, received), &self.nodes[node]);
+        let (phase, mut values) = (node.clock.phase(time.index()), Values::default());
+        node.gates.evaluate(&mut values, |input| match input {
+            Input::Phase(phases) => all(phases[phase]),
+            Input::Memory(cell) => all(memory[*cell]),
+            Input::Receipt(slot) => all(receipts[*slot]),
+        });
+        let mut memory = node.empty_memory();
+        memory.extend((0..node.next.len()).filter(|cell| values.holds(node.next[*cell])));
+        let sends = node.sends.iter().filter(|(_, signal)| values.holds(*signal));
+        let sent = sends.map(|&(channel, _)| Message {
+            to: self.channels[channel].to,
+            fact: channel,
+            arrives: Arrival::InFlight,
+        });
+        let (sent, effort) = (sent.collect(), node.size() + WIRES_PER_STEP);
+        Transition { facts: values, memory, sent, eval_errors: Vec::new(), effort }
+    }
+
+    /// `channels`, as slots of the inbox of their addressee.
+    pub(crate) fn slots(&self, to: NodeId, channels: &[ChannelId]) -> FixedBitSet {
+        let mut slots = FixedBitSet::with_capacity(self.nodes[to].inbox.len());
+        slots.extend(channels.iter().map(|channel| self.channels[*channel].slot));
+        slots
+    }
+
     /// The trace of `schedule`, in which `arrival` says what becomes of each message.
     pub(crate) fn trace(
         &self,
@@ -48,49 +117,20 @@ impl Circuit {
         schedule: &Schedule,
         arrival: impl Fn(NodeId, Time, ChannelId) -> Arrival,
     ) -> Trace {
-        let mut values = Values::default();
-        let node_trace = |(id, node_schedule): (NodeId, &NodeSchedule)| {
-            let node = &self.nodes[id];
-            let mut memory = node.empty_memory();
-            let step = |(time, receipts): (Time, &FixedBitSet)| {
-                memory = node.step(time, &memory, receipts, &mut values);
-                self.record(node, receipts, &values, |channel| arrival(id, time, channel))
-            };
-            let steps = node_schedule.receipts.iter_enumerated().map(step).collect();
-            NodeTrace {
-                node: self.program.nodes()[id].name,
-                steps,
-                loop_start: node_schedule.loop_start,
+        let mut trace = Trace::empty(&self.program, semantics);
+        for (node, NodeSchedule { receipts, loop_start }) in schedule.iter_enumerated() {
+            let node_trace = &mut trace.node_traces[node];
+            node_trace.loop_start = *loop_start;
+            let mut memory = self.initial_memory(node);
+            for (time, slots) in receipts.iter_enumerated() {
+                let received: Vec<_> = slots.ones().map(|at| self.nodes[node].inbox[at]).collect();
+                let input = || StepInput { received: &received };
+                let mut next = self.step(node, time, &memory, input());
+                next.sent.iter_mut().for_each(|sent| sent.arrives = arrival(node, time, sent.fact));
+                node_trace.steps.push(self.record(node, input(), next.facts, &next.sent));
+                memory = next.memory;
             }
-        };
-        Trace { semantics, node_traces: schedule.iter_enumerated().map(node_trace).collect() }
-    }
-
-    fn record(
-        &self,
-        node: &NodeCircuit,
-        receipts: &FixedBitSet,
-        values: &Values,
-        arrival: impl Fn(ChannelId) -> Arrival,
-    ) -> Step {
-        let held =
-            node.facts.iter().filter(|(_, signal)| values.holds(*signal)).map(|(fact, _)| fact);
-        let sent = node.sends.iter().filter(|(_, signal)| values.holds(*signal));
-        let message = |&(id, _): &(ChannelId, _)| Message {
-            to: self.channels[id].to,
-            fact: self.channels[id].fact.clone(),
-            arrives: arrival(id),
-        };
-        let mut received: Vec<_> =
-            receipts.ones().map(|slot| self.channels[node.inbox[slot]].fact.clone()).collect();
-        received.sort_unstable();
-        Step {
-            facts: held
-                .filter(|fact| self.program.signature(fact.relation).derived)
-                .cloned()
-                .collect(),
-            received,
-            sent: sent.map(message).collect(),
         }
+        trace
     }
 }

@@ -10,6 +10,7 @@ pub(crate) mod no_lasso;
 mod options;
 pub(crate) mod setup;
 pub(crate) mod trial;
+mod trim;
 
 pub use self::check::{Report, Verdict, check};
 pub use self::error::Error;

@@ -4,8 +4,9 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::check::Note;
+use super::trim::trim;
 use super::{Error, Options, no_lasso, setup};
-use crate::cancel::{Stop, supervise};
+use crate::cancel::{CancelToken, Stop, supervise};
 use crate::encode::{Goal, Question};
 use crate::engine::{Query, Search, Tally};
 use crate::model::interpreter::Interpreter;
@@ -115,7 +116,7 @@ fn collect(program: &Program, options: &Options, listing: Listing) -> Result<Mod
         };
         let trims = stopped.is_none() && at < TRIMMED;
         models.traces.push(if trims {
-            interpreter.trim(lasso, options.faults(), keeps)
+            trim(&interpreter, lasso, options.faults(), &keeps, &CancelToken::default())
         } else {
             lasso
         });

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::check::Note;
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, PerNode, Time};
+use crate::model::StepInput;
 use crate::model::interpreter::Interpreter;
 use crate::program::Program;
 
@@ -40,7 +41,12 @@ pub(super) fn explain(
             std::mem::replace(&mut inboxes, nothing.clone()).into_iter_enumerated()
         {
             cancel.check()?;
-            let step = interpreter.step(node, Time::new(round), &memories[node], &received);
+            let step = interpreter.step(
+                node,
+                Time::new(round),
+                &memories[node],
+                StepInput { received: &received },
+            );
             effort += 1 + step.facts.len();
             for fact in step.memory.iter().chain(&received) {
                 if facts.insert((node, fact.clone())) {

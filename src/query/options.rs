@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use crate::cancel::Limits;
-use crate::model::trace::Faults;
+use crate::model::Network;
 use crate::program::{Program, Requirement};
 
 const NO_HORIZON: usize = usize::MAX;
@@ -80,8 +80,8 @@ impl Options {
         Self { horizon, ..self.clone() }
     }
 
-    pub(crate) fn faults(&self) -> Faults {
-        Faults { lose: self.lose, crash: self.crash }
+    pub(crate) fn faults(&self) -> Network {
+        Network { lose: self.lose, crash: self.crash }
     }
 
     /// How far this program's values are followed.

@@ -7,9 +7,11 @@ use super::{Encoding, Error, Options};
 use crate::cancel::CancelToken;
 use crate::encode::{Bounds, Goal, Question};
 use crate::engine::{Profiler, Query, Reliance, Search, Tally};
+use crate::judge::replay;
 use crate::limits::HORIZON;
+use crate::model::Network;
 use crate::model::interpreter::{EvalError, EvalErrorKind};
-use crate::model::trace::{Faults, Semantics};
+use crate::model::trace::Semantics;
 use crate::program::Program;
 
 impl Options {
@@ -77,13 +79,11 @@ fn find_eval_error(
     semantics: Semantics,
     goal: Goal,
 ) -> Result<(Option<EvalError>, Reliance), Error> {
-    let (tally, faults) = (Tally::default(), Faults::default());
+    let (tally, faults) = (Tally::default(), Network::default());
     search.find(&Query::new(Question { semantics, faults, goal }, 1), &tally)?;
     let mut found = tally.take();
     let Some((_, window)) = found.witnesses.pop() else { return Ok((None, found.reliance)) };
-    let eval_errors = search
-        .interpreter()
-        .replay(&window, faults)
+    let eval_errors = replay(search.interpreter(), &window, faults)
         .into_iter()
         .flat_map(|replayed| replayed.eval_errors);
     let mut wanted = eval_errors.filter(|(_, eval_error)| {

@@ -10,7 +10,8 @@ use crate::cancel::{CancelToken, Limits, supervise};
 use crate::data::Relation;
 use crate::encode::{Goal, Question};
 use crate::engine::{Found, Profiler, Query, Search};
-use crate::model::trace::{Faults, Semantics, Trace};
+use crate::model::Network;
+use crate::model::trace::{Semantics, Trace};
 use crate::program::{Claim, Program, Property, PropertyId};
 
 /// More effort gives advice on larger programs, and delays their reports. `CHECKS` bounds the
@@ -30,7 +31,7 @@ pub(crate) struct Trial {
     program: Program,
     failure: Failure,
     options: Options,
-    faults: Faults,
+    faults: Network,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -57,7 +58,7 @@ impl Trial {
     }
 
     fn new(program: &Program, failure: Failure, runs: &[&Trace]) -> Self {
-        let (mut options, mut faults) = (Options::default().bounded(), Faults::default());
+        let (mut options, mut faults) = (Options::default().bounded(), Network::default());
         for run in runs {
             options.horizon = options.horizon.max(run.horizon() + SLACK);
             faults.lose = faults.lose.max(run.faults().lose);

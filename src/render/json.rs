@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{notes, wire};
 use crate::cancel::Stop;
-use crate::model::trace::Faults;
+use crate::model::Network;
 use crate::program::Program;
 use crate::query::Verdict;
 use crate::query::check::Note;
@@ -64,8 +64,8 @@ impl From<Stop> for wire::Stop {
     }
 }
 
-impl From<Faults> for wire::Faults {
-    fn from(Faults { lose, crash }: Faults) -> Self {
+impl From<Network> for wire::Faults {
+    fn from(Network { lose, crash }: Network) -> Self {
         Self { lose, crash }
     }
 }

@@ -5,7 +5,8 @@ use itertools::Itertools;
 use super::layout::{self, Document};
 use super::page::Page;
 use super::{notes, outputs, style};
-use crate::model::trace::{Faults, Trace};
+use crate::model::Network;
+use crate::model::trace::Trace;
 use crate::program::{Program, Requirement};
 use crate::query::check::Note;
 use crate::query::{Report, Verdict};
@@ -65,7 +66,7 @@ pub(crate) fn consistency(report: &Report) -> String {
 /// Such as "   (run 2 has 1 loss)", or nothing.
 fn faults(runs: [&Trace; 2]) -> String {
     let told = (1..).zip(runs).filter_map(|(number, run)| {
-        let Faults { lose, crash } = run.faults();
+        let Network { lose, crash } = run.faults();
         let kinds = [(lose, "loss"), (crash, "crash")].into_iter().filter(|&(count, _)| count > 0);
         let kinds = kinds.map(|(n, kind)| format!("{n} {kind}{}", if n > 1 { "es" } else { "" }));
         (lose + crash > 0).then(|| format!("run {number} has {}", listed(kinds, "and")))

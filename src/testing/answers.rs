@@ -2,25 +2,26 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::trace::{Faults, Output, Semantics};
+use crate::model::Network;
+use crate::model::trace::{Output, Semantics};
 use crate::query::{Encoding, Options, Report, Verdict};
 
 /// All that the answers depend on, besides the program.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Scope {
     pub(crate) horizon: usize,
-    pub(crate) faults: Faults,
+    pub(crate) faults: Network,
     pub(crate) per_node: bool,
 }
 
 impl Scope {
     pub(crate) fn new(horizon: usize) -> Self {
-        Self { horizon, faults: Faults::default(), per_node: false }
+        Self { horizon, faults: Network::default(), per_node: false }
     }
 
     /// The options that list every output.
     pub(crate) fn options(self, encoding: Encoding) -> Options {
-        let Self { horizon, faults: Faults { lose, crash }, per_node } = self;
+        let Self { horizon, faults: Network { lose, crash }, per_node } = self;
         Options { horizon, lose, crash, per_node, encoding, max_outputs: 0, ..Options::default() }
     }
 }

@@ -10,7 +10,9 @@ use crate::asp::Statement;
 use crate::cancel::CancelToken;
 use crate::encode::literal::{LASSO_CONDITIONS, Names, decode, rewrite};
 use crate::encode::{Goal, Question};
-use crate::model::interpreter::{Interpreter, ViolationKind};
+use crate::judge::ViolationKind;
+use crate::judge::replay;
+use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Output, Semantics, Trace};
 use crate::query::Encoding;
 use crate::solver;
@@ -44,7 +46,7 @@ fn caught_without(removed: &str) -> ViolationKind {
         let mut mutant = outputs_without(&trial, removed).into_iter();
         let (_, witness) = mutant.find(|(output, _)| !real.contains(output))?;
         let max_int = trial.program.default_max_int(trial.scope.horizon);
-        Some(Interpreter::new(&trial.program, max_int).replay(&witness, trial.scope.faults))
+        Some(replay(&Interpreter::new(&trial.program, max_int), &witness, trial.scope.faults))
     });
     caught.expect("no program tells the mutant from brute force").unwrap_err().kind
 }

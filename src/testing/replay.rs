@@ -2,12 +2,16 @@
 
 use super::{cases, parse};
 use crate::data::{Fact, NodeId, Relation, Time};
-use crate::model::interpreter::{Interpreter, ViolationKind as Kind};
+use crate::judge::ViolationKind as Kind;
+use crate::judge::replay;
+use crate::model::Network;
+use crate::model::StepInput;
+use crate::model::interpreter::Interpreter;
 use crate::model::trace::Arrival::{self, InFlight, Lost};
-use crate::model::trace::{Faults, NodeTrace, Semantics, Step, StepId, Trace};
+use crate::model::trace::{NodeTrace, Semantics, Step, StepId, Trace};
 use crate::program::Program;
 
-const NO_FAULTS: Faults = Faults { lose: 0, crash: 0 };
+const NO_FAULTS: Network = Network { lose: 0, crash: 0 };
 
 /// `a` sends m to `b` once, and `b` keeps it.
 const ONCE: &str = "m() | y <- Start(), To(y). #persist m. #node a { To(b). } #node b.";
@@ -35,7 +39,12 @@ impl Witness {
                 let mut memory = Vec::new();
                 let steps = node_trace.0.iter().enumerate().map(|(time, &(received, arrives))| {
                     let received: Vec<_> = received.iter().map(|name| fact(name)).collect();
-                    let mut step = interpreter.step(id, Time::new(time), &memory, &received);
+                    let mut step = interpreter.step(
+                        id,
+                        Time::new(time),
+                        &memory,
+                        StepInput { received: &received },
+                    );
                     step.sent.iter_mut().for_each(|message| message.arrives = arrives);
                     memory = step.memory;
                     Step { facts: step.facts, received, sent: step.sent }
@@ -65,8 +74,8 @@ impl Witness {
         self
     }
 
-    fn fault(&self, faults: Faults) -> Option<Kind> {
-        self.interpreter.replay(&self.trace, faults).err().map(|violation| violation.kind)
+    fn fault(&self, faults: Network) -> Option<Kind> {
+        replay(&self.interpreter, &self.trace, faults).err().map(|violation| violation.kind)
     }
 }
 
@@ -171,11 +180,11 @@ fn faults_must_be_allowed() {
     let (program, causal) = (parse(ONCE), Semantics::Causal);
     let sender: &[Plan<'_>] = &[(&[], Lost), IDLE];
     let lossy = Witness::new(&program, causal, &[(sender, Some(1)), (&[IDLE, IDLE], Some(1))]);
-    assert_eq!(lossy.fault(Faults { lose: 1, crash: 0 }), None);
+    assert_eq!(lossy.fault(Network { lose: 1, crash: 0 }), None);
     assert_eq!(lossy.fault(NO_FAULTS), Some(Kind::TooManyLost(0)));
     let crash = Witness::new(&program, causal, &[(&[IDLE, IDLE], Some(1)), (&[], None)]);
-    assert_eq!(crash.fault(Faults { lose: 0, crash: 1 }), None);
+    assert_eq!(crash.fault(Network { lose: 0, crash: 1 }), None);
     assert_eq!(crash.fault(NO_FAULTS), Some(Kind::TooManyCrashed(0)));
     let to_itself = Witness::of_one_node("once", causal, sender, 1);
-    assert_eq!(to_itself.fault(Faults { lose: 1, crash: 0 }), Some(Kind::CannotBeLost(fact("m"))));
+    assert_eq!(to_itself.fault(Network { lose: 1, crash: 0 }), Some(Kind::CannotBeLost(fact("m"))));
 }

@@ -7,7 +7,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::{Answers, Scope, parse, random_program, seeds};
-use crate::model::trace::Faults;
+use crate::model::Network;
 use crate::program::Program;
 use crate::query::{Encoding, Error, check};
 
@@ -28,7 +28,7 @@ pub(crate) fn trials(usual: u64, horizon: usize) -> impl Iterator<Item = Trial> 
         let faulty = program.nodes().len() > 1 && random.random_bool(0.5);
         let kinds = [(1, 0), (0, 1), (1, 1), (2, 0), (0, 2)];
         let &(lose, crash) = kinds.choose(&mut random).filter(|_| faulty).unwrap_or(&(0, 0));
-        let (faults, per_node) = (Faults { lose, crash }, random.random_bool(0.25));
+        let (faults, per_node) = (Network { lose, crash }, random.random_bool(0.25));
         Trial { seed, text, program, scope: Scope { horizon, faults, per_node } }
     })
 }
@@ -46,7 +46,7 @@ impl Trial {
 
 impl fmt::Display for Trial {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Scope { horizon, faults: Faults { lose, crash }, per_node } = self.scope;
+        let Scope { horizon, faults: Network { lose, crash }, per_node } = self.scope;
         let per_node = if per_node { " --per-node" } else { "" };
         writeln!(out, "// DEDALUS_SEEDS={}..{}", self.seed, self.seed + 1)?;
         writeln!(out, "// --horizon {horizon} --lose {lose} --crash {crash}{per_node}")?;

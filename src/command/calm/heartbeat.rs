@@ -8,6 +8,7 @@ use super::Scope;
 use super::distribution::Distribution;
 use super::scope::Case;
 use crate::data::{Fact, NodeId, Time};
+use crate::model::StepInput;
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::Output;
 
@@ -57,7 +58,7 @@ impl<'a> Heartbeats<'a> {
         let mut memory = Vec::new();
         for time in (0..self.horizon).map(Time::new) {
             // A fact that is there at every step is as good as given.
-            let step = self.interpreter.step(node, time, &memory, &own);
+            let step = self.interpreter.step(node, time, &memory, StepInput { received: &own });
             reached
                 .extend(self.goal.iter().positions(|fact| step.facts.binary_search(fact).is_ok()));
             if reached.is_full() || (time >= settled && step.memory == memory) {

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::data::{Fact, NodeId, Relation, Time};
+use crate::model::StepInput;
 use crate::model::interpreter::{EvalErrorKind, Interpreter};
 use crate::model::trace::Output;
 use crate::program::{Node, Program, RuleKind};
@@ -47,7 +48,7 @@ impl Spec {
     }
 
     pub(super) fn answer(&self, instance: &[Fact]) -> Result<Output, Error> {
-        let step = self.interpreter.step(NodeId::new(0), Time::new(0), instance, &[]);
+        let step = self.interpreter.step(NodeId::new(0), Time::new(0), instance, StepInput::none());
         if let Some(eval_error) = step.eval_errors.first() {
             let instance = instance.iter().format(", ");
             let cause = format!("on the instance {{{instance}}}, the specification");

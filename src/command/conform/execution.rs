@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, PerNode, Time};
+use crate::model::StepInput;
 use crate::model::interpreter::{EvalError, Interpreter};
 use crate::model::trace::{Arrival, NodeTrace, Semantics, Step, StepId, Trace};
 use crate::program::Program;
@@ -127,7 +128,8 @@ impl Execution {
     ) -> Result<StepId, EvalError> {
         let Move { node, received } = next;
         let at = StepId { node, time: self.clock(node) };
-        let transition = interpreter.step(node, at.time, &self.memory[node], &received);
+        let transition =
+            interpreter.step(node, at.time, &self.memory[node], StepInput { received: &received });
         if let Some(eval_error) = transition.eval_errors.into_iter().next() {
             return Err(eval_error);
         }

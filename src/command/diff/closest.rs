@@ -14,6 +14,7 @@ use crate::data::Time;
 use crate::encode::Goal;
 use crate::encode::tuned::{Extent, Precision, Shape, Window, pose};
 use crate::ground::Circuit;
+use crate::judge::replay;
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Semantics, Trace};
 use crate::program::{Program, Requirement};
@@ -120,7 +121,7 @@ impl Search {
 
     fn offer(&self, interpreter: &Interpreter, pair: [Trace; 2], lower: bool) -> Result<(), Error> {
         for trace in &pair {
-            let replayed = interpreter.replay(trace, self.options.faults());
+            let replayed = replay(interpreter, trace, self.options.faults());
             replayed
                 .map_err(|why| Error::Internal(format!("a witness fails its replay: {why}")))?;
         }

@@ -7,6 +7,7 @@ use itertools::{Itertools, iproduct};
 use super::fault::{self, Fault};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, PerNode, Relation, Time, Tuple};
+use crate::model::StepInput;
 use crate::model::interpreter::{EvalError, Interpreter};
 use crate::model::trace::{Arrival, Message, NodeTrace, Semantics, Step, StepId, Trace};
 use crate::program::{Frozen, Lockstep, Program};
@@ -56,7 +57,8 @@ impl Run {
         node_trace.steps.push(Step::default());
         for time in 1..=eot {
             cancel.check()?;
-            let step = interpreter.step(Lockstep::WORLD, Time::new(time), &memory, &[]);
+            let step =
+                interpreter.step(Lockstep::WORLD, Time::new(time), &memory, StepInput::none());
             node_trace.steps.push(Step { facts: step.facts, ..Step::default() });
             (memory, eval_error) =
                 (step.memory, eval_error.or(step.eval_errors.into_iter().next()));

@@ -7,7 +7,8 @@ use super::network::truncate;
 use super::reconstruction::{Halt, Reconstruction};
 use crate::cancel::Stop;
 use crate::data::{Fact, NodeId};
-use crate::model::interpreter::{EvalError, Transition};
+use crate::model::StepInput;
+use crate::model::interpreter::EvalError;
 use crate::model::trace::{Semantics, Step, StepId};
 use crate::query::difference::{self, Difference};
 
@@ -174,11 +175,18 @@ impl Reconstruction<'_> {
                     .map(|all| [memory.unwrap_or_default(), all.clone()].concat()),
             };
             let received = entry.received.clone().unwrap_or_default();
-            let next =
-                held.map(|held| self.problem.interpreter.step(node, at.time, &held, &received));
+            let next = held.map(|held| {
+                self.problem.interpreter.step(
+                    node,
+                    at.time,
+                    &held,
+                    StepInput { received: &received },
+                )
+            });
             let next = next.filter(|next| next.eval_errors.is_empty());
             let is_known = next.is_some();
-            let Transition { facts, sent, memory: kept, .. } = next.unwrap_or_default();
+            let (facts, sent, kept) =
+                next.map(|next| (next.facts, next.sent, next.memory)).unwrap_or_default();
             self.trace.node_traces[node].steps.push(Step { facts, received, sent });
             if !is_known {
                 continue;

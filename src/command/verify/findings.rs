@@ -2,8 +2,8 @@
 
 use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, Time};
+use crate::judge::Violation;
 use crate::log::Log;
-use crate::model::interpreter::Violation;
 use crate::model::trace::{Output, Semantics, StepId, Trace};
 use crate::program::Program;
 use crate::query::Verdict;

@@ -3,9 +3,11 @@
 use super::findings::{Doubt, Finding};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::NodeId;
+use crate::judge::{Replayed, Violation, try_replay};
 use crate::log::Log;
-use crate::model::interpreter::{EvalError, EvalErrorKind, Interpreter, Replayed, Violation};
-use crate::model::trace::{Faults, Semantics, Trace};
+use crate::model::Network;
+use crate::model::interpreter::{EvalError, EvalErrorKind, Interpreter};
+use crate::model::trace::{Semantics, Trace};
 use crate::query::check::Note;
 use crate::query::{Error, Options};
 
@@ -31,8 +33,12 @@ impl Problem<'_> {
 
     /// Any faults are allowed, since a prefix cannot tell them from delays.
     pub(super) fn replay(self, trace: &Trace) -> Result<Result<Replayed, Violation>, Stop> {
-        self.cancel.check()?;
-        Ok(self.interpreter.replay(trace, Faults { lose: usize::MAX, crash: usize::MAX }))
+        try_replay(
+            self.interpreter,
+            trace,
+            Network { lose: usize::MAX, crash: usize::MAX },
+            self.cancel,
+        )
     }
 
     /// What it means that a step of a run under `semantics` has this error.

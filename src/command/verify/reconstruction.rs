@@ -6,7 +6,9 @@ use super::network::Network;
 use super::problem::Problem;
 use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, PerNode, Time};
-use crate::model::interpreter::{EvalError, Transition};
+use crate::model::StepInput;
+use crate::model::Transition;
+use crate::model::interpreter::EvalError;
 use crate::model::trace::{NodeTrace, Step, StepId, Trace};
 use crate::program::RuleKind;
 use crate::query::difference::Difference;
@@ -90,8 +92,10 @@ impl<'a> Reconstruction<'a> {
 
     fn take(&mut self, node: NodeId, received: Vec<Fact>) {
         let at = self.end(node);
-        let Transition { facts, memory, sent, eval_errors } =
-            self.problem.interpreter.step(node, at.time, &self.memory[node], &received);
+        let Transition { facts, memory, sent, eval_errors, effort: _ } = self
+            .problem
+            .interpreter
+            .step(node, at.time, &self.memory[node], StepInput { received: &received });
         self.memory[node] = memory;
         self.trace.node_traces[node].steps.push(Step { facts, received, sent });
         if self.halts[node].is_none() {
@@ -132,7 +136,7 @@ impl<'a> Reconstruction<'a> {
     pub(super) fn memory_before(&self, at: StepId) -> Vec<Fact> {
         let Some(time) = at.time.index().checked_sub(1).map(Time::new) else { return Vec::new() };
         let before = &self.trace[StepId { time, ..at }];
-        self.problem.interpreter.step(at.node, time, &before.facts, &before.received).memory
+        self.problem.interpreter.step(at.node, time, &before.facts, before.input()).memory
     }
 
     /// How the log departs from a step that is worked out.

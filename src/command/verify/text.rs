@@ -9,7 +9,8 @@ use super::findings::{Doubt, Fault, Finding, Flaw, Judgement, Rejection, Subject
 use crate::data::{Fact, Time};
 use crate::limits::OPEN_STEPS;
 use crate::log::Log;
-use crate::model::trace::{Faults, Output, Semantics, StepId, Trace};
+use crate::model::Network;
+use crate::model::trace::{Output, Semantics, StepId, Trace};
 use crate::program::{Program, RuleKind};
 use crate::query::difference::{Cause, Difference};
 use crate::render::diagram::Panel;
@@ -145,7 +146,7 @@ fn assumptions(log: &Log, witness: &Trace) -> Rows {
         let advice = "If the log lacks no last step, add `--complete`.";
         rows.push(("assumed", format!("That run has {further}. {advice}")));
     }
-    let Faults { lose, crash } = witness.faults();
+    let Network { lose, crash } = witness.faults();
     if witness.is_lasso() && lose + crash > 0 {
         let faults = [(lose, "lost message"), (crash, "crashed node")].into_iter();
         let faults =

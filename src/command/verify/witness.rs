@@ -6,7 +6,10 @@ use super::problem::Problem;
 use super::reconstruction::{Halt, Reconstruction};
 use crate::cancel::Stop;
 use crate::data::{PerNode, Time};
-use crate::model::interpreter::{EvalError, Interpreter, Transition, Violation, ViolationKind};
+use crate::judge::{Violation, ViolationKind};
+use crate::model::StepInput;
+use crate::model::Transition;
+use crate::model::interpreter::{EvalError, Interpreter};
 use crate::model::trace::{Arrival, Step, StepId, Trace};
 use crate::query::Error;
 
@@ -165,7 +168,8 @@ pub(super) fn legal_prefix(
 fn start_all(trace: &mut Trace, interpreter: &Interpreter) {
     for (node, node_trace) in trace.node_traces.iter_mut_enumerated() {
         if node_trace.steps.is_empty() {
-            let Transition { facts, sent, .. } = interpreter.step(node, Time::new(0), &[], &[]);
+            let Transition { facts, sent, .. } =
+                interpreter.step(node, Time::new(0), &[], StepInput::none());
             node_trace.steps.push(Step { facts, received: Vec::new(), sent });
         }
     }

@@ -21,7 +21,8 @@ use super::{Bounds, Goal, Question};
 use crate::asp::{Term, Text};
 use crate::cancel::{CancelToken, Stop};
 use crate::ground::{Channels, free_channels};
-use crate::model::trace::{Faults, Semantics};
+use crate::model::Network;
+use crate::model::trace::Semantics;
 use crate::program::{Feature, Mode, OFTEN, Program, Property};
 
 macro_rules! encoding {
@@ -118,13 +119,13 @@ fn add_value_rules(writer: &mut Writer<'_>, property: Option<&Property>, bounds:
     }
 }
 
-fn add_lasso(writer: &mut Writer<'_>, causal: bool, faults: Faults) {
+fn add_lasso(writer: &mut Writer<'_>, causal: bool, faults: Network) {
     writer.encoding(encoding!("lasso"));
     LASSO_CONDITIONS.into_iter().for_each(|condition| writer.encoding(condition));
     if !causal {
         writer.encoding(encoding!("ample"));
     }
-    if faults != Faults::default() {
+    if faults != Network::default() {
         writer.encoding(encoding!("faults"));
         writer.constant("lose", faults.lose);
         writer.constant("crash", faults.crash);

@@ -2,14 +2,15 @@
 
 use crate::encode::{Goal, Question};
 use crate::ground::Circuit;
-use crate::model::trace::{Faults, Semantics};
+use crate::model::Network;
+use crate::model::trace::Semantics;
 use crate::program::{Mode, Program};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Shape {
     pub(crate) semantics: Semantics,
     /// Only lassos have faults.
-    pub(crate) faults: Faults,
+    pub(crate) faults: Network,
     /// At most that of the circuit.
     pub(crate) horizon: usize,
     pub(crate) extent: Extent,

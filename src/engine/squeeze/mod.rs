@@ -8,9 +8,9 @@ mod turn;
 use itertools::Itertools;
 
 use self::turn::{EXPLORED_AT_ONCE, Turn};
-use super::exploration::{Exploration, Outcome};
+use super::explore::{Exploration, Outcome};
 use super::rung::{Encoding, Known, Offer, Rung};
-use super::simulation::Simulation;
+use super::simulate::Simulation;
 use super::{Query, Reliance, Search, SearchError, Tally};
 use crate::encode::Goal;
 use crate::encode::tuned::Precision;

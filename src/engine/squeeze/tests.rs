@@ -4,7 +4,7 @@ use super::*;
 use crate::cancel::CancelToken;
 use crate::encode::{Bounds, Question};
 use crate::engine::Profiler;
-use crate::model::trace::Faults;
+use crate::model::Network;
 use crate::testing::parse;
 
 #[test]
@@ -13,7 +13,7 @@ fn a_causal_bound_never_narrows_the_one_for_sz_outputs() {
     let bounds = Bounds { horizon: 5, max_int: 4, per_node: false };
     let profiler = Arc::new(Profiler::new(|_| {}));
     let search = Search::tuned(&program, bounds, CancelToken::default(), profiler).unwrap();
-    let (semantics, faults) = (Semantics::Causal, Faults::default());
+    let (semantics, faults) = (Semantics::Causal, Network::default());
     let query = Query::new(Question { semantics, faults, goal: Goal::Outputs }, usize::MAX);
     let sz_bound = |explores_first: bool| {
         let (circuit, tally) = (search.circuit.as_ref().unwrap(), Tally::default());

@@ -7,6 +7,7 @@ use itertools::{Itertools, iproduct};
 
 use super::{EvalError, Instance, Interpreter, Literal, Satisfaction};
 use crate::data::{Fact, NodeId, Relation, Time, Tuple, Value};
+use crate::model::StepInput;
 use crate::model::trace::{NodeTrace, Step, Trace};
 use crate::program::{Assertion, Program};
 
@@ -24,7 +25,7 @@ impl Interpreter {
         let given = ending(lasso, assertion);
         let max_int = self.max_int.max(assertion.judge.default_max_int(0));
         let judge = Self::new(&assertion.judge, max_int);
-        let step = judge.step(NodeId::new(0), Time::new(0), &given, &[]);
+        let step = judge.step(NodeId::new(0), Time::new(0), &given, StepInput::none());
         let tuples = |relation| -> BTreeSet<_> {
             let facts = step.facts.iter().chain(&given).filter(|fact| fact.relation == relation);
             facts.map(|fact| &fact.args).collect()
@@ -40,7 +41,12 @@ impl Interpreter {
     /// That evaluation as a program with its input and a trace of one step, to be explained.
     pub(crate) fn judging_step(&self, lasso: &Trace, assertion: &Assertion) -> (Program, Trace) {
         let judge = assertion.judge_given(ending(lasso, assertion));
-        let step = Self::new(&judge, self.max_int).step(NodeId::new(0), Time::new(0), &[], &[]);
+        let step = Self::new(&judge, self.max_int).step(
+            NodeId::new(0),
+            Time::new(0),
+            &[],
+            StepInput::none(),
+        );
         let mut node_trace = NodeTrace::new(judge.nodes()[0].name);
         node_trace.steps.push(Step { facts: step.facts, ..Step::default() });
         (judge, Trace { semantics: lasso.semantics, node_traces: vec![node_trace].into() })

@@ -27,7 +27,7 @@ pub(crate) enum Attempt {
     Unfit,
 }
 
-impl Situation<'_> {
+impl<'a> Situation<'a> {
     /// Up to `most` ways in which `rule`, read at this step, gives a fact that matches `head`. An
     /// asynchronous rule must send it to `addressee`.
     pub(crate) fn attempt(
@@ -60,6 +60,18 @@ impl Situation<'_> {
             Err(blocked) => Attempt::Blocked(blocked),
         }
     }
+
+    /// All facts that match a positive atom, in any valuation of the body that fits `head`.
+    pub(crate) fn facts_read(self, rule: &'a Rule, head: &Pattern, to: Value) -> Vec<&'a Fact> {
+        let Some(valuation) = bind_head(rule, head, to) else { return Vec::new() };
+        let mut read = Vec::new();
+        for one in Matcher::run(self, rule, valuation, usize::MAX, &mut 0).unwrap_or_default() {
+            for atom in &rule.body.positive {
+                read.extend(self.matching(&one.pattern(atom)));
+            }
+        }
+        read
+    }
 }
 
 /// False if `node` lacks input that `rule` needs to give a fact that matches `head`, in any run.
@@ -82,7 +94,7 @@ pub(crate) fn input_allows(
     })
 }
 
-pub(super) fn bind_head(rule: &Rule, head: &Pattern, addressee: Value) -> Option<Valuation> {
+fn bind_head(rule: &Rule, head: &Pattern, addressee: Value) -> Option<Valuation> {
     (rule.head.relation == head.relation).then_some(())?;
     let args = rule.head.args.iter().zip(&head.args).filter_map(|(arg, value)| match arg {
         HeadTerm::Term(term) => Some((*term, (*value)?)),

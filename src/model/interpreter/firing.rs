@@ -1,7 +1,7 @@
 //! What each rule derives at a step whose facts are known.
 
 use super::Interpreter;
-use super::join::Scope;
+use super::join::{Meter, Scope};
 use super::rule::Planned;
 use super::table::Tuples;
 use crate::data::{Fact, NodeId, Time, Value};
@@ -53,7 +53,8 @@ impl Interpreter {
     /// Each of [`Self::rules_in_order`] at the step that has these `facts`.
     pub(crate) fn firings(&self, node: NodeId, time: Time, facts: &[Fact]) -> Vec<Firing<'_>> {
         let (held, nothing) = (self.load(node, time, facts), self.layout.database());
-        let scope = Scope::new(&self.given[node], &held);
+        let meter = Meter::default();
+        let scope = Scope::new(&self.given[node], &held, &meter);
         let firing = |planned| Firing {
             rows: all_rows(planned, scope),
             unhindered: match planned.rule.body.negative.is_empty() {

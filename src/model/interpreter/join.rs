@@ -1,5 +1,6 @@
 //! Runs a plan: finds the valuations of a body.
 
+use std::cell::Cell;
 use std::iter::Chain;
 use std::ops::ControlFlow;
 
@@ -9,7 +10,39 @@ use super::eval_error::Failure;
 use super::plan::{Column, Level, Plan, Probe, Test};
 use super::table::{Database, Given, Rows, Slot};
 use super::valuation::{Valuation, compare, evaluate};
+use crate::cancel::{CancelToken, Stop};
 use crate::data::Tuple;
+
+/// How many rows are tried between two looks at the token: more is cheaper, and stops later.
+const ROWS_PER_CHECK: usize = 4096;
+
+/// Counts the rows that joins try. Once it is stopped every join ends early, so whoever gives it a
+/// token must ask [`Self::rows`] before trusting a result.
+#[derive(Default)]
+pub(super) struct Meter<'a> {
+    cancel: Option<&'a CancelToken>,
+    rows: Cell<usize>,
+    stop: Cell<Option<Stop>>,
+}
+
+impl<'a> Meter<'a> {
+    pub(super) fn new(cancel: &'a CancelToken) -> Self {
+        Self { cancel: Some(cancel), ..Self::default() }
+    }
+
+    pub(super) fn rows(&self) -> Result<usize, Stop> {
+        self.stop.get().map_or(Ok(self.rows.get()), Err)
+    }
+
+    /// Counts one row. `None` if the join must end.
+    fn count(&self) -> Option<()> {
+        self.rows.set(self.rows.get() + 1);
+        if self.rows.get().is_multiple_of(ROWS_PER_CHECK) {
+            self.stop.set(self.cancel.and_then(|cancel| cancel.check().err()));
+        }
+        self.stop.get().is_none().then_some(())
+    }
+}
 
 /// The facts that a body reads. No fact is both given and in one of the databases.
 #[derive(Clone, Copy)]
@@ -19,13 +52,14 @@ pub(super) struct Scope<'a> {
     pub(super) positive: &'a Database,
     /// What negated atoms read besides.
     pub(super) negative: &'a Database,
+    pub(super) meter: &'a Meter<'a>,
 }
 
 type Candidates<'a> = Chain<Rows<'a>, Rows<'a>>;
 
 impl<'a> Scope<'a> {
-    pub(super) fn new(given: &'a Given, held: &'a Database) -> Self {
-        Self { given, positive: held, negative: held }
+    pub(super) fn new(given: &'a Given, held: &'a Database, meter: &'a Meter<'a>) -> Self {
+        Self { given, positive: held, negative: held, meter }
     }
 
     fn is_empty(self, slot: Slot) -> bool {
@@ -151,6 +185,7 @@ impl Plan {
                 loops.pop();
                 continue;
             };
+            scope.meter.count()?;
             if level.matches(row, valuation) {
                 if level.once {
                     *rows = None;

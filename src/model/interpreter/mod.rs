@@ -1,30 +1,24 @@
-//! The independent interpreter: local steps, random runs, and the replay of traces.
+//! The independent interpreter: steps, properties, and why a rule fires or does not.
 //!
 //! It shares no evaluation code with the rewrites, and so it is their check.
 
 mod assertion;
 mod attempt;
-mod delivery;
 mod eval_error;
 mod firing;
-mod freeness;
 mod join;
 mod matching;
 #[cfg(test)]
 mod optimistic;
 mod plan;
 mod property;
-mod replay;
+mod reduct;
 mod rule;
-mod run;
 mod situation;
 mod step;
-mod support;
 mod table;
-mod trim;
 mod valuation;
 mod view;
-mod violation;
 
 use std::sync::Arc;
 
@@ -37,10 +31,7 @@ pub(crate) use self::eval_error::{EvalError, EvalErrorKind};
 pub(crate) use self::firing::Firing;
 pub(crate) use self::matching::{Blocked, Blocker};
 pub(crate) use self::property::{Instance, Literal, Satisfaction};
-pub(crate) use self::replay::Replayed;
 pub(crate) use self::situation::Situation;
-pub(crate) use self::step::Transition;
-pub(crate) use self::violation::{Violation, ViolationKind};
 
 use self::rule::Planned;
 use self::table::{Given, Layout, Slot};

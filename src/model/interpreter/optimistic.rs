@@ -6,9 +6,11 @@ use itertools::Itertools;
 
 use super::Interpreter;
 use super::eval_error::Failure;
+use super::join::Scope;
 use super::rule::{Groups, Planned, fold};
 use super::step::Reading;
-use super::table::{Database, Given};
+use super::table::Database;
+use crate::cancel::CancelToken;
 use crate::data::{Fact, NodeId, Time, Tuple};
 
 /// A negated atom holds unless its fact is given, and an aggregate may see any part of its group.
@@ -19,7 +21,12 @@ impl Reading for Optimistic {
         Some(&self.0)
     }
 
-    fn aggregate(&self, rule: &Planned, _: &Given, groups: Groups) -> Vec<Result<Tuple, Failure>> {
+    fn aggregate(
+        &self,
+        rule: &Planned,
+        _: Scope<'_>,
+        groups: Groups,
+    ) -> Vec<Result<Tuple, Failure>> {
         let rows = groups.iter().flat_map(|(plain, group)| {
             let results = rule.functions().zip(group).map(|(function, tuples)| {
                 let parts = tuples.iter().cloned().powerset().skip(1);
@@ -51,7 +58,8 @@ impl Interpreter {
                 let mut memory = Vec::new();
                 for time in (0..horizon).map(Time::new) {
                     let held = self.load(node, time, inbox.iter().chain(&memory));
-                    let step = self.step_under(&reading, node, held);
+                    let step =
+                        self.step_under(&reading, node, held, &CancelToken::default()).ok()?;
                     channels.extend(step.sent.into_iter().map(|sent| (sent.to, sent.fact)));
                     memory = step.memory;
                 }

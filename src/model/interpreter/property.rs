@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use itertools::Itertools;
 
-use super::join::Scope;
+use super::join::{Meter, Scope};
 use super::plan::{Plan, Probe};
 use super::table::Layout;
 use super::valuation::{Valuation, value_of};
@@ -151,23 +151,27 @@ impl<'a> Search<'a> {
         let mut clocks = Clocks::new(self.trace);
         let mut result = std::mem::take(&mut self.result);
         let mut flow = ControlFlow::Continue(());
-        self.plan.run(Scope::new(view.given, &view.held), None, |valuation, failure| {
-            let is_news = if failure.is_some() {
-                result.eval_error.is_none()
-            } else {
-                result.found.is_none()
-            };
-            if is_news && let Some(chosen) = self.choose(view, valuation, only, &mut clocks) {
-                match failure {
-                    Some(failure) => result.eval_error = Some(failure.at(self.property.span)),
-                    None => result.found = self.instance(view, valuation, &chosen),
+        self.plan.run(
+            Scope::new(view.given, &view.held, &Meter::default()),
+            None,
+            |valuation, failure| {
+                let is_news = if failure.is_some() {
+                    result.eval_error.is_none()
+                } else {
+                    result.found.is_none()
+                };
+                if is_news && let Some(chosen) = self.choose(view, valuation, only, &mut clocks) {
+                    match failure {
+                        Some(failure) => result.eval_error = Some(failure.at(self.property.span)),
+                        None => result.found = self.instance(view, valuation, &chosen),
+                    }
                 }
-            }
-            if result.found.is_some() && (result.eval_error.is_some() || !self.fallible) {
-                flow = ControlFlow::Break(());
-            }
-            flow
-        });
+                if result.found.is_some() && (result.eval_error.is_some() || !self.fallible) {
+                    flow = ControlFlow::Break(());
+                }
+                flow
+            },
+        );
         self.result = result;
         flow
     }

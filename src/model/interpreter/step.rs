@@ -4,25 +4,18 @@ use itertools::Itertools;
 
 use super::Interpreter;
 use super::eval_error::{EvalError, Failure};
-use super::join::Scope;
+use super::join::{Meter, Scope};
 use super::plan::Plan;
 use super::rule::{Groups, Planned};
-use super::table::{Database, Given, Slot};
+use super::table::{Database, Slot};
+use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Time, Tuple};
-use crate::model::trace::{Arrival, Message};
+use crate::model::trace::{Arrival, Message, Step};
+use crate::model::{StepInput, Stepper, Transition};
+use crate::program::Program;
 
-/// What one step of one node comes to. The first three lists are sorted and have no repeats.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Transition {
-    /// All facts of the relations that head a rule.
-    pub(crate) facts: Vec<Fact>,
-    /// What the inductive rules derive.
-    pub(crate) memory: Vec<Fact>,
-    /// All in flight.
-    pub(crate) sent: Vec<Message>,
-    /// The first of each kind in each rule, in the order in which they were met.
-    pub(crate) eval_errors: Vec<EvalError>,
-}
+/// About what it costs to try a row in a join, to list a fact, or to set up a relation, in wires.
+const WIRES_PER_ROW: usize = 30;
 
 /// How negation and aggregates, the two things that are not monotone, are read.
 pub(super) trait Reading {
@@ -33,7 +26,7 @@ pub(super) trait Reading {
     fn aggregate(
         &self,
         rule: &Planned,
-        given: &Given,
+        scope: Scope<'_>,
         groups: Groups,
     ) -> Vec<Result<Tuple, Failure>>;
 }
@@ -46,21 +39,68 @@ impl Reading for Stratified {
         None
     }
 
-    fn aggregate(&self, rule: &Planned, _: &Given, groups: Groups) -> Vec<Result<Tuple, Failure>> {
+    fn aggregate(
+        &self,
+        rule: &Planned,
+        _: Scope<'_>,
+        groups: Groups,
+    ) -> Vec<Result<Tuple, Failure>> {
         groups.iter().map(|(plain, group)| rule.aggregate(plain, group)).collect()
     }
 }
 
+impl Stepper for Interpreter {
+    type Facts = Vec<Fact>;
+    type Memory = Vec<Fact>;
+    type Message = Fact;
+
+    fn program(&self) -> &Program {
+        &self.program
+    }
+
+    fn initial_memory(&self, _: NodeId) -> Vec<Fact> {
+        Vec::new()
+    }
+
+    fn phase(&self, node: NodeId, time: Time) -> Option<usize> {
+        (time >= self.program.nodes()[node].earliest_loop()).then_some(0)
+    }
+
+    /// Facts that do not fit the program are ignored.
+    fn try_step(
+        &self,
+        node: NodeId,
+        time: Time,
+        memory: &Vec<Fact>,
+        StepInput { received }: StepInput<'_>,
+        cancel: &CancelToken,
+    ) -> Result<Transition, Stop> {
+        let held = self.load(node, time, memory.iter().chain(received));
+        self.step_under(&Stratified, node, held, cancel)
+    }
+
+    fn record(
+        &self,
+        _: NodeId,
+        StepInput { received }: StepInput<'_>,
+        facts: Vec<Fact>,
+        sent: &[Message],
+    ) -> Step {
+        Step { facts, received: received.to_vec(), sent: sent.to_vec() }
+    }
+}
+
 impl Interpreter {
-    /// The step that `node` takes at `time`. Facts that do not fit the program are ignored.
+    /// [`Stepper::try_step`], for work that cannot be stopped.
     pub(crate) fn step(
         &self,
         node: NodeId,
         time: Time,
         memory: &[Fact],
-        received: &[Fact],
+        input: StepInput<'_>,
     ) -> Transition {
-        self.step_under(&Stratified, node, self.load(node, time, memory.iter().chain(received)))
+        let stepped = self.try_step(node, time, &memory.to_vec(), input, &CancelToken::default());
+        stepped.expect("the default token never stops")
     }
 
     /// `facts` and the timed facts of that step, without those that are always given.
@@ -97,20 +137,24 @@ impl Interpreter {
         reading: &dyn Reading,
         node: NodeId,
         held: Database,
-    ) -> Transition {
-        let mut step =
-            Evaluation { interpreter: self, reading, node, held, eval_errors: Vec::new() };
+        cancel: &CancelToken,
+    ) -> Result<Transition, Stop> {
+        let (meter, eval_errors) = (&Meter::new(cancel), Vec::new());
+        let mut step = Evaluation { interpreter: self, reading, meter, node, held, eval_errors };
         for stratum in &self.strata {
             step.saturate(stratum);
         }
         let (memory, sent) = (step.memory(), step.sent());
-        Transition { facts: step.facts(), memory, sent, eval_errors: step.eval_errors }
+        let (rows, facts) = (meter.rows()?, step.facts());
+        let effort = (rows + facts.len() + self.arities.len()) * WIRES_PER_ROW;
+        Ok(Transition { facts, memory, sent, eval_errors: step.eval_errors, effort })
     }
 }
 
 struct Evaluation<'a> {
     interpreter: &'a Interpreter,
     reading: &'a dyn Reading,
+    meter: &'a Meter<'a>,
     node: NodeId,
     held: Database,
     eval_errors: Vec<EvalError>,
@@ -147,16 +191,19 @@ impl Evaluation<'_> {
     fn fire(&mut self, planned: &Planned, recent: Option<(&Plan, usize)>) -> Vec<Tuple> {
         let given = &self.interpreter.given[self.node];
         let negative = self.reading.model().unwrap_or(&self.held);
-        let scope = Scope { given, positive: &self.held, negative };
+        let scope = Scope { given, positive: &self.held, negative, meter: self.meter };
         let (rule, eval_errors) = (&planned.rule, &mut self.eval_errors);
         let mut rows = if rule.head.has_aggregate() {
-            let rows = self.reading.aggregate(planned, given, planned.groups(scope, eval_errors));
+            let rows = self.reading.aggregate(planned, scope, planned.groups(scope, eval_errors));
             let rows =
                 rows.into_iter().map(|row| row.map_err(|why| why.record(rule.span, eval_errors)));
             rows.flatten().collect_vec()
         } else {
             planned.rows(scope, recent, eval_errors).into_iter().collect()
         };
+        if self.meter.rows().is_err() {
+            return Vec::new();
+        }
         rows.retain(|row| {
             let mut numbers = rule.growing.iter().filter_map(|&column| row[column].as_int());
             let past = numbers.find(|number| number.unsigned_abs() > self.interpreter.max_int);

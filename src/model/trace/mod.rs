@@ -3,15 +3,15 @@
 mod json;
 mod order;
 mod output;
-mod schedule;
 mod steps;
 pub(crate) mod wire;
 
 pub(crate) use self::order::{Clocks, IntoPast};
 pub use self::output::Output;
-pub(crate) use self::steps::StepId;
+pub(crate) use self::steps::{Sent, StepId};
 
 use crate::data::{Fact, NodeId, PerNode, PerStep, Text, Time};
+use crate::program::Program;
 
 /// Which stable models count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,15 +21,6 @@ pub enum Semantics {
     Causal,
     /// The models of pure_SZ(P): a message may arrive in the past.
     Sz,
-}
-
-/// How many faults a lasso may have.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Faults {
-    /// Messages, sent in stems between different nodes, that never arrive.
-    pub(crate) lose: usize,
-    /// Nodes, never all of them, that stop for good.
-    pub(crate) crash: usize,
 }
 
 /// What each node holds, receives and sends at each of its steps.
@@ -60,9 +51,9 @@ pub(crate) struct Step {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Message {
+pub(crate) struct Message<M = Fact> {
     pub(crate) to: NodeId,
-    pub(crate) fact: Fact,
+    pub(crate) fact: M,
     pub(crate) arrives: Arrival,
 }
 
@@ -76,8 +67,19 @@ pub(crate) enum Arrival {
 }
 
 impl Trace {
+    /// A trace in which no node has taken a step yet.
+    pub(crate) fn empty(program: &Program, semantics: Semantics) -> Self {
+        let node_traces = program.nodes().iter().map(|node| NodeTrace::new(node.name)).collect();
+        Self { semantics, node_traces }
+    }
+
     pub(crate) fn is_lasso(&self) -> bool {
         self.node_traces.iter().any(|node_trace| node_trace.loop_start.is_some())
+    }
+
+    /// Its steps, facts and messages together.
+    pub(crate) fn size(&self) -> usize {
+        self.steps().map(|(_, step)| 1 + step.facts.len() + step.sent.len()).sum()
     }
 
     /// The least horizon that the trace fits in.

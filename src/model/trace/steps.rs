@@ -4,14 +4,22 @@ use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
 
-use super::{Arrival, Faults, Message, NodeTrace, Step, Trace};
+use super::{Arrival, Message, NodeTrace, Step, Trace};
 use crate::data::{Fact, NodeId, PerNode, PerStep, Text, Time, Value};
+use crate::model::Network;
 
 /// One step of one node. Steps sort by time, then by node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct StepId {
     pub(crate) time: Time,
     pub(crate) node: NodeId,
+}
+
+/// One copy of a message: the step that sent it, and its position in that step's `sent`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Sent {
+    pub(crate) from: StepId,
+    pub(crate) position: usize,
 }
 
 impl Message {
@@ -48,6 +56,20 @@ impl IndexMut<StepId> for Trace {
     }
 }
 
+impl Index<Sent> for Trace {
+    type Output = Message;
+
+    fn index(&self, copy: Sent) -> &Message {
+        &self[copy.from].sent[copy.position]
+    }
+}
+
+impl IndexMut<Sent> for Trace {
+    fn index_mut(&mut self, copy: Sent) -> &mut Message {
+        &mut self[copy.from].sent[copy.position]
+    }
+}
+
 impl Trace {
     pub(crate) fn name(&self, node: NodeId) -> Value {
         Value::Str(self.node_traces[node].node)
@@ -58,9 +80,9 @@ impl Trace {
         self.node_traces[node].loop_start.is_none() && self.is_lasso()
     }
 
-    /// How many messages are lost, and how many nodes crash.
-    pub(crate) fn faults(&self) -> Faults {
-        Faults {
+    /// The least network that allows its losses and crashes.
+    pub(crate) fn faults(&self) -> Network {
+        Network {
             lose: self.messages().filter(|(_, message)| message.arrives == Arrival::Lost).count(),
             crash: self.node_traces.indices().filter(|&node| self.crashes(node)).count(),
         }

@@ -3,7 +3,8 @@
 use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, Relation};
 use crate::engine::Stats;
-use crate::model::trace::{Faults, Output, Semantics, Trace};
+use crate::model::Network;
+use crate::model::trace::{Output, Semantics, Trace};
 use crate::program::{Program, PropertyId, Requirement, RuleId};
 use crate::syntax::Span;
 
@@ -27,7 +28,7 @@ pub struct Report {
     pub(crate) program: Program,
     pub(crate) horizon: usize,
     pub(crate) per_node: bool,
-    pub(crate) faults: Faults,
+    pub(crate) faults: Network,
     pub(crate) consistent: Verdict,
     pub(crate) tolerant: Verdict,
     pub(crate) causal: Outputs,

@@ -10,8 +10,11 @@ use super::inquiry::Inquiry;
 use crate::data::Relation;
 use crate::encode::{Goal, Question};
 use crate::engine::{Query, Reliance, Search, Tally};
-use crate::model::interpreter::{Interpreter, ViolationKind};
-use crate::model::trace::{Faults, Semantics, Trace};
+use crate::judge::ViolationKind;
+use crate::judge::replay;
+use crate::model::Network;
+use crate::model::interpreter::Interpreter;
+use crate::model::trace::{Semantics, Trace};
 use crate::program::Program;
 use crate::query::{Error, Options, setup};
 
@@ -66,8 +69,8 @@ impl Inquiry {
 }
 
 /// The relations on whose account a loose lasso is no real one.
-fn borrowed(program: &Program, lasso: &Trace, faults: Faults, max_int: u32) -> Vec<Relation> {
-    match Interpreter::new(program, max_int).replay(lasso, faults).map_err(|fault| fault.kind) {
+fn borrowed(program: &Program, lasso: &Trace, faults: Network, max_int: u32) -> Vec<Relation> {
+    match replay(&Interpreter::new(program, max_int), lasso, faults).map_err(|fault| fault.kind) {
         Ok(replayed) => replayed.free.iter().map(|(_, fact)| fact.relation).unique().collect(),
         Err(ViolationKind::NotSent(fact) | ViolationKind::Unpaid(fact)) => vec![fact.relation],
         Err(_) => program.unfree_messages().collect(),

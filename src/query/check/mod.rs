@@ -19,7 +19,7 @@ pub(crate) use crate::engine::Stats;
 
 use self::inquiry::Inquiry;
 use super::{Error, Options};
-use crate::cancel::supervise;
+use crate::cancel::{CancelToken, supervise};
 use crate::engine::Profiler;
 use crate::program::Program;
 
@@ -51,7 +51,7 @@ pub fn check(program: &Program, options: &Options) -> Result<Report, Error> {
         deepening::while_steps_matter(program, options, &profiler)?
     };
     let max_int = Options { horizon: report.horizon, ..options.clone() }.bounds(program)?.max_int;
-    profiler.time("trimming", || report.trim(max_int));
+    profiler.time("trimming", || report.trim(max_int, &CancelToken::default()));
     if options.caveats {
         let caveats = profiler.time("notes", || caveats::of(&report, &options.remaining(start)));
         report.notes.extend(caveats);

@@ -1,12 +1,14 @@
 //! Shortens the witnesses that a reader will be shown.
 
 use super::{Report, Witnessed};
+use crate::cancel::CancelToken;
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Semantics, Trace};
 use crate::query::compare::plainer;
+use crate::query::trim::trim;
 
 impl Report {
-    pub(super) fn trim(&mut self, max_int: u32) {
+    pub(super) fn trim(&mut self, max_int: u32, cancel: &CancelToken) {
         if self.counterexample.is_none()
             && self.properties.iter().all(|judged| judged.witness.is_none())
         {
@@ -18,7 +20,7 @@ impl Report {
             let keeps_output = |trace: &Trace| {
                 trace.output(|relation| program.signature(relation).output, per_node) == *output
             };
-            let trimmed = interpreter.trim(witness.clone(), faults, keeps_output);
+            let trimmed = trim(&interpreter, witness.clone(), faults, &keeps_output, cancel);
             *witness = plainer(&interpreter, trimmed, faults);
             for (semantics, outputs) in
                 [(Semantics::Causal, &mut self.causal), (Semantics::Sz, &mut self.sz)]
@@ -33,8 +35,10 @@ impl Report {
         for judged in &mut self.properties {
             let property = &program.properties()[judged.property];
             let satisfies = |trace: &Trace| interpreter.satisfies(trace, property).found.is_some();
-            judged.witness =
-                judged.witness.take().map(|witness| interpreter.trim(witness, faults, satisfies));
+            judged.witness = judged
+                .witness
+                .take()
+                .map(|witness| trim(&interpreter, witness, faults, &satisfies, cancel));
         }
     }
 }

@@ -2,18 +2,20 @@
 
 use std::collections::BTreeSet;
 
+use crate::judge::replay;
+use crate::model::Network;
 use crate::model::interpreter::Interpreter;
-use crate::model::trace::{Faults, Semantics, Trace};
+use crate::model::trace::{Semantics, Trace};
 
 /// The same steps with messages in order, if fewer receipts then come from the future.
-pub(crate) fn plainer(interpreter: &Interpreter, trace: Trace, faults: Faults) -> Trace {
+pub(crate) fn plainer(interpreter: &Interpreter, trace: Trace, faults: Network) -> Trace {
     if trace.semantics == Semantics::Causal {
         return trace;
     }
     let mut paired = trace.clone();
     let better = paired.pair()
         && oddities(&paired) < oddities(&trace)
-        && interpreter.replay(&paired, faults).is_ok();
+        && replay(interpreter, &paired, faults).is_ok();
     if better { paired } else { trace }
 }
 

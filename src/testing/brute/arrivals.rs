@@ -4,8 +4,10 @@ use itertools::Itertools;
 
 use crate::data::{Fact, NodeId, Time};
 use crate::ground::Channels;
+use crate::judge::replay;
+use crate::model::Network;
 use crate::model::interpreter::Interpreter;
-use crate::model::trace::{Arrival, Faults, Semantics, StepId, Trace};
+use crate::model::trace::{Arrival, Semantics, StepId, Trace};
 
 /// Where each message of one channel arrives, in the order of its senders.
 type Choice = Vec<Arrival>;
@@ -23,7 +25,7 @@ pub(super) fn any(
     channels: &[(NodeId, Fact)],
     free: &Channels,
     mut trace: Trace,
-    faults: Faults,
+    faults: Network,
     wanted: &dyn Fn(&Trace) -> bool,
 ) -> bool {
     let channels = channels.iter().map(|(to, fact)| {
@@ -32,7 +34,7 @@ pub(super) fn any(
     });
     let Some(channels) = channels.collect::<Option<Vec<_>>>() else { return false };
     choose(&mut trace, &channels, faults.lose, &|trace| {
-        let replayed = interpreter.replay(trace, faults);
+        let replayed = replay(interpreter, trace, faults);
         // Support is the one condition that is left to the replay, and a causal trace has it.
         let may_lack_support = trace.causal_order().is_none() || interpreter.program().is_loose();
         assert!(replayed.is_ok() || may_lack_support, "{replayed:?}");

@@ -5,8 +5,10 @@ use itertools::Itertools;
 use super::history::History;
 use super::{BruteForce, combine, trace};
 use crate::data::{Fact, NodeId};
+use crate::judge::replay;
 use crate::log::Log;
-use crate::model::trace::{Arrival, Faults, Message, Semantics, Step, StepId, Trace};
+use crate::model::Network;
+use crate::model::trace::{Arrival, Message, Semantics, Step, StepId, Trace};
 
 /// Messages, each a step and a place in its `sent`, with their arrivals.
 type Choice = Vec<(StepId, usize, Arrival)>;
@@ -25,7 +27,7 @@ impl BruteForce {
                 for (from, place, arrives) in choice.into_iter().flatten() {
                     window[from].sent[place].arrives = arrives;
                 }
-                self.interpreter.replay(&window, Faults::default()).is_ok()
+                replay(&self.interpreter, &window, Network::default()).is_ok()
             })
         })
     }

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::data::{Fact, NodeId, Time};
+use crate::model::StepInput;
 use crate::model::interpreter::{EvalErrorKind, Interpreter};
 use crate::model::trace::{NodeTrace, Step};
 
@@ -40,7 +41,12 @@ pub(super) fn histories(
     for time in (0..horizon).map(Time::new) {
         let shorter = all.iter().filter(|history| history.node_trace.steps.next_idx() == time);
         let longer = shorter.cartesian_product(&receipts).map(|(history, received)| {
-            let step = interpreter.step(node, time, &history.memories[time.index()], received);
+            let step = interpreter.step(
+                node,
+                time,
+                &history.memories[time.index()],
+                StepInput { received },
+            );
             let mut history = history.clone();
             received.iter().for_each(|fact| history.receives |= bit(node, fact));
             step.sent.iter().for_each(|sent| history.sends |= bit(sent.to, &sent.fact));

@@ -18,8 +18,9 @@ use super::{Answers, Scope};
 use crate::cancel::CancelToken;
 use crate::data::{Fact, NodeId, PerNode, Time};
 use crate::ground::{Channels, free_channels};
+use crate::model::Network;
 use crate::model::interpreter::{EvalErrorKind, Interpreter};
-use crate::model::trace::{Faults, NodeTrace, Output, Semantics, Trace};
+use crate::model::trace::{NodeTrace, Output, Semantics, Trace};
 use crate::program::{Claim, Program, Property};
 use crate::query::Verdict;
 
@@ -72,7 +73,7 @@ impl BruteForce {
                 parts.iter().flat_map(|(history, _)| &history.eval_errors).collect_vec();
             let fails =
                 !eval_errors.is_empty() && !eval_errors.contains(&&EvalErrorKind::PastMaxInt);
-            fails && self.exists(trace(&parts, Semantics::Causal), Faults::default(), &|_| true)
+            fails && self.exists(trace(&parts, Semantics::Causal), Network::default(), &|_| true)
         })
     }
 
@@ -80,7 +81,7 @@ impl BruteForce {
         let mut found = BTreeSet::new();
         for trace in self.prefixes().map(|parts| trace(&parts, semantics)) {
             let facts = facts_of(&trace);
-            if !found.contains(&facts) && self.exists(trace, Faults::default(), &|_| true) {
+            if !found.contains(&facts) && self.exists(trace, Network::default(), &|_| true) {
                 found.insert(facts);
             }
         }
@@ -130,12 +131,12 @@ impl BruteForce {
         Self::new(&loose, self.horizon, usize::MAX).unwrap().outputs(Semantics::Sz, scope)
     }
 
-    fn is_satisfied(&self, property: &Property, faults: Faults) -> bool {
+    fn is_satisfied(&self, property: &Property, faults: Network) -> bool {
         let holds = |trace: &Trace| self.interpreter.satisfies(trace, property).found.is_some();
         // Arrivals only order steps, so what fails with every message in flight always fails.
         let witnesses = |parts: Vec<Part<'_>>| {
             let trace = trace(&parts, Semantics::Causal);
-            let faults = if trace.is_lasso() { faults } else { Faults::default() };
+            let faults = if trace.is_lasso() { faults } else { Network::default() };
             holds(&trace) && self.exists(trace, faults, &holds)
         };
         if property.mode.on_lassos() {
@@ -145,7 +146,7 @@ impl BruteForce {
         }
     }
 
-    fn exists(&self, trace: Trace, faults: Faults, wanted: &dyn Fn(&Trace) -> bool) -> bool {
+    fn exists(&self, trace: Trace, faults: Network, wanted: &dyn Fn(&Trace) -> bool) -> bool {
         arrivals::any(&self.interpreter, &self.channels, &self.free, trace, faults, wanted)
     }
 
@@ -157,7 +158,7 @@ impl BruteForce {
         }))
     }
 
-    fn lassos(&self, faults: Faults) -> impl Iterator<Item = Vec<Part<'_>>> {
+    fn lassos(&self, faults: Network) -> impl Iterator<Item = Vec<Part<'_>>> {
         let nodes = self.interpreter.program().nodes();
         let parts = self.histories.iter().zip(nodes).map(move |(histories, node)| {
             let parts = histories.iter().flat_map(|history| {

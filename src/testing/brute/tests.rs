@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::trace::{Faults, Semantics};
+use crate::model::Network;
+use crate::model::trace::Semantics;
 use crate::query::Verdict;
 use crate::testing::{BruteForce, Scope, assert_most_compared, cases, parse, random_program};
 
@@ -38,7 +39,7 @@ fn a_loss_or_a_crash_adds_an_output() {
     let text = "#output m. m() | y <- Start(), To(y). #persist m. #node a { To(b). } #node b.";
     let brute = BruteForce::new(&parse(text), 3, 12).unwrap();
     let count = |lose, crash| {
-        let scope = Scope { faults: Faults { lose, crash }, ..Scope::new(3) };
+        let scope = Scope { faults: Network { lose, crash }, ..Scope::new(3) };
         brute.outputs(Semantics::Causal, scope).len()
     };
     assert_eq!([count(0, 0), count(1, 0), count(0, 1)], [1, 2, 2]);

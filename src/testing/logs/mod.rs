@@ -11,10 +11,13 @@ use self::draft::Draft;
 use super::brute::is_logged;
 use super::differential::with_brute_force;
 use super::{Scope, assert_most_compared, cases, parse, random_program, seeds};
+use crate::cancel::CancelToken;
 use crate::command::verify::{Judgement, verify};
 use crate::log::Log;
+use crate::model::Network;
 use crate::model::interpreter::Interpreter;
-use crate::model::trace::{Arrival, Faults, Semantics, Trace};
+use crate::model::random;
+use crate::model::trace::{Arrival, Semantics, Trace};
 use crate::program::Program;
 use crate::query::models::{Selection, models};
 use crate::query::{Encoding, Options, Verdict, check};
@@ -38,11 +41,8 @@ fn programs(usual: u64) -> Vec<Subject> {
 /// `None` if the run meets an evaluation error.
 fn run(program: &Program, seed: u64, steps: usize) -> Option<Trace> {
     let interpreter = Interpreter::new(program, program.default_max_int(steps));
-    let run = interpreter.run(
-        seed,
-        steps,
-        Faults { lose: usize::from(seed.is_multiple_of(4)), crash: 0 },
-    );
+    let network = Network { lose: usize::from(seed.is_multiple_of(4)), crash: 0 };
+    let run = random::run(&interpreter, seed, steps, network, &CancelToken::default()).ok()?;
     run.eval_error.is_none().then_some(run.trace)
 }
 
@@ -128,7 +128,7 @@ fn no_sz_model_is_rejected_under_sz_however_much_is_deleted() {
 #[test]
 fn every_witness_of_the_cases_is_accepted_as_the_lasso_that_it_is() {
     for line in cases::expected().iter().filter(|line| line.horizon == 3) {
-        let (program, faults) = (cases::load(&line.case), Faults { lose: 1, crash: 1 });
+        let (program, faults) = (cases::load(&line.case), Network { lose: 1, crash: 1 });
         let options = Options {
             max_outputs: 3,
             ..Scope { faults, ..Scope::new(3) }.options(Encoding::Tuned)

@@ -3,7 +3,7 @@
 use super::{datalog, transducer};
 use crate::command::calm::Notion;
 use crate::data::Relation;
-use crate::model::trace::Faults;
+use crate::model::Network;
 use crate::program::Program;
 use crate::syntax::Span;
 
@@ -78,12 +78,12 @@ pub(crate) struct Theorem {
 
 const DATALOG: &str = "survey, Section 5.3";
 
-pub(super) fn of_program(program: &Program, faults: Faults) -> Vec<Membership> {
+pub(super) fn of_program(program: &Program, faults: Network) -> Vec<Membership> {
     use Notion::{Consistent, CoordinationFree, DistributionIndependent, NetworkIndependent};
     let [mut positive, semi_positive, semi_connected] =
         of_datalog(program, Some(NetworkIndependent));
     if positive.breach.is_none() {
-        let has_faults = faults != Faults::default();
+        let has_faults = faults != Network::default();
         let obstacle = datalog::arithmetic(program).or(has_faults.then_some(Breach::Faults));
         let cron = theorem(Some(Consistent), &[Notion::Tolerant], "thesis, Theorem 6.1", obstacle);
         positive.theorems.insert(0, cron);

@@ -11,7 +11,8 @@ use crate::command::calm::distribution::Distribution;
 use crate::data::{NodeId, PerNode};
 use crate::encode::tuned::{Extent, Precision, Shape, View, Window};
 use crate::ground::Signal;
-use crate::model::trace::{Faults, Semantics};
+use crate::model::Network;
+use crate::model::trace::Semantics;
 use crate::program::Mode;
 use crate::query::Error;
 use crate::solver::{Answer, Solver};
@@ -102,8 +103,8 @@ impl Bound {
 fn shapes(network: &OpenCircuit<'_>, concern: Concern) -> impl Iterator<Item = Shape> + use<> {
     let (semantics, extent, faults) = match concern {
         Concern::OtherOutput(semantics) => (semantics, Extent::Lasso, network.faults),
-        Concern::EvalError(semantics) => (semantics, Extent::Prefix, Faults::default()),
-        Concern::Excess => (Semantics::Causal, Extent::Cut, Faults::default()),
+        Concern::EvalError(semantics) => (semantics, Extent::Prefix, Network::default()),
+        Concern::Excess => (Semantics::Causal, Extent::Cut, Network::default()),
     };
     let horizon = network.horizon;
     let own = PRECISIONS.map(|precision| Shape { semantics, faults, horizon, extent, precision });

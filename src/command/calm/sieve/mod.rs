@@ -19,7 +19,8 @@ use super::distribution::Distribution;
 use crate::cancel::CancelToken;
 use crate::data::{Fact, NodeId};
 use crate::ground::{Circuit, Signal};
-use crate::model::trace::{Faults, Output, Semantics};
+use crate::model::Network;
+use crate::model::trace::{Output, Semantics};
 use crate::program::Feature;
 use crate::query::Error;
 
@@ -37,7 +38,7 @@ struct OpenCircuit<'a> {
     /// Each possible output fact, in order, with where it could hold.
     outputs: Vec<(Fact, Vec<(NodeId, Signal)>)>,
     horizon: usize,
-    faults: Faults,
+    faults: Network,
     cancel: &'a CancelToken,
 }
 

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::programs::Subject;
 use crate::command::calm::Notion::{self, *};
 use crate::data::{Fact, NodeId, Time, Value};
+use crate::model::StepInput;
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Output, Semantics};
 use crate::program::Program;
@@ -129,7 +130,7 @@ fn alone(program: &Program, options: &Options) -> Facts {
     for node in (0..program.nodes().len()).map(NodeId::new) {
         let mut memory = Vec::new();
         for time in (0..options.horizon).map(Time::new) {
-            let step = interpreter.step(node, time, &memory, &[]);
+            let step = interpreter.step(node, time, &memory, StepInput::none());
             held.extend(step.facts);
             memory = step.memory;
         }

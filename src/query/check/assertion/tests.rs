@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::Note;
-use crate::model::trace::Faults;
+use crate::model::Network;
 use crate::query::{Encoding, Options, Verdict};
 use crate::testing::{Answers, BruteForce, Scope, seeds};
 use crate::{Loader, check};
@@ -59,7 +59,7 @@ fn random_programs_have_the_verdict_of_a_brute_force() {
     for seed in seeds(60) {
         let text = random_program(seed);
         let program = Loader::new().text("test", &*text).molly(["a", "b"]).load().unwrap();
-        let faults = Faults { lose: seed as usize % 2, crash: seed as usize / 2 % 2 };
+        let faults = Network { lose: seed as usize % 2, crash: seed as usize / 2 % 2 };
         let scope = Scope { faults, ..Scope::new(3) };
         let expected = BruteForce::new(&program, 3, 12).unwrap().answers(scope).properties;
         for encoding in [Encoding::Tuned, Encoding::Literal] {

@@ -10,6 +10,7 @@ use crate::data::{Fact, NodeId, Relation};
 use crate::encode::Goal;
 use crate::encode::tuned::{Extent, Precision, Shape, View, Window, pose};
 use crate::ground::{Circuit, Signal};
+use crate::judge::replay;
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Semantics, Trace};
 use crate::program::{Mode, Program};
@@ -125,7 +126,7 @@ fn possible_holders(circuit: &Circuit) -> impl Iterator<Item = (Relation, NodeId
 }
 
 fn is_small(lasso: &Trace) -> bool {
-    crate::query::check::caveats::size(lasso) <= LITERALS / 10
+    lasso.size() <= LITERALS / 10
 }
 
 /// Asks the solver for a lasso in which a node that could hold a fact of the output ends without
@@ -166,7 +167,7 @@ pub(super) fn beyond(
     let answer = Solver::new(rules, cancel).ok()?.solve(&[], Some(CONFLICTS)).ok()?;
     let Answer::Model(model) = answer else { return None };
     let trace = window.trace(|lit| model[lit]);
-    interpreter.replay(&trace, faults).ok()?;
+    replay(interpreter, &trace, faults).ok()?;
     let &(lacks, fact, _) = lacks.iter().find(|&&(.., lit)| model[lit])?;
     let has = trace.node_traces.position(|node_trace| node_trace.ultimate().contains(fact))?;
     let found = Disagreement { fact, has, lacks, rival: false };

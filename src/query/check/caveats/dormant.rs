@@ -10,8 +10,9 @@ use crate::cancel::CancelToken;
 use crate::data::Relation;
 use crate::encode::{Goal, Question};
 use crate::engine::{Profiler, Search};
+use crate::model::Network;
 use crate::model::interpreter::Interpreter;
-use crate::model::trace::{Faults, Semantics, Trace};
+use crate::model::trace::{Semantics, Trace};
 use crate::program::{Program, Property, Requirement, RuleId};
 use crate::query::Options;
 use crate::query::check::{Note, Report, Verdict};
@@ -75,7 +76,7 @@ fn refuted(program: &Program, options: &Options, cancel: &CancelToken) -> Option
     let effort = EFFORT / program.properties().len();
     let refuted = program.properties().indices().map(|id| {
         let goal = Goal::Property(id);
-        let question = Question { semantics: Semantics::Causal, faults: Faults::default(), goal };
+        let question = Question { semantics: Semantics::Causal, faults: Network::default(), goal };
         search.refutes(question, effort).unwrap_or(false)
     });
     Some(refuted.collect())

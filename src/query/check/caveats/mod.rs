@@ -9,8 +9,10 @@ use std::time::Duration;
 
 use super::{Note, Report, Verdict, Witnessed};
 use crate::cancel::{CancelToken, supervise};
+use crate::model::Network;
 use crate::model::interpreter::Interpreter;
-use crate::model::trace::{Faults, NodeTrace, Step, Trace};
+use crate::model::random;
+use crate::model::trace::{NodeTrace, Step, Trace};
 use crate::program::RuleKind;
 use crate::query::Options;
 use crate::syntax::Dialect;
@@ -76,16 +78,13 @@ pub(super) fn add_random(
 ) {
     let mut spent = 0;
     for seed in 0..RANDOM_RUNS {
-        spent += runs.last().map_or(0, |run| size(run) * horizon / run.horizon().max(1));
+        spent += runs.last().map_or(0, |run| run.size() * horizon / run.horizon().max(1));
         if spent > RANDOM_SIZE || cancel.check().is_err() {
             return;
         }
-        runs.push(interpreter.run(seed, horizon, Faults::default()).trace);
+        let run = random::run(interpreter, seed, horizon, Network::default(), cancel);
+        runs.extend(run.map(|run| run.trace));
     }
-}
-
-fn size(trace: &Trace) -> usize {
-    trace.steps().map(|(_, step)| 1 + step.facts.len() + step.sent.len()).sum()
 }
 
 /// Whether some verdict has no witness, so that a larger horizon could overturn it.

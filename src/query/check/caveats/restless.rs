@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use crate::cancel::CancelToken;
 use crate::data::{Fact, NodeId, Relation, Time};
+use crate::model::StepInput;
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::Trace;
 use crate::program::RuleKind;
@@ -54,7 +55,8 @@ impl Search<'_> {
         memory: &[Fact],
         got: &[Fact],
     ) -> Option<Vec<Fact>> {
-        let transition = self.interpreter.step(node, Time::new(time), memory, got);
+        let transition =
+            self.interpreter.step(node, Time::new(time), memory, StepInput { received: got });
         self.spend(1 + transition.facts.len() + transition.sent.len())?;
         Some(transition.memory)
     }

@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 use super::signs::{AFTERMATH, Sign};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, PerNode, Relation, Time};
+use crate::model::StepInput;
 use crate::model::interpreter::Interpreter;
 use crate::program::Program;
 use crate::query::Options;
@@ -113,7 +114,12 @@ impl<'a> Run<'a> {
 
     fn step(&mut self, node: NodeId, received: Vec<Fact>) {
         let time = Time::new(self.round);
-        let step = self.interpreter.step(node, time, &self.memories[node], &received);
+        let step = self.interpreter.step(
+            node,
+            time,
+            &self.memories[node],
+            StepInput { received: &received },
+        );
         self.effort += 1 + step.facts.len();
         for message in step.sent {
             self.inboxes[message.to].insert(message.fact);

@@ -101,13 +101,13 @@ impl<'a> Windows<'a> {
         let mut schedule: Schedule =
             self.automata.iter().map(|_| NodeSchedule::default()).collect();
         for Step { node, by, .. } in last.into_iter().chain(path) {
-            let automaton = &self.automata[node];
-            schedule[node].receipts.push(automaton.slots(&automaton[by].received));
+            let received = &self.automata[node][by].received;
+            schedule[node].receipts.push(self.circuit.slots(node, received));
         }
-        for (node_schedule, automaton) in schedule.iter_mut().zip(&self.automata) {
+        for (node, node_schedule) in schedule.iter_mut_enumerated() {
             node_schedule.receipts.reverse();
             if node_schedule.receipts.is_empty() {
-                node_schedule.receipts.push(automaton.slots(&[]));
+                node_schedule.receipts.push(self.circuit.slots(node, &[]));
             }
         }
         self.circuit.trace(Semantics::Causal, &schedule, |_, _, _| Arrival::InFlight)

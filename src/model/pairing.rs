@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{Arrival, Semantics, StepId, Trace};
+use super::trace::{Arrival, Semantics, Sent, StepId, Trace};
 use crate::data::{Fact, NodeId, PerNode, PerStep, Time};
 
 impl Trace {
@@ -25,17 +25,10 @@ impl Trace {
     pub(crate) fn pair_keeping(&mut self, keep: impl Fn(NodeId, &Fact) -> bool) -> bool {
         let Some(arrivals) = Pairing::new(self, keep).run() else { return false };
         for (copy, arrives) in arrivals {
-            self[copy.from].sent[copy.position].arrives = arrives;
+            self[copy].arrives = arrives;
         }
         true
     }
-}
-
-/// A message, by its place in the trace.
-#[derive(Clone, Copy)]
-struct Sent {
-    from: StepId,
-    position: usize,
 }
 
 /// The copies on one channel from stems, or those from loops.

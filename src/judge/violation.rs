@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use crate::data::{Fact, Time, Value};
+use crate::data::{Fact, NodeId, Time, Value};
+use crate::model::trace::{StepId, Trace};
+
+pub(super) type Checked = Result<(), Violation>;
 
 /// The first thing found wrong with a trace.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -65,4 +68,14 @@ pub(crate) enum ViolationKind {
     TooManyLost(usize),
     #[error("too many nodes crash: the limit is {0}")]
     TooManyCrashed(usize),
+}
+
+impl ViolationKind {
+    pub(super) fn at(self, trace: &Trace, at: StepId) -> Violation {
+        self.on(trace, at.node, Some(at.time))
+    }
+
+    pub(super) fn on(self, trace: &Trace, node: NodeId, step: Option<Time>) -> Violation {
+        Violation { node: trace.name(node), step, kind: self }
+    }
 }

@@ -8,7 +8,8 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::data::{NodeId, PerNode, Time};
-use crate::ground::{ChannelId, Circuit, Influence, NodeCircuit, Signal, Values};
+use crate::ground::{ChannelId, Circuit, Influence, NodeCircuit, Signal};
+use crate::model::{StepInput, Transition};
 
 /// The moves from one local state are given up if they would take more wires to find.
 const MOST_WIRES: usize = 4_000_000;
@@ -48,6 +49,7 @@ pub(super) struct Move {
 }
 
 pub(super) struct Automaton<'a> {
+    id: NodeId,
     node: &'a NodeCircuit,
     circuit: &'a Circuit,
     influence: Influence,
@@ -59,7 +61,6 @@ pub(super) struct Automaton<'a> {
     locals: IndexSet<Local, FxBuildHasher>,
     moves: Vec<Move>,
     known: FxHashMap<(u32, Vec<ChannelId>), Range<usize>>,
-    values: Values,
 }
 
 /// The automata of all nodes, without what has no influence on the `watched` signals.
@@ -78,6 +79,7 @@ pub(super) fn automata<'a>(
     let automaton = |(id, node): (NodeId, &'a NodeCircuit)| {
         let past = FixedBitSet::with_capacity(watched[id].len());
         Automaton {
+            id,
             node,
             circuit,
             influence: influence[id].clone(),
@@ -87,7 +89,6 @@ pub(super) fn automata<'a>(
             locals: [Local { phase: 0, memory: node.empty_memory(), past }].into_iter().collect(),
             moves: Vec::new(),
             known: FxHashMap::default(),
-            values: Values::default(),
         }
     };
     circuit.nodes.iter_enumerated().map(automaton).collect()
@@ -115,7 +116,7 @@ impl Automaton<'_> {
         let first = self.moves.len();
         let mut ways = FxHashMap::<Effect, Vec<usize>>::default();
         for received in key.1.iter().copied().powerset() {
-            let effect = self.step(local, &self.slots(&received));
+            let effect = self.step(local, StepInput { received: &received });
             if self.purpose != Purpose::Loops {
                 let ways = ways.entry(effect.clone()).or_default();
                 let is_within =
@@ -136,25 +137,19 @@ impl Automaton<'_> {
         self.locals.len() * local + self.moves.len() * (24 + self.watched.len() / 64)
     }
 
-    /// `channels`, as slots of the inbox.
-    pub(super) fn slots(&self, channels: &[ChannelId]) -> FixedBitSet {
-        let mut slots = FixedBitSet::with_capacity(self.node.inbox.len());
-        slots.extend(channels.iter().map(|channel| self.circuit.channels[*channel].slot));
-        slots
-    }
-
-    fn step(&mut self, local: u32, receipts: &FixedBitSet) -> Effect {
+    fn step(&mut self, local: u32, input: StepInput<'_, ChannelId>) -> Effect {
         let Local { phase, memory, past } = &self.locals[local as usize];
-        let mut memory = self.node.step(Time::new(*phase), memory, receipts, &mut self.values);
+        let Transition { facts: values, mut memory, .. } =
+            self.circuit.step(self.id, Time::new(*phase), memory, input);
         memory.intersect_with(&self.influence.cells);
         let mut view = past.clone();
-        view.extend((0..self.watched.len()).filter(|at| self.values.holds(self.watched[*at])));
+        view.extend((0..self.watched.len()).filter(|at| values.holds(self.watched[*at])));
         let next = Local {
             phase: if self.influence.clock { self.node.clock.phase(phase + 1) } else { 0 },
             memory,
             past: if self.purpose == Purpose::Ever { view.clone() } else { past.clone() },
         };
-        let sends = self.sends.iter().filter(|(_, send)| self.values.holds(*send));
+        let sends = self.sends.iter().filter(|(_, send)| values.holds(*send));
         Effect {
             next: self.locals.insert_full(next).0 as u32,
             sends: sends.map(|(channel, _)| *channel).collect(),

@@ -1,89 +1,69 @@
 //! Shortens a witness, within a fixed effort.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-use super::step::sorted;
-use super::{EvalErrorKind, Interpreter, Replayed};
+use crate::cancel::{CancelToken, Stop};
 use crate::data::{NodeId, Time};
-use crate::model::trace::{Arrival, Faults, NodeTrace, Step, StepId, Trace};
+use crate::judge::{Replayed, try_replay};
+use crate::model::interpreter::{EvalErrorKind, Interpreter};
+use crate::model::trace::{Arrival, NodeTrace, Step, StepId, Trace};
+use crate::model::{Network, Stepper};
 use crate::syntax::Span;
 
-/// The steps, facts and messages of all candidates together.
+/// The steps, facts and messages of all candidates together. More gives shorter witnesses, later.
 const EFFORT: usize = 200_000;
 
 /// A big trace still gets the tries that pay most: those that drop its idle steps.
 const LEAST_TRIES: usize = 2;
 
-impl Interpreter {
-    /// A trace no longer than `trace` that passes its replay with no further mishap or fault, and
-    /// satisfies `keep`. It is `trace` itself if none is found, or if `trace` fails its replay.
-    pub(crate) fn trim(
-        &self,
-        trace: Trace,
-        faults: Faults,
-        keep: impl Fn(&Trace) -> bool,
-    ) -> Trace {
-        let Ok(replayed) = self.replay(&trace, faults) else { return trace };
-        let effort = EFFORT.max(LEAST_TRIES * size(&trace));
-        let eval_errors = kinds(&replayed);
-        let mut trimmer =
-            Trimmer { interpreter: self, faults, keep: &keep, eval_errors, effort, best: trace };
-        // A solver may leave a receipt on an ample channel without the sender that the trace has.
-        let mut paired = trimmer.best.clone();
-        if paired.pair() && trimmer.is_witness(&paired) {
-            trimmer.best = paired;
-        }
-        loop {
-            let before = trimmer.best.clone();
-            trimmer.drop_idle_steps();
-            trimmer.drop_stretches();
-            trimmer.merge_steps();
-            trimmer.drop_receipts();
-            if trimmer.best == before || trimmer.effort == 0 {
-                return trimmer.best;
-            }
-        }
-    }
-
-    /// Sets all facts and messages from the receipts. A message stays lost if its step lost it.
-    pub(crate) fn evaluate(&self, trace: &mut Trace) {
-        for (node, node_trace) in trace.node_traces.iter_mut_enumerated() {
-            let mut memory = Vec::new();
-            for (time, step) in node_trace.steps.iter_mut_enumerated() {
-                let mut transition = self.step(node, time, &memory, &step.received);
-                for lost in step.sent.iter().filter(|message| message.arrives == Arrival::Lost) {
-                    let sent = &mut transition.sent;
-                    if let Ok(at) = sent.binary_search_by(|new| new.channel().cmp(&lost.channel()))
-                    {
-                        sent[at].arrives = Arrival::Lost;
-                    }
-                }
-                (step.facts, step.sent, memory) =
-                    (transition.facts, transition.sent, transition.memory);
-            }
+/// A trace no longer than `trace` that passes its replay with no further evaluation error or fault,
+/// and satisfies `keep`. It is the best so far if the work is stopped, and `trace` itself if none is
+/// found or `trace` fails its replay.
+pub(crate) fn trim(
+    interpreter: &Interpreter,
+    trace: Trace,
+    network: Network,
+    keep: &dyn Fn(&Trace) -> bool,
+    cancel: &CancelToken,
+) -> Trace {
+    let Ok(Ok(replayed)) = try_replay(interpreter, &trace, network, cancel) else { return trace };
+    let (effort, eval_errors) = (EFFORT.max(LEAST_TRIES * trace.size()), kinds(&replayed));
+    let mut trimmer =
+        Trimmer { interpreter, network, keep, cancel, eval_errors, effort, best: trace };
+    // A solver may leave a receipt on an ample channel without the sender that the trace has.
+    trimmer.adopt(trimmer.best.clone());
+    loop {
+        let before = trimmer.best.clone();
+        trimmer.drop_idle_steps();
+        trimmer.drop_stretches();
+        trimmer.merge_steps();
+        trimmer.drop_receipts();
+        if trimmer.best == before || trimmer.effort == 0 {
+            return trimmer.best;
         }
     }
 }
 
 struct Trimmer<'a> {
     interpreter: &'a Interpreter,
-    faults: Faults,
+    network: Network,
     keep: &'a dyn Fn(&Trace) -> bool,
-    eval_errors: BTreeSet<(Span, EvalErrorKind)>,
+    cancel: &'a CancelToken,
+    eval_errors: FxHashSet<(Span, EvalErrorKind)>,
     effort: usize,
     best: Trace,
 }
 
 impl Trimmer<'_> {
     /// Applies `edit` to each of `nodes`, and keeps the result if it is still a witness.
-    fn attempt(&mut self, nodes: &[NodeId], edit: impl Fn(&mut NodeTrace)) -> bool {
-        if self.effort == 0 {
+    fn attempt(&mut self, nodes: &[NodeId], edit: &dyn Fn(&mut NodeTrace)) -> bool {
+        if self.effort == 0 || self.cancel.check().is_err() {
             return false;
         }
-        self.effort = self.effort.saturating_sub(size(&self.best));
+        self.effort = self.effort.saturating_sub(self.best.size());
         let mut candidate = self.best.clone();
         let lasso = candidate.is_lasso();
         for &node in nodes {
@@ -94,21 +74,41 @@ impl Trimmer<'_> {
                 node_trace.steps.push(Step::default());
             }
         }
-        if candidate == self.best {
-            return false;
-        }
-        self.interpreter.evaluate(&mut candidate);
-        let accepted = candidate.pair() && self.is_witness(&candidate);
-        if accepted {
-            self.best = candidate;
-        }
-        accepted
+        candidate != self.best
+            && nodes.iter().all(|&node| self.evaluate(&mut candidate, node).is_ok())
+            && self.adopt(candidate)
     }
 
-    fn is_witness(&self, candidate: &Trace) -> bool {
-        let replayed = self.interpreter.replay(candidate, self.faults);
-        replayed.is_ok_and(|replayed| kinds(&replayed).is_subset(&self.eval_errors))
-            && (self.keep)(candidate)
+    /// Sets a node's facts and messages from its receipts. A message stays lost if its step lost it.
+    fn evaluate(&self, trace: &mut Trace, node: NodeId) -> Result<(), Stop> {
+        let mut memory = Vec::new();
+        for (time, step) in trace.node_traces[node].steps.iter_mut_enumerated() {
+            self.cancel.check()?;
+            let mut next =
+                self.interpreter.try_step(node, time, &memory, step.input(), self.cancel)?;
+            for lost in step.sent.iter().filter(|message| message.arrives == Arrival::Lost) {
+                if let Ok(at) = next.sent.binary_search_by(|new| new.channel().cmp(&lost.channel()))
+                {
+                    next.sent[at].arrives = Arrival::Lost;
+                }
+            }
+            (step.facts, step.sent, memory) = (next.facts, next.sent, next.memory);
+        }
+        Ok(())
+    }
+
+    /// Pairs the sends and receipts of `candidate`, and keeps it if it is then a witness.
+    fn adopt(&mut self, mut candidate: Trace) -> bool {
+        let is_witness = candidate.pair()
+            && matches!(
+                try_replay(self.interpreter, &candidate, self.network, self.cancel),
+                Ok(Ok(replayed)) if kinds(&replayed).is_subset(&self.eval_errors)
+            )
+            && (self.keep)(&candidate);
+        if is_witness {
+            self.best = candidate;
+        }
+        is_witness
     }
 
     /// All nodes together, since they may need each other's messages, and then each alone.
@@ -138,8 +138,8 @@ impl Trimmer<'_> {
                     remove(node_trace, |at| idle[at]);
                 }
             };
-            if !self.attempt(&nodes, edit(false)) {
-                self.attempt(&nodes, edit(true));
+            if !self.attempt(&nodes, &edit(false)) {
+                self.attempt(&nodes, &edit(true));
             }
         }
     }
@@ -151,25 +151,25 @@ impl Trimmer<'_> {
             for nodes in self.parties() {
                 for end in (1..=self.longest(&nodes)).rev().step_by(length) {
                     let stretch: Range<_> = end.saturating_sub(length)..end;
-                    self.attempt(&nodes, |node_trace| {
+                    self.attempt(&nodes, &|node_trace| {
                         remove(node_trace, |at| stretch.contains(&at))
                     });
                 }
             }
         }
         for nodes in self.parties() {
-            while self.attempt(&nodes, roll_back) {}
+            while self.attempt(&nodes, &roll_back) {}
         }
     }
 
     fn merge_steps(&mut self) {
         for node in self.best.node_traces.indices() {
             for later in (1..self.longest(&[node])).rev() {
-                self.attempt(&[node], |node_trace| {
-                    let both = node_trace.steps.raw[later - 1..=later]
-                        .iter()
-                        .flat_map(|step| &step.received);
-                    node_trace.steps[later - 1].received = sorted(both.cloned());
+                self.attempt(&[node], &|node_trace| {
+                    let [first, second] =
+                        [later - 1, later].map(|at| &node_trace.steps[at].received);
+                    node_trace.steps[later - 1].received =
+                        first.iter().merge(second).dedup().cloned().collect();
                     remove(node_trace, |at| at == later);
                 });
             }
@@ -180,10 +180,10 @@ impl Trimmer<'_> {
         let steps = self.best.steps().map(|(at, _)| at).sorted().rev();
         for at @ StepId { node, time } in steps {
             if self.best[at].received.len() > 1 {
-                self.attempt(&[node], |node_trace| node_trace.steps[time].received.clear());
+                self.attempt(&[node], &|node_trace| node_trace.steps[time].received.clear());
             }
             for position in (0..self.best[at].received.len()).rev() {
-                self.attempt(&[node], |node_trace| {
+                self.attempt(&[node], &|node_trace| {
                     drop(node_trace.steps[time].received.remove(position))
                 });
             }
@@ -211,10 +211,6 @@ fn roll_back(node_trace: &mut NodeTrace) {
     }
 }
 
-fn size(trace: &Trace) -> usize {
-    trace.steps().map(|(_, step)| 1 + step.facts.len() + step.sent.len()).sum()
-}
-
-fn kinds(replayed: &Replayed) -> BTreeSet<(Span, EvalErrorKind)> {
+fn kinds(replayed: &Replayed) -> FxHashSet<(Span, EvalErrorKind)> {
     replayed.eval_errors.iter().map(|(_, eval_error)| (eval_error.span, eval_error.kind)).collect()
 }

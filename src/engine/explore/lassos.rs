@@ -13,6 +13,7 @@ use super::{MOST_WORDS, Outcome, WIRES_PER_WORD};
 use crate::data::{NodeId, PerNode};
 use crate::encode::{Goal, Question};
 use crate::ground::{Circuit, Reading, Signal};
+use crate::model::Network;
 use crate::model::trace::Output;
 use crate::program::Mode;
 
@@ -100,7 +101,8 @@ impl<'a> Lassos<'a> {
     /// What the network may do between steps: join two copies that will arrive together, lose a
     /// message, and crash a node.
     fn add_interference(&mut self, from: &State, spent: &mut usize) {
-        let (circuit, faults) = (self.circuit, self.question.faults);
+        let (circuit, network @ Network { lose: _, crash: _ }) =
+            (self.circuit, self.question.faults);
         for (at, &(id, count)) in from.in_flight.iter().enumerate() {
             if count > 1 {
                 let mut state = from.clone();
@@ -108,14 +110,14 @@ impl<'a> Lassos<'a> {
                 self.link(state, None, spent);
             }
             let channel = &circuit.channels[id];
-            if from.lost < faults.lose && channel.senders.iter().any(|(by, _)| *by != channel.to) {
+            if channel.senders.iter().any(|(by, _)| network.may_lose(from.lost, *by, channel.to)) {
                 let mut state = State { lost: from.lost + 1, ..from.clone() };
                 state.take(&[id]);
                 self.link(state, None, spent);
             }
         }
         let crashed = from.locals.iter().filter(|local| local.is_none()).count();
-        let may_crash = crashed < faults.crash.min(from.locals.len() - 1);
+        let may_crash = network.may_crash(crashed, from.locals.len());
         for node in from.locals.indices().filter(|id| may_crash && from.locals[*id].is_some()) {
             let mut state = from.clone();
             state.locals[node] = None;

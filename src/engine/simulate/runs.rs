@@ -1,0 +1,138 @@
+//! Random runs that end in rounds, so that most of them close into a lasso.
+
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::cancel::{CancelToken, Stop};
+use crate::data::{NodeId, PerNode};
+use crate::model::trace::{Semantics, Trace};
+use crate::model::{Executor, Network, StepInput, Stepper};
+
+/// How likely a node's messages are to be delivered when they could be. Runs in which some nodes
+/// are much slower than others are those that reach rare outputs.
+const SPEEDS: [f64; 3] = [0.03, 0.4, 1.0];
+
+/// What a run costs beside its steps, in wires.
+const WIRES_PER_RUN: usize = 1000;
+
+/// A sequence of runs without faults. The first delivers everything at once, and the others start
+/// at random.
+pub(super) struct Runs<'a, S> {
+    stepper: &'a S,
+    horizon: usize,
+    random: ChaCha8Rng,
+    count: usize,
+    last_effort: usize,
+}
+
+impl<'a, S: Stepper> Runs<'a, S> {
+    pub(super) fn new(stepper: &'a S, horizon: usize) -> Self {
+        Self { stepper, horizon, random: ChaCha8Rng::seed_from_u64(0), count: 0, last_effort: 0 }
+    }
+
+    /// What the last run cost, in wires evaluated.
+    pub(super) fn last_effort(&self) -> usize {
+        self.last_effort
+    }
+
+    /// One more run, unless a `lasso` is wanted and it does not close within the horizon.
+    pub(super) fn run(
+        &mut self,
+        semantics: Semantics,
+        lasso: bool,
+        cancel: &CancelToken,
+    ) -> Result<Option<Trace>, Stop> {
+        let mut executor = Executor::new(self.stepper, Network::default(), cancel);
+        let idle = executor.nodes().map(|_| false).collect();
+        let mut run = Run { stepper: self.stepper, horizon: self.horizon, idle, effort: 0 };
+        if self.count > 0 {
+            run.step_at_random(&mut executor, &mut self.random)?;
+        }
+        let starts = executor.rounds(&|_| true, &mut |executor, node| run.step(executor, node))?;
+        self.count += 1;
+        // Recording a step costs about as much as computing it.
+        self.last_effort = 2 * run.effort + WIRES_PER_RUN;
+        // Idle steps were left out, but a node needs one step, and a loop needs one too.
+        let mut closed = starts.is_some();
+        for node in executor.nodes() {
+            let time = executor.time(node);
+            if time == starts.as_ref().map_or(0, |starts| starts[node].index()) {
+                closed &= time < self.horizon;
+                if time < self.horizon {
+                    executor.step(node)?;
+                }
+            }
+        }
+        if lasso && !closed {
+            return Ok(None);
+        }
+        let mut trace = Trace { semantics, ..executor.into_trace() };
+        for (node_trace, start) in trace.node_traces.iter_mut().zip(starts.unwrap_or_default()) {
+            node_trace.loop_start = lasso.then_some(start);
+        }
+        Ok(trace.pair().then_some(trace))
+    }
+}
+
+struct Run<'a, S> {
+    stepper: &'a S,
+    horizon: usize,
+    /// A step of the node without receipts would change nothing and send nothing.
+    idle: PerNode<bool>,
+    effort: usize,
+}
+
+impl<S: Stepper> Run<'_, S> {
+    /// Takes a step, unless it is idle. False if the horizon leaves no room for it.
+    fn step(&mut self, executor: &mut Executor<'_, S>, node: NodeId) -> Result<bool, Stop> {
+        let (StepInput { received }, time) = (executor.input(node), executor.time(node));
+        if self.idle[node] && received.is_empty() {
+            return Ok(true);
+        }
+        if time == self.horizon {
+            return Ok(false);
+        }
+        let next = executor.preview(node)?;
+        self.effort += next.effort;
+        let phase = self.stepper.phase(node, time);
+        self.idle[node] = received.is_empty()
+            && next.sent.is_empty()
+            && phase.is_some()
+            && phase == self.stepper.phase(node, time + 1)
+            && next.memory == *executor.memory(node);
+        if !self.idle[node] {
+            executor.commit(node, next);
+        }
+        Ok(true)
+    }
+
+    /// Random steps, which use up to half of the horizon.
+    fn step_at_random(
+        &mut self,
+        executor: &mut Executor<'_, S>,
+        random: &mut ChaCha8Rng,
+    ) -> Result<(), Stop> {
+        let speeds: PerNode<_> =
+            executor.nodes().map(|_| *SPEEDS.choose(random).unwrap_or(&1.0)).collect();
+        let room = self.horizon.div_ceil(2);
+        for _ in 0..random.random_range(1..=speeds.len() * room) {
+            let node = NodeId::new(random.random_range(0..speeds.len()));
+            if executor.time(node) >= room {
+                continue;
+            }
+            let mut waiting = Vec::new();
+            for (message, copies) in executor.in_flight().to(node) {
+                waiting.extend(copies.iter().map(|&copy| (message.clone(), copy)));
+            }
+            waiting.sort_unstable_by_key(|(_, copy)| (executor.turn(copy.from), copy.position));
+            for (message, copy) in waiting {
+                if random.random_bool(speeds[copy.from.node]) {
+                    executor.deliver(node, &message, Some(copy)).expect("it is in flight");
+                }
+            }
+            self.step(executor, node)?;
+        }
+        Ok(())
+    }
+}

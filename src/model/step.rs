@@ -1,0 +1,85 @@
+//! One step of one node, whatever computes it.
+
+use std::hash::Hash;
+
+use super::interpreter::EvalError;
+use super::trace::{Message, Step};
+use crate::cancel::{CancelToken, Stop};
+use crate::data::{Fact, NodeId, Time};
+use crate::program::Program;
+
+/// All that the environment decides about a step. Code that reads it names every field.
+#[derive(Debug)]
+pub(crate) struct StepInput<'a, M = Fact> {
+    pub(crate) received: &'a [M],
+}
+
+impl<M> StepInput<'_, M> {
+    /// A step at which nothing comes from outside.
+    pub(crate) fn none() -> Self {
+        Self { received: &[] }
+    }
+}
+
+impl Step {
+    /// The input from which the rest of this step follows.
+    pub(crate) fn input(&self) -> StepInput<'_> {
+        let Self { received, facts: _, sent: _ } = self;
+        StepInput { received }
+    }
+}
+
+/// What a step comes to. The defaults are the interpreter's types, whose lists are sorted sets.
+#[derive(Clone, Debug)]
+pub(crate) struct Transition<Facts = Vec<Fact>, Memory = Vec<Fact>, M = Fact> {
+    /// What holds at the step.
+    pub(crate) facts: Facts,
+    /// What the inductive rules derive.
+    pub(crate) memory: Memory,
+    /// All in flight, and sorted by addressee, then by fact.
+    pub(crate) sent: Vec<Message<M>>,
+    /// The first of each kind in each rule, in the order in which they were met. A circuit lists
+    /// none: it has only a signal that says whether there is one.
+    pub(crate) eval_errors: Vec<EvalError>,
+    /// About what the step cost, in wires of a circuit evaluated.
+    pub(crate) effort: usize,
+}
+
+pub(crate) type TransitionOf<S> =
+    Transition<<S as Stepper>::Facts, <S as Stepper>::Memory, <S as Stepper>::Message>;
+
+/// Computes the steps of a program's nodes. The interpreter and the circuit both do.
+pub(crate) trait Stepper {
+    /// What holds at a step.
+    type Facts;
+    /// What a node carries from one step to the next.
+    type Memory: Clone + Eq + Hash;
+    /// Stands for a fact on its way to a node. One node's messages are equal if their facts are.
+    type Message: Clone + Ord + Hash;
+
+    fn program(&self) -> &Program;
+
+    fn initial_memory(&self, node: NodeId) -> Self::Memory;
+
+    /// At two times with the same phase, a node does the same with the same memory and input, and
+    /// goes on alike. `None` while timed facts are still to come, and so no loop may start.
+    fn phase(&self, node: NodeId, time: Time) -> Option<usize>;
+
+    fn try_step(
+        &self,
+        node: NodeId,
+        time: Time,
+        memory: &Self::Memory,
+        input: StepInput<'_, Self::Message>,
+        cancel: &CancelToken,
+    ) -> Result<TransitionOf<Self>, Stop>;
+
+    /// The step as a trace lists it.
+    fn record(
+        &self,
+        node: NodeId,
+        input: StepInput<'_, Self::Message>,
+        facts: Self::Facts,
+        sent: &[Message<Self::Message>],
+    ) -> Step;
+}
