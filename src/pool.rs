@@ -1,8 +1,9 @@
 //! The threads that work runs on, and the supervisor that enforces [`Limits`].
 //!
-//! Every thread is joined before the call that started it returns.
+//! Every thread is joined before the call that started it returns. The one exception is
+//! [`abandonable`], on the command line.
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{panic, thread};
@@ -15,6 +16,8 @@ const TICK: Duration = Duration::from_millis(5);
 
 /// clingo recurses on terms and on dependency graphs. Only the pages that are used take memory.
 pub(crate) const STACK_SIZE: usize = 256 << 20;
+
+static MAY_ABANDON: AtomicBool = AtomicBool::new(false);
 
 /// Calls `work` once on each of `threads` threads, and returns what they return. The caller is the
 /// first of them, so it should be supervised. If the system refuses a thread, there are fewer.
@@ -81,6 +84,32 @@ pub(crate) fn monitor(
         cancel.cancel(Stop::Memory);
         work();
     }
+}
+
+/// Lets [`abandonable`] leave threads running, in a process that exits once it has reported.
+pub(crate) fn allow_abandoning() {
+    MAY_ABANDON.store(true, Ordering::Relaxed);
+}
+
+/// Makes a call that may take long and cannot be interrupted. The library waits for it. After
+/// [`allow_abandoning`], it gets a thread of its own, which is left running if `cancel` stops.
+pub(crate) fn abandonable<T: Send + 'static>(
+    cancel: &CancelToken,
+    call: Box<dyn FnOnce() -> T + Send>,
+) -> Result<T, Stop> {
+    if !MAY_ABANDON.load(Ordering::Relaxed) {
+        return Ok(call());
+    }
+    let (running, ended) = mpsc::channel::<()>();
+    let worker = worker().spawn(move || {
+        let _running = running;
+        call()
+    });
+    let worker = worker.map_err(|_| Stop::Memory)?;
+    while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+        cancel.stopped().map_or(Ok(()), Err)?;
+    }
+    Ok(worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload)))
 }
 
 /// The limit that work which began at `start` has reached.

@@ -3,10 +3,11 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::NamedTempFile;
 
-use super::status::Failure;
+use super::status::{Failure, Status};
 use crate::load::was_read;
 use crate::syntax::printable;
 
@@ -18,6 +19,19 @@ const PAGE: &str = "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf
     <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\
     <meta http-equiv=\"Content-Security-Policy\" \
     content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+
+/// The temporary files that this process may have. One is made or renamed only under this lock.
+fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
+    static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Ends the process while another thread may be writing a file, and leaves no part of that file.
+pub(super) fn discard_drafts_and_exit(status: Status) -> ! {
+    let drafts = drafts();
+    drafts.iter().for_each(|path| drop(fs::remove_file(path)));
+    status.exit()
+}
 
 /// Refuses a path that cannot take a page. Call it before the work.
 pub(crate) fn probe(path: &Path) -> Result<(), Failure> {
@@ -76,6 +90,8 @@ pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<(), Failure> {
         let (file, path) = draft(path)?;
         file.as_file().write_all(contents)?;
         file.as_file().sync_all()?;
+        let mut drafts = drafts();
+        drafts.retain(|draft| draft != file.path());
         file.persist(path)?;
         Ok(())
     };
@@ -117,14 +133,18 @@ fn draft(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
 }
 
 fn temporary(folder: &Path) -> io::Result<NamedTempFile> {
-    tempfile::Builder::new().prefix(DRAFT.0).suffix(DRAFT.1).make_in(folder, |path| {
-        // A file made in the usual way gets the permissions that the user's umask asks for.
-        let file = File::create_new(path)?;
-        // Where the file system has no locks, `sweep` gets none either, and removes nothing.
-        file.lock().ok();
-        // Another run may have swept it before it was locked. This error asks for another name.
-        if path.exists() { Ok(file) } else { Err(io::ErrorKind::AlreadyExists.into()) }
-    })
+    let mut drafts = drafts();
+    let file =
+        tempfile::Builder::new().prefix(DRAFT.0).suffix(DRAFT.1).make_in(folder, |path| {
+            // A file made in the usual way gets the permissions that the user's umask asks for.
+            let file = File::create_new(path)?;
+            // Where the file system has no locks, `sweep` gets none either, and removes nothing.
+            file.lock().ok();
+            // Another run may have swept it before it was locked. This error asks for another name.
+            if path.exists() { Ok(file) } else { Err(io::ErrorKind::AlreadyExists.into()) }
+        })?;
+    drafts.push(file.path().to_owned());
+    Ok(file)
 }
 
 pub(crate) fn folder_of(path: &Path) -> &Path {

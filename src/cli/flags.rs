@@ -8,10 +8,10 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use clap::{Args, ColorChoice, ValueEnum, ValueHint, builder::PossibleValue};
 
+use super::files;
 use super::given::Given;
 use super::input::Reading;
 use super::status::Failure;
-use super::{files, signals};
 use crate::cancel::{CancelToken, Limits};
 use crate::limits::HORIZON;
 use crate::model::trace::Semantics;
@@ -19,7 +19,7 @@ use crate::program::Requirement;
 use crate::query::{Encoding, Options};
 use crate::syntax::{Dialect, listed, printable};
 
-/// How long `--horizon auto` deepens without `--timeout`.
+/// How long `--horizon auto` and `--sweep` go on without `--timeout`.
 const DEEPENING: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Args)]
@@ -38,7 +38,7 @@ pub(crate) struct Flags {
     #[arg(skip)]
     pub(crate) cancel: CancelToken,
     #[arg(skip)]
-    interrupted: std::sync::Arc<std::sync::atomic::AtomicBool>,
+    pub(crate) limits: Limits,
 }
 
 #[derive(Debug, Args)]
@@ -107,6 +107,13 @@ pub(crate) struct Presentation {
     pub(crate) quiet: bool,
 }
 
+impl Presentation {
+    /// Whether a page or a diagram is asked for.
+    pub(super) fn draws(&self) -> bool {
+        self.html.is_some() || !matches!(self.format, Format::Text | Format::Json)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Format {
     Text,
@@ -153,8 +160,6 @@ impl Flags {
     }
 
     /// The options of a command that knows `--horizon auto`.
-    ///
-    /// From here on Ctrl-C stops the work and not the process, so read all input first.
     pub(crate) fn deepening_options(&self) -> Result<Options, Failure> {
         Ok(Options { require: self.required()?, ..self.bounds()? })
     }
@@ -171,17 +176,15 @@ impl Flags {
         Limits {
             timeout: self.effort.timeout.or(deepens.then_some(DEEPENING)),
             max_memory: Some(self.effort.max_memory),
-            cancel: self.interrupted.clone(),
+            ..Limits::default()
         }
     }
 
     fn bounds(&self) -> Result<Options, Failure> {
         let Self { question, effort, .. } = self;
         let deepen = question.horizon == Some(Horizon::Auto);
-        let limits = self.limits();
-        // The page could be one of the files that have been read by now.
+        // Commands ask for their options once their input is read, which the page must not replace.
         self.display.html.as_deref().map(files::probe).transpose()?;
-        signals::cancel_on_signal(limits.cancel.clone())?;
         let defaults = Options::default();
         let threads = effort.threads.or_else(|| thread::available_parallelism().ok());
         Ok(Options {
@@ -198,7 +201,7 @@ impl Flags {
             max_int: question.max_int,
             lose: question.lose,
             crash: question.crash,
-            limits,
+            limits: self.limits.clone(),
             ..defaults
         })
     }

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::given::Given;
 use super::status::Failure;
-use crate::command::diff::is_trace;
+use super::traces::is_trace;
 
 const FAULTS: &[&str] = &["lose", "crash"];
 const TABLES: &[&str] = &["separator", "header", "no-header"];

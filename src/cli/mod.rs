@@ -10,6 +10,6 @@ pub(crate) mod idle;
 pub(crate) mod input;
 pub(crate) mod manifest;
 pub(crate) mod pictures;
-pub(crate) mod signals;
 pub(crate) mod status;
+pub(crate) mod supervisor;
 pub(crate) mod traces;

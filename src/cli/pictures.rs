@@ -1,9 +1,8 @@
 //! `--html`, and the formats that draw, for every command that has traces to show.
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
-use super::console::{self, Console};
+use super::console::{self, Console, Record};
 use super::files;
 use super::flags::{Flags, Format, Presentation};
 use super::status::{Failure, Status};
@@ -28,7 +27,7 @@ impl Format {
 
 /// Refuses, before any work, a picture that cannot be made.
 pub(crate) fn admit(display: &Presentation, command_draws: bool) -> Result<(), Failure> {
-    if !command_draws && (display.html.is_some() || display.format.notation().is_some()) {
+    if !command_draws && display.draws() {
         let cause = "this command has no trace to draw, so it takes neither `--html` nor `--format` \
                      svg, dot or mermaid";
         return Err(Failure::input(cause));
@@ -46,7 +45,7 @@ pub(crate) fn admit(display: &Presentation, command_draws: bool) -> Result<(), F
             "--html {path}: name a file for the page, such as out.html"
         )));
     }
-    files::probe(path)
+    Ok(())
 }
 
 /// Prints a report in the format that was asked for, and drafts its page if `--html` asks for it.
@@ -85,29 +84,9 @@ pub(crate) fn show<'a>(
         }
     }
     if flags.display.html.is_some() {
-        console.record.edit(|kept| kept.draft = Some(page.draft()));
+        console.record().draft = Some(page.draft());
     }
     Ok(())
-}
-
-/// What a command has shown and said so far, kept for its page.
-#[derive(Debug, Default)]
-pub(crate) struct Record(Mutex<Kept>);
-
-#[derive(Debug, Default)]
-struct Kept {
-    draft: Option<Draft>,
-    remarks: Vec<String>,
-}
-
-impl Record {
-    pub(crate) fn note(&self, remark: String) {
-        self.edit(|kept| kept.remarks.push(remark));
-    }
-
-    fn edit<T>(&self, change: impl FnOnce(&mut Kept) -> T) -> T {
-        change(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
-    }
 }
 
 /// Saves the page once the command has ended, so that it has the exit status and every remark.
@@ -118,7 +97,7 @@ pub(crate) fn finish(
     console: &Console,
     ended: Result<Status, Failure>,
 ) -> Result<Status, Failure> {
-    let Kept { draft, remarks } = console.record.edit(std::mem::take);
+    let Record { draft, remarks } = std::mem::take(&mut *console.record());
     let (status, failure) = match &ended {
         Ok(status) => (*status, None),
         Err(failure) => (failure.status, Some(failure.text.as_str())),
@@ -131,4 +110,11 @@ pub(crate) fn finish(
     files::write(path, html.as_bytes())?;
     console.mention(format!("Saved the page as {}.", printable(&path.to_string_lossy())));
     Ok(status)
+}
+
+/// Saves a page that says only why there is no report.
+pub(super) fn save_failure(path: &Path, failure: &Failure) -> Result<(), Failure> {
+    let ending =
+        Ending { status: failure.status as i32, failure: Some(&failure.text), remarks: &[] };
+    files::write(path, Draft::default().html(&ending).as_bytes())
 }

@@ -18,7 +18,7 @@ pub(crate) enum Status {
 }
 
 impl Status {
-    /// A stopped clingo thread may still be running, so C++'s static destructors must not. Nothing
+    /// An abandoned call of clingo may still be running, so C++'s static destructors must not. Nothing
     /// is lost, because the console flushes whatever it writes.
     pub(crate) fn exit(self) -> ! {
         signal_hook::low_level::exit(self as i32)

@@ -8,9 +8,8 @@ use super::flags::{Flags, Format};
 use super::folder::{Folder, Results};
 use super::pictures;
 use super::status::Failure;
-use crate::cancel::supervise;
 use crate::data::NodeId;
-use crate::judge::replay;
+use crate::judge::try_replay;
 use crate::load::{JsonFile, Origin};
 use crate::model::Network;
 use crate::model::interpreter::Interpreter;
@@ -23,6 +22,9 @@ use crate::render::timeline::{self, Room};
 use crate::render::{layout, outputs};
 use crate::syntax::printable;
 
+/// How many traces are drawn after a limit was reached. More would delay the end.
+const DRAWN_AFTER_STOP: usize = 16;
+
 #[derive(Debug, clap::Args)]
 pub(crate) struct Saving {
     /// Save each trace in DIR, as a JSON file, in place of this command's earlier ones
@@ -34,6 +36,12 @@ impl Saving {
     pub(crate) fn folder(&self, results: Results) -> Result<Option<Folder>, Failure> {
         self.out.as_deref().map(|path| Folder::create_for(path, results)).transpose()
     }
+}
+
+/// Whether `diff` takes this file for a saved trace, and not for a part of the program.
+pub(crate) fn is_trace(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|end| ["json", "jsonl"].iter().any(|known| end.eq_ignore_ascii_case(known)))
 }
 
 /// A saved trace. If there is a program, the trace has its nodes in order and passes its replay,
@@ -61,9 +69,9 @@ pub(crate) fn read(
     let most = |flag, count| if flags.given.has(flag) { count } else { usize::MAX };
     let faults = Network { lose: most("lose", options.lose), crash: most("crash", options.crash) };
     let interpreter = Interpreter::new(program, options.max_int(program));
-    let replayed =
-        supervise(&options.limits, move |_| replay(&interpreter, &trace, faults).map(|_| trace))?;
-    replayed.map_err(|violation| foreign(&violation))
+    try_replay(&interpreter, &trace, faults, &flags.cancel)?
+        .map_err(|violation| foreign(&violation))?;
+    Ok(trace)
 }
 
 pub(crate) fn save(folder: &mut Folder, title: &str, trace: &Trace) -> Result<(), Failure> {
@@ -80,53 +88,91 @@ pub(crate) fn deliver(
     traces: &[(String, Trace)],
     result: &str,
 ) -> Result<(), Failure> {
-    print(program, options, flags.display.format, traces)?;
-    pictures::show(flags, console, || {
-        let panels = traces.iter().map(|(title, trace)| {
-            let last = |node| StepId { node, time: trace.node_traces[node].steps.last_idx() };
-            let flags = cut_short(options, trace).map(|node| (last(node), "then crashes".into()));
-            Panel::new(title, program, trace).flagged(flags)
-        });
-        let tables = traces.iter().map(|(title, trace)| table(program, options, title, trace));
-        let legend = traces.iter().any(|(_, trace)| trace.is_lasso()).then(timeline::legend);
-        let text = flags
-            .display
-            .html
-            .as_ref()
-            .map(|_| layout::sections(tables.chain(legend.map(Into::into))));
-        Page::new("traces of", program)
-            .result(result)
-            .figure("Traces", panels)
-            .text(text.unwrap_or_default())
-    })?;
-    if let Some(mut folder) = folder {
-        traces.iter().try_for_each(|(title, trace)| save(&mut folder, title, trace))?;
-        console.mention(folder.finish()?);
+    let mut printer = Printer::new(program, options, flags, folder);
+    for (title, trace) in traces {
+        printer.add(title, trace)?;
     }
-    Ok(())
+    printer.finish(console, result)
 }
 
-/// Prints each trace in full: as a table under its title, or as one line of JSON.
-fn print(
-    program: &Program,
-    options: &Options,
-    format: Format,
-    traces: &[(String, Trace)],
-) -> Result<(), Failure> {
-    for (index, (title, trace)) in traces.iter().enumerate() {
-        match format {
+/// Prints and saves traces one at a time, and draws them at the end.
+pub(crate) struct Printer<'a> {
+    program: &'a Program,
+    options: &'a Options,
+    flags: &'a Flags,
+    folder: Option<Folder>,
+    /// The traces to draw, with their titles.
+    kept: Vec<(String, Trace)>,
+    is_first: bool,
+    has_lasso: bool,
+}
+
+impl<'a> Printer<'a> {
+    pub(crate) fn new(
+        program: &'a Program,
+        options: &'a Options,
+        flags: &'a Flags,
+        folder: Option<Folder>,
+    ) -> Self {
+        Self { program, options, flags, folder, kept: Vec::new(), is_first: true, has_lasso: false }
+    }
+
+    /// Prints a trace as a table under its title, or as one line of JSON. The result is false if
+    /// no further trace would reach anyone.
+    pub(crate) fn add(&mut self, title: &str, trace: &Trace) -> Result<bool, Failure> {
+        let gap = if std::mem::take(&mut self.is_first) { "" } else { "\n" };
+        match self.flags.display.format {
             Format::Json => console::print_data(trace.to_json() + "\n")?,
             Format::Svg | Format::Dot | Format::Mermaid => {}
             Format::Text => {
-                let gap = if index == 0 { "" } else { "\n" };
-                console::print(format_args!("{gap}{}", table(program, options, title, trace)))?;
+                let table = table(self.program, self.options, title, trace);
+                console::print(format_args!("{gap}{table}"))?;
             }
         }
+        self.has_lasso |= trace.is_lasso();
+        let draws = self.flags.display.draws();
+        self.kept.extend(draws.then(|| (title.to_owned(), trace.clone())));
+        if let Some(folder) = &mut self.folder {
+            save(folder, title, trace)?;
+        }
+        Ok(draws || self.folder.is_some() || !console::is_closed())
     }
-    if format == Format::Text && traces.iter().any(|(_, trace)| trace.is_lasso()) {
-        console::print(format_args!("\n{}\n", timeline::legend()))?;
+
+    /// `result` heads the page.
+    pub(crate) fn finish(self, console: &Console, result: &str) -> Result<(), Failure> {
+        let Self { program, options, flags, folder, mut kept, has_lasso, .. } = self;
+        let legend = has_lasso.then(timeline::legend);
+        if let Some(legend) = legend.as_ref().filter(|_| flags.display.format == Format::Text) {
+            console::print(format_args!("\n{legend}\n"))?;
+        }
+        if flags.cancel.stopped().is_some() && kept.len() > DRAWN_AFTER_STOP {
+            kept.truncate(DRAWN_AFTER_STOP);
+            console
+                .remark(format!("A limit was reached, so only {} traces are drawn.", kept.len()));
+        }
+        pictures::show(flags, console, || {
+            let panels = kept.iter().map(|(title, trace)| {
+                let last = |node| StepId { node, time: trace.node_traces[node].steps.last_idx() };
+                let flags =
+                    cut_short(options, trace).map(|node| (last(node), "then crashes".into()));
+                Panel::new(title, program, trace).flagged(flags)
+            });
+            let tables = kept.iter().map(|(title, trace)| table(program, options, title, trace));
+            let text = flags
+                .display
+                .html
+                .as_ref()
+                .map(|_| layout::sections(tables.chain(legend.map(Into::into))));
+            Page::new("traces of", program)
+                .result(result)
+                .figure("Traces", panels)
+                .text(text.unwrap_or_default())
+        })?;
+        if let Some(folder) = folder {
+            console.mention(folder.finish()?);
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 fn table(program: &Program, options: &Options, title: &str, trace: &Trace) -> layout::Document {

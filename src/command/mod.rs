@@ -1,6 +1,6 @@
 //! The command line: arguments, files, progress and exit codes.
 //!
-//! A command is a file with an `Args` type that has a `run` method, and a line in [`Command`].
+//! A command is a module with an `Args` type that has a `run` method, and a line in [`Command`].
 
 pub(crate) mod calm;
 pub(crate) mod check;
@@ -28,7 +28,7 @@ use crate::cli::console::Console;
 use crate::cli::flags::{Flags, Presentation};
 use crate::cli::given::Given;
 use crate::cli::status::{Failure, Status};
-use crate::cli::{arguments, console, files, idle, pictures};
+use crate::cli::{arguments, console, files, idle, pictures, supervisor};
 use crate::solver::clingo_version;
 
 macro_rules! commands {
@@ -129,12 +129,13 @@ fn dispatch() -> Result<Status, Failure> {
     idle::refuse(&flags.given)?;
     make_room_for_page(&flags.given)?;
     pictures::admit(&flags.display, command.draws())?;
-    let (limits, start) = (flags.limits(), std::time::Instant::now());
-    let (mut command, mut ended) = (Some(command), None);
-    let mut work = || ended = command.take().map(|command| command.run(&flags, &console));
-    crate::pool::monitor(&flags.cancel, &mut work, &mut || crate::pool::exceeded(&limits, start));
-    let ended = ended.expect("the command has run");
-    pictures::finish(&flags, &console, ended)
+    flags.limits = flags.limits();
+    let (mut command, mut ended) = (Some(command), Ok(Status::Unknown));
+    supervisor::supervise(&flags, &mut || {
+        let command = command.take().expect("it is run once");
+        ended = pictures::finish(&flags, &console, command.run(&flags, &console));
+    })?;
+    ended
 }
 
 /// Makes the folder of `--out` at once if the path of `--html` depends on it.

@@ -1,5 +1,7 @@
 //! `models`: lassos or prefixes, as traces.
 
+use std::ops::ControlFlow;
+
 use itertools::Itertools;
 
 use crate::cli::console::{self, Console};
@@ -7,11 +9,11 @@ use crate::cli::flags::Flags;
 use crate::cli::folder::Results;
 use crate::cli::input::Files;
 use crate::cli::status::{Failure, Status};
-use crate::cli::traces::{self, Saving};
+use crate::cli::traces::{Printer, Saving};
 use crate::model::trace::Semantics;
 use crate::program::Program;
 use crate::query::check::Note;
-use crate::query::models::{Models, Selection, models};
+use crate::query::models::{Models, Selection, visit_models};
 use crate::render::notes;
 use crate::syntax::counted;
 
@@ -56,28 +58,30 @@ impl Args {
         let noun = if self.prefix { "prefix" } else { "model" };
         let results = Results::of("models", "json").numbered(noun, selection.most);
         let folder = self.saving.folder(results)?;
-        let mut found =
-            console.working(&options, |options| models(&program, options, selection))?;
-        let titled = (1..).map(|number| format!("{noun} {number}")).zip(found.traces.drain(..));
+        let mut printer = Printer::new(&program, &options, flags, folder);
+        let (mut number, mut wants_more) = (0, Ok(true));
+        let found = console.working(&options, |options| {
+            visit_models(&program, options, selection, None, &flags.cancel, &mut |trace| {
+                number += 1;
+                wants_more = printer.add(&format!("{noun} {number}"), &trace);
+                match wants_more {
+                    Ok(true) => ControlFlow::Continue(()),
+                    _ => ControlFlow::Break(()),
+                }
+            })
+        })?;
+        let wants_more = wants_more?;
         let kind = if self.prefix { "distinct trace" } else { "model" };
         let result =
             format!("Found {} at horizon {}.", counted(found.count, kind), options.horizon);
-        traces::deliver(
-            &program,
-            &options,
-            flags,
-            console,
-            folder,
-            &titled.collect_vec(),
-            &result,
-        )?;
+        printer.finish(console, &result)?;
         if self.count && is_whole(&found) {
             console::print_data(format!("{}\n", found.count))?;
         }
         if let Some(doubt) = doubt(&program, options.horizon, &found) {
             return Err(Failure::unknown(doubt));
         }
-        if found.more {
+        if found.more && wants_more {
             console.remark(format!("There are more than {}; `-n 0` takes all.", found.count));
         }
         Ok(Status::Holds)

@@ -1,19 +1,19 @@
 //! Lists lassos, one for each output, or prefixes, one for each trace.
 
 use std::ops::ControlFlow;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::check::Note;
 use super::trim::trim;
 use super::{Error, Options, no_lasso, setup};
-use crate::cancel::{CancelToken, Stop, supervise};
+use crate::cancel::{CancelToken, Stop};
+use crate::data::Order;
 use crate::encode::{Goal, Question};
 use crate::engine::{Query, Search, Tally};
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Output, Semantics, Trace};
 use crate::program::Program;
 
-/// How many lassos are trimmed. Nobody reads more, and no limit can stop trimming.
+/// How many lassos are trimmed. More would take longer, and nobody reads them.
 const TRIMMED: usize = 16;
 
 /// Which models to list.
@@ -43,12 +43,9 @@ pub(crate) fn models(
     program: &Program,
     options: &Options,
     selection: Selection,
+    cancel: &CancelToken,
 ) -> Result<Models, Error> {
-    let Selection { semantics, prefix, most, count_only } = selection;
-    let most = if most == 0 { usize::MAX } else { most };
-    let question = Question { semantics, faults: options.faults(), goal: Goal::Outputs };
-    let wanted = (!prefix).then(|| Query::new(question, most.saturating_add(1)));
-    collect(program, options, Listing { semantics, most, count_only, lassos: wanted })
+    collect(program, options, selection, None, cancel)
 }
 
 /// A lasso that has exactly `output`, if there is one.
@@ -57,112 +54,91 @@ pub(crate) fn with_output(
     options: &Options,
     semantics: Semantics,
     output: &Output,
+    cancel: &CancelToken,
 ) -> Result<Models, Error> {
-    let question = Question { semantics, faults: options.faults(), goal: Goal::Outputs };
-    let query = Query { among: Some(vec![output.clone()]), ..Query::new(question, 1) };
-    collect(
-        program,
-        options,
-        Listing { semantics, most: 1, count_only: false, lassos: Some(query) },
-    )
+    let selection = Selection { semantics, prefix: false, most: 1, count_only: false };
+    collect(program, options, selection, Some(output), cancel)
 }
 
-struct Listing {
-    semantics: Semantics,
-    most: usize,
-    count_only: bool,
-    /// `None` lists prefixes.
-    lassos: Option<Query>,
+fn collect(
+    program: &Program,
+    options: &Options,
+    selection: Selection,
+    output: Option<&Output>,
+    cancel: &CancelToken,
+) -> Result<Models, Error> {
+    let mut traces = Vec::new();
+    let found = visit_models(program, options, selection, output, cancel, &mut |trace| {
+        traces.push(trace);
+        ControlFlow::Continue(())
+    })?;
+    Ok(Models { traces, ..found })
 }
 
-/// What has been listed, where a stopped search leaves it.
-#[derive(Default)]
-struct Basket {
-    models: Mutex<Models>,
-    lassos: Tally,
-}
-
-impl Basket {
-    fn models(&self) -> MutexGuard<'_, Models> {
-        self.models.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-fn collect(program: &Program, options: &Options, listing: Listing) -> Result<Models, Error> {
-    let max_int = options.bounds(program)?.max_int;
-    let (basket, listing) = (Arc::new(Basket::default()), Arc::new(listing));
-    let work = {
-        let (program, options, basket, listing) =
-            (program.clone(), options.clone(), basket.clone(), listing.clone());
-        move |cancel| {
-            listing.fill(&options.search(&program, cancel, options.profiler())?, &options, &basket)
+/// Shows `visit` each trace until it breaks, and keeps none: a prefix as soon as it is found, and
+/// the lassos at the end, in the order of their outputs. With `output`, only its lasso is sought.
+pub(crate) fn visit_models(
+    program: &Program,
+    options: &Options,
+    selection: Selection,
+    output: Option<&Output>,
+    cancel: &CancelToken,
+    visit: &mut dyn FnMut(Trace) -> ControlFlow<()>,
+) -> Result<Models, Error> {
+    let Selection { semantics, prefix, most, count_only } = selection;
+    let most = if most == 0 { usize::MAX } else { most };
+    let (mut found, lassos) = (Models::default(), Tally::default());
+    let mut search = || {
+        let search = &options.search(program, cancel.clone(), options.profiler())?;
+        setup::require_sound_arithmetic(search)?;
+        options.progress.report("models");
+        let is_cut_short = if prefix {
+            search.prefixes(semantics, |trace| {
+                found.more = found.count == most || !count_only && visit(trace).is_break();
+                found.count += usize::from(!found.more);
+                if found.more { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            })?;
+            found.more
+        } else {
+            let question = Question { semantics, faults: options.faults(), goal: Goal::Outputs };
+            // One more than is listed shows that the list is cut short.
+            let wanted = if output.is_some() { 1 } else { most.saturating_add(1) };
+            let among = output.map(|output| vec![output.clone()]);
+            let query = Query { among, ..Query::new(question, wanted) };
+            search.find(&query, &lassos)?;
+            if lassos.outputs().is_empty() && !has_lasso(search, &query)? {
+                found.notes.push(no_lasso::explain(program, options.horizon, cancel)?);
+            }
+            lassos.outputs().len() >= wanted
+        };
+        if !is_cut_short {
+            found.notes.extend(setup::hidden_models(search, semantics)?);
         }
+        Ok(())
     };
-    let stopped = match supervise(&options.limits, work) {
-        Ok(Ok(())) => None,
-        Ok(Err(Error::Stopped(stop))) | Err(stop) => Some(stop),
-        Ok(Err(error)) => return Err(error),
-    };
-    let mut models = Models { stopped, ..std::mem::take(&mut *basket.models()) };
-    let mut lassos: Vec<_> = basket.lassos.take().witnesses.into_iter().collect();
-    models.more |= lassos.len() > listing.most;
-    lassos.truncate(listing.most);
-    lassos.sort_by(|(left, _), (right, _)| left.cmp(right));
-    models.count += lassos.len();
-    let interpreter = Interpreter::new(program, max_int);
-    for (at, (output, lasso)) in lassos.into_iter().enumerate().filter(|_| !listing.count_only) {
+    match search() {
+        Ok(()) => {}
+        Err(Error::Stopped(stop)) => found.stopped = Some(stop),
+        Err(error) => return Err(error),
+    }
+    let mut lassos: Vec<_> = lassos.take().witnesses.into_iter().collect();
+    found.more |= lassos.len() > most;
+    lassos.truncate(most);
+    lassos.order_by(|(left, _), (right, _)| left.cmp(right));
+    found.count += lassos.len();
+    let interpreter = Interpreter::new(program, options.max_int(program));
+    for (at, (output, mut lasso)) in lassos.into_iter().enumerate().filter(|_| !count_only) {
         let keeps = |trace: &Trace| {
             trace.output(|relation| program.signature(relation).output, options.per_node) == output
         };
-        let trims = stopped.is_none() && at < TRIMMED;
-        models.traces.push(if trims {
-            trim(&interpreter, lasso, options.faults(), &keeps, &CancelToken::default())
-        } else {
-            lasso
-        });
-    }
-    Ok(models)
-}
-
-impl Listing {
-    fn fill(&self, search: &Search, options: &Options, basket: &Basket) -> Result<(), Error> {
-        setup::require_sound_arithmetic(search)?;
-        options.progress.report("models");
-        let mut notes = Vec::new();
-        match &self.lassos {
-            None => search
-                .prefixes(self.semantics, |prefix| self.add_prefix(prefix, &mut basket.models()))?,
-            Some(query) => {
-                search.find(query, &basket.lassos)?;
-                if basket.lassos.lock().witnesses.is_empty() && !has_lasso(search, query)? {
-                    notes.push(no_lasso::explain(
-                        search.program(),
-                        options.horizon,
-                        search.cancel(),
-                    )?);
-                }
-            }
+        if at < TRIMMED && cancel.stopped().is_none() {
+            lasso = trim(&interpreter, lasso, options.faults(), &keeps, cancel);
         }
-        let is_cut_short = self.lassos.as_ref().map_or_else(
-            || basket.models().more,
-            |query| basket.lassos.outputs().len() >= query.most,
-        );
-        if !is_cut_short {
-            notes.extend(setup::hidden_models(search, self.semantics)?);
+        if visit(lasso).is_break() {
+            break;
         }
-        basket.models().notes = notes;
-        Ok(())
     }
-
-    fn add_prefix(&self, prefix: Trace, models: &mut Models) -> ControlFlow<()> {
-        models.more = models.count == self.most;
-        if models.more {
-            return ControlFlow::Break(());
-        }
-        models.count += 1;
-        models.traces.extend((!self.count_only).then_some(prefix));
-        ControlFlow::Continue(())
-    }
+    Ok(found)
 }
 
 /// Whether there is any lasso, given that `query` found none.

@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Index};
 
 use super::Failure;
-use super::ffi::{Control, End, Model, Numbers};
+use super::ffi::{Control, End, Numbers};
 use crate::asp::{Lit, Rules};
 use crate::cancel::CancelToken;
 
@@ -86,7 +86,7 @@ impl Solver {
         let limit = conflicts.map_or("umax".to_owned(), |most| most.to_string());
         self.control.configure(c"solve.solve_limit", &limit)?;
         let mut found = None;
-        let end = self.search(assumed, |model| {
+        let end = self.search(assumed, &mut |model| {
             found = Some(model);
             ControlFlow::Break(())
         })?;
@@ -105,22 +105,22 @@ impl Solver {
     /// Shows `visit` one model for each value of the projected atoms, until it breaks.
     pub(crate) fn enumerate(
         mut self,
-        visit: impl FnMut(Assignment) -> ControlFlow<()>,
+        mut visit: impl FnMut(Assignment) -> ControlFlow<()>,
     ) -> Result<(), Failure> {
         self.control.configure(c"solve.solve_limit", "umax")?;
         self.control.configure(c"solve.models", "0")?;
         self.control.configure(c"solve.project", "project")?;
-        self.search(&[], visit).map(drop)
+        self.search(&[], &mut visit).map(drop)
     }
 
     fn search(
         &mut self,
         assumed: &[Lit],
-        mut visit: impl FnMut(Assignment) -> ControlFlow<()>,
+        visit: &mut dyn FnMut(Assignment) -> ControlFlow<()>,
     ) -> Result<End, Failure> {
         self.control.load(&mut self.rules.0, &mut self.numbers)?;
-        let assumed: Vec<_> = assumed.iter().map(|lit| self.numbers.literal(*lit)).collect();
-        self.control.solve(&assumed, |model: &Model<'_>| {
+        let assumed = assumed.iter().map(|lit| self.numbers.literal(*lit)).collect();
+        self.control.solve(assumed, &mut |model| {
             let truth = self.numbers.all().map(|atom| model.is_true(atom));
             Ok(visit(Assignment(truth.collect::<Result<_, _>>()?)))
         })

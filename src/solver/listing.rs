@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ffi::Observed;
+use super::ffi::{Body, Observed};
 use crate::asp::Term;
 
 /// `named` has each atom with its number and whether it is a fact. The grounder's own atoms come
@@ -19,7 +19,7 @@ pub(super) fn print<'a>(
     let stated: FxHashSet<u32> =
         facts.clone().map(|(_, number, _)| number.unsigned_abs()).collect();
     let rules = statements.iter().filter(|statement| {
-        !matches!(statement, Observed::Rule { choice: false, head, .. }
+        !matches!(statement, Observed::Rule { choice: false, head, body: Body::All(_) }
             if head.len() == 1 && stated.contains(&head[0]))
     });
     let lines =
@@ -51,15 +51,14 @@ impl Names<'_> {
 
     fn statement(&self, statement: &Observed) -> String {
         match statement {
-            Observed::Rule { choice, head, body } => {
+            Observed::Rule { choice, head, body: Body::All(body) } => {
                 self.rule(*choice, head, &body.iter().map(|lit| self.literal(*lit)).join(", "))
             }
-            Observed::Weighted { choice, head, bound, body } => {
+            Observed::Rule { choice, head, body: Body::AtLeast(bound, body) } => {
                 // The position keeps two elements of one weight apart.
-                let elements =
-                    body.iter().enumerate().format_with("; ", |(at, (lit, weight)), put| {
-                        put(&format_args!("{weight},{at} : {}", self.literal(*lit)))
-                    });
+                let elements = body.iter().enumerate().format_with("; ", |(at, one), put| {
+                    put(&format_args!("{},{at} : {}", one.weight, self.literal(one.literal)))
+                });
                 self.rule(*choice, head, &format!("{bound} <= #sum {{ {elements} }}"))
             }
             Observed::Project(atoms) => {

@@ -1,6 +1,11 @@
-//! clingo, its limits, and all `unsafe` code. It knows nothing of Dedalus.
+//! The way to clingo. It knows nothing of Dedalus.
+//!
+//! A stopped token ends a search at its next propagation, the loading of ground rules at the next
+//! rule, grounding at the next rule that it makes, and any wait for the symbol tables. clingo
+//! cannot be interrupted while it parses a text, joins without making a rule, preprocesses a
+//! program before a search, or frees one. Those calls are [`abandonable`](crate::pool::abandonable).
 
-pub(crate) mod ffi;
+mod ffi;
 mod ground;
 mod listing;
 #[cfg(test)]

@@ -16,7 +16,7 @@ pub(crate) fn enumerate(
 ) -> Result<(), Failure> {
     let mut control = Control::new(&["--models=0", "--project=project", "--warn=none"], cancel)?;
     control.ground(&program.to_string(), false)?;
-    control.solve(&[], |model| Ok(visit(model.shown()?))).map(drop)
+    control.solve(Vec::new(), &mut |model| Ok(visit(model.shown()?))).map(drop)
 }
 
 /// The ground program, as text that clingo reads again.

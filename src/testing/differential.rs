@@ -88,7 +88,12 @@ fn both_encodings_list_the_prefix_traces_of_brute_force() {
             let expected = brute.prefix_traces(semantics);
             for encoding in [Tuned, Literal] {
                 let selection = Selection { semantics, prefix: true, most: 0, count_only: false };
-                let listed = models(&trial.program, &trial.scope.options(encoding), selection);
+                let listed = models(
+                    &trial.program,
+                    &trial.scope.options(encoding),
+                    selection,
+                    &Default::default(),
+                );
                 let traces = listed.unwrap_or_else(|error| panic!("{error}\n{trial}")).traces;
                 let found: BTreeSet<_> = traces.iter().map(facts_of).collect();
                 assert_eq!(found, expected, "{encoding:?} {semantics:?}\n{trial}");

@@ -24,7 +24,7 @@ fn meets_the_numbers_of_prefixes(encoding: Encoding) {
             (cases::load(&line.case), Scope::new(line.horizon).options(encoding));
         let counts = [Semantics::Causal, Semantics::Sz].map(|semantics| {
             let selection = Selection { semantics, prefix: true, most: 0, count_only: true };
-            models(&program, &options, selection).unwrap().count
+            models(&program, &options, selection, &Default::default()).unwrap().count
         });
         assert_eq!(counts, [line.causal, line.sz], "{line:?}");
     }

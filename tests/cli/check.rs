@@ -1,7 +1,6 @@
 //! `check`: verdicts, exit statuses, limits and the shape of its report.
 
 use std::process::{Command, Stdio};
-use std::thread::sleep;
 use std::time::Duration;
 
 use serde_json::json;
@@ -163,15 +162,6 @@ fn a_limit_is_never_a_pass() {
         let report = run(&[&ENDLESS[..], &[limit, "--format", "json"]].concat()).exits(3).json();
         assert_eq!((&report["outcome"], &report["stopped"]), (&json!("unknown"), &json!(stopped)));
     }
-}
-
-#[test]
-fn ctrl_c_reports_what_is_known() {
-    let mut command = command(&ENDLESS);
-    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    sleep(Duration::from_secs(2));
-    finish(&mut Command::new("sh"), format!("kill -INT {}", child.id())).exits(0);
-    Outcome::from(child.wait_with_output().unwrap()).exits(3).says("interrupted");
 }
 
 #[test]

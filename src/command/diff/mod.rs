@@ -5,7 +5,7 @@ mod page;
 mod prefixes;
 pub(crate) mod report;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use itertools::Itertools;
 
@@ -49,7 +49,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(mut self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let saved = self.files.extract(is_trace);
+        let saved = self.files.extract(traces::is_trace);
         if !saved.is_empty() {
             return self.saved(saved, flags, console);
         }
@@ -91,7 +91,8 @@ impl Args {
         let options = flags.options()?;
         let most = self.most.unwrap_or(options.max_outputs);
         let folder = self.saving.folder(Results::of("diff", "json").numbered("only SZ", most))?;
-        let mut found = console.working(&options, |options| sz_only(program, options, most))?;
+        let mut found =
+            console.working(&options, |options| sz_only(program, options, most, &flags.cancel))?;
         let titled = (1..).map(|number| format!("only SZ {number}")).zip(found.traces.drain(..));
         let (count, steps) = (counted(found.count, "trace"), counted(options.horizon, "step"));
         let result = format!("Found {count} of {steps} a node that only SZ-models have.");
@@ -142,9 +143,4 @@ impl Args {
         pictures::present(flags, console, || pair.styled(), || pair.json(), || pair.page())?;
         Ok(if pair.differs() { Status::Counterexample } else { Status::Holds })
     }
-}
-
-pub(crate) fn is_trace(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|end| ["json", "jsonl"].iter().any(|known| end.eq_ignore_ascii_case(known)))
 }

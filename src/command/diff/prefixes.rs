@@ -1,8 +1,8 @@
 //! The prefix traces that only SZ-models have.
 
 use std::collections::BTreeSet;
-use std::time::Instant;
 
+use crate::cancel::CancelToken;
 use crate::data::Fact;
 use crate::model::trace::{Semantics, Trace};
 use crate::program::Program;
@@ -12,11 +12,15 @@ use crate::query::{Error, Options};
 /// Up to `most` SZ prefixes whose facts no causal prefix has; all of them if `most` is 0.
 ///
 /// Nothing is listed unless every causal trace is known, so what is listed is always right.
-pub(crate) fn sz_only(program: &Program, options: &Options, most: usize) -> Result<Models, Error> {
-    let start = Instant::now();
+pub(crate) fn sz_only(
+    program: &Program,
+    options: &Options,
+    most: usize,
+    cancel: &CancelToken,
+) -> Result<Models, Error> {
     let list = |semantics, most| {
         let selection = Selection { semantics, prefix: true, most, count_only: false };
-        models(program, &options.remaining(start), selection)
+        models(program, options, selection, cancel)
     };
     let causal = list(Semantics::Causal, 0)?;
     if causal.stopped.is_some() || !causal.notes.is_empty() {

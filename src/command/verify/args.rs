@@ -7,7 +7,6 @@ use clap::{ArgGroup, ValueHint};
 
 use super::decide::verify_log;
 use super::findings::{Judgement, Subject};
-use super::output::verify_output;
 use super::text;
 use crate::cli::console::Console;
 use crate::cli::flags::{Flags, Format};
@@ -77,7 +76,9 @@ impl Args {
             Subject::Log(log) => {
                 verify_log(log, self.semantics, options, with_prefix, &flags.cancel)
             }
-            Subject::Output(output) => verify_output(&program, output, self.semantics, options),
+            Subject::Output(output) => {
+                super::output::judge(&program, output, self.semantics, options, &flags.cancel)
+            }
         })?;
         let (text, page) = (|| text::text(&judgement), || text::page(&judgement));
         pictures::present(flags, console, text, || judgement.to_json(), page)?;

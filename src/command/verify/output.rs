@@ -1,9 +1,9 @@
 //! Judges a final output.
 
-use std::time::Instant;
-
 use super::findings::{Doubt, Finding, Judgement, Subject};
+use crate::cancel::CancelToken;
 use crate::model::trace::{Output, Semantics, Trace};
+use crate::pool;
 use crate::program::Program;
 use crate::query::models::{Models, Selection, models, with_output};
 use crate::query::{Error, Options};
@@ -24,29 +24,38 @@ pub fn verify_output(
     semantics: Semantics,
     options: &Options,
 ) -> Result<Judgement, Error> {
-    let start = Instant::now();
+    pool::supervise(&options.limits, |cancel| judge(program, output, semantics, options, cancel))
+}
+
+pub(super) fn judge(
+    program: &Program,
+    output: &Output,
+    semantics: Semantics,
+    options: &Options,
+    cancel: &CancelToken,
+) -> Result<Judgement, Error> {
     let per_node = output.entries().first().map_or(options.per_node, |(node, _)| node.is_some());
-    let options = || Options { per_node, ..options.bounded().remaining(start) };
-    let mut found = with_output(program, &options(), semantics, output)?;
+    let options = &Options { per_node, ..options.bounded() };
+    let mut found = with_output(program, options, semantics, output, cancel)?;
     let finding = match (found.traces.pop(), doubt(&found)) {
         (Some(lasso), _) => Finding::Accepted(lasso),
         (None, Some(doubt)) => Finding::Unknown(doubt),
         (None, None) => {
             let some = Selection { semantics, prefix: false, most: COMPARED, count_only: false };
-            let allowed = models(program, &options(), some)?.traces.into_iter();
+            let allowed = models(program, options, some, cancel)?.traces.into_iter();
             let with_its_output = |lasso: Trace| {
                 (lasso.output(|relation| program.signature(relation).output, per_node), lasso)
             };
             let nearest = allowed.map(with_its_output).min_by_key(|(one, _)| distance(one, output));
             let under_sz = match semantics {
-                Semantics::Causal => with_output(program, &options(), Semantics::Sz, output)?,
+                Semantics::Causal => with_output(program, options, Semantics::Sz, output, cancel)?,
                 _ => Models::default(),
             };
             Finding::NoSuchOutput { nearest, under_sz: under_sz.traces.into_iter().next() }
         }
     };
     let (program, subject) = (program.clone(), Subject::Output(output.clone()));
-    Ok(Judgement { program, subject, semantics, horizon: options().horizon, finding })
+    Ok(Judgement { program, subject, semantics, horizon: options.horizon, finding })
 }
 
 fn doubt(found: &Models) -> Option<Doubt> {

@@ -1,7 +1,6 @@
 //! One clingo control object: grounding and solving.
 
 use std::ffi::{CStr, CString};
-use std::marker::PhantomData;
 use std::ops::ControlFlow;
 use std::ptr;
 use std::sync::{Arc, OnceLock};
@@ -9,48 +8,48 @@ use std::sync::{Arc, OnceLock};
 use clingo_sys as sys;
 
 use super::observer::{self, Listener, Observed};
-use super::{Numbers, checked, fetch, symbol};
-use crate::asp::{Rules, Term};
-use crate::cancel::{CancelToken, OnStop, Stop};
+use super::search::{End, Model, Search};
+use super::{checked, fetch, symbol};
+use crate::asp::Term;
+use crate::cancel::{CancelToken, Stop};
+use crate::pool;
 use crate::solver::{Failure, NO_EQUIVALENCES};
 
-/// A control object with one solver thread; `--parallel-mode` can crash on an early cancel.
-pub(crate) struct Control(Arc<Handle>);
+/// From this many statements on, a program's uninterruptible calls are abandonable. Below it they
+/// take a fraction of a second; a lower number would start a thread for more of the short searches.
+const LARGE: usize = 50_000;
 
-struct Handle {
-    control: *mut sys::clingo_control_t,
+/// A control object with one solver thread; `--parallel-mode` can crash on an early cancel.
+pub(crate) struct Control {
+    /// `None` once a call has been abandoned, which took the handle with it.
+    handle: Option<Handle>,
+    pub(super) cancel: CancelToken,
+    /// How many statements it has been given. A text may ground to any number.
+    pub(super) size: usize,
+}
+
+pub(super) struct Handle {
+    pub(super) control: *mut sys::clingo_control_t,
     /// clingo's callbacks point into it, so it is freed after the control.
     listener: Arc<Listener>,
 }
 
-// SAFETY: a control is tied to no thread. Only `Control` calls into it, by `&mut self`, except for
-// `clingo_control_interrupt`, which is documented as thread-safe.
+// SAFETY: a control is tied to no thread.
 unsafe impl Send for Handle {}
-// SAFETY: as above.
-unsafe impl Sync for Handle {}
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        // SAFETY: this is the last reference, and no search is open.
+        // SAFETY: nothing else owns the control, and no search is open.
         unsafe { sys::clingo_control_free(self.control) }
     }
 }
 
-impl OnStop for Handle {
-    /// Stops the current search, or else the next one.
-    fn on_stop(&self, _: Stop) {
-        // SAFETY: the control lives as long as its handle.
-        unsafe { sys::clingo_control_interrupt(self.control) }
+impl Drop for Control {
+    fn drop(&mut self) {
+        if let Some(handle) = self.handle.take().filter(|_| self.size >= LARGE) {
+            pool::abandonable(&self.cancel, Box::new(|| drop(handle))).ok();
+        }
     }
-}
-
-/// How a search ended, if it was not stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum End {
-    /// Every model was seen.
-    Exhausted,
-    /// The caller or the conflict limit ended it.
-    Open,
 }
 
 fn c_string(text: impl Into<Vec<u8>>) -> Result<CString, Failure> {
@@ -65,9 +64,14 @@ impl Control {
         static FIRST_USE: OnceLock<Result<End, Failure>> = OnceLock::new();
         let first_use = FIRST_USE.get_or_init(|| {
             let mut control = Self::create(&[], &CancelToken::default())?;
-            control.load(&mut Rules::default(), &mut Numbers::default())?;
+            let raw = control.raw()?;
+            // SAFETY: the backend belongs to the control.
+            unsafe {
+                let backend = fetch(|out| sys::clingo_control_backend(raw, out))?;
+                checked(sys::clingo_backend_begin(backend) && sys::clingo_backend_end(backend))?;
+            }
             control.ground("{ a(\"\") }.", false)?;
-            control.solve(&[], |model| model.shown().map(|_| ControlFlow::Continue(())))
+            control.solve(Vec::new(), &mut |model| model.shown().map(|_| ControlFlow::Continue(())))
         });
         first_use.clone()?;
         Self::create(arguments, cancel)
@@ -76,63 +80,88 @@ impl Control {
     fn create(arguments: &[&str], cancel: &CancelToken) -> Result<Self, Failure> {
         let arguments = arguments.iter().copied().chain([NO_EQUIVALENCES]);
         let arguments: Vec<_> = arguments.map(c_string).collect::<Result<_, _>>()?;
-        let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
-        let listener = Arc::new(Listener::new(cancel.clone()));
+        let words: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
+        let listener = Arc::new(Listener { cancel: cancel.clone(), heard: Default::default() });
         let data = Arc::as_ptr(&listener).cast_mut().cast();
-        let _tables = symbol::reading();
+        let _tables = symbol::reading(cancel)?;
         // SAFETY: the arguments outlive the call, and the listener outlives the control.
         let control = fetch(|out| unsafe {
-            sys::clingo_control_new(
-                pointers.as_ptr(),
-                pointers.len(),
-                Some(observer::log),
-                data,
-                20,
-                out,
-            )
+            sys::clingo_control_new(words.as_ptr(), words.len(), Some(observer::log), data, 20, out)
         })?;
-        let handle = Arc::new(Handle { control, listener });
-        cancel.register(Arc::<Handle>::downgrade(&handle));
-        Ok(Self(handle))
+        Ok(Self { handle: Some(Handle { control, listener }), cancel: cancel.clone(), size: 0 })
     }
 
-    pub(super) fn raw(&mut self) -> *mut sys::clingo_control_t {
-        self.0.control
+    fn handle(&self) -> Result<&Handle, Stop> {
+        // A call is abandoned at a stop, or else for lack of memory for its thread.
+        self.handle.as_ref().ok_or_else(|| self.cancel.stopped().unwrap_or(Stop::Memory))
     }
 
-    pub(super) fn cancel(&self) -> &CancelToken {
-        &self.0.listener.cancel
+    pub(super) fn raw(&mut self) -> Result<*mut sys::clingo_control_t, Stop> {
+        Ok(self.handle()?.control)
+    }
+
+    /// Makes a call that clingo cannot interrupt, and that may open a search.
+    pub(super) fn uninterruptible(
+        &mut self,
+        call: impl FnOnce(&Handle, &CancelToken) -> Result<Option<Search>, Failure> + Send + 'static,
+    ) -> Result<Option<Search>, Failure> {
+        if self.size < LARGE {
+            return call(self.handle()?, &self.cancel);
+        }
+        self.handle()?;
+        let handle = self.handle.take().expect("it was there just now");
+        // If the pair is dropped, the search comes first, as it must.
+        let call = move || (call(&handle, &handle.listener.cancel), handle);
+        let (result, handle) = pool::abandonable(&self.cancel, Box::new(call))?;
+        self.handle = Some(handle);
+        result
     }
 
     /// Grounds `text`. With `record`, the ground program is returned and not passed to the solver.
     pub(crate) fn ground(&mut self, text: &str, record: bool) -> Result<Vec<Observed>, Failure> {
-        let (text, control, listener) = (c_string(text)?, self.0.control, &self.0.listener);
-        let callbacks = observer::callbacks(record);
-        let data = Arc::as_ptr(listener).cast_mut().cast();
-        let base = sys::clingo_part { name: c"base".as_ptr(), params: ptr::null(), size: 0 };
-        let _tables = symbol::adding();
-        listener.cancel.check()?;
-        // SAFETY: clingo copies the callbacks, and the other arguments outlive their use.
-        let grounded = checked(unsafe {
-            sys::clingo_control_register_observer(control, &raw const callbacks, record, data)
-                && sys::clingo_control_add(control, base.name, ptr::null(), 0, text.as_ptr())
-                && sys::clingo_control_ground(control, &raw const base, 1, None, ptr::null_mut())
+        let (text, listener) = (c_string(text)?, self.handle()?.listener.clone());
+        listener.heard().statements = record.then(Vec::new);
+        self.size = usize::MAX;
+        let grounded = self.uninterruptible(move |Handle { control, listener }, cancel| {
+            let (callbacks, data) =
+                (observer::callbacks(), Arc::as_ptr(listener).cast_mut().cast());
+            let base = sys::clingo_part { name: c"base".as_ptr(), params: ptr::null(), size: 0 };
+            let _tables = symbol::adding(cancel)?;
+            // SAFETY: clingo copies the callbacks, and the other arguments outlive their use.
+            checked(unsafe {
+                sys::clingo_control_register_observer(*control, &raw const callbacks, record, data)
+                    && sys::clingo_control_add(*control, base.name, ptr::null(), 0, text.as_ptr())
+                    && sys::clingo_control_ground(
+                        *control,
+                        &raw const base,
+                        1,
+                        None,
+                        ptr::null_mut(),
+                    )
+            })?;
+            Ok(None)
         });
-        listener.cancel.check()?;
-        grounded.map_err(|failure| listener.explain(failure))?;
-        Ok(listener.take_observed())
+        self.cancel.check()?;
+        let mut heard = listener.heard();
+        match grounded {
+            Ok(_) => Ok(heard.statements.take().unwrap_or_default()),
+            Err(Failure::Clingo(cause)) => {
+                Err(Failure::Clingo(format!("{cause}\n{}", heard.messages)))
+            }
+            Err(stopped) => Err(stopped),
+        }
     }
 
     /// Every atom that the grounder named, with its number if it has one and whether it is a fact.
     pub(crate) fn named_atoms(&mut self) -> Result<Vec<(Term, i32, bool)>, Failure> {
-        let control = self.raw();
-        let (mut named, _tables) = (Vec::new(), symbol::reading());
+        let control = self.raw()?;
+        let (mut named, _tables) = (Vec::new(), symbol::reading(&self.cancel)?);
         // SAFETY: the atoms belong to the control, and an iterator is read only while valid.
         unsafe {
             let atoms = fetch(|out| sys::clingo_control_symbolic_atoms(control, out))?;
             let mut at = fetch(|out| sys::clingo_symbolic_atoms_begin(atoms, ptr::null(), out))?;
             while fetch(|out| sys::clingo_symbolic_atoms_is_valid(atoms, at, out))? {
-                self.cancel().check()?;
+                self.cancel.check()?;
                 named.push((
                     symbol::term(fetch(|out| sys::clingo_symbolic_atoms_symbol(atoms, at, out))?)?,
                     fetch(|out| sys::clingo_symbolic_atoms_literal(atoms, at, out))?,
@@ -146,7 +175,7 @@ impl Control {
 
     /// Sets an entry of the configuration, such as `solve.solve_limit`.
     pub(crate) fn configure(&mut self, name: &CStr, value: &str) -> Result<(), Failure> {
-        let (value, control) = (c_string(value)?, self.raw());
+        let (value, control) = (c_string(value)?, self.raw()?);
         // SAFETY: the configuration belongs to the control, and both strings outlive the calls.
         unsafe {
             let all = fetch(|out| sys::clingo_control_configuration(control, out))?;
@@ -158,7 +187,7 @@ impl Control {
 
     /// How many conflicts the last search met.
     pub(crate) fn conflicts(&mut self) -> Result<usize, Failure> {
-        let (control, name) = (self.raw(), c"solving.solvers.conflicts");
+        let (control, name) = (self.raw()?, c"solving.solvers.conflicts");
         // SAFETY: no search is open, and the statistics belong to the control.
         unsafe {
             let all = fetch(|out| sys::clingo_control_statistics(control, out))?;
@@ -171,73 +200,14 @@ impl Control {
     /// Shows `visit` one model after another.
     pub(crate) fn solve(
         &mut self,
-        assumptions: &[i32],
-        mut visit: impl FnMut(&Model<'_>) -> Result<ControlFlow<()>, Failure>,
+        assumed: Vec<i32>,
+        visit: &mut dyn FnMut(&Model<'_>) -> Result<ControlFlow<()>, Failure>,
     ) -> Result<End, Failure> {
-        self.cancel().check()?;
-        let (control, mode) = (self.raw(), sys::clingo_solve_mode_e_clingo_solve_mode_yield);
-        let (assumed, count) = (assumptions.as_ptr(), assumptions.len());
-        // SAFETY: the assumptions outlive the search, which `Search` closes before we return.
-        let mut search = Search(fetch(|out| unsafe {
-            let _tables = symbol::reading();
-            sys::clingo_control_solve(control, mode, assumed, count, None, ptr::null_mut(), out)
-        })?);
-        while let Some(model) = search.next_model()? {
-            if visit(&model)?.is_break() {
-                return Ok(End::Open);
-            }
-            self.cancel().check()?;
-        }
-        // SAFETY: the search is open.
-        let result = fetch(|out| unsafe { sys::clingo_solve_handle_get(search.0, out) })?;
-        // An interrupted search may also claim to be exhausted, which must not pass for a proof.
-        self.cancel().check()?;
-        if result & sys::clingo_solve_result_e_clingo_solve_result_interrupted != 0 {
-            return Err(Failure::Clingo("the search was interrupted".into()));
-        }
-        let exhausted = result & sys::clingo_solve_result_e_clingo_solve_result_exhausted != 0;
-        Ok(if exhausted { End::Exhausted } else { End::Open })
-    }
-}
-
-struct Search(*mut sys::clingo_solve_handle_t);
-
-impl Search {
-    /// The next call frees the model, so the model borrows the search mutably.
-    fn next_model(&mut self) -> Result<Option<Model<'_>>, Failure> {
-        // SAFETY: the search is open.
-        let model = fetch(|out| unsafe {
-            sys::clingo_solve_handle_resume(self.0) && sys::clingo_solve_handle_model(self.0, out)
+        self.cancel.check()?;
+        // SAFETY: `run` closes the search, and until then nothing else uses the control.
+        let search = self.uninterruptible(move |handle, cancel| unsafe {
+            Search::open(handle.control, &assumed, cancel).map(Some)
         })?;
-        Ok((!model.is_null()).then_some(Model(model, PhantomData)))
-    }
-}
-
-impl Drop for Search {
-    fn drop(&mut self) {
-        // SAFETY: the search is open, and is not used again.
-        unsafe { sys::clingo_solve_handle_close(self.0) };
-    }
-}
-
-pub(crate) struct Model<'search>(*const sys::clingo_model_t, PhantomData<&'search Search>);
-
-impl Model<'_> {
-    pub(crate) fn is_true(&self, literal: i32) -> Result<bool, Failure> {
-        // SAFETY: the model is current.
-        fetch(|out| unsafe { sys::clingo_model_is_true(self.0, literal, out) })
-    }
-
-    /// The atoms that `#show` selects.
-    pub(crate) fn shown(&self) -> Result<Vec<Term>, Failure> {
-        let shown = sys::clingo_show_type_e_clingo_show_type_shown;
-        let _tables = symbol::reading();
-        // SAFETY: the model is current, and the buffer has the size that clingo asked for.
-        unsafe {
-            let count = fetch(|out| sys::clingo_model_symbols_size(self.0, shown, out))?;
-            let mut symbols = vec![0; count];
-            checked(sys::clingo_model_symbols(self.0, shown, symbols.as_mut_ptr(), count))?;
-            symbols.into_iter().map(|shown| symbol::term(shown)).collect()
-        }
+        search.expect("the call opens one").run(&self.cancel, visit)
     }
 }

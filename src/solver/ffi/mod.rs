@@ -1,21 +1,23 @@
 //! Safe wrappers for the parts of clingo's C API that we call.
 //!
-//! The `clingo` crate's own wrappers are unsound for a logger or an observer with state, and cannot
-//! interrupt a search from another thread, so this module calls `clingo-sys`.
-#![allow(unsafe_code, reason = "the one module that calls C")]
+//! It calls `clingo-sys`, since the wrappers of the `clingo` crate are unsound for a logger or an
+//! observer with state, and cannot interrupt a search from another thread.
+#![allow(unsafe_code, reason = "the one module that calls clingo")]
 
 mod backend;
 mod control;
 mod observer;
+mod search;
 mod symbol;
 
 use std::ffi::{CStr, c_char};
 
-pub(crate) use self::backend::Numbers;
-pub(crate) use self::control::{Control, End, Model};
-pub(crate) use self::observer::Observed;
 use clingo_sys as sys;
 
+pub(super) use self::backend::Numbers;
+pub(super) use self::control::Control;
+pub(super) use self::observer::{Body, Observed};
+pub(super) use self::search::End;
 use super::Failure;
 use crate::cancel::Stop;
 

@@ -1,70 +1,66 @@
 //! clingo's callbacks. Grounding ignores interrupts, but ends when an observer reports an error.
 
 use std::ffi::{c_char, c_void};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use clingo_sys as sys;
 
 use super::{copied, items};
 use crate::cancel::CancelToken;
-use crate::solver::Failure;
 
 /// A statement of the ground program, over clingo's atom numbers.
-#[derive(Clone, Debug)]
 pub(crate) enum Observed {
-    Rule { choice: bool, head: Vec<u32>, body: Vec<i32> },
-    Weighted { choice: bool, head: Vec<u32>, bound: i32, body: Vec<(i32, i32)> },
+    Rule { choice: bool, head: Vec<u32>, body: Body },
     Project(Vec<u32>),
+}
+
+pub(crate) enum Body {
+    All(Vec<i32>),
+    /// The weights of the true literals reach the bound.
+    AtLeast(i32, Vec<sys::clingo_weighted_literal>),
 }
 
 /// What the callbacks of one control share.
 pub(super) struct Listener {
     pub(super) cancel: CancelToken,
-    messages: Mutex<Vec<String>>,
-    observed: Mutex<Vec<Observed>>,
+    pub(super) heard: Mutex<Heard>,
+}
+
+#[derive(Default)]
+pub(super) struct Heard {
+    /// What clingo logged, which is where it says what is wrong with a program.
+    pub(super) messages: String,
+    /// `None` unless the ground program is recorded.
+    pub(super) statements: Option<Vec<Observed>>,
 }
 
 impl Listener {
-    pub(super) fn new(cancel: CancelToken) -> Self {
-        Self { cancel, messages: Mutex::default(), observed: Mutex::default() }
+    pub(super) fn heard(&self) -> MutexGuard<'_, Heard> {
+        self.heard.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Adds what clingo logged, which is where it says what is wrong with a program.
-    pub(super) fn explain(&self, failure: Failure) -> Failure {
-        let Failure::Clingo(summary) = failure else { return failure };
-        let messages = self.messages.lock().unwrap_or_else(PoisonError::into_inner);
-        Failure::Clingo(format!("{summary}\n{}", messages.concat()))
-    }
-
-    pub(super) fn take_observed(&self) -> Vec<Observed> {
-        std::mem::take(&mut self.observed.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-
-    fn observe<const RECORD: bool>(&self, statement: impl FnOnce() -> Observed) -> bool {
+    fn observe(&self, statement: impl FnOnce() -> Observed) -> bool {
         if self.cancel.check().is_err() {
             let code = sys::clingo_error_e_clingo_error_runtime as sys::clingo_error_t;
             // SAFETY: the message is a C string.
             unsafe { sys::clingo_set_error(code, c"stopped".as_ptr()) };
             return false;
         }
-        if RECORD {
-            self.observed.lock().unwrap_or_else(PoisonError::into_inner).push(statement());
+        if let Some(statements) = &mut self.heard().statements {
+            statements.push(statement());
         }
         true
     }
 }
 
-pub(super) fn callbacks(record: bool) -> sys::clingo_ground_program_observer {
-    // SAFETY: every field is an optional function pointer, for which all zeros is `None`.
-    let mut callbacks: sys::clingo_ground_program_observer = unsafe { std::mem::zeroed() };
-    if record {
-        callbacks.rule = Some(rule::<true>);
-        callbacks.weight_rule = Some(weight_rule);
-        callbacks.project = Some(project);
-    } else {
-        callbacks.rule = Some(rule::<false>);
+pub(super) fn callbacks() -> sys::clingo_ground_program_observer {
+    sys::clingo_ground_program_observer {
+        rule: Some(rule),
+        weight_rule: Some(weight_rule),
+        project: Some(project),
+        // SAFETY: every field is an optional function pointer, for which all zeros is `None`.
+        ..unsafe { std::mem::zeroed() }
     }
-    callbacks
 }
 
 // In every callback, `data` is the control's `Listener`, and the arrays are valid during the call.
@@ -76,10 +72,10 @@ pub(super) unsafe extern "C" fn log(
 ) {
     // SAFETY: see above.
     let (listener, text) = unsafe { (&*data.cast::<Listener>(), copied(text)) };
-    listener.messages.lock().unwrap_or_else(PoisonError::into_inner).push(text);
+    listener.heard().messages += &text;
 }
 
-unsafe extern "C" fn rule<const RECORD: bool>(
+unsafe extern "C" fn rule(
     choice: bool,
     head: *const u32,
     head_size: usize,
@@ -90,11 +86,7 @@ unsafe extern "C" fn rule<const RECORD: bool>(
     // SAFETY: see above.
     let (listener, head, body) =
         unsafe { (&*data.cast::<Listener>(), items(head, head_size), items(body, body_size)) };
-    listener.observe::<RECORD>(|| Observed::Rule {
-        choice,
-        head: head.to_vec(),
-        body: body.to_vec(),
-    })
+    listener.observe(|| Observed::Rule { choice, head: head.into(), body: Body::All(body.into()) })
 }
 
 unsafe extern "C" fn weight_rule(
@@ -109,12 +101,12 @@ unsafe extern "C" fn weight_rule(
     // SAFETY: see above.
     let (listener, head, body) =
         unsafe { (&*data.cast::<Listener>(), items(head, head_size), items(body, body_size)) };
-    let body = body.iter().map(|item| (item.literal, item.weight)).collect();
-    listener.observe::<true>(|| Observed::Weighted { choice, head: head.to_vec(), bound, body })
+    let body = || Body::AtLeast(bound, body.into());
+    listener.observe(|| Observed::Rule { choice, head: head.into(), body: body() })
 }
 
 unsafe extern "C" fn project(atoms: *const u32, size: usize, data: *mut c_void) -> bool {
     // SAFETY: see above.
     let (listener, atoms) = unsafe { (&*data.cast::<Listener>(), items(atoms, size)) };
-    listener.observe::<true>(|| Observed::Project(atoms.to_vec()))
+    listener.observe(|| Observed::Project(atoms.to_vec()))
 }

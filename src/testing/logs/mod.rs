@@ -115,7 +115,9 @@ fn no_sz_model_is_rejected_under_sz_however_much_is_deleted() {
     for (seed, name, program) in &programs {
         let some =
             Selection { semantics: Semantics::Sz, prefix: true, most: 12, count_only: false };
-        let Ok(found) = models(program, &Scope::new(3).options(Encoding::Tuned), some) else {
+        let Ok(found) =
+            models(program, &Scope::new(3).options(Encoding::Tuned), some, &Default::default())
+        else {
             continue;
         };
         if let Some(trace) = found.traces.iter().rfind(|trace| trace.causal_order().is_none()) {

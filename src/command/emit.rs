@@ -1,15 +1,15 @@
 //! `emit`: the literal rewrite, for a stock clingo.
 
-pub(crate) mod rewrite;
-
-use self::rewrite::{Emission, emit};
 use crate::cli::console::{self, Console};
 use crate::cli::flags::{Flags, Format};
 use crate::cli::input::Files;
 use crate::cli::status::{Failure, Status};
-use crate::encode::literal;
+use crate::encode::literal::{self, Names, rewrite};
+use crate::encode::{Goal, Question};
 use crate::model::trace::Semantics;
 use crate::program::{Program, PropertyId};
+use crate::query::Error;
+use crate::solver::{NO_EQUIVALENCES, ground_listing};
 use crate::syntax::{listed, printable};
 
 const EXAMPLES: &str = "\
@@ -41,13 +41,8 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.files.load(&flags.reading)?;
-        let emission = Emission {
-            semantics: self.semantics,
-            prefix: self.prefix,
-            property: self.property.map(|name| property(&program, &name)).transpose()?,
-            ground: self.ground,
-        };
-        if let Some(property) = emission.property {
+        let property = self.property.map(|name| property(&program, &name)).transpose()?;
+        if let Some(property) = property {
             match program.properties()[property].mode.on_lassos() {
                 true => flags.given.refuse(&["prefix"], "this property is judged on lassos")?,
                 false => flags.given.refuse(
@@ -56,8 +51,24 @@ impl Args {
                 )?,
             }
         }
-        let text =
-            console.working(&flags.options()?, |options| emit(&program, options, emission))?;
+        let options = flags.options()?;
+        let goal = if self.prefix { Goal::Prefixes } else { Goal::Outputs };
+        let goal = property.map_or(goal, Goal::Property);
+        let question = Question::new(&program, self.semantics, options.faults(), goal);
+        let text = console.working(&options, |options| {
+            let (names, bounds) = (Names::new(&program), options.bounds(&program)?);
+            let text = rewrite(&program, &names, bounds, question, &flags.cancel)?;
+            if !self.ground {
+                return Ok::<_, Error>(text.to_string());
+            }
+            options.progress.report("grounding");
+            Ok(ground_listing(&text, &flags.cancel)?)
+        })?;
+        let text = format!(
+            "% Solve with: clingo {NO_EQUIVALENCES} --project 0 FILE\n\
+             % Without {NO_EQUIVALENCES}, clingo 5.4 to 5.8 can say UNSATISFIABLE where there is a model.\n\
+             {text}"
+        );
         console::print_data(match flags.display.format {
             Format::Json => crate::render::json::emission(&text) + "\n",
             _ => text,
