@@ -18,7 +18,7 @@ use std::sync::{Arc, OnceLock};
 pub(crate) use self::profiler::{Profiler, Stats};
 pub(crate) use self::tally::{Found, Reliance, Tally};
 use crate::cancel::{CancelToken, Stop};
-use crate::encode::tuned::Outline;
+use crate::encode::tuned::Decomposition;
 use crate::encode::{Bounds, Goal, Question};
 use crate::ground::Circuit;
 use crate::model::interpreter::Interpreter;
@@ -67,7 +67,7 @@ pub(crate) struct Search {
     interpreter: Interpreter,
     /// `None` under the literal encoding.
     circuit: Option<Circuit>,
-    outline: OnceLock<Result<Outline, SearchError>>,
+    outline: OnceLock<Result<Decomposition, SearchError>>,
     bounds: Bounds,
     cancel: CancelToken,
     profiler: Arc<Profiler>,
@@ -161,9 +161,9 @@ impl Search {
         }
     }
 
-    fn outline(&self, circuit: &Circuit) -> Result<&Outline, SearchError> {
+    fn outline(&self, circuit: &Circuit) -> Result<&Decomposition, SearchError> {
         let outline =
-            || Ok(self.profiler.time("outline", || Outline::new(circuit, &self.cancel))?);
+            || Ok(self.profiler.time("outline", || Decomposition::new(circuit, &self.cancel))?);
         self.outline.get_or_init(outline).as_ref().map_err(Clone::clone)
     }
 

@@ -6,7 +6,7 @@
 use super::{Reliance, Search, SearchError};
 use crate::asp::Rules;
 use crate::encode::Question;
-use crate::encode::tuned::{Outline, OutputAtoms, Precision, Shape, Window, pose, summarise};
+use crate::encode::tuned::{Decomposition, OutputAtoms, Precision, Shape, Window, pose, summarise};
 use crate::ground::Circuit;
 use crate::model::trace::{Output, Semantics, Trace};
 use crate::solver::{Answer, Solver};
@@ -21,7 +21,7 @@ const LEAST_CONFLICTS: usize = 300;
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Encoding<'a> {
     /// Under SZ it is the weaker, whatever the question.
-    Summary(&'a Outline, Semantics),
+    Summary(&'a Decomposition, Semantics),
     Window {
         precision: Precision,
         horizon: usize,

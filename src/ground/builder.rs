@@ -8,6 +8,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
 use super::gate::{Conjunction, Gate, GateId, Gates, Input, Signal};
+use crate::cancel::{CancelToken, Stop};
 
 pub(crate) struct Builder {
     gates: IndexVec<GateId, Gate>,
@@ -82,7 +83,10 @@ impl Builder {
     }
 
     /// The gates in order of evaluation, and what each signal of this builder has become.
-    pub(crate) fn finish(self) -> (Gates, impl Fn(Signal) -> Signal) {
+    pub(crate) fn finish(
+        self,
+        cancel: &CancelToken,
+    ) -> Result<(Gates, impl Fn(Signal) -> Signal + use<>), Stop> {
         let mut renamed: IndexVec<GateId, Signal> = index_vec![Signal::TRUE; self.gates.len()];
         let rename = |renamed: &IndexVec<GateId, Signal>, old: Signal| {
             if old.is_negated() { !renamed[old.gate()] } else { renamed[old.gate()] }
@@ -93,6 +97,7 @@ impl Builder {
         };
         let (mut sorted, mut cycles) = (Self::default(), Vec::new());
         for component in self.components() {
+            component.iter().try_for_each(|_| cancel.check())?;
             let first = component[0];
             if component.len() > 1 || self.gates[first].operands().any(|s| s.gate() == first) {
                 cycles.push(sorted.gates.len()..sorted.gates.len() + component.len());
@@ -106,7 +111,7 @@ impl Builder {
                 renamed[first] = sorted.any(bodies(&renamed, first));
             }
         }
-        (Gates { gates: sorted.gates, cycles }, move |old| rename(&renamed, old))
+        Ok((Gates { gates: sorted.gates, cycles }, move |old| rename(&renamed, old)))
     }
 
     /// The strongly connected components, each after those that it reads.
@@ -114,13 +119,8 @@ impl Builder {
         let mut graph = DiGraph::<(), ()>::default();
         self.gates.iter().for_each(|_| _ = graph.add_node(()));
         for (id, gate) in self.gates.iter_enumerated() {
-            for operand in gate.operands() {
-                graph.add_edge(
-                    NodeIndex::new(id.index()),
-                    NodeIndex::new(operand.gate().index()),
-                    (),
-                );
-            }
+            let vertex = |id: GateId| NodeIndex::new(id.index());
+            graph.extend_with_edges(gate.operands().map(|read| (vertex(id), vertex(read.gate()))));
         }
         let ids = |component: Vec<NodeIndex>| {
             component.iter().map(|at| GateId::new(at.index())).sorted().collect()

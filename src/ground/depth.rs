@@ -1,7 +1,10 @@
 //! How far a chain of causes can get within the horizon.
 
-use super::{Circuit, Input, Signal, Values, all};
+use itertools::izip;
+
+use super::{Circuit, Input, NodeCircuit, Signal, Values, all};
 use crate::cancel::{CancelToken, Stop};
+use crate::data::PerNode;
 
 impl Circuit {
     /// False only if no value passes `max_int` in a causal window.
@@ -14,34 +17,50 @@ impl Circuit {
         horizon: usize,
         cancel: &CancelToken,
     ) -> Result<bool, Stop> {
-        if self.nodes.iter().all(|node| node.past_max_int == Signal::FALSE) {
-            return Ok(false);
+        let (mut passes, mut rounds) = (false, self.nodes.len() * horizon);
+        if self.nodes.iter().any(|node| node.past_max_int != Signal::FALSE) {
+            self.run_positively(0, cancel, &mut |values| {
+                passes =
+                    self.nodes.iter().zip(values).any(|(node, at)| at.holds(node.past_max_int));
+                rounds = rounds.saturating_sub(1);
+                !passes && rounds > 0
+            })?;
         }
-        let mut memories: Vec<_> =
-            self.nodes.iter().map(|node| vec![false; node.next.len()]).collect();
+        Ok(passes)
+    }
+
+    /// Steps all nodes in rounds, with negation ignored, in every phase at once, and with all that
+    /// was ever sent or remembered. The first `given` cells of each node start set. It shows
+    /// `goes_on` the values of each round, until that says no or nothing is new.
+    pub(crate) fn run_positively(
+        &self,
+        given: usize,
+        cancel: &CancelToken,
+        goes_on: &mut dyn FnMut(&PerNode<Values>) -> bool,
+    ) -> Result<(), Stop> {
+        let start = |node: &NodeCircuit| (0..node.next.len()).map(|cell| cell < given).collect();
+        let mut memories: PerNode<Vec<bool>> = self.nodes.iter().map(start).collect();
+        let mut values: PerNode<_> = self.nodes.iter().map(|_| Values::default()).collect();
         let mut sent = vec![false; self.channels.len()];
-        let mut values = Values::default();
-        for _ in 0..self.nodes.len() * horizon {
+        loop {
             let before = (memories.clone(), sent.clone());
-            for (node, memory) in self.nodes.iter().zip(&mut memories) {
+            for (node, memory, values) in izip!(&self.nodes, &mut memories, &mut values) {
                 cancel.check()?;
-                node.gates.evaluate_positively(&mut values, |input| match input {
+                node.gates.evaluate_positively(values, |input| match input {
                     Input::Phase(_) => all(true),
                     Input::Memory(cell) => all(memory[*cell]),
                     Input::Receipt(slot) => all(before.1[node.inbox[*slot].index()]),
                 });
-                if values.holds(node.past_max_int) {
-                    return Ok(true);
+                for (cell, next) in memory.iter_mut().zip(&node.next) {
+                    *cell |= values.holds(*next);
                 }
-                *memory = node.next.iter().map(|next| values.holds(*next)).collect();
-                node.sends
-                    .iter()
-                    .for_each(|(channel, send)| sent[channel.index()] |= values.holds(*send));
+                for (channel, send) in &node.sends {
+                    sent[channel.index()] |= values.holds(*send);
+                }
             }
-            if memories == before.0 && sent == before.1 {
-                break;
+            if !goes_on(&values) || (memories == before.0 && sent == before.1) {
+                return Ok(());
             }
         }
-        Ok(false)
     }
 }

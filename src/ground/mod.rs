@@ -11,6 +11,8 @@ mod gate;
 mod grounder;
 mod influence;
 mod playback;
+#[cfg(test)]
+mod tests;
 
 use index_vec::IndexVec;
 
@@ -22,7 +24,6 @@ pub(crate) use self::grounder::unrolling::{Held, Unroller};
 pub(crate) use self::grounder::{Channels, Lateness, free_channels, handles, lateness};
 pub(crate) use self::influence::Influence;
 pub(crate) use self::playback::{NodeSchedule, Schedule};
-use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, PerNode};
 use crate::program::{Program, PropertyId};
 
@@ -67,8 +68,15 @@ pub(crate) struct Channel {
     /// Its place in the addressee's inbox.
     pub(crate) slot: usize,
     pub(crate) senders: Vec<(NodeId, Signal)>,
+    /// `None` in a circuit with open input.
+    free: Option<bool>,
+}
+
+impl Channel {
     /// No send on it rests on a receipt from it, so under SZ it is ample once it is sent in a loop.
-    pub(crate) free: bool,
+    pub(crate) fn is_free(&self) -> bool {
+        self.free.expect("a circuit with open input is not asked for free channels")
+    }
 }
 
 /// The ground instances of a property's body, each a conjunction over the view.
@@ -88,38 +96,6 @@ pub(crate) struct Reading {
 }
 
 impl Circuit {
-    pub(crate) fn new(
-        program: &Program,
-        horizon: usize,
-        max_int: u32,
-        cancel: &CancelToken,
-    ) -> Result<Self, Stop> {
-        Self::with_open_input(program, &[], horizon, max_int, cancel)
-    }
-
-    /// As [`Self::new`], and adds to `counts` the facts that each rule makes.
-    pub(crate) fn counting(
-        program: &Program,
-        horizon: usize,
-        max_int: u32,
-        cancel: &CancelToken,
-        counts: &FactCounts,
-    ) -> Result<Self, Stop> {
-        grounder::ground(program, &[], horizon, max_int, cancel, Some(counts))
-    }
-
-    /// A circuit for every way to give the `open` facts to the nodes. They are the first memory
-    /// cells of each node, in order, and keep the values that they start with.
-    pub(crate) fn with_open_input(
-        program: &Program,
-        open: &[Fact],
-        horizon: usize,
-        max_int: u32,
-        cancel: &CancelToken,
-    ) -> Result<Self, Stop> {
-        grounder::ground(program, open, horizon, max_int, cancel, None)
-    }
-
     /// Whether it is the same at every larger horizon, and nothing in it can go wrong with a value.
     pub(crate) fn is_closed(&self) -> bool {
         self.queries.iter().all(|query| query.failures.is_empty())
@@ -132,7 +108,7 @@ impl Circuit {
 
     pub(crate) fn is_free(&self, to: NodeId, fact: &Fact) -> bool {
         let mut inbox = self.nodes[to].inbox.iter().map(|id| &self.channels[*id]);
-        inbox.any(|channel| channel.free && channel.fact == *fact)
+        inbox.any(|channel| channel.fact == *fact && channel.is_free())
     }
 
     /// The number of wires, which is what one step of every node costs.

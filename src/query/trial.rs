@@ -16,7 +16,7 @@ use crate::program::{Claim, Program, Property, PropertyId};
 
 /// More effort gives advice on larger programs, and delays their reports. `CHECKS` bounds the
 /// grounding of one program, and `UNITS` each question on it.
-const CHECKS: usize = 200_000;
+const CHECKS: usize = 1_000_000;
 const UNITS: usize = 200_000;
 
 /// A program with more input facts is not tried, since one check could follow a long join.

@@ -19,8 +19,8 @@ use super::Scope;
 use super::probe::Probe;
 use super::sieve::MOST_OPEN;
 use crate::cancel::{CancelToken, Stop, supervise};
-use crate::data::{Fact, PerNode};
-use crate::ground::{Circuit, Input, NodeCircuit, Signal, Values, all};
+use crate::data::Fact;
+use crate::ground::{Circuit, Input, NodeCircuit, Reading, Signal, Values, all};
 use crate::program::Program;
 use crate::query::Error;
 
@@ -104,45 +104,18 @@ fn on_network(
 
 /// The most steps in a chain of causes that some probe needs for its first match.
 fn longest_chain(circuit: &Circuit, open: usize, cancel: &CancelToken) -> Result<usize, Stop> {
-    let given = |node: &NodeCircuit| (0..node.next.len()).map(|cell| cell < open).collect_vec();
-    let mut memories: PerNode<_> = circuit.nodes.iter().map(given).collect();
-    let mut values: PerNode<_> = circuit.nodes.iter().map(|_| Values::default()).collect();
-    let mut sent = vec![false; circuit.channels.len()];
     let mut waiting = circuit.queries.iter().filter(|one| !one.matches.is_empty()).collect_vec();
-    let may_hold = |values: &Values, signal: Signal| {
-        values.holds(signal) || signal.is_negated() && signal != Signal::FALSE
-    };
     let (mut steps, mut longest) = (0, 0);
-    while !waiting.is_empty() {
-        cancel.check()?;
-        steps += 1;
-        let before = (memories.clone(), sent.clone());
-        for (id, node) in circuit.nodes.iter_enumerated() {
-            node.gates.evaluate_positively(&mut values[id], |input| match input {
-                Input::Phase(_) => all(true),
-                Input::Memory(cell) => all(before.0[id][*cell]),
-                Input::Receipt(slot) => all(before.1[node.inbox[*slot].index()]),
-            });
-            for (cell, next) in memories[id].iter_mut().zip(&node.next) {
-                *cell |= may_hold(&values[id], *next);
-            }
-            for (channel, send) in &node.sends {
-                sent[channel.index()] |= may_hold(&values[id], *send);
-            }
-        }
+    circuit.run_positively(open, cancel, &mut |values| {
+        let is_met = |one: &Reading| !one.present || values[one.node].holds(one.fact);
         let count = waiting.len();
-        waiting.retain(|query| {
-            !query.matches.iter().any(|readings| {
-                readings.iter().all(|one| !one.present || may_hold(&values[one.node], one.fact))
-            })
-        });
+        waiting.retain(|query| !query.matches.iter().any(|readings| readings.iter().all(is_met)));
+        steps += 1;
         if waiting.len() < count {
             longest = steps;
         }
-        if memories == before.0 && sent == before.1 {
-            break;
-        }
-    }
+        !waiting.is_empty()
+    })?;
     Ok(longest)
 }
 

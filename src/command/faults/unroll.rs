@@ -76,7 +76,7 @@ pub(super) fn unroll(
         builder.any(owed.iter().map(is_owed)),
         builder.any(owed.iter().map(is_unmet)),
     ];
-    let (gates, rename) = builder.finish();
+    let (gates, rename) = builder.finish(cancel)?;
     Ok(Runs { gates, faults, aims: aims.map(rename) })
 }
 

@@ -20,6 +20,7 @@ use self::writer::Writer;
 use super::{Bounds, Goal, Question};
 use crate::asp::{Term, Text};
 use crate::cancel::{CancelToken, Stop};
+use crate::data::Ordered;
 use crate::ground::{Channels, free_channels};
 use crate::model::Network;
 use crate::model::trace::Semantics;
@@ -62,7 +63,7 @@ pub(crate) fn rewrite(
         if causal { "pure(P)" } else { "pure_SZ(P)" },
     ));
     writer.constant("horizon", bounds.horizon);
-    relation::input(writer, lasso);
+    relation::input(writer, lasso, cancel)?;
     writer.encoding(encoding!("window"));
     if causal {
         writer.encoding(encoding!("causality"));
@@ -89,6 +90,7 @@ pub(crate) fn rewrite(
         add_lasso(writer, causal, faults);
     } else if borrows {
         writer.encoding(encoding!("loose_window"));
+        writer.encoding(encoding!("from_beyond"));
         writer.constant("often", OFTEN);
     }
     add_goal(writer, goal, bounds);
@@ -99,7 +101,7 @@ fn expose_facts(writer: &mut Writer<'_>, property: Option<&Property>) {
     writer.heading("The facts of the trace");
     let derived = writer.program.relations().iter().filter(|(_, s)| s.derived).map(|(r, _)| *r);
     let read = property.iter().flat_map(|property| property.body.atoms()).map(|atom| atom.relation);
-    for relation in derived.chain(read).collect::<BTreeSet<_>>() {
+    for relation in derived.chain(read).collect_tree::<BTreeSet<_>>() {
         relation::expose(writer, relation);
     }
 }
@@ -124,6 +126,7 @@ fn add_lasso(writer: &mut Writer<'_>, causal: bool, faults: Network) {
     LASSO_CONDITIONS.into_iter().for_each(|condition| writer.encoding(condition));
     if !causal {
         writer.encoding(encoding!("ample"));
+        writer.encoding(encoding!("from_beyond"));
     }
     if faults != Network::default() {
         writer.encoding(encoding!("faults"));
@@ -137,7 +140,9 @@ fn add_goal(writer: &mut Writer<'_>, goal: Goal, bounds: Bounds) {
     writer.encoding(match goal {
         Goal::Arithmetic => encoding!("goal_arithmetic"),
         Goal::PastMaxInt => encoding!("goal_max_int"),
-        _ => encoding!("goal_clean"),
+        Goal::Outputs | Goal::Prefixes | Goal::Property(_) | Goal::PropertyArithmetic(_) => {
+            encoding!("goal_clean")
+        }
     });
     match goal {
         Goal::Outputs => {

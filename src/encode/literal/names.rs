@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use crate::asp::{Term, visible};
-use crate::data::{Fact, Relation, Text, Value};
-use crate::program::{self, Body, Expr, HeadTerm, Program, RuleKind};
+use crate::data::{Fact, Ordered, Relation, Text, Value};
+use crate::program::{Program, Rule};
 
 /// `name` in the letters that clingo allows. Different names stay different.
 pub(super) fn identifier(name: &str) -> String {
@@ -73,42 +73,11 @@ impl Names {
 
 /// Every string that a model can hold: no rule makes a new one.
 fn strings(program: &Program) -> BTreeSet<Text> {
-    let mut values = Vec::new();
-    let mut terms = Vec::new();
-    for node in program.nodes() {
-        let facts = node.facts.iter().chain(node.timed.iter().map(|(_, fact)| fact));
-        values.extend(facts.flat_map(|fact| &fact.args));
-    }
-    for rule in program.rules() {
-        if let RuleKind::Asynchronous { addressee } = rule.kind {
-            terms.push(addressee);
-        }
-        terms.extend(rule.head.args.iter().filter_map(|arg| match arg {
-            HeadTerm::Term(term) => Some(*term),
-            HeadTerm::Aggregate(_) => None,
-        }));
-    }
-    let properties = program.properties().iter().map(|property| &property.body);
-    for body in program.rules().iter().map(|rule| &rule.body).chain(properties) {
-        terms.extend(body.atoms().flat_map(|atom| &atom.args));
-        expression_constants(body, &mut values);
-    }
-    values.extend(terms.into_iter().filter_map(|term| match term {
-        program::Term::Const(value) => Some(value),
-        _ => None,
-    }));
-    let text = |value| if let Value::Str(text) = value { Some(text) } else { None };
-    values.into_iter().filter_map(text).collect()
-}
-
-fn expression_constants(body: &Body, values: &mut Vec<Value>) {
-    let compared = body.comparisons.iter().flat_map(|c| [&c.left, &c.right]);
-    let mut open: Vec<&Expr> = body.bindings.iter().map(|b| &b.value).chain(compared).collect();
-    while let Some(expr) = open.pop() {
-        match expr {
-            Expr::Var(_) => {}
-            Expr::Const(value) => values.push(*value),
-            Expr::Binary(left, _, right) => open.extend([&**left, &**right]),
-        }
-    }
+    let nodes = program.nodes().iter();
+    let facts =
+        nodes.flat_map(|node| node.facts.iter().chain(node.timed.iter().map(|(_, fact)| fact)));
+    let values = facts.flat_map(|fact| fact.args.iter().copied());
+    let values = values.chain(program.rules().iter().flat_map(Rule::constants));
+    let values = values.chain(program.properties().iter().flat_map(|one| one.body.constants()));
+    values.filter_map(Value::as_text).collect_tree()
 }

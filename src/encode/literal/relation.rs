@@ -6,6 +6,7 @@ use super::names::{self, PLAIN};
 use super::writer::{Writer, here};
 use crate::asp::Literal::{Compare, Holds, Not};
 use crate::asp::{Relop, Statement, Term};
+use crate::cancel::{CancelToken, Stop};
 use crate::data::Relation;
 use crate::ground::Channels;
 use crate::model::trace::Semantics;
@@ -85,7 +86,11 @@ pub(super) fn output(writer: &mut Writer<'_>, relation: Relation, per_node: bool
 }
 
 /// decl(H): the network, and each node's input at each of its steps.
-pub(super) fn input(writer: &mut Writer<'_>, lasso: bool) {
+pub(super) fn input(
+    writer: &mut Writer<'_>,
+    lasso: bool,
+    cancel: &CancelToken,
+) -> Result<(), Stop> {
     writer.heading("The network and its input: decl(H) (5.5.8)");
     let step = Holds(Term::apply("step", here()));
     let built_in = |relation, last| fixed(&names::predicate(PLAIN, relation), &["X", "S", last]);
@@ -102,6 +107,7 @@ pub(super) fn input(writer: &mut Writer<'_>, lasso: bool) {
             node.facts.iter().filter(|f| ![Relation::id(), Relation::node()].contains(&f.relation));
         let timed = node.timed.iter().map(|(at, fact)| (Term::index(at.index()), fact));
         for (s, fact) in given.map(|fact| (Term::var("S"), fact)).chain(timed) {
+            cancel.check()?;
             let args = fact.args.iter().map(|value| writer.names.term(*value));
             let place = [x.clone(), s];
             let head =
@@ -109,11 +115,9 @@ pub(super) fn input(writer: &mut Writer<'_>, lasso: bool) {
             writer.rule(head, [Holds(Term::apply("step", place))], "");
         }
         if let Some((last, _)) = node.timed.last().filter(|_| lasso) {
-            writer.rule(
-                Term::apply("timed", [x, Term::index(last.index())]),
-                [],
-                "lasso condition 1",
-            );
+            let timed = Term::apply("timed", [x, Term::index(last.index())]);
+            writer.rule(timed, [], "lasso condition 1");
         }
     }
+    Ok(())
 }

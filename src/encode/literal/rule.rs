@@ -38,21 +38,12 @@ pub(super) fn rewrite(writer: &mut Writer<'_>, id: RuleId, semantics: Semantics,
     match rule.kind {
         RuleKind::Deductive => writer.rule(head(PLAIN, &[x, s]), body, "(5.3)"),
         RuleKind::Inductive => {
-            let next = [
-                Term::apply("tsucc", [s.clone(), t.clone()]),
-                Term::apply("step", [x.clone(), t.clone()]),
-            ];
-            writer.rule(
-                head(PLAIN, &[x.clone(), t]),
-                chain(body.clone(), next.map(Holds)),
-                "(5.4)",
-            );
+            let tsucc = Holds(Term::apply("tsucc", [s.clone(), t.clone()]));
+            let next = [tsucc, Holds(Term::apply("step", [x.clone(), t.clone()]))];
+            writer.rule(head(PLAIN, &[x.clone(), t]), chain(body.clone(), next), "(5.4)");
             if lasso {
-                writer.rule(
-                    Term::apply("memory", [x, s, head(PLAIN, &[])]),
-                    body,
-                    "lasso condition 1",
-                );
+                let memory = Term::apply("memory", [x, s, head(PLAIN, &[])]);
+                writer.rule(memory, body, "lasso condition 1");
             }
         }
         RuleKind::Asynchronous { addressee } => {

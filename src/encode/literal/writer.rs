@@ -49,10 +49,7 @@ impl<'a> Writer<'a> {
             Some(line) => Some(format!("{mark}, {line}")),
             None => (!mark.is_empty()).then(|| mark.to_owned()),
         };
-        self.text.statements.push(Statement::Rule {
-            head,
-            body: body.into_iter().collect(),
-            origin,
-        });
+        let body = body.into_iter().collect();
+        self.text.statements.push(Statement::Rule { head, body, origin });
     }
 }

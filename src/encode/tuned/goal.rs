@@ -1,4 +1,4 @@
-//! Outputs, properties and mishaps, over any encoding that can say where a signal holds.
+//! Outputs, properties and evaluation errors, over any encoding that can say where a signal holds.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,7 @@ pub(crate) trait View {
     fn read(&mut self, rules: &mut Rules, mode: Mode, node: NodeId, signal: Signal) -> Lit;
 }
 
-/// That each fact is in the output. A goal other than outputs has none, and so one empty output.
+/// That each fact is in the output. For any other goal than outputs it is empty.
 #[derive(Debug, Default)]
 pub(crate) struct OutputAtoms(BTreeMap<(Option<Text>, Fact), Lit>);
 

@@ -1,15 +1,15 @@
 //! Exact delivery: each message chooses its arrival, and causality is the acyclicity of a graph.
 
 use super::Shape;
-use super::post::Post;
+use super::channel::Channel;
 use crate::asp::{Lit, Rules};
 
-pub(super) fn deliver(rules: &mut Rules, shape: Shape, post: &mut Post) {
-    post.may_arrive(rules, post.ample);
+pub(super) fn deliver(rules: &mut Rules, shape: Shape, channel: &mut Channel) {
+    channel.may_arrive(rules, channel.ample);
     let (mut borrowed, mut repaid) = (Vec::new(), Vec::new());
-    for message in &mut post.dispatches {
-        let to_itself = shape.is_causal() && message.from == post.to;
-        for (time, at) in post.receipts.iter().enumerate() {
+    for message in &mut channel.messages {
+        let to_itself = shape.is_causal() && message.from == channel.to;
+        for (time, at) in channel.receipts.iter().enumerate() {
             let possible = Lit::constant(!to_itself || time > message.time);
             let arrives = rules.choose([possible, message.travels, at.live]);
             rules.rule(at.received, [arrives]);
@@ -23,8 +23,8 @@ pub(super) fn deliver(rules: &mut Rules, shape: Shape, post: &mut Post) {
             let arrives = rules.any(message.arrivals.iter().copied());
             let in_flight = rules.all([message.travels, !arrives]);
             // Lasso condition 2.
-            rules.forbid([post.fair, in_flight, !post.received_in_loop]);
-            let arrivals = message.arrivals.iter().zip(&post.receipts);
+            rules.forbid([channel.fair, in_flight, !channel.received_in_loop]);
+            let arrivals = message.arrivals.iter().zip(&channel.receipts);
             borrowed
                 .push(rules.define(
                     arrivals.map(|(arrives, at)| [*arrives, at.looping, !message.looping]),
@@ -35,5 +35,5 @@ pub(super) fn deliver(rules: &mut Rules, shape: Shape, post: &mut Post) {
     // Lasso condition 3, as borrowed + (messages - repaid) <= messages.
     let debts = borrowed.into_iter().chain(repaid.iter().map(|repaid| !*repaid));
     let overdrawn = rules.at_least(repaid.len() + 1, debts);
-    rules.forbid([overdrawn, !post.ample]);
+    rules.forbid([overdrawn, !channel.ample]);
 }

@@ -67,8 +67,8 @@ impl Shape {
         self.semantics == Semantics::Causal
     }
 
-    /// Whether every loop is turned until it ends at the horizon, which the weakest precision
-    /// cannot tell from the lasso itself.
+    /// Whether every loop ends at the horizon. Any lasso can be made so by repeating steps of its
+    /// loops, and at the weakest precision that changes nothing.
     pub(super) fn is_rotated(self) -> bool {
         self.is_lasso() && self.precision == Precision::Flow
     }

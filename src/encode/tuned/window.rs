@@ -3,8 +3,8 @@
 use fixedbitset::FixedBitSet;
 use index_vec::IndexVec;
 
+use super::channel::{Channel, Message};
 use super::node_trace::{NodeTrace, Step};
-use super::post::{Dispatch, Post};
 use super::{Precision, Shape, View, paired, relaxed};
 use crate::asp::{Lit, Rules};
 use crate::cancel::{CancelToken, Stop};
@@ -13,13 +13,14 @@ use crate::ground::{ChannelId, Circuit, NodeSchedule, Signal};
 use crate::model::trace::{Arrival, Trace};
 use crate::program::{Feature, Mode};
 
-/// The atoms of a window. It may have mishaps, until a goal is [posed](crate::encode::tuned::pose).
+/// The atoms of a window. It may have evaluation errors, until a goal is
+/// [posed](crate::encode::tuned::pose).
 #[derive(Debug)]
 pub(crate) struct Window<'a> {
     circuit: &'a Circuit,
     shape: Shape,
     node_traces: PerNode<NodeTrace<'a>>,
-    dispatches: IndexVec<ChannelId, Vec<Dispatch>>,
+    messages: IndexVec<ChannelId, Vec<Message>>,
 }
 
 impl<'a> Window<'a> {
@@ -59,26 +60,26 @@ impl<'a> Window<'a> {
             .zip(memory)
             .map(|(node, memory)| NodeTrace::new(rules, node, shape, memory, cancel));
         let node_traces: PerNode<_> = node_traces.collect::<Result<_, _>>()?;
-        let mut dispatches = IndexVec::new();
-        for channel in &circuit.channels {
+        let mut messages = IndexVec::new();
+        for ground in &circuit.channels {
             cancel.check()?;
-            let mut post =
-                Post::new(rules, shape, channel, circuit.program.is_loose(), &node_traces);
+            let mut channel =
+                Channel::new(rules, shape, ground, circuit.program.is_loose(), &node_traces);
             match shape.precision {
-                Precision::Paired => paired::deliver(rules, shape, &mut post),
-                _ => relaxed::deliver(rules, shape, &post),
+                Precision::Paired => paired::deliver(rules, shape, &mut channel),
+                _ => relaxed::deliver(rules, shape, &channel),
             }
-            dispatches.push(post.dispatches);
+            messages.push(channel.messages);
         }
         rules.require_at_most(
             shape.faults.lose,
-            dispatches.iter().flatten().map(|message| message.lost),
+            messages.iter().flatten().map(|message| message.lost),
         );
         rules.require_at_most(
             shape.faults.crash.min(node_traces.len() - 1),
             node_traces.iter().map(|node_trace| node_trace.crashed),
         );
-        Ok(Self { circuit, shape, node_traces, dispatches })
+        Ok(Self { circuit, shape, node_traces, messages })
     }
 
     /// Keeps a lasso for each output, but not each placement of its steps in time.
@@ -86,10 +87,10 @@ impl<'a> Window<'a> {
         if !self.shape.is_lasso() || self.shape.is_rotated() {
             return;
         }
-        let is_recursive = |channel: &ChannelId| !self.circuit.channels[*channel].free;
+        let is_recursive = |channel: &ChannelId| !self.circuit.channels[*channel].is_free();
         for node_trace in &self.node_traces {
-            // An idle step may give memory the support that keeps a message into the past from
-            // being its own only cause.
+            // Under SZ, an idle step may derive a cell again. That can be the only support, other
+            // than itself, of a message that is sent into the past.
             let may_support = !self.shape.is_causal()
                 && node_trace.node.inbox.iter().any(is_recursive)
                 && node_trace.node.sends.iter().any(|(channel, _)| is_recursive(channel));
@@ -112,7 +113,7 @@ impl<'a> Window<'a> {
     /// That the message which `node` sends at `time` arrives at each step of its addressee. Empty
     /// if it cannot be sent, or unless the precision is `Paired`.
     pub(crate) fn arrivals(&self, node: NodeId, time: Time, channel: ChannelId) -> &[Lit] {
-        self.dispatch(node, time, channel).map_or(&[], |message| &message.arrivals)
+        self.message(node, time, channel).map_or(&[], |message| &message.arrivals)
     }
 
     /// The value of `signal` at a step, whether or not that step is [live](Self::live).
@@ -128,7 +129,8 @@ impl<'a> Window<'a> {
         step.frame.get(signal)
     }
 
-    /// The trace of a model. That of a relaxation still needs [`Trace::pair`], and may be no window.
+    /// The trace of a model. That of a relaxation still needs [`Trace::pair`], and may be no
+    /// window.
     pub(crate) fn trace(&self, holds: impl Fn(Lit) -> bool) -> Trace {
         let node_schedule = |node_trace: &NodeTrace<'_>| {
             let steps = node_trace.steps.iter().take_while(|step| holds(step.live));
@@ -141,7 +143,7 @@ impl<'a> Window<'a> {
                 node_trace.steps.iter().position(|step| holds(step.looping)).map(Time::new);
             NodeSchedule { receipts: steps.map(received).collect(), loop_start }
         };
-        let arrival = |node, time, channel| match self.dispatch(node, time, channel) {
+        let arrival = |node, time, channel| match self.message(node, time, channel) {
             Some(message) if holds(message.lost) => Arrival::Lost,
             _ => {
                 let at =
@@ -160,8 +162,8 @@ impl<'a> Window<'a> {
         &self.node_traces[node].steps[time.index()]
     }
 
-    fn dispatch(&self, node: NodeId, time: Time, channel: ChannelId) -> Option<&Dispatch> {
-        let messages = &self.dispatches[channel];
+    fn message(&self, node: NodeId, time: Time, channel: ChannelId) -> Option<&Message> {
+        let messages = &self.messages[channel];
         let at = messages
             .binary_search_by_key(&(node, time.index()), |message| (message.from, message.time));
         at.ok().map(|at| &messages[at])

@@ -42,12 +42,11 @@ pub(super) fn outcomes(
         Function::Sum => {
             let mut totals = BTreeSet::from([0]);
             for (value, certain) in tuples {
-                cancel.check()?;
-                let added = totals
-                    .iter()
-                    .map(|total| total + value.as_int().map_or(0, i64::from))
-                    .collect();
-                if *certain { totals = added } else { totals.extend(added) }
+                let before = if *certain { std::mem::take(&mut totals) } else { totals.clone() };
+                for total in before {
+                    cancel.check()?;
+                    totals.insert(total + value.as_int().map_or(0, i64::from));
+                }
             }
             let string = tuples.iter().any(|(value, _)| value.as_int().is_none()).then_some(None);
             totals.into_iter().map(narrow).chain(string).unique().collect()
@@ -98,8 +97,8 @@ fn count(
     // at_least[k]: k or more of the open tuples seen so far are there.
     let mut at_least = vec![Signal::TRUE, Signal::FALSE];
     for tuple in open {
-        cancel.check()?;
         for k in (1..at_least.len()).rev() {
+            cancel.check()?;
             at_least[k] = builder.any([[at_least[k], Signal::TRUE], [at_least[k - 1], tuple]]);
         }
         at_least.push(Signal::FALSE);

@@ -13,9 +13,9 @@ use rustc_hash::FxBuildHasher;
 
 use super::Context;
 use super::head::{Group, Yield};
-use super::join::{Instance, Matched};
+use super::join::{Instance, Matched, Seed};
+use super::phases::{self, ClockRun};
 use super::table::{FactId, Table};
-use super::ticking::{self, Ticking};
 use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, PerNode};
 use crate::ground::Clock;
@@ -26,7 +26,7 @@ pub(super) struct Domain<'a> {
     pub(super) clock: Clock,
     pub(super) table: Table<'a>,
     /// The phases in which each of the table's first facts holds whatever is received.
-    pub(super) ticking: IndexVec<FactId, FixedBitSet>,
+    pub(super) clocked: IndexVec<FactId, FixedBitSet>,
     pub(super) bad_arithmetic: FixedBitSet,
     pub(super) past_max_int: FixedBitSet,
     pub(super) instances: IndexMap<(RuleId, Matched), Instance, FxBuildHasher>,
@@ -41,18 +41,30 @@ pub(super) struct Members {
 }
 
 impl<'a> Domain<'a> {
-    fn new(context: &'a Context<'_>, ticking: Ticking) -> Self {
-        let Ticking { clock, facts, bad_arithmetic, past_max_int } = ticking;
-        let mut table = Table::new(&context.layout);
-        let ticking: IndexVec<_, _> =
-            facts.into_iter().map(|(fact, phases)| (table.insert(fact), phases).1).collect();
-        let first_step = ticking.iter().map(|phases| phases.minimum().unwrap_or(0)).collect();
+    fn new(context: &'a Context<'_>, run: ClockRun) -> Result<Self, Stop> {
+        let ClockRun { clock, facts, bad_arithmetic, past_max_int } = run;
+        let (mut table, mut clocked) = (Table::new(&context.layout), IndexVec::new());
+        for (fact, phases) in facts {
+            context.cancel.check()?;
+            table.insert(fact);
+            clocked.push(phases);
+        }
+        let first_step = clocked.iter().map(|phases| phases.minimum().unwrap_or(0)).collect();
         let (instances, groups) = Default::default();
-        Self { clock, table, ticking, bad_arithmetic, past_max_int, instances, groups, first_step }
+        Ok(Self {
+            clock,
+            table,
+            clocked,
+            bad_arithmetic,
+            past_max_int,
+            instances,
+            groups,
+            first_step,
+        })
     }
 
-    /// The phases that the clock's literals leave to an instance, and a fact that is always there
-    /// leaves none to one that negates it.
+    /// The phases in which the facts that the clock decides let an instance hold. There are none
+    /// if it negates a fact that always holds.
     pub(super) fn phases(
         &self,
         context: &Context<'_>,
@@ -62,11 +74,11 @@ impl<'a> Domain<'a> {
         let mut phases = FixedBitSet::with_capacity(self.clock.phases);
         phases.insert_range(..);
         for fact in instance.matched.iter().filter(|fact| !self.is_reactive(context, **fact)) {
-            phases.intersect_with(&self.ticking[*fact]);
+            phases.intersect_with(&self.clocked[*fact]);
         }
         let blockers = context.plans[rule].blockers(&self.table, instance);
         blockers
-            .filter_map(|fact| self.ticking.get(fact))
+            .filter_map(|fact| self.clocked.get(fact))
             .for_each(|held| phases.difference_with(held));
         phases
     }
@@ -86,14 +98,14 @@ impl<'a> Domain<'a> {
     }
 
     fn is_certain(&self, context: &Context<'_>, rule: RuleId, instance: &Instance) -> bool {
-        let always = |fact: &FactId| self.ticking.get(*fact).is_some_and(FixedBitSet::is_full);
+        let always = |fact: &FactId| self.clocked.get(*fact).is_some_and(FixedBitSet::is_full);
         context.plans[rule].body.negative.is_empty() && instance.matched.iter().all(always)
     }
 }
 
 pub(super) fn explore<'a>(context: &'a Context<'a>) -> Result<PerNode<Domain<'a>>, Stop> {
-    let domain = |node| Ok(Domain::new(context, ticking::run(context, node)?));
-    let domains = context.program.nodes().iter().map(domain).collect::<Result<_, Stop>>()?;
+    let domains = phases::run(context)?.into_iter().map(|run| Domain::new(context, run));
+    let domains = domains.collect::<Result<_, Stop>>()?;
     let mut explorer =
         Explorer { context, domains, fresh: VecDeque::new(), changed: IndexSet::default() };
     for node in context.program.nodes().indices() {
@@ -103,13 +115,19 @@ pub(super) fn explore<'a>(context: &'a Context<'a>) -> Result<PerNode<Domain<'a>
         }
     }
     while !explorer.fresh.is_empty() || !explorer.changed.is_empty() {
+        let mut unseeded = IndexSet::<_, FxBuildHasher>::default();
         while let Some((node, fact)) = explorer.fresh.pop_front() {
+            context.cancel.check()?;
             let table = &mut explorer.domains[node].table;
             table.publish(fact);
-            for (rule, position) in context.triggers(table.fact(fact).relation) {
-                explorer.fire(node, rule, Some((position, fact)))?;
+            for (rule, seed) in context.triggers(table.fact(fact).relation, fact) {
+                match seed {
+                    Some(_) => explorer.fire(node, rule, seed)?,
+                    None => _ = unseeded.insert((node, rule)),
+                }
             }
         }
+        unseeded.into_iter().try_for_each(|(node, rule)| explorer.fire(node, rule, None))?;
         for (node, group) in std::mem::take(&mut explorer.changed) {
             explorer.aggregate(node, group)?;
         }
@@ -122,20 +140,16 @@ struct Explorer<'a> {
     domains: PerNode<Domain<'a>>,
     /// Facts that are new, or could hold sooner than was thought.
     fresh: VecDeque<(NodeId, FactId)>,
-    /// Groups of which the same is true of a member.
+    /// Groups with a member that is new, or could hold sooner.
     changed: IndexSet<(NodeId, usize), FxBuildHasher>,
 }
 
 impl Explorer<'_> {
-    fn fire(
-        &mut self,
-        node: NodeId,
-        id: RuleId,
-        seed: Option<(usize, FactId)>,
-    ) -> Result<(), Stop> {
+    fn fire(&mut self, node: NodeId, id: RuleId, seed: Option<Seed>) -> Result<(), Stop> {
         let context = self.context;
         let rule = &context.program.rules()[id];
         for instance in context.plans[id].join(&self.domains[node].table, seed, context.cancel)? {
+            context.cancel.check()?;
             let domain = &mut self.domains[node];
             let Some(first_phase) = domain.phases(context, id, &instance).minimum() else {
                 continue;

@@ -47,7 +47,6 @@ pub(super) fn free_channels(
     let cyclic = on_cycles_of_messages(program);
     let mut edges = Vec::new();
     for (node, domain) in domains.iter_enumerated() {
-        context.cancel.check()?;
         for (id, fact) in domain.table.facts().filter(|(_, fact)| cyclic.contains(&fact.relation)) {
             edges.push((Vertex::Results(node, fact.relation), Vertex::Held(node, id)));
             if program.signature(fact.relation).message {
@@ -56,12 +55,14 @@ pub(super) fn free_channels(
             }
         }
         for ((rule, _), instance) in &domain.instances {
+            context.cancel.check()?;
             let rule = &program.rules()[*rule];
-            let (relation, sends) =
-                (rule.head.relation, matches!(rule.kind, RuleKind::Asynchronous { .. }));
+            let relation = rule.head.relation;
             let head = cyclic.contains(&relation).then(|| match rule.head.has_aggregate() {
-                true if sends => Some(Vertex::SentResults(relation)),
-                true => Some(Vertex::Results(node, relation)),
+                true => Some(match rule.kind {
+                    RuleKind::Asynchronous { addressee: _ } => Vertex::SentResults(relation),
+                    RuleKind::Deductive | RuleKind::Inductive => Vertex::Results(node, relation),
+                }),
                 false => match Group::of(rule, instance)?.complete(rule, [], context.max_int) {
                     Yield::Fact { fact, addressee: None } => {
                         Some(Vertex::Held(node, domain.table.find(&fact)?))

@@ -73,6 +73,7 @@ impl Group {
         cancel: &CancelToken,
     ) -> Result<Vec<Yield>, Stop> {
         let outcomes = |aggregate: &Aggregate| {
+            instances.iter().try_for_each(|_| cancel.check())?;
             let certain = |(value, ways): (Value, Vec<bool>)| (value, ways.contains(&true));
             let tuples: Vec<_> =
                 tuples(aggregate, instances.iter().copied()).map(certain).collect();

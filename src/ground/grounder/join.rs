@@ -12,6 +12,9 @@ use crate::program::{Atom, Body, Term};
 
 pub(super) type Matched = SmallVec<[FactId; 4]>;
 
+/// A new fact, and the position of the positive atom that it must match.
+pub(super) type Seed = (usize, FactId);
+
 /// A valuation that matches the positive atoms, and that no comparison refutes.
 #[derive(Clone, Debug)]
 pub(super) struct Instance {
@@ -36,9 +39,10 @@ impl Plans<'_> {
     pub(super) fn join(
         &self,
         table: &Table<'_>,
-        seed: Option<(usize, FactId)>,
+        seed: Option<Seed>,
         cancel: &CancelToken,
     ) -> Result<Vec<Instance>, Stop> {
+        cancel.check()?;
         let actions = seed.map_or(&self.whole, |(position, _)| &self.seeded[position]);
         let current = Instance {
             valuation: index_vec![None; self.body.variables.len()],
@@ -97,11 +101,11 @@ impl Join<'_> {
                 }
             }
             Action::Match { position, probes, binds } => {
-                self.cancel.check()?;
                 let seed = [self.current.matched[*position]];
                 let rows =
                     probes.iter().find_map(|probe| probe.rows(self.table, &self.current.valuation));
                 for row in rows.unwrap_or(&seed) {
+                    self.cancel.check()?;
                     let (atom, fact) = (&self.body.positive[*position], self.table.fact(*row));
                     if unify(atom, binds, fact, &mut self.current.valuation) {
                         self.current.matched[*position] = *row;

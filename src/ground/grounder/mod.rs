@@ -1,8 +1,11 @@
 //! Grounds a program without time, in three stages:
 //!
-//! 1. `ticking` runs the rules that no message can influence, exactly, until they repeat.
+//! 1. `phases` runs the rules that no message can influence, exactly, until they repeat.
 //! 2. `domain` finds every instance of the other rules that could hold, with negation ignored.
 //! 3. `wiring` turns those instances into gates, and `query` grounds the properties over them.
+//!
+//! Every stage checks the [`CancelToken`] once for each fact, row, instance or gate that it
+//! handles. So a budget of checks bounds both the time and the memory that grounding takes.
 
 mod aggregate;
 mod domain;
@@ -10,23 +13,30 @@ mod expr;
 mod freeness;
 mod head;
 mod join;
+mod phases;
 mod plan;
 mod query;
 mod table;
-mod ticking;
 pub(super) mod unrolling;
 mod wiring;
 
 use index_vec::IndexVec;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::freeness::Channels;
+use self::join::Seed;
 use self::plan::Plans;
-use self::table::Layout;
+use self::table::{FactId, Layout};
 use super::{Circuit, FactCounts};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Relation};
 use crate::program::{Atom, Feature, Program, RuleId, RuleKind};
+
+/// A body with more positive atoms is joined whole when it may have a new instance. A join from
+/// each atom would be faster, but their plans take time and memory that grow with the square of
+/// this.
+const MOST_SEEDED: usize = 128;
 
 /// Whether a program with this feature can be grounded.
 pub(crate) fn handles(feature: Feature) -> bool {
@@ -49,8 +59,11 @@ struct Context<'a> {
     /// The relations that a message or an open fact can influence.
     reactive: FxHashSet<Relation>,
     plans: IndexVec<RuleId, Plans<'a>>,
-    /// The positive atoms at which a new fact of each relation may complete an instance.
-    triggers: FxHashMap<Relation, Vec<(RuleId, usize)>>,
+    /// The relations whose facts a circuit lists: those that head a rule or that a property reads.
+    listed: FxHashSet<Relation>,
+    /// The rules of which a new fact of each relation may complete an instance, each with the
+    /// position of the atom unless the body is too long.
+    triggers: FxHashMap<Relation, Vec<(RuleId, Option<usize>)>>,
     layout: Layout,
     counts: Option<&'a FactCounts>,
 }
@@ -64,7 +77,12 @@ impl<'a> Context<'a> {
         cancel: &'a CancelToken,
     ) -> Self {
         assert_eq!(program.unhandled(None, handles), None);
-        let reactive = reactive_relations(program, open);
+        let relations = || program.relations().iter();
+        let messages = relations().filter(|(_, one)| one.message).map(|(relation, _)| *relation);
+        let reactive = program.depending_on(messages.chain(open.iter().map(|fact| fact.relation)));
+        let read = program.properties().iter().flat_map(|property| property.body.atoms());
+        let derived = relations().filter(|(_, one)| one.derived).map(|(relation, _)| *relation);
+        let listed = read.map(|atom| atom.relation).chain(derived).collect();
         let strata = program.strata().iter().enumerate();
         let stratum: FxHashMap<_, _> = strata
             .flat_map(|(at, rules)| {
@@ -82,12 +100,17 @@ impl<'a> Context<'a> {
                         && stratum.get(&atom.relation) == stratum.get(&head)
                 }
             };
-            for (position, atom) in
-                rule.body.positive.iter().enumerate().filter(|(_, atom)| is_seed(atom))
-            {
-                triggers.entry(atom.relation).or_default().push((id, position));
+            let atoms = &rule.body.positive;
+            let mut seeds = atoms.iter().positions(is_seed).collect_vec();
+            if atoms.len() > MOST_SEEDED {
+                for relation in seeds.drain(..).map(|at| atoms[at].relation).unique() {
+                    triggers.entry(relation).or_default().push((id, None));
+                }
             }
-            plans.push(Plans::new(&rule.body, &mut layout, is_seed));
+            for &at in &seeds {
+                triggers.entry(atoms[at].relation).or_default().push((id, Some(at)));
+            }
+            plans.push(Plans::new(&rule.body, &mut layout, &seeds));
         }
         Self {
             program,
@@ -96,6 +119,7 @@ impl<'a> Context<'a> {
             max_int,
             cancel,
             reactive,
+            listed,
             plans,
             triggers,
             layout,
@@ -107,30 +131,66 @@ impl<'a> Context<'a> {
         self.counts.inspect(|counts| counts.add(rule, facts));
     }
 
-    /// Whether the rule is a gate's business, and not the clock's.
+    /// Whether the rule becomes gates. The others are run in advance, as part of the clock.
     fn is_reactive(&self, rule: RuleId) -> bool {
         self.reactive.contains(&self.program.rules()[rule].head.relation)
     }
 
-    fn triggers(&self, relation: Relation) -> impl Iterator<Item = (RuleId, usize)> {
-        self.triggers.get(&relation).into_iter().flatten().copied()
+    /// The joins that find the instances which a new `fact` of `relation` completes.
+    fn triggers(
+        &self,
+        relation: Relation,
+        fact: FactId,
+    ) -> impl Iterator<Item = (RuleId, Option<Seed>)> {
+        let triggers = self.triggers.get(&relation).into_iter().flatten();
+        triggers.map(move |&(rule, position)| (rule, position.map(|position| (position, fact))))
+    }
+
+    fn circuit(&self, finds_free_channels: bool) -> Result<Circuit, Stop> {
+        let domains = domain::explore(self)?;
+        let free = finds_free_channels.then(|| freeness::free_channels(self, &domains));
+        let mut circuit = wiring::wire(self, &domains, free.transpose()?.as_ref())?;
+        let properties = self.program.properties().iter();
+        let queries = properties.map(|one| query::ground(&circuit, &one.body, self.cancel));
+        circuit.queries = queries.collect::<Result<_, _>>()?;
+        Ok(circuit)
     }
 }
 
-pub(super) fn ground(
-    program: &Program,
-    open: &[Fact],
-    horizon: usize,
-    max_int: u32,
-    cancel: &CancelToken,
-    counts: Option<&FactCounts>,
-) -> Result<Circuit, Stop> {
-    let context = Context { counts, ..Context::new(program, open, horizon, max_int, cancel) };
-    let mut circuit = wiring::wire(&context, domain::explore(&context)?)?;
-    let queries =
-        program.properties().iter().map(|property| query::ground(&circuit, &property.body, cancel));
-    circuit.queries = queries.collect::<Result<_, _>>()?;
-    Ok(circuit)
+impl Circuit {
+    pub(crate) fn new(
+        program: &Program,
+        horizon: usize,
+        max_int: u32,
+        cancel: &CancelToken,
+    ) -> Result<Self, Stop> {
+        Context::new(program, &[], horizon, max_int, cancel).circuit(true)
+    }
+
+    /// As [`Self::new`], and adds to `counts` the facts that each rule makes.
+    pub(crate) fn counting(
+        program: &Program,
+        horizon: usize,
+        max_int: u32,
+        cancel: &CancelToken,
+        counts: &FactCounts,
+    ) -> Result<Self, Stop> {
+        let context = Context::new(program, &[], horizon, max_int, cancel);
+        Context { counts: Some(counts), ..context }.circuit(true)
+    }
+
+    /// A circuit for every way to give the `open` facts to the nodes. They are the first memory
+    /// cells of each node, in order, and keep the values that they start with. It does not know
+    /// which channels are free, so it has no SZ lassos but loose ones.
+    pub(crate) fn with_open_input(
+        program: &Program,
+        open: &[Fact],
+        horizon: usize,
+        max_int: u32,
+        cancel: &CancelToken,
+    ) -> Result<Self, Stop> {
+        Context::new(program, open, horizon, max_int, cancel).circuit(false)
+    }
 }
 
 /// The channels that are free though their relation is not, as a circuit would have them.
@@ -168,9 +228,4 @@ pub(crate) fn lateness(
     });
     let cut_short = domains.iter().any(|domain| domain.is_cut_short(&context));
     Ok(Lateness { late: late.collect(), cut_short })
-}
-
-fn reactive_relations(program: &Program, open_facts: &[Fact]) -> FxHashSet<Relation> {
-    let messages = program.relations().iter().filter(|(_, s)| s.message).map(|(r, _)| *r);
-    program.depending_on(messages.chain(open_facts.iter().map(|fact| fact.relation)))
 }

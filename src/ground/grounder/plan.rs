@@ -39,15 +39,10 @@ pub(super) struct Plans<'a> {
 }
 
 impl<'a> Plans<'a> {
-    /// Only the atoms that `is_seed` picks get a seeded join.
-    pub(super) fn new(
-        body: &'a Body,
-        layout: &mut Layout,
-        is_seed: impl Fn(&Atom) -> bool,
-    ) -> Self {
-        let seeded =
-            |(at, atom)| if is_seed(atom) { plan(body, Some(at), layout) } else { Vec::new() };
-        let seeded = body.positive.iter().enumerate().map(seeded).collect();
+    /// Only the atoms at `seeds` get a seeded join.
+    pub(super) fn new(body: &'a Body, layout: &mut Layout, seeds: &[usize]) -> Self {
+        let mut seeded: Vec<_> = body.positive.iter().map(|_| Vec::new()).collect();
+        seeds.iter().for_each(|&at| seeded[at] = plan(body, Some(at), layout));
         let negated =
             body.negative.iter().map(|atom| probe(atom, layout, |var| Some(Expr::Var(var))));
         Self { body, seeded, negated: negated.collect(), whole: plan(body, None, layout) }

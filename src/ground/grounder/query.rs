@@ -12,12 +12,13 @@ use crate::program::Body;
 
 pub(super) fn ground(circuit: &Circuit, body: &Body, cancel: &CancelToken) -> Result<Query, Stop> {
     let mut layout = Layout::default();
-    let plans = Plans::new(body, &mut layout, |_| false);
+    let plans = Plans::new(body, &mut layout, &[]);
     let mut table = Table::new(&layout);
     let mut readings = IndexVec::<FactId, Reading>::new();
     for (node, gates) in circuit.nodes.iter_enumerated() {
         let location = circuit.program.nodes()[node].value();
         for (fact, signal) in &gates.facts {
+            cancel.check()?;
             if body.atoms().any(|atom| atom.relation == fact.relation) {
                 table.insert(Fact::new(
                     fact.relation,
@@ -30,6 +31,7 @@ pub(super) fn ground(circuit: &Circuit, body: &Body, cancel: &CancelToken) -> Re
 
     let mut query = Query::default();
     for instance in plans.join(&table, None, cancel)? {
+        cancel.check()?;
         let present = instance.matched.iter().map(|fact| readings[*fact]);
         let absent = plans
             .blockers(&table, &instance)

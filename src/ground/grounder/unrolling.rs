@@ -24,7 +24,7 @@ pub(crate) type Held = Vec<(Fact, Signal)>;
 
 type Ways<Head> = IndexMap<Head, Vec<Conjunction>, FxBuildHasher>;
 
-/// An instance of a recursive rule, with its head unless that is a mishap.
+/// An instance of a recursive rule, with its head unless it is an evaluation error.
 type Recursive = (RuleId, Instance, Option<FactId>);
 
 pub(crate) struct Unroller<'a>(Context<'a>);
@@ -55,7 +55,7 @@ impl<'a> Unroller<'a> {
         input.into_iter().for_each(|(fact, signal)| step.hold(fact, signal));
         let wanted = |id: &RuleId| wanted(rules[*id].kind, rules[*id].head.relation);
         for stratum in context.program.strata().iter().filter(|stratum| wanted(&stratum[0])) {
-            let recursive = context.triggers(rules[stratum[0]].head.relation).next().is_some();
+            let recursive = context.triggers.contains_key(&rules[stratum[0]].head.relation);
             let (cyclic, plain): (Vec<_>, Vec<_>) =
                 stratum.iter().partition(|id| recursive && !rules[**id].head.has_aggregate());
             step.derive(plain)?.into_iter().for_each(|(fact, signal)| step.hold(fact, signal));
@@ -119,6 +119,7 @@ impl Step<'_> {
         let (mut yields, mut groups) =
             (Vec::new(), IndexMap::<_, Vec<_>, FxBuildHasher>::default());
         for instance in &instances {
+            cancel.check()?;
             let body = self.body(id, instance);
             match Group::of(rule, instance) {
                 _ if body.contains(&Signal::FALSE) => {}
@@ -189,8 +190,7 @@ impl Step<'_> {
                 };
                 if let Some(new) = head.filter(|head| self.table.publish(*head)) {
                     self.signals.push(Signal::FALSE);
-                    let triggers = context.triggers(rule.head.relation);
-                    open.extend(triggers.map(|(rule, position)| (rule, Some((position, new)))));
+                    open.extend(context.triggers(rule.head.relation, new));
                 }
                 found.insert((id, instance.matched.clone()), (id, instance, head));
             }

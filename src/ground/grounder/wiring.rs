@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use index_vec::IndexVec;
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::domain::Domain;
 use super::head::{Group, Yield};
 use super::join::Instance;
 use super::table::FactId;
-use super::{Context, freeness};
+use super::{Channels, Context};
 use crate::cancel::Stop;
-use crate::data::{Fact, NodeId, PerNode, Relation};
+use crate::data::{Fact, NodeId, PerNode};
 use crate::ground::builder::Builder;
 use crate::ground::gate::Conjunction;
 use crate::ground::{Channel, ChannelId, Circuit, Input, NodeCircuit, Signal};
@@ -21,9 +21,12 @@ use crate::program::{Rule, RuleId, RuleKind};
 
 type Bodies = Vec<Conjunction>;
 
-pub(super) fn wire(context: &Context<'_>, domains: PerNode<Domain<'_>>) -> Result<Circuit, Stop> {
+pub(super) fn wire(
+    context: &Context<'_>,
+    domains: &PerNode<Domain<'_>>,
+    free: Option<&Channels>,
+) -> Result<Circuit, Stop> {
     let program = context.program;
-    let free = freeness::free_channels(context, &domains)?;
     let wirings = domains.iter().map(|domain| Wiring::new(context, domain));
     let wirings: PerNode<_> = wirings.collect::<Result<_, _>>()?;
 
@@ -32,27 +35,24 @@ pub(super) fn wire(context: &Context<'_>, domains: PerNode<Domain<'_>>) -> Resul
     let mut ids = FxHashMap::default();
     for (to, fact) in wirings.iter().flat_map(|wiring| wiring.sends.keys()).sorted().dedup() {
         let slot = inboxes[*to].len();
-        let free = program.signature(fact.relation).free || free.contains(&(*to, fact.clone()));
+        context.cancel.check()?;
+        let is_free = program.signature(fact.relation).free;
+        let free = free.map(|free| is_free || free.contains(&(*to, fact.clone())));
         let id =
             channels.push(Channel { to: *to, fact: fact.clone(), slot, senders: Vec::new(), free });
         inboxes[*to].push(id);
         ids.insert((*to, fact.clone()), id);
     }
 
-    let read = program.properties().iter().flat_map(|property| property.body.atoms());
-    let derived = program.relations().iter().filter(|(_, signature)| signature.derived);
-    let exposed =
-        read.map(|atom| atom.relation).chain(derived.map(|(relation, _)| *relation)).collect();
     let mut nodes = PerNode::new();
     for (mut wiring, inbox) in wirings.into_iter().zip(inboxes) {
-        context.cancel.check()?;
         for (slot, id) in inbox.iter().enumerate() {
             wiring.feed(channels[*id].fact.clone(), Input::Receipt(slot));
         }
         let sends = std::mem::take(&mut wiring.sends)
             .into_iter()
             .map(|(channel, bodies)| (ids[&channel], bodies));
-        let node = wiring.finish(inbox, sends.collect(), &exposed);
+        let node = wiring.finish(inbox, sends.collect())?;
         node.sends
             .iter()
             .for_each(|(id, signal)| channels[*id].senders.push((nodes.next_idx(), *signal)));
@@ -77,7 +77,7 @@ struct Wiring<'a> {
 impl<'a> Wiring<'a> {
     fn new(context: &'a Context<'a>, domain: &'a Domain<'a>) -> Result<Self, Stop> {
         let mut builder = Builder::default();
-        let signal = |(id, _)| match domain.ticking.get::<FactId>(id) {
+        let signal = |(id, _)| match domain.clocked.get::<FactId>(id) {
             Some(phases) if phases.is_full() || !domain.is_reactive(context, id) => {
                 builder.during(phases)
             }
@@ -166,8 +166,7 @@ impl<'a> Wiring<'a> {
         mut self,
         inbox: Vec<ChannelId>,
         sends: Vec<(ChannelId, Bodies)>,
-        exposed: &FxHashSet<Relation>,
-    ) -> NodeCircuit {
+    ) -> Result<NodeCircuit, Stop> {
         let mut next = Vec::new();
         for (cell, fact) in self.context.open.iter().enumerate() {
             self.feed(fact.clone(), Input::Memory(cell));
@@ -176,14 +175,16 @@ impl<'a> Wiring<'a> {
         for (fact, bodies) in
             std::mem::take(&mut self.next).sorted_unstable_by(|a, _, b, _| a.cmp(b))
         {
+            self.context.cancel.check()?;
             self.feed(fact, Input::Memory(next.len()));
             next.push(self.builder.any(bodies));
         }
         let Self { context, domain, mut builder, signals, mut holds, .. } = self;
         for (id, fact) in domain.table.facts() {
+            context.cancel.check()?;
             if domain.is_reactive(context, id) && signals[id] != Signal::TRUE {
                 let timed = domain
-                    .ticking
+                    .clocked
                     .get(id)
                     .map(|phases| Conjunction::from_slice(&[builder.during(phases)]));
                 builder.define(
@@ -197,12 +198,13 @@ impl<'a> Wiring<'a> {
         let eval_errors =
             [self.bad_arithmetic, self.past_max_int].map(|bodies| builder.any(bodies));
 
-        let (gates, rename) = builder.finish();
+        let (gates, rename) = builder.finish(context.cancel)?;
         let [bad_arithmetic, past_max_int] = eval_errors.map(&rename);
-        let facts = domain.table.facts().filter(|(_, fact)| exposed.contains(&fact.relation));
+        let facts =
+            domain.table.facts().filter(|(_, fact)| context.listed.contains(&fact.relation));
         let facts = facts.map(|(id, fact)| (fact.clone(), rename(signals[id])));
         let sends = sends.into_iter().map(|(id, signal)| (id, rename(signal)));
-        NodeCircuit {
+        Ok(NodeCircuit {
             gates,
             clock: domain.clock,
             next: next.into_iter().map(&rename).collect(),
@@ -212,6 +214,6 @@ impl<'a> Wiring<'a> {
             bad_arithmetic,
             past_max_int,
             cut_short: domain.is_cut_short(context),
-        }
+        })
     }
 }

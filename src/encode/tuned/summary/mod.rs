@@ -1,22 +1,41 @@
 //! A relaxation without a horizon. It says only whether each signal holds *ever*, and whether it
-//! *recurs* in a loop, and backs each such claim by a snapshot of one step. Only its
-//! [`Chronicle`] orders the steps of two nodes, and without that it has every SZ window.
+//! *recurs* in a loop, and backs each such claim by a snapshot: a copy of the gates for one step.
+//! Only its [`FirstEvents`] order the steps of two nodes, and without them it has every SZ window.
+//!
+//! Take a node with these rules, and ask whether `both()` can ever hold:
+//!
+//! ```text
+//! #persist won, lost.
+//! won()@next  <- win(), not lose(), not lost().
+//! lost()@next <- lose(), not won().
+//! both()      <- won(), lost().
+//! ```
+//!
+//! 1. The claim "ever `both`" needs a snapshot in which `both` holds. That snapshot reads the cells
+//!    `won` and `lost`, so each is claimed to be set at some step.
+//! 2. Both cells are *monotone*: they stay set. So each gets a snapshot of the step that first sets
+//!    it. That of `won` has `not lose` and `not lost`; that of `lost` has `lose` and `not won`.
+//! 3. The two are not one step, since they disagree on `lose`. Nor is either earlier, since the
+//!    later one would remember its cell.
+//!
+//! So the rules have no model, and `both()` holds in no run of any length.
 
-mod album;
-mod chronicle;
-mod latches;
+mod decomposition;
+mod first_events;
+mod monotone;
 mod order;
-mod outline;
+mod parts;
 mod possible;
 mod snapshot;
+mod snapshots;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use self::album::Album;
-use self::chronicle::Chronicle;
-pub(crate) use self::outline::Outline;
-use self::snapshot::Source;
+pub(crate) use self::decomposition::Decomposition;
+use self::first_events::FirstEvents;
+use self::snapshot::InputClaims;
+use self::snapshots::Snapshots;
 use super::{OutputAtoms, View, pose};
 use crate::asp::{Lit, Rules};
 use crate::cancel::{CancelToken, Stop};
@@ -28,7 +47,7 @@ use crate::program::{Feature, Mode};
 
 type Atoms = IndexMap<Signal, Lit, FxBuildHasher>;
 
-/// What is claimed of one part's signals. The atoms get their rules from its [`Album`].
+/// What is claimed of one part's signals. The atoms get their rules from its [`Snapshots`].
 #[derive(Debug, Default)]
 struct Claims {
     ever: Atoms,
@@ -39,7 +58,7 @@ struct Claims {
 
 struct Summary<'a> {
     circuit: &'a Circuit,
-    outline: &'a Outline,
+    decomposition: &'a Decomposition,
     lasso: bool,
     may_lose: bool,
     alive: PerNode<Lit>,
@@ -49,7 +68,7 @@ struct Summary<'a> {
     /// For each channel, that it loses all that other nodes send on it.
     lost: Vec<Lit>,
     /// `None` under SZ.
-    chronicle: Option<Chronicle>,
+    first_events: Option<FirstEvents>,
 }
 
 /// Whether there is a summary for a program, and a goal, with this feature.
@@ -66,7 +85,7 @@ pub(crate) fn handles(feature: Feature) -> bool {
 pub(crate) fn summarise(
     rules: &mut Rules,
     circuit: &Circuit,
-    outline: &Outline,
+    decomposition: &Decomposition,
     question: Question,
     per_node: bool,
     cancel: &CancelToken,
@@ -80,14 +99,14 @@ pub(crate) fn summarise(
     let frozen = circuit.nodes.iter().map(|_| rules.choose([Lit::constant(!lasso)])).collect();
     let mut summary = Summary {
         circuit,
-        outline,
+        decomposition,
         lasso,
         may_lose: faults.lose > 0,
         alive,
         frozen,
         parts: IndexMap::default(),
         lost: Vec::new(),
-        chronicle: (semantics == Semantics::Causal).then(Chronicle::default),
+        first_events: (semantics == Semantics::Causal).then(FirstEvents::default),
     };
     let atoms = pose(rules, circuit, &mut summary, goal, per_node);
     summary.back_claims(rules, cancel)?;
@@ -99,11 +118,11 @@ impl Summary<'_> {
     fn back_claims(&mut self, rules: &mut Rules, cancel: &CancelToken) -> Result<(), Stop> {
         // The sources of one part's inputs make claims on other parts.
         let mut sources: PerNode<_> =
-            self.circuit.nodes.iter().map(snapshot::Sources::new).collect();
+            self.circuit.nodes.iter().map(snapshot::Inputs::new).collect();
         let mut opened = 0;
         while let Some((&(node, part), _)) = self.parts.get_index(opened) {
             cancel.check()?;
-            let part = &self.outline.0[node].parts[part];
+            let part = &self.decomposition.0[node].all[part];
             for &(cell, _) in &part.cells {
                 sources[node].cells[cell] = self.cell(rules, node, cell);
             }
@@ -114,32 +133,32 @@ impl Summary<'_> {
             opened += 1;
         }
         for (&(id, part), claims) in &self.parts {
-            let outline = &self.outline.0[id];
-            let scene = snapshot::Scene {
+            let parts = &self.decomposition.0[id];
+            let context = snapshot::Context {
                 id,
                 node: &self.circuit.nodes[id],
-                outline,
-                part: &outline.parts[part],
+                parts,
+                part: &parts.all[part],
                 sources: &sources[id],
                 alive: self.alive[id],
                 lasso: self.lasso,
             };
-            Album::fill(rules, scene, claims, self.chronicle.as_mut(), cancel)?;
+            Snapshots::fill(rules, context, claims, self.first_events.as_mut(), cancel)?;
         }
         Ok(())
     }
 
-    fn cell(&mut self, rules: &mut Rules, node: NodeId, cell: usize) -> Source {
+    fn cell(&mut self, rules: &mut Rules, node: NodeId, cell: usize) -> InputClaims {
         let next = self.circuit.nodes[node].next[cell];
         let ever = self.ever(rules, node, next);
-        if self.outline.0[node].latches[cell] {
-            return Source { ever, recurs: ever, lapses: !ever };
+        if self.decomposition.0[node].monotone[cell] {
+            return InputClaims { ever, recurs: ever, lapses: !ever };
         }
         let [recurs, lapses] = [next, !next].map(|signal| self.recurs(rules, node, signal));
-        Source { ever, recurs, lapses }
+        InputClaims { ever, recurs, lapses }
     }
 
-    fn channel(&mut self, rules: &mut Rules, id: ChannelId, receipt: GateId) -> Source {
+    fn channel(&mut self, rules: &mut Rules, id: ChannelId, receipt: GateId) -> InputClaims {
         let channel = &self.circuit.channels[id];
         let alive = self.alive[channel.to];
         let (received, lost) = (rules.atom(), rules.choose([Lit::constant(self.may_lose)]));
@@ -153,20 +172,20 @@ impl Summary<'_> {
             looping.push([alive, self.recurs(rules, from, signal)]);
         }
         self.lost.push(lost);
-        if let Some(chronicle) = &mut self.chronicle {
-            chronicle.deliver(rules, &sends, ((channel.to, receipt), received));
+        if let Some(first_events) = &mut self.first_events {
+            first_events.deliver(rules, &sends, ((channel.to, receipt), received));
         }
         let recurs = rules.define(looping);
         rules.forbid([recurs, !received]);
-        Source { ever: received, recurs, lapses: Lit::TRUE }
+        InputClaims { ever: received, recurs, lapses: Lit::TRUE }
     }
 
     fn claims(&mut self, node: NodeId, signal: Signal) -> &mut Claims {
-        self.parts.entry((node, self.outline.0[node].part_of[signal.gate()])).or_default()
+        self.parts.entry((node, self.decomposition.0[node].part_of[signal.gate()])).or_default()
     }
 
     fn ever(&mut self, rules: &mut Rules, node: NodeId, signal: Signal) -> Lit {
-        if !self.outline.0[node].may_hold(signal) {
+        if !self.decomposition.0[node].may_hold(signal) {
             return Lit::FALSE;
         }
         *self.claims(node, signal).ever.entry(signal).or_insert_with(|| rules.atom())
@@ -177,7 +196,7 @@ impl Summary<'_> {
         let possible = match circuit.gates.get(signal.gate()) {
             Gate::Input(Input::Phase(phases)) => (0..circuit.clock.phases)
                 .any(|at| circuit.clock.has_settled(at) && phases[at] != signal.is_negated()),
-            _ => self.outline.0[node].may_hold(signal),
+            _ => self.decomposition.0[node].may_hold(signal),
         };
         if !self.lasso || !possible {
             return Lit::FALSE;

@@ -1,19 +1,20 @@
-//! Of two steps of one node, one comes first or they are the same, and latches tell which.
+//! Of two steps of one node, one comes first or they are the same, and monotone cells tell which.
 
 use itertools::Itertools;
 
-use super::snapshot::{Latch, Scene, Snapshot};
+use super::snapshot::{Context, MonotoneCell, Snapshot};
 use crate::asp::{Lit, Rules};
 use crate::cancel::{CancelToken, Stop};
 use crate::ground::Signal;
 
-/// A part with at most this many snapshots has them all compared, and not only with the firsts.
+/// A part with at most this many snapshots has them all compared, and not only with those that
+/// first set a cell. That rules out more, with rules for every pair.
 const FEW: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     Start,
-    /// It is the first step to set this latch.
+    /// It is the first step to set this monotone cell.
     First(usize),
     /// It is there for one claim.
     Backing,
@@ -27,8 +28,8 @@ pub(super) struct Member<'a> {
 
 pub(super) fn compare(
     rules: &mut Rules,
-    scene: Scene<'_>,
-    latches: &[Latch],
+    context: Context<'_>,
+    monotone: &[MonotoneCell],
     members: &[Member<'_>],
     cancel: &CancelToken,
 ) -> Result<(), Stop> {
@@ -36,9 +37,9 @@ pub(super) fn compare(
     for (at, anchor) in members.iter().enumerate().filter(|(_, member)| is_anchor(member)) {
         for (_, other) in members.iter().enumerate().filter(|(other, _)| *other != at) {
             cancel.check()?;
-            let pair = Pair::new(rules, scene, latches, &anchor.snapshot, &other.snapshot);
+            let pair = Pair::new(rules, context, monotone, &anchor.snapshot, &other.snapshot);
             match anchor.role {
-                Role::First(latch) => pair.by_latch(rules, latches[latch]),
+                Role::First(cell) => pair.by_cell(rules, monotone[cell]),
                 _ => pair.after_start(rules),
             }
         }
@@ -46,7 +47,7 @@ pub(super) fn compare(
     if members.len() <= FEW {
         for (one, other) in members.iter().filter(|member| !is_anchor(member)).tuple_combinations()
         {
-            let pair = Pair::new(rules, scene, latches, &one.snapshot, &other.snapshot);
+            let pair = Pair::new(rules, context, monotone, &one.snapshot, &other.snapshot);
             let earlier = rules.choose([pair.both]);
             let later = rules.choose([pair.both, !earlier]);
             pair.place(rules, earlier, later);
@@ -56,8 +57,8 @@ pub(super) fn compare(
 }
 
 struct Pair<'a> {
-    scene: Scene<'a>,
-    latches: &'a [Latch],
+    context: Context<'a>,
+    monotone: &'a [MonotoneCell],
     one: &'a Snapshot<'a>,
     other: &'a Snapshot<'a>,
     /// Both are taken.
@@ -67,17 +68,17 @@ struct Pair<'a> {
 impl<'a> Pair<'a> {
     fn new(
         rules: &mut Rules,
-        scene: Scene<'a>,
-        latches: &'a [Latch],
+        context: Context<'a>,
+        monotone: &'a [MonotoneCell],
         one: &'a Snapshot<'a>,
         other: &'a Snapshot<'a>,
     ) -> Self {
-        Self { scene, latches, one, other, both: rules.all([one.taken, other.taken]) }
+        Self { context, monotone, one, other, both: rules.all([one.taken, other.taken]) }
     }
 
     /// `one` is step 0.
     fn after_start(&self, rules: &mut Rules) {
-        let earlier = if self.scene.part.periods[0].single {
+        let earlier = if self.context.part.periods[0].single {
             rules.all([self.both, !self.other.periods[0]])
         } else {
             rules.choose([self.both])
@@ -85,26 +86,26 @@ impl<'a> Pair<'a> {
         self.place(rules, earlier, Lit::FALSE);
     }
 
-    /// `one` is the first step to set `latch`.
-    fn by_latch(&self, rules: &mut Rules, latch: Latch) {
+    /// `one` is the first step to set `cell`.
+    fn by_cell(&self, rules: &mut Rules, cell: MonotoneCell) {
         let (was_set, is_set) =
-            (self.other.frame.get(latch.memory), self.other.frame.get(latch.next));
+            (self.other.frame.get(cell.memory), self.other.frame.get(cell.next));
         let later = rules.all([self.both, !is_set]);
-        if self.scene.part.is_small() || self.scene.outline.exposed[latch.memory.gate().index()] {
+        if self.context.part.is_small() || self.context.parts.exposed[cell.memory.gate().index()] {
             self.place(rules, was_set, later);
         } else {
             let no_later = rules.all([self.both, is_set]);
-            self.carry(rules, no_later, self.one, self.other, |latch| latch.next);
-            self.carry(rules, later, self.other, self.one, |latch| latch.memory);
+            self.carry(rules, no_later, self.one, self.other, |cell| cell.next);
+            self.carry(rules, later, self.other, self.one, |cell| cell.memory);
         }
     }
 
     /// Where both are taken, `one` is `earlier`, `later` or the same step.
     fn place(&self, rules: &mut Rules, earlier: Lit, later: Lit) {
-        self.carry(rules, earlier, self.one, self.other, |latch| latch.memory);
-        self.carry(rules, later, self.other, self.one, |latch| latch.memory);
+        self.carry(rules, earlier, self.one, self.other, |cell| cell.memory);
+        self.carry(rules, later, self.other, self.one, |cell| cell.memory);
         let same = rules.all([self.both, !earlier, !later]);
-        let part = self.scene.part;
+        let part = self.context.part;
         for input in part.cells.iter().chain(&part.slots).map(|(_, gate)| Signal::from(*gate)) {
             if let Some((one, other)) = self.one.frame.find(input).zip(self.other.frame.find(input))
             {
@@ -116,17 +117,17 @@ impl<'a> Pair<'a> {
         }
     }
 
-    /// Where `condition` holds, each latch that `from` sets shows in `to`.
+    /// Where `condition` holds, each monotone cell that `from` sets shows in `to`.
     fn carry(
         &self,
         rules: &mut Rules,
         condition: Lit,
         from: &Snapshot<'_>,
         to: &Snapshot<'_>,
-        shows: fn(&Latch) -> Signal,
+        shows: fn(&MonotoneCell) -> Signal,
     ) {
-        for latch in self.latches {
-            rules.forbid([condition, from.frame.get(latch.next), !to.frame.get(shows(latch))]);
+        for cell in self.monotone {
+            rules.forbid([condition, from.frame.get(cell.next), !to.frame.get(shows(cell))]);
         }
     }
 }

@@ -1,29 +1,31 @@
-//! Finds the gates that can hold at some step. The grounder ignores negation, and so keeps a
-//! promise that reports a vote in a later ballot, with all that would follow from it.
+//! Finds the gates that can hold at some step. The grounder ignores negation, and so keeps
+//! some that cannot: in Paxos, a promise that reports a vote in a later ballot, and all that
+//! follows from it.
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::outline::{NodeOutline, Part};
+use super::parts::{NodeParts, Part, may_hold};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::PerNode;
 use crate::ground::{Circuit, Gate, GateId, Input, NodeCircuit, Signal};
 
-/// A part is probed if its wires, times its cells and sends, are no more.
+/// A part is probed if its wires, times its cells and sends, are no more. A larger number
+/// refutes more gates, at a cost that is about this product.
 const MOST_PROBED: usize = 1_000_000;
 
 /// For each node, by gate. `None` if no gate is refuted.
 pub(super) fn find(
     circuit: &Circuit,
-    outlines: &PerNode<NodeOutline>,
+    nodes: &PerNode<NodeParts>,
     cancel: &CancelToken,
 ) -> Result<Option<PerNode<FixedBitSet>>, Stop> {
     let mut refuted = FxHashSet::default();
-    for ((id, node), outline) in circuit.nodes.iter_enumerated().zip(outlines) {
-        for part in outline.parts.iter().filter(|part| part.negates) {
+    for ((id, node), parts) in circuit.nodes.iter_enumerated().zip(nodes) {
+        for part in parts.all.iter().filter(|part| part.negates) {
             cancel.check()?;
             if part.wires.saturating_mul(part.cells.len() + part.sends.len()) <= MOST_PROBED {
-                refuted.extend(probe(node, outline, part).into_iter().map(|gate| (id, gate)));
+                refuted.extend(probe(node, parts, part).into_iter().map(|gate| (id, gate)));
             }
         }
     }
@@ -58,22 +60,18 @@ pub(super) fn find(
     Ok(Some(possible))
 }
 
-pub(super) fn may_hold(possible: &FixedBitSet, signal: Signal) -> bool {
-    signal == Signal::TRUE
-        || signal != Signal::FALSE && (signal.is_negated() || possible[signal.gate().index()])
-}
-
 /// The sends and next memory of `part` that contradict themselves.
-fn probe(node: &NodeCircuit, outline: &NodeOutline, part: &Part) -> Vec<GateId> {
-    let mut prober = Prober { node, part, brings: FxHashMap::default() };
+fn probe(node: &NodeCircuit, parts: &NodeParts, part: &Part) -> Vec<GateId> {
+    let mut prober = Prober { node, part, implies: FxHashMap::default() };
     let nexts = || part.cells.iter().map(|&(cell, memory)| (cell, node.next[cell], memory));
-    // A latch that is set whenever a cell is newly set is then set for as long as the cell is.
-    let brings = nexts().filter_map(|(_, next, memory)| {
+    // A monotone cell that is set whenever a cell is newly set is then set for as long as the cell
+    // is.
+    let implies = nexts().filter_map(|(_, next, memory)| {
         let known = prober.consequences([next, !Signal::from(memory)])?;
-        let set = nexts().filter(|(cell, next, _)| outline.latches[*cell] && known.contains(next));
+        let set = nexts().filter(|(cell, next, _)| parts.monotone[*cell] && known.contains(next));
         Some((next, set.map(|(_, next, _)| next).collect()))
     });
-    prober.brings = brings.collect();
+    prober.implies = implies.collect();
     let probed = nexts().map(|(_, next, _)| next).chain(part.sends.iter().copied());
     let refuted = probed.filter(|signal| prober.consequences([*signal]).is_none());
     refuted.filter(|signal| !signal.is_negated()).map(Signal::gate).collect()
@@ -82,8 +80,8 @@ fn probe(node: &NodeCircuit, outline: &NodeOutline, part: &Part) -> Vec<GateId> 
 struct Prober<'a> {
     node: &'a NodeCircuit,
     part: &'a Part,
-    /// Signals that hold at every step at which one does.
-    brings: FxHashMap<Signal, Vec<Signal>>,
+    /// For a signal, others that hold at every step at which it does.
+    implies: FxHashMap<Signal, Vec<Signal>>,
 }
 
 impl Prober<'_> {
@@ -107,7 +105,7 @@ impl Prober<'_> {
                     (Some(only), None) => known.extend(only.iter().copied()),
                     _ => {}
                 }
-                known.extend(self.brings.get(&signal).into_iter().flatten());
+                known.extend(self.implies.get(&signal).into_iter().flatten());
             }
         }
         Some(known)

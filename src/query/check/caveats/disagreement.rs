@@ -26,7 +26,7 @@ const CONFLICTS: u32 = 200;
 const SLACK: usize = 1;
 
 /// The effort of grounding a small program, to learn which nodes could have output.
-const CHECKS: usize = 20_000;
+const CHECKS: usize = 100_000;
 
 /// How many disagreements are looked through for one between rivals.
 const MOST_COMPARED: usize = 10_000;

@@ -29,7 +29,7 @@ const LOOKAHEAD: [usize; 3] = [2, 4, 8];
 const EFFORT: usize = 300_000;
 
 /// About how many matches of a rule the grounding of a larger horizon may try.
-const GROUNDING: usize = 50_000;
+const GROUNDING: usize = 250_000;
 
 /// Something that shows that more steps would matter.
 #[derive(Debug, Default)]

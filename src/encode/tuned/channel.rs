@@ -4,12 +4,12 @@ use super::Shape;
 use super::node_trace::{NodeTrace, Step};
 use crate::asp::{Lit, Rules, Vertex};
 use crate::data::{NodeId, PerNode};
-use crate::ground::Channel;
+use crate::ground;
 use crate::program::OFTEN;
 
 /// A message that may be sent.
 #[derive(Clone, Debug)]
-pub(super) struct Dispatch {
+pub(super) struct Message {
     pub(super) from: NodeId,
     pub(super) time: usize,
     pub(super) vertex: Vertex,
@@ -29,28 +29,30 @@ pub(super) struct Receipt {
     pub(super) vertex: Vertex,
 }
 
+/// The atoms of one channel.
 #[derive(Debug)]
-pub(super) struct Post {
+pub(super) struct Channel {
     pub(super) to: NodeId,
     /// By sender, then by step.
-    pub(super) dispatches: Vec<Dispatch>,
+    pub(super) messages: Vec<Message>,
     pub(super) receipts: Vec<Receipt>,
     /// It is a lasso, and the addressee has not crashed.
     pub(super) fair: Lit,
     pub(super) sent_in_loop: Lit,
     pub(super) received_in_loop: Lit,
+    /// The fact may arrive with no sender in the window.
     pub(super) ample: Lit,
 }
 
-impl Post {
+impl Channel {
     pub(super) fn new(
         rules: &mut Rules,
         shape: Shape,
-        channel: &Channel,
+        channel: &ground::Channel,
         loose: bool,
         node_traces: &PerNode<NodeTrace<'_>>,
     ) -> Self {
-        let mut dispatches = Vec::new();
+        let mut messages = Vec::new();
         for &(from, signal) in &channel.senders {
             let losable =
                 Lit::constant(shape.is_lasso() && shape.faults.lose > 0 && from != channel.to);
@@ -61,15 +63,7 @@ impl Post {
                     let held_back = rules.all([node_traces[from].frozen, step.last]);
                     let travels = rules.all([sent, !lost, !held_back]);
                     let (vertex, looping, arrivals) = (step.vertex, step.looping, Vec::new());
-                    dispatches.push(Dispatch {
-                        from,
-                        time,
-                        vertex,
-                        looping,
-                        lost,
-                        travels,
-                        arrivals,
-                    });
+                    messages.push(Message { from, time, vertex, looping, lost, travels, arrivals });
                 }
             }
         }
@@ -78,13 +72,13 @@ impl Post {
             Receipt { received: step.receipts[channel.slot], live, looping, vertex }
         };
         let receipts: Vec<_> = node_traces[channel.to].steps.iter().map(receipt).collect();
-        let sent_in_loop = rules.define(dispatches.iter().map(|sent| [sent.travels, sent.looping]));
+        let sent_in_loop = rules.define(messages.iter().map(|sent| [sent.travels, sent.looping]));
         let received_in_loop = rules.define(receipts.iter().map(|at| [at.received, at.looping]));
         let fair = if shape.is_lasso() { !node_traces[channel.to].crashed } else { Lit::FALSE };
         let ample = match (shape.is_causal(), shape.is_lasso()) {
-            (false, true) if channel.free || loose => sent_in_loop,
+            (false, true) if loose || channel.is_free() => sent_in_loop,
             (false, false) if loose => {
-                let senders = dispatches.chunk_by(|left, right| left.from == right.from);
+                let senders = messages.chunk_by(|left, right| left.from == right.from);
                 let often =
                     senders.map(|all| rules.at_least(OFTEN, all.iter().map(|one| one.travels)));
                 let often: Vec<_> = often.collect();
@@ -96,7 +90,7 @@ impl Post {
         rules.forbid([fair, sent_in_loop, !received_in_loop]);
         // By lasso condition 3, a loop that is sent nothing cannot borrow either.
         rules.forbid([received_in_loop, !sent_in_loop]);
-        Self { to: channel.to, dispatches, receipts, fair, sent_in_loop, received_in_loop, ample }
+        Self { to: channel.to, messages, receipts, fair, sent_in_loop, received_in_loop, ample }
     }
 
     /// Lets the fact arrive at any step, where `cause` holds.
@@ -104,7 +98,7 @@ impl Post {
         self.receipts.iter().for_each(|at| rules.allow(at.received, [cause, at.live]));
     }
 
-    pub(super) fn senders(&self) -> impl Iterator<Item = &[Dispatch]> {
-        self.dispatches.chunk_by(|left, right| left.from == right.from)
+    pub(super) fn senders(&self) -> impl Iterator<Item = &[Message]> {
+        self.messages.chunk_by(|left, right| left.from == right.from)
     }
 }

@@ -1,11 +1,12 @@
 //! Causality between *first events*: the first step of a node at which each signal holds.
 //!
 //! An event has two vertices, for the start and for the end of its step, so that the graph can say
-//! "no later" as well as "earlier". Among the starts, or the ends, of one step, gates keep their order.
+//! "no later" as well as "earlier". Among the starts, or the ends, of one step, gates keep their
+//! order.
 
 use rustc_hash::FxHashMap;
 
-use super::snapshot::{Latch, Snapshot};
+use super::snapshot::{MonotoneCell, Snapshot};
 use crate::asp::{Lit, Rules, Vertex};
 use crate::data::NodeId;
 use crate::ground::{Gate, GateId, Input};
@@ -13,9 +14,9 @@ use crate::ground::{Gate, GateId, Input};
 pub(super) type Event = (NodeId, GateId);
 
 #[derive(Debug, Default)]
-pub(super) struct Chronicle(FxHashMap<Event, [Vertex; 2]>);
+pub(super) struct FirstEvents(FxHashMap<Event, [Vertex; 2]>);
 
-impl Chronicle {
+impl FirstEvents {
     fn vertices(&mut self, rules: &mut Rules, event: Event) -> [Vertex; 2] {
         *self.0.entry(event).or_insert_with(|| {
             let [start, end] = [rules.vertex(), rules.vertex()];
@@ -67,16 +68,16 @@ impl Chronicle {
         }
     }
 
-    /// `snapshot` is the step of `event`. What it reads came before, and a latch that it finds unset
-    /// is set later, if ever.
-    pub(super) fn date(
+    /// `snapshot` is the step of `event`. What it reads came before, and a monotone cell that it
+    /// finds unset is set later, if ever.
+    pub(super) fn mark_first(
         &mut self,
         rules: &mut Rules,
         event @ (id, _): Event,
         snapshot: &Snapshot<'_>,
-        latches: &FxHashMap<GateId, Latch>,
+        monotone: &FxHashMap<GateId, MonotoneCell>,
     ) {
-        let (node, taken) = (snapshot.scene.node, snapshot.taken);
+        let (node, taken) = (snapshot.context.node, snapshot.taken);
         for (gate, holds) in snapshot.frame.gates() {
             match node.gates.get(gate) {
                 Gate::Input(Input::Receipt(_)) => self.no_later(rules, (id, gate), event, &[holds]),
@@ -85,9 +86,9 @@ impl Chronicle {
                 }
                 _ => {}
             }
-            if let Some(latch) = latches.get(&gate) {
+            if let Some(cell) = monotone.get(&gate) {
                 self.no_later(rules, (id, gate), event, &[taken, holds]);
-                self.earlier(rules, event, (id, gate), &[taken, !holds, latch.ever]);
+                self.earlier(rules, event, (id, gate), &[taken, !holds, cell.ever]);
             }
         }
     }

@@ -6,25 +6,19 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
-use super::{latches, possible};
-use crate::cancel::CancelToken;
-use crate::data::PerNode;
-use crate::ground::{Circuit, Clock, Gate, GateId, Input, NodeCircuit, Signal};
-use crate::solver::Failure;
+use crate::ground::{Clock, Gate, GateId, Input, NodeCircuit, Signal};
 
 /// A part with at most this many wires in all its snapshots gets every constraint that we know.
+/// A larger number makes the summary stronger, and larger.
 const SMALL: usize = 1500;
 
-/// What the summaries of one circuit share, whatever their goal.
+/// The parts of one node, and what is known of its gates.
 #[derive(Debug)]
-pub(crate) struct Outline(pub(super) PerNode<NodeOutline>);
-
-#[derive(Debug)]
-pub(super) struct NodeOutline {
-    pub(super) parts: Vec<Part>,
+pub(super) struct NodeParts {
+    pub(super) all: Vec<Part>,
     pub(super) part_of: IndexVec<GateId, usize>,
-    /// By cell.
-    pub(super) latches: FixedBitSet,
+    /// The cells that stay set once they are set.
+    pub(super) monotone: FixedBitSet,
     /// The gates that have one value throughout a loop.
     pub(super) steady: FixedBitSet,
     /// The gates that only note a receipt: each is a receipt, or what it was a step before.
@@ -32,7 +26,7 @@ pub(super) struct NodeOutline {
     /// The inputs that matter at the very step, and not only through a mailbox or their own cell.
     pub(super) exposed: FixedBitSet,
     /// The gates that can hold at some step, unless all can.
-    possible: Option<FixedBitSet>,
+    pub(super) possible: Option<FixedBitSet>,
 }
 
 #[derive(Debug, Default)]
@@ -47,7 +41,7 @@ pub(super) struct Part {
     pub(super) negates: bool,
     pub(super) wires: usize,
     /// About how many snapshots it needs.
-    snapshots: usize,
+    pub(super) snapshots: usize,
 }
 
 /// Phases that a part cannot tell apart.
@@ -60,44 +54,14 @@ pub(super) struct Period {
     pub(super) single: bool,
 }
 
-impl Outline {
-    pub(crate) fn new(circuit: &Circuit, cancel: &CancelToken) -> Result<Self, Failure> {
-        let latches = latches::find(circuit, cancel)?;
-        let nodes = circuit.nodes.iter().zip(latches).map(|(node, latches)| {
-            cancel.check()?;
-            Ok(NodeOutline::new(node, latches))
-        });
-        let mut nodes: PerNode<_> = nodes.collect::<Result<_, Failure>>()?;
-        let mut possible = possible::find(circuit, &nodes, cancel)?.into_iter().flatten();
-        for (outline, node) in nodes.iter_mut().zip(&circuit.nodes) {
-            outline.keep(node, possible.next());
-        }
-        Ok(Self(nodes))
-    }
-
-    #[cfg(test)]
-    pub(crate) fn has_impossible_gates(&self) -> bool {
-        self.0.iter().any(|node| node.possible.is_some())
-    }
-
-    /// About how many literals a summary has.
-    pub(crate) fn size(&self) -> usize {
-        let size = |part: &Part| {
-            let compared = if part.negates { part.cells.len().pow(2) } else { 0 };
-            part.snapshots.saturating_mul(part.wires + compared) / 2
-        };
-        self.0.iter().flat_map(|node| &node.parts).map(size).fold(0, usize::saturating_add)
-    }
-}
-
 impl Part {
     pub(super) fn is_small(&self) -> bool {
         self.snapshots.saturating_mul(self.wires) <= SMALL
     }
 }
 
-impl NodeOutline {
-    fn new(node: &NodeCircuit, latches: FixedBitSet) -> Self {
+impl NodeParts {
+    pub(super) fn new(node: &NodeCircuit, monotone: FixedBitSet) -> Self {
         let part_of = partition(node);
         let count = part_of.iter().max().map_or(0, |last| last + 1);
         let mut parts: Vec<Part> = std::iter::repeat_with(Part::default).take(count).collect();
@@ -126,20 +90,18 @@ impl NodeOutline {
         for (part, clock) in parts.iter_mut().zip(clocks) {
             part.periods = periods(node.clock, &clock.into_iter().unique().collect_vec());
         }
-        let steady = steady(node, &latches);
-        Self { parts, part_of, latches, steady, mailboxes, exposed, possible: None }
+        let steady = steady(node, &monotone);
+        Self { all: parts, part_of, monotone, steady, mailboxes, exposed, possible: None }
     }
 
     pub(super) fn may_hold(&self, signal: Signal) -> bool {
-        self.possible
-            .as_ref()
-            .map_or(signal != Signal::FALSE, |all| possible::may_hold(all, signal))
+        self.possible.as_ref().map_or(signal != Signal::FALSE, |all| may_hold(all, signal))
     }
 
     /// Keeps what is `possible`, and counts its snapshots.
-    fn keep(&mut self, node: &NodeCircuit, possible: Option<FixedBitSet>) {
+    pub(super) fn keep(&mut self, node: &NodeCircuit, possible: Option<FixedBitSet>) {
         self.possible = possible;
-        let mut parts = std::mem::take(&mut self.parts);
+        let mut parts = std::mem::take(&mut self.all);
         for part in &mut parts {
             part.cells.retain(|(_, gate)| self.may_hold((*gate).into()));
             part.slots.retain(|(_, gate)| self.may_hold((*gate).into()));
@@ -149,8 +111,14 @@ impl NodeOutline {
             let exposed = part.slots.iter().filter(|(_, gate)| self.exposed[gate.index()]).count();
             part.snapshots = backed + 2 * exposed + part.sends.len() + 1 + part.periods.len();
         }
-        self.parts = parts;
+        self.all = parts;
     }
+}
+
+/// Whether `signal` can hold, if just the `possible` gates can.
+pub(super) fn may_hold(possible: &FixedBitSet, signal: Signal) -> bool {
+    signal == Signal::TRUE
+        || signal != Signal::FALSE && (signal.is_negated() || possible[signal.gate().index()])
 }
 
 fn phases(node: &NodeCircuit, id: GateId) -> Option<&FixedBitSet> {
@@ -225,13 +193,13 @@ fn exposed(node: &NodeCircuit, mailboxes: &FixedBitSet) -> FixedBitSet {
     found
 }
 
-fn steady(node: &NodeCircuit, latches: &FixedBitSet) -> FixedBitSet {
+fn steady(node: &NodeCircuit, monotone: &FixedBitSet) -> FixedBitSet {
     let mut steady = FixedBitSet::with_capacity(node.gates.len());
-    steady.extend(latches.ones().map(|cell| node.next[cell].gate().index()));
+    steady.extend(monotone.ones().map(|cell| node.next[cell].gate().index()));
     let clock = node.clock;
     for (id, gate) in node.gates.iter() {
         let is_steady = match gate {
-            Gate::Input(Input::Memory(cell)) => latches[*cell],
+            Gate::Input(Input::Memory(cell)) => monotone[*cell],
             Gate::Input(Input::Receipt(_)) => false,
             Gate::Input(Input::Phase(phases)) => (0..clock.phases)
                 .filter(|at| clock.has_settled(*at))

@@ -1,4 +1,4 @@
-//! Finds the *latches*: memory cells that stay set once they are set.
+//! Finds the *monotone* cells: those that stay set once they are set.
 
 use fixedbitset::FixedBitSet;
 
@@ -9,7 +9,8 @@ use crate::encode::tuned::Frame;
 use crate::ground::{Circuit, Gate, Input, NodeCircuit, Signal};
 use crate::solver::{Answer, Failure, Solver};
 
-/// A cell that is not proved a latch within these efforts is treated as any other.
+/// A cell that is not proved monotone within these efforts is treated as any other. More effort
+/// makes the summary stronger, and later.
 const CONFLICTS_PER_CELL: u32 = 2000;
 const ATOMS_READ: usize = 2_000_000;
 
@@ -18,7 +19,7 @@ pub(super) fn find(
     cancel: &CancelToken,
 ) -> Result<PerNode<FixedBitSet>, Failure> {
     let mut rules = Rules::default();
-    let mut latches = PerNode::new();
+    let mut monotone = PerNode::new();
     let mut candidates = Vec::new();
     for (id, node) in circuit.nodes.iter_enumerated() {
         cancel.check()?;
@@ -26,24 +27,24 @@ pub(super) fn find(
             (0..node.next.len()).partition(|cell| copies(node, *cell, node.next[*cell], 2));
         let mut found = node.empty_memory();
         found.extend(plain);
-        latches.push(found);
+        monotone.push(found);
         let lapses = lapses(&mut rules, node, &others);
         candidates.extend(others.into_iter().zip(lapses).map(|(cell, lapse)| (id, cell, lapse)));
     }
     if candidates.is_empty() {
-        return Ok(latches);
+        return Ok(monotone);
     }
     let calls = ATOMS_READ / rules.atoms();
     let mut solver = Solver::new(rules, cancel)?;
     for _ in 0..calls {
         let Some((id, cell, lapse)) = candidates.pop() else { break };
         match solver.solve(&[lapse], Some(CONFLICTS_PER_CELL))? {
-            Answer::NoModel => latches[id].insert(cell),
+            Answer::NoModel => monotone[id].insert(cell),
             Answer::Model(model) => candidates.retain(|(.., lapse)| !model[*lapse]),
             Answer::Undecided => {}
         }
     }
-    Ok(latches)
+    Ok(monotone)
 }
 
 /// Whether at most `depth` rules, each with one literal, lead from `cell` to `signal`.
