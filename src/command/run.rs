@@ -2,7 +2,7 @@
 
 use clap::builder::RangedU64ValueParser;
 
-use crate::cancel::supervise;
+use crate::cancel::CancelToken;
 use crate::cli::console::Console;
 use crate::cli::flags::Flags;
 use crate::cli::folder::Results;
@@ -52,7 +52,8 @@ impl Args {
         let folder = self.saving.folder(Results::of("run", "json").titled([&title]))?;
         let mut options = flags.options()?;
         options.horizon = self.steps.unwrap_or(options.horizon);
-        let trace = console.working(&options, |options| run(&program, options, self.seed))?;
+        let trace = console
+            .working(&options, |options| run(&program, options, self.seed, &flags.cancel))?;
         let steps = counted(options.horizon, "step");
         let result = format!("One random run of {steps} a node, with {title}. It judges nothing.");
         traces::deliver(&program, &options, flags, console, folder, &[(title, trace)], &result)?;
@@ -60,16 +61,16 @@ impl Args {
     }
 }
 
-fn run(program: &Program, options: &Options, seed: u64) -> Result<Trace, Failure> {
+fn run(
+    program: &Program,
+    options: &Options,
+    seed: u64,
+    cancel: &CancelToken,
+) -> Result<Trace, Failure> {
     let (steps, faults) = (options.horizon, options.faults());
     let max_int = options.max_int(program);
     options.progress.report("running");
-    let run = supervise(&options.limits, {
-        let program = program.clone();
-        move |cancel| {
-            random::run(&Interpreter::new(&program, max_int), seed, steps, faults, &cancel)
-        }
-    })??;
+    let run = random::run(&Interpreter::new(program, max_int), seed, steps, faults, cancel)?;
     match run.eval_error {
         None => Ok(run.trace),
         Some((_, EvalError { kind: EvalErrorKind::PastMaxInt, span: rule, .. })) => {

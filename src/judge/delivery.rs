@@ -4,11 +4,10 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::freeness::is_free_in;
-use super::violation::{Checked, Violation, ViolationKind};
+use super::Replay;
+use super::violation::{Checked, Ended, ViolationKind};
 use crate::data::{Fact, NodeId};
 use crate::model::Network;
-use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Arrival, Semantics, StepId, Trace};
 use crate::program::OFTEN;
 
@@ -31,94 +30,94 @@ struct Traffic {
 #[derive(Default)]
 pub(super) struct Channels<'a>(IndexMap<(NodeId, &'a Fact), Traffic, FxBuildHasher>);
 
-/// Checks that what is received is what arrives, and that losses are allowed.
-pub(super) fn check_arrivals<'a>(
-    interpreter: &Interpreter,
-    trace: &'a Trace,
-    network: Network,
-) -> Result<Channels<'a>, Violation> {
-    check_losses(trace, network)?;
-    let mut channels = count_traffic(interpreter, trace);
-    let mut arrived = FxHashSet::default();
-    for (_, to, fact) in trace.deliveries() {
-        if trace[to].received.binary_search(fact).is_err() {
-            return Err(ViolationKind::NotReceived(fact.clone()).at(trace, to));
+impl<'a> Replay<'a> {
+    /// Checks that what is received is what arrives, and that losses are allowed.
+    pub(super) fn check_arrivals(self) -> Result<Channels<'a>, Ended> {
+        let trace = self.trace;
+        check_losses(trace, self.network)?;
+        let mut channels = self.count_traffic();
+        let mut arrived = FxHashSet::default();
+        for (_, to, fact) in trace.deliveries() {
+            if trace[to].received.binary_search(fact).is_err() {
+                return Err(ViolationKind::NotReceived(fact.clone()).at(trace, to));
+            }
+            arrived.insert((to, fact));
         }
-        arrived.insert((to, fact));
-    }
-    for (at, step) in trace.steps() {
-        for fact in &step.received {
-            let traffic = channels.0.get_mut(&(at.node, fact));
-            let Some(traffic) = traffic else {
-                return Err(ViolationKind::NotSent(fact.clone()).at(trace, at));
-            };
-            traffic.received_in_loop |= trace.in_loop(at);
-            if !arrived.contains(&(at, fact)) {
-                if trace.semantics == Semantics::Causal || !traffic.sent_in_loop && !traffic.ample {
+        for (at, step) in trace.steps() {
+            for fact in &step.received {
+                let traffic = channels.0.get_mut(&(at.node, fact));
+                let Some(traffic) = traffic else {
                     return Err(ViolationKind::NotSent(fact.clone()).at(trace, at));
+                };
+                traffic.received_in_loop |= trace.in_loop(at);
+                if !arrived.contains(&(at, fact)) {
+                    if trace.semantics == Semantics::Causal
+                        || !traffic.sent_in_loop && !traffic.ample
+                    {
+                        return Err(ViolationKind::NotSent(fact.clone()).at(trace, at));
+                    }
+                    traffic.from_beyond.get_or_insert(at);
                 }
-                traffic.from_beyond.get_or_insert(at);
             }
         }
+        Ok(channels)
     }
-    Ok(channels)
-}
 
-/// Makes ample each further channel that needs to be and is free in this trace, and lists
-/// those. The facts of `trace` must be known to follow from its receipts.
-pub(super) fn check_freeness(
-    interpreter: &Interpreter,
-    trace: &Trace,
-    channels: &mut Channels<'_>,
-) -> Result<Vec<(NodeId, Fact)>, Violation> {
-    let mut free = Vec::new();
-    for (&(to, fact), traffic) in channels.0.iter_mut().filter(|(_, traffic)| !traffic.ample) {
-        let overdraws = traffic.from_beyond.is_some() || traffic.borrowed > traffic.repaid;
-        traffic.ample = overdraws
-            && trace.semantics == Semantics::Sz
-            && traffic.sent_in_loop
-            && is_free_in(interpreter, trace, to, fact);
-        if traffic.ample {
-            free.push((to, fact.clone()));
-        } else if let Some(at) = traffic.from_beyond {
-            return Err(ViolationKind::NotSent(fact.clone()).at(trace, at));
+    /// Makes ample each further channel that needs to be and is free in this trace, and lists
+    /// those. The facts of `trace` must be known to follow from its receipts.
+    pub(super) fn check_freeness(
+        self,
+        channels: &mut Channels<'_>,
+    ) -> Result<Vec<(NodeId, Fact)>, Ended> {
+        let mut free = Vec::new();
+        for (&(to, fact), traffic) in channels.0.iter_mut().filter(|(_, traffic)| !traffic.ample) {
+            let overdraws = traffic.from_beyond.is_some() || traffic.borrowed > traffic.repaid;
+            traffic.ample = overdraws
+                && self.trace.semantics == Semantics::Sz
+                && traffic.sent_in_loop
+                && self.is_free_in(to, fact)?;
+            if traffic.ample {
+                free.push((to, fact.clone()));
+            } else if let Some(at) = traffic.from_beyond {
+                return Err(ViolationKind::NotSent(fact.clone()).at(self.trace, at));
+            }
         }
+        Ok(free)
     }
-    Ok(free)
-}
 
-fn count_traffic<'a>(interpreter: &Interpreter, trace: &'a Trace) -> Channels<'a> {
-    let is_free = |fact: &Fact| {
-        interpreter.program().is_loose()
-            || interpreter.program().relations().get(&fact.relation).is_some_and(|r| r.free)
-    };
-    let mut channels = Channels::default();
-    for (from, message) in trace.messages() {
-        let traffic = channels.0.entry(message.channel()).or_default();
-        let from_loop = trace.in_loop(from);
-        if from_loop && !traffic.sent_in_loop {
-            traffic.sent_in_loop = true;
-            traffic.ample = trace.semantics == Semantics::Sz && is_free(&message.fact);
-        }
-        match message.arrives {
-            Arrival::At(time) => {
-                let into_loop = trace.in_loop(StepId { node: message.to, time });
-                traffic.borrowed += usize::from(into_loop && !from_loop);
+    fn count_traffic(self) -> Channels<'a> {
+        let (trace, program) = (self.trace, self.interpreter.program());
+        let is_free = |fact: &Fact| {
+            program.is_loose() || program.relations().get(&fact.relation).is_some_and(|r| r.free)
+        };
+        let mut channels = Channels::default();
+        for (from, message) in trace.messages() {
+            let traffic = channels.0.entry(message.channel()).or_default();
+            let from_loop = trace.in_loop(from);
+            if from_loop && !traffic.sent_in_loop {
+                traffic.sent_in_loop = true;
+                traffic.ample = trace.semantics == Semantics::Sz && is_free(&message.fact);
             }
-            Arrival::InFlight => {
-                traffic.in_flight = true;
-                traffic.repaid += usize::from(from_loop);
+            match message.arrives {
+                Arrival::At(time) => {
+                    let into_loop = trace.in_loop(StepId { node: message.to, time });
+                    traffic.borrowed += usize::from(into_loop && !from_loop);
+                }
+                Arrival::InFlight => {
+                    traffic.in_flight = true;
+                    traffic.repaid += usize::from(from_loop);
+                }
+                Arrival::Lost => {}
             }
-            Arrival::Lost => {}
         }
-    }
-    if interpreter.program().is_loose() && trace.semantics == Semantics::Sz && !trace.is_lasso() {
-        let sends = trace.messages().map(|(from, message)| (from.node, message.channel()));
-        for ((_, channel), _) in sends.counts().into_iter().filter(|(_, sent)| *sent >= OFTEN) {
-            channels.0[&channel].ample = true;
+        if program.is_loose() && trace.semantics == Semantics::Sz && !trace.is_lasso() {
+            let sends = trace.messages().map(|(from, message)| (from.node, message.channel()));
+            for ((_, channel), _) in sends.counts().into_iter().filter(|(_, sent)| *sent >= OFTEN) {
+                channels.0[&channel].ample = true;
+            }
         }
+        channels
     }
-    channels
 }
 
 impl Channels<'_> {

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
+use super::Replay;
+use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, Pattern};
-use crate::model::interpreter::{Interpreter, Situation};
-use crate::model::trace::Trace;
+use crate::model::interpreter::Situation;
 use crate::program::RuleKind;
 
 /// A fact without its step.
@@ -14,49 +15,44 @@ enum Event<'a> {
     SentTo(NodeId, &'a Fact),
 }
 
-/// Walks back from the sends on the channel, through the positive atoms of every rule instance
-/// that fires at any step. The facts of `trace` must be known to follow from its receipts.
-pub(super) fn is_free_in(
-    interpreter: &Interpreter,
-    trace: &Trace,
-    to: NodeId,
-    fact: &Fact,
-) -> bool {
-    let (mut open, mut seen) = (vec![Event::SentTo(to, fact)], FxHashSet::default());
-    while let Some(event) = open.pop() {
-        for premise in premises(interpreter, trace, event) {
-            if premise == Event::SentTo(to, fact) {
-                return false;
+impl<'a> Replay<'a> {
+    /// Walks back from the sends on the channel, through the positive atoms of every rule instance
+    /// that fires at any step. The facts of `trace` must be known to follow from its receipts.
+    pub(super) fn is_free_in(self, to: NodeId, fact: &'a Fact) -> Result<bool, Stop> {
+        let (mut open, mut seen) = (vec![Event::SentTo(to, fact)], FxHashSet::default());
+        while let Some(event) = open.pop() {
+            self.cancel.check()?;
+            for premise in self.premises(event) {
+                if premise == Event::SentTo(to, fact) {
+                    return Ok(false);
+                }
+                open.extend(seen.insert(premise).then_some(premise));
             }
-            open.extend(seen.insert(premise).then_some(premise));
         }
+        Ok(true)
     }
-    true
-}
 
-fn premises<'a>(
-    interpreter: &'a Interpreter,
-    trace: &'a Trace,
-    event: Event<'a>,
-) -> Vec<Event<'a>> {
-    let (Event::HeldAt(node, fact) | Event::SentTo(node, fact)) = event;
-    let is_send = matches!(event, Event::SentTo(..));
-    let rules = interpreter.program().rules().iter().filter(|rule| match rule.kind {
-        RuleKind::Asynchronous { addressee: _ } => is_send,
-        RuleKind::Deductive | RuleKind::Inductive => !is_send,
-    });
-    let rules: Vec<_> = rules.filter(|rule| rule.head.relation == fact.relation).collect();
-    let head = Pattern::from(fact);
-    let mut premises = Vec::new();
-    for (at, step) in trace.steps().filter(|(at, _)| is_send || at.node == node) {
-        if !is_send && step.received.binary_search(fact).is_ok() {
-            premises.push(Event::SentTo(node, fact));
+    fn premises(self, event: Event<'a>) -> Vec<Event<'a>> {
+        let trace = self.trace;
+        let (Event::HeldAt(node, fact) | Event::SentTo(node, fact)) = event;
+        let is_send = matches!(event, Event::SentTo(..));
+        let rules = self.interpreter.program().rules().iter().filter(|rule| match rule.kind {
+            RuleKind::Asynchronous { addressee: _ } => is_send,
+            RuleKind::Deductive | RuleKind::Inductive => !is_send,
+        });
+        let rules: Vec<_> = rules.filter(|rule| rule.head.relation == fact.relation).collect();
+        let head = Pattern::from(fact);
+        let mut premises = Vec::new();
+        for (at, step) in trace.steps().filter(|(at, _)| is_send || at.node == node) {
+            if !is_send && step.received.binary_search(fact).is_ok() {
+                premises.push(Event::SentTo(node, fact));
+            }
+            let situation = Situation { program: self.interpreter.program(), trace, at };
+            for rule in &rules {
+                let read = situation.facts_read(rule, &head, trace.name(node));
+                premises.extend(read.into_iter().map(|fact| Event::HeldAt(at.node, fact)));
+            }
         }
-        let situation = Situation { program: interpreter.program(), trace, at };
-        for rule in &rules {
-            let read = situation.facts_read(rule, &head, trace.name(node));
-            premises.extend(read.into_iter().map(|fact| Event::HeldAt(at.node, fact)));
-        }
+        premises
     }
-    premises
 }

@@ -10,5 +10,51 @@ mod replay;
 mod support;
 mod violation;
 
-pub(crate) use self::replay::{Replayed, replay, try_replay};
+use self::violation::Ended;
 pub(crate) use self::violation::{Violation, ViolationKind};
+use crate::cancel::{CancelToken, Stop};
+use crate::data::{Fact, NodeId};
+use crate::model::Network;
+use crate::model::interpreter::{EvalError, Interpreter};
+use crate::model::trace::{StepId, Trace};
+
+/// What the replay of a valid trace met.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Replayed {
+    /// By node, then by step.
+    pub(crate) eval_errors: Vec<(StepId, EvalError)>,
+    /// The channels that have to be ample and are free in this trace, though their relation is not.
+    pub(crate) free: Vec<(NodeId, Fact)>,
+}
+
+#[derive(Clone, Copy)]
+struct Replay<'a> {
+    interpreter: &'a Interpreter,
+    trace: &'a Trace,
+    network: Network,
+    cancel: &'a CancelToken,
+}
+
+/// Checks all that makes `trace` a window under its own semantics, and a lasso if it has loops.
+pub(crate) fn try_replay(
+    interpreter: &Interpreter,
+    trace: &Trace,
+    network: Network,
+    cancel: &CancelToken,
+) -> Result<Result<Replayed, Violation>, Stop> {
+    match (Replay { interpreter, trace, network, cancel }).check() {
+        Ok(replayed) => Ok(Ok(replayed)),
+        Err(Ended::Violation(violation)) => Ok(Err(violation)),
+        Err(Ended::Stop(stop)) => Err(stop),
+    }
+}
+
+/// [`try_replay`], for work that cannot be stopped.
+pub(crate) fn replay(
+    interpreter: &Interpreter,
+    trace: &Trace,
+    network: Network,
+) -> Result<Replayed, Violation> {
+    let judged = try_replay(interpreter, trace, network, &CancelToken::default());
+    judged.expect("the default token never stops")
+}

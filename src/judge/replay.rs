@@ -1,157 +1,105 @@
-//! Judges whether a trace is a window or lasso of the program.
+//! The order of the checks, and those that concern one node.
 
 use itertools::{EitherOrBoth, Itertools};
 
-use super::delivery::{check_arrivals, check_freeness};
-use super::support::check_support;
-use super::violation::{Checked, Violation, ViolationKind};
-use crate::cancel::{CancelToken, Stop};
+use super::violation::{Checked, Ended, Violation, ViolationKind};
+use super::{Replay, Replayed};
 use crate::data::{Fact, NodeId, Value};
-use crate::model::interpreter::{EvalError, Interpreter};
 use crate::model::trace::{Arrival, Message, Semantics, Step, StepId, Trace};
 use crate::model::{Network, Stepper, Transition};
 
-/// What the replay of a valid trace met.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Replayed {
-    /// By node, then by step.
-    pub(crate) eval_errors: Vec<(StepId, EvalError)>,
-    /// The channels that have to be ample and are free in this trace, though their relation is not.
-    pub(crate) free: Vec<(NodeId, Fact)>,
-}
-
-/// Checks all that makes `trace` a window under its own semantics, and a lasso if it has loops.
-pub(crate) fn try_replay(
-    interpreter: &Interpreter,
-    trace: &Trace,
-    network: Network,
-    cancel: &CancelToken,
-) -> Result<Result<Replayed, Violation>, Stop> {
-    match check(interpreter, trace, network, cancel) {
-        Ok(replayed) => Ok(Ok(replayed)),
-        Err(Ended::Violation(violation)) => Ok(Err(violation)),
-        Err(Ended::Stop(stop)) => Err(stop),
-    }
-}
-
-/// [`try_replay`], for work that cannot be stopped.
-pub(crate) fn replay(
-    interpreter: &Interpreter,
-    trace: &Trace,
-    network: Network,
-) -> Result<Replayed, Violation> {
-    let judged = try_replay(interpreter, trace, network, &CancelToken::default());
-    judged.expect("the default token never stops")
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error(transparent)]
-enum Ended {
-    Violation(#[from] Violation),
-    Stop(#[from] Stop),
-}
-
-fn check(
-    interpreter: &Interpreter,
-    trace: &Trace,
-    network: Network,
-    cancel: &CancelToken,
-) -> Result<Replayed, Ended> {
-    check_nodes(interpreter, trace)?;
-    check_node_traces(trace, network)?;
-    check_lists(trace)?;
-    let mut channels = check_arrivals(interpreter, trace, network)?;
-    let mut replayed = Replayed::default();
-    for node in trace.node_traces.indices() {
-        replay_node_trace(interpreter, trace, node, &mut replayed, cancel)?;
-    }
-    replayed.free = check_freeness(interpreter, trace, &mut channels)?;
-    if trace.is_lasso() {
-        channels.check_loops(trace)?;
-    }
-    // Without a cycle, every fact is supported by induction along the causal order. In a
-    // loose lasso, a receipt with no sender may close a cycle that this order does not show.
-    if trace.causal_order().is_none()
-        || interpreter.program().is_loose() && trace.semantics == Semantics::Sz
-    {
-        match trace.semantics {
-            Semantics::Causal => check_causality(trace)?,
-            Semantics::Sz => check_support(interpreter, trace, &channels, cancel)??,
+impl Replay<'_> {
+    pub(super) fn check(self) -> Result<Replayed, Ended> {
+        let trace = self.trace;
+        self.check_nodes()?;
+        self.check_node_traces()?;
+        check_lists(trace)?;
+        let mut channels = self.check_arrivals()?;
+        let mut replayed = Replayed::default();
+        for node in trace.node_traces.indices() {
+            self.replay_node_trace(node, &mut replayed)?;
         }
-    }
-    Ok(replayed)
-}
-
-fn check_nodes(interpreter: &Interpreter, trace: &Trace) -> Checked {
-    let expected = interpreter.program().nodes().iter().map(|node| node.name);
-    let names = trace.node_traces.iter().map(|node_trace| node_trace.node).zip_longest(expected);
-    let mut wrong = names.filter(|pair| !matches!(pair, EitherOrBoth::Both(a, b) if a == b));
-    wrong.next().map_or(Ok(()), |pair| {
-        let node = Value::Str(pair.into_left());
-        Err(Violation { node, step: None, kind: ViolationKind::WrongNodes })
-    })
-}
-
-fn replay_node_trace(
-    interpreter: &Interpreter,
-    trace: &Trace,
-    node: NodeId,
-    replayed: &mut Replayed,
-    cancel: &CancelToken,
-) -> Result<(), Ended> {
-    let node_trace = &trace.node_traces[node];
-    let (mut memory, mut before_loop) = (Vec::new(), Vec::new());
-    for (time, step) in node_trace.steps.iter_enumerated() {
-        let at = StepId { node, time };
-        cancel.check()?;
-        let transition = interpreter.try_step(node, time, &memory, step.input(), cancel)?;
-        if let Some(kind) = disagreement(trace, step, &transition) {
-            return Err(kind.at(trace, at).into());
+        replayed.free = self.check_freeness(&mut channels)?;
+        if trace.is_lasso() {
+            channels.check_loops(trace)?;
         }
-        replayed
-            .eval_errors
-            .extend(transition.eval_errors.into_iter().map(|eval_error| (at, eval_error)));
-        let before = std::mem::replace(&mut memory, transition.memory);
-        if node_trace.loop_start == Some(time) {
-            before_loop = before;
+        // Without a cycle, every fact is supported by induction along the causal order. In a
+        // loose lasso, a receipt with no sender may close a cycle that this order does not show.
+        if trace.causal_order().is_none()
+            || self.interpreter.program().is_loose() && trace.semantics == Semantics::Sz
+        {
+            match trace.semantics {
+                Semantics::Causal => check_causality(trace)?,
+                Semantics::Sz => self.check_support(&channels)?,
+            }
         }
+        Ok(replayed)
     }
-    if let Some(time) = node_trace.loop_start {
-        check_memory_closes(interpreter, trace, StepId { node, time }, &before_loop, &memory)?;
-    }
-    Ok(())
-}
 
-/// Lasso condition 1, for the loop that begins at `start`.
-fn check_memory_closes(
-    interpreter: &Interpreter,
-    trace: &Trace,
-    start: StepId,
-    before: &[Fact],
-    after: &[Fact],
-) -> Checked {
-    let last_timed = interpreter.program().nodes()[start.node].timed.last();
-    if let Some((_, fact)) = last_timed.filter(|(time, _)| *time >= start.time) {
-        return Err(ViolationKind::TimedAfterStem(fact.clone()).at(trace, start));
+    fn check_nodes(self) -> Checked {
+        let expected = self.interpreter.program().nodes().iter().map(|node| node.name);
+        let names =
+            self.trace.node_traces.iter().map(|node_trace| node_trace.node).zip_longest(expected);
+        let mut wrong = names.filter(|pair| !matches!(pair, EitherOrBoth::Both(a, b) if a == b));
+        wrong.next().map_or(Ok(()), |pair| {
+            let node = Value::Str(pair.into_left());
+            Err(Violation { node, step: None, kind: ViolationKind::WrongNodes }.into())
+        })
     }
-    first_difference(before, after).map_or(Ok(()), |fact| {
-        Err(ViolationKind::MemoryOpen(fact.into_left().clone()).at(trace, start))
-    })
-}
 
-fn check_node_traces(trace: &Trace, Network { lose: _, crash }: Network) -> Checked {
-    let (lasso, mut crashed) = (trace.is_lasso(), 0);
-    for (node, node_trace) in trace.node_traces.iter_enumerated() {
-        crashed += usize::from(lasso && node_trace.loop_start.is_none());
-        let kind = match node_trace.loop_start {
-            Some(start) if start.index() >= node_trace.steps.len() => ViolationKind::EmptyLoop,
-            None if !lasso && node_trace.steps.is_empty() => ViolationKind::NoSteps,
-            None if crashed > crash => ViolationKind::TooManyCrashed(crash),
-            _ => continue,
-        };
-        return Err(kind.on(trace, node, None));
+    fn replay_node_trace(self, node: NodeId, replayed: &mut Replayed) -> Checked {
+        let trace = self.trace;
+        let node_trace = &trace.node_traces[node];
+        let (mut memory, mut before_loop) = (Vec::new(), Vec::new());
+        for (time, step) in node_trace.steps.iter_enumerated() {
+            let at = StepId { node, time };
+            self.cancel.check()?;
+            let transition =
+                self.interpreter.try_step(node, time, &memory, step.input(), self.cancel)?;
+            if let Some(kind) = disagreement(trace, step, &transition) {
+                return Err(kind.at(trace, at));
+            }
+            replayed
+                .eval_errors
+                .extend(transition.eval_errors.into_iter().map(|error| (at, error)));
+            let before = std::mem::replace(&mut memory, transition.memory);
+            if node_trace.loop_start == Some(time) {
+                before_loop = before;
+            }
+        }
+        if let Some(time) = node_trace.loop_start {
+            self.check_memory_closes(StepId { node, time }, &before_loop, &memory)?;
+        }
+        Ok(())
     }
-    Ok(())
+
+    /// Lasso condition 1, for the loop that begins at `start`.
+    fn check_memory_closes(self, start: StepId, before: &[Fact], after: &[Fact]) -> Checked {
+        let last_timed = self.interpreter.program().nodes()[start.node].timed.last();
+        if let Some((_, fact)) = last_timed.filter(|(time, _)| *time >= start.time) {
+            return Err(ViolationKind::TimedAfterStem(fact.clone()).at(self.trace, start));
+        }
+        first_difference(before, after).map_or(Ok(()), |fact| {
+            Err(ViolationKind::MemoryOpen(fact.into_left().clone()).at(self.trace, start))
+        })
+    }
+
+    fn check_node_traces(self) -> Checked {
+        let trace = self.trace;
+        let Network { lose: _, crash } = self.network;
+        let (lasso, mut crashed) = (trace.is_lasso(), 0);
+        for (node, node_trace) in trace.node_traces.iter_enumerated() {
+            crashed += usize::from(lasso && node_trace.loop_start.is_none());
+            let kind = match node_trace.loop_start {
+                Some(start) if start.index() >= node_trace.steps.len() => ViolationKind::EmptyLoop,
+                None if !lasso && node_trace.steps.is_empty() => ViolationKind::NoSteps,
+                None if crashed > crash => ViolationKind::TooManyCrashed(crash),
+                _ => continue,
+            };
+            return Err(kind.on(trace, node, None));
+        }
+        Ok(())
+    }
 }
 
 fn check_lists(trace: &Trace) -> Checked {

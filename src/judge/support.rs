@@ -7,50 +7,50 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use super::Replay;
 use super::delivery::Channels;
 use super::violation::{Checked, ViolationKind};
-use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Time};
 use crate::model::Transition;
-use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Arrival, StepId, Trace};
 use crate::program::OFTEN;
 
 /// What is supported so far at one step.
 #[derive(Clone, Default)]
 struct Supported {
-    /// Remembered or received.
+    /// The supported facts that are remembered or received.
     input: BTreeSet<Fact>,
-    /// A fact of the step that is not.
+    /// A fact of the step that has no support yet.
     lacking: Option<Fact>,
 }
 
-/// The facts and messages of `trace` must already be known to follow from its receipts.
-pub(super) fn check_support(
-    interpreter: &Interpreter,
-    trace: &Trace,
-    channels: &Channels<'_>,
-    cancel: &CancelToken,
-) -> Result<Checked, Stop> {
-    let mut supported = trace.per_step(Supported::default());
-    let mut pending: BTreeSet<_> = trace.steps().map(|(at, _)| at).collect();
-    let mut lenders = Lenders::default();
-    while let Some(at) = pending.pop_first() {
-        let here = &mut supported[at.node][at.time];
-        cancel.check()?;
-        let transition = interpreter.step_of_reduct(at, &trace[at].facts, &here.input, cancel)?;
-        here.lacking = lacking(trace, at, &transition);
-        let lent = lent(trace, at, &transition, channels, &mut lenders);
-        for (to, fact) in consequences(trace, at, transition).chain(lent) {
-            if supported[to.node][to.time].input.insert(fact) {
-                pending.insert(to);
+impl Replay<'_> {
+    /// The facts and messages of `trace` must already be known to follow from its receipts.
+    pub(super) fn check_support(self, channels: &Channels<'_>) -> Checked {
+        let trace = self.trace;
+        let mut supported = trace.per_step(Supported::default());
+        let mut pending: BTreeSet<_> = trace.steps().map(|(at, _)| at).collect();
+        let mut ample_sends = AmpleSends::default();
+        while let Some(at) = pending.pop_first() {
+            let here = &mut supported[at.node][at.time];
+            self.cancel.check()?;
+            let transition =
+                self.interpreter.step_of_reduct(at, &trace[at].facts, &here.input, self.cancel)?;
+            here.lacking = lacking(trace, at, &transition);
+            let ample = ample_receipts(trace, at, &transition, channels, &mut ample_sends);
+            for (to, fact) in consequences(trace, at, transition).chain(ample) {
+                if supported[to.node][to.time].input.insert(fact) {
+                    pending.insert(to);
+                }
             }
         }
+        let lacking = trace
+            .steps()
+            .filter_map(|(at, _)| Some((at, supported[at.node][at.time].lacking.take()?)));
+        let violation =
+            lacking.min().map(|(at, fact)| ViolationKind::Unsupported(fact).at(trace, at));
+        violation.map_or(Ok(()), Err)
     }
-    let lacking =
-        trace.steps().filter_map(|(at, _)| Some((at, supported[at.node][at.time].lacking.take()?)));
-    let violation = lacking.min().map(|(at, fact)| ViolationKind::Unsupported(fact).at(trace, at));
-    Ok(violation.map_or(Ok(()), Err))
 }
 
 /// A fact of the step that `supported` lacks; a received one if there is one, as that is the cause.
@@ -60,20 +60,20 @@ fn lacking(trace: &Trace, at: StepId, supported: &Transition) -> Option<Fact> {
 }
 
 /// The steps at which each node has a supported send on each ample channel.
-type Lenders = FxHashMap<(NodeId, NodeId, Fact), BTreeSet<Time>>;
+type AmpleSends = FxHashMap<(NodeId, NodeId, Fact), BTreeSet<Time>>;
 
 /// The receipts on ample channels that this step's sends come to support. In a lasso any send in a
 /// loop does, and in a loose window those of a node that sends often.
-fn lent(
+fn ample_receipts(
     trace: &Trace,
     at: StepId,
     transition: &Transition,
     channels: &Channels<'_>,
-    lenders: &mut Lenders,
+    ample_sends: &mut AmpleSends,
 ) -> Vec<(StepId, Fact)> {
     let mut receipts = Vec::new();
     for sent in transition.sent.iter().filter(|sent| channels.is_ample(sent.to, &sent.fact)) {
-        let times = lenders.entry((at.node, sent.to, sent.fact.clone())).or_default();
+        let times = ample_sends.entry((at.node, sent.to, sent.fact.clone())).or_default();
         let is_new = times.insert(at.time);
         if is_new && if trace.is_lasso() { trace.in_loop(at) } else { times.len() == OFTEN } {
             let steps = trace.node_traces[sent.to].steps.iter_enumerated();

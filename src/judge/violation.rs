@@ -2,10 +2,19 @@
 
 use std::fmt;
 
+use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, Time, Value};
 use crate::model::trace::{StepId, Trace};
 
-pub(super) type Checked = Result<(), Violation>;
+pub(super) type Checked = Result<(), Ended>;
+
+/// Why a replay ended early.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub(super) enum Ended {
+    Violation(#[from] Violation),
+    Stop(#[from] Stop),
+}
 
 /// The first thing found wrong with a trace.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -71,11 +80,11 @@ pub(crate) enum ViolationKind {
 }
 
 impl ViolationKind {
-    pub(super) fn at(self, trace: &Trace, at: StepId) -> Violation {
+    pub(super) fn at(self, trace: &Trace, at: StepId) -> Ended {
         self.on(trace, at.node, Some(at.time))
     }
 
-    pub(super) fn on(self, trace: &Trace, node: NodeId, step: Option<Time>) -> Violation {
-        Violation { node: trace.name(node), step, kind: self }
+    pub(super) fn on(self, trace: &Trace, node: NodeId, step: Option<Time>) -> Ended {
+        Violation { node: trace.name(node), step, kind: self }.into()
     }
 }

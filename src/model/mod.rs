@@ -14,5 +14,7 @@ pub(crate) mod trace;
 
 pub(crate) use self::buffers::Buffers;
 pub(crate) use self::executor::Executor;
+#[cfg(test)]
+pub(crate) use self::executor::Refusal;
 pub(crate) use self::network::Network;
-pub(crate) use self::step::{StepInput, Stepper, Transition};
+pub(crate) use self::step::{StepInput, Stepper, Transition, changed_relations};

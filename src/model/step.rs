@@ -2,10 +2,12 @@
 
 use std::hash::Hash;
 
+use itertools::Itertools;
+
 use super::interpreter::EvalError;
 use super::trace::{Message, Step};
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{Fact, NodeId, Time};
+use crate::data::{Fact, NodeId, Relation, Time};
 use crate::program::Program;
 
 /// All that the environment decides about a step. Code that reads it names every field.
@@ -82,4 +84,10 @@ pub(crate) trait Stepper {
         facts: Self::Facts,
         sent: &[Message<Self::Message>],
     ) -> Step;
+}
+
+/// The relation of each fact that only one of two memories of the interpreter has.
+pub(crate) fn changed_relations(before: &[Fact], after: &[Fact]) -> Vec<Relation> {
+    let changed = before.iter().merge_join_by(after, Ord::cmp).filter(|pair| !pair.is_both());
+    changed.map(|fact| fact.into_left().relation).dedup().collect()
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{NodeId, Time};
+use crate::data::{NodeId, Ordered, Time};
 use crate::judge::{Replayed, try_replay};
 use crate::model::interpreter::{EvalErrorKind, Interpreter};
 use crate::model::trace::{Arrival, NodeTrace, Step, StepId, Trace};
@@ -177,7 +177,7 @@ impl Trimmer<'_> {
     }
 
     fn drop_receipts(&mut self) {
-        let steps = self.best.steps().map(|(at, _)| at).sorted().rev();
+        let steps = self.best.steps().map(|(at, _)| at).ordered().rev();
         for at @ StepId { node, time } in steps {
             if self.best[at].received.len() > 1 {
                 self.attempt(&[node], &|node_trace| node_trace.steps[time].received.clear());

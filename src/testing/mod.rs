@@ -4,6 +4,7 @@ mod answers;
 mod brute;
 pub(crate) mod cases;
 pub(crate) mod differential;
+mod executor;
 mod expected;
 mod generator;
 mod heartbeats;

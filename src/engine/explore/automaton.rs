@@ -53,7 +53,7 @@ pub(super) struct Automaton<'a> {
     node: &'a NodeCircuit,
     circuit: &'a Circuit,
     influence: Influence,
-    /// Those that matter.
+    /// The sends that can influence a watched signal.
     sends: Vec<(ChannelId, Signal)>,
     watched: Vec<Signal>,
     purpose: Purpose,

@@ -15,6 +15,7 @@ use super::state::State;
 use crate::data::{NodeId, PerNode};
 use crate::ground::ChannelId;
 
+/// About what it costs to search an edge for cycles, in wires evaluated.
 const WIRES_PER_EDGE: usize = 30;
 
 #[derive(Clone, Copy, Debug)]

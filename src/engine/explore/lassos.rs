@@ -17,6 +17,7 @@ use crate::model::Network;
 use crate::model::trace::Output;
 use crate::program::Mode;
 
+/// About how much memory an edge takes.
 const WORDS_PER_EDGE: usize = 3;
 
 pub(super) struct Lassos<'a> {
@@ -62,7 +63,7 @@ impl<'a> Lassos<'a> {
         if let Some(state) = self.states.get_index(self.expanded).cloned() {
             let fits = self.words + words(&self.automata) < MOST_WORDS
                 && self.add_steps(&state, spent).is_some();
-            self.add_interference(&state, spent);
+            self.add_network_moves(&state, spent);
             self.expanded += 1;
             return if fits { Outcome::Open } else { Outcome::TooLarge };
         }
@@ -100,7 +101,7 @@ impl<'a> Lassos<'a> {
 
     /// What the network may do between steps: join two copies that will arrive together, lose a
     /// message, and crash a node.
-    fn add_interference(&mut self, from: &State, spent: &mut usize) {
+    fn add_network_moves(&mut self, from: &State, spent: &mut usize) {
         let (circuit, network @ Network { lose: _, crash: _ }) =
             (self.circuit, self.question.faults);
         for (at, &(id, count)) in from.in_flight.iter().enumerate() {
@@ -162,8 +163,6 @@ impl<'a> Lassos<'a> {
 
 /// The ways to meet a goal on a property, and whether a fact is in view if it only recurs.
 fn instances(circuit: &Circuit, goal: Goal) -> (&[Vec<Reading>], bool) {
-    let Some(id) = goal.property() else { return (&[], false) };
-    let query = &circuit.queries[id];
-    let instances = if goal == Goal::Property(id) { &query.matches } else { &query.failures };
-    (instances, circuit.program.properties()[id].mode == Mode::Recurring)
+    let instances = goal.instances(circuit);
+    instances.map_or((&[], false), |(mode, instances)| (instances, mode == Mode::Recurring))
 }

@@ -3,7 +3,8 @@
 use crate::data::PerNode;
 use crate::ground::{ChannelId, Circuit};
 
-/// A count that stands for this many messages or more. A receipt leaves it as it is.
+/// A count that stands for this many messages or more. A receipt leaves it as it is. A higher one
+/// proves more, and gives more states.
 pub(super) const MANY: u8 = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

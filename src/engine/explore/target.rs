@@ -36,11 +36,10 @@ impl Target {
             let nodes = circuit.nodes.iter_enumerated();
             nodes.map(move |(node, at)| vec![Reading { node, fact: signal(at), present: true }])
         };
-        let mode = goal.property().map_or(Mode::Ever, |id| circuit.program.properties()[id].mode);
+        let (mode, of_property) = goal.instances(circuit).unwrap_or((Mode::Ever, &[]));
         let instances = match goal {
             Goal::Outputs | Goal::Prefixes => vec![Vec::new()],
-            Goal::Property(id) => circuit.queries[id].matches.clone(),
-            Goal::PropertyArithmetic(id) => circuit.queries[id].failures.clone(),
+            Goal::Property(_) | Goal::PropertyArithmetic(_) => of_property.to_vec(),
             Goal::Arithmetic => eval_error(|node| node.bad_arithmetic).collect(),
             Goal::PastMaxInt => eval_error(|node| node.past_max_int).collect(),
         };

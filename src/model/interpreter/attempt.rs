@@ -4,12 +4,12 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::matching::{Blocked, Blocker, Match, Matcher};
-use super::rule::fold;
+use super::rule::{self, fold};
 use super::table::Tuples;
-use super::valuation::{Valuation, value_of};
+use super::valuation::{Valuation, pattern, unify, value_of};
 use super::{Situation, facts_of};
 use crate::data::{Fact, NodeId, Pattern, Tuple, Value};
-use crate::program::{Aggregate, Function, HeadTerm, Program, Rule, RuleKind, Term};
+use crate::program::{Aggregate, Function, HeadTerm, Program, Rule};
 
 /// What one firing of a rule rests on. For an aggregate, that is all that makes its result.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -67,7 +67,7 @@ impl<'a> Situation<'a> {
         let mut read = Vec::new();
         for one in Matcher::run(self, rule, valuation, usize::MAX, &mut 0).unwrap_or_default() {
             for atom in &rule.body.positive {
-                read.extend(self.matching(&one.pattern(atom)));
+                read.extend(self.matching(&pattern(atom, &one.valuation)));
             }
         }
         read
@@ -87,8 +87,7 @@ pub(crate) fn input_allows(
     let mut needed =
         rule.body.positive.iter().filter(|atom| !program.signature(atom.relation).derived);
     needed.all(|atom| {
-        let args = atom.args.iter().map(|&term| value_of(term, &valuation)).collect();
-        let pattern = Pattern { relation: atom.relation, args };
+        let pattern = pattern(atom, &valuation);
         let timed = node.timed.iter().map(|(_, fact)| fact);
         facts_of(&node.facts, atom.relation).iter().chain(timed).any(|fact| pattern.matches(fact))
     })
@@ -100,16 +99,9 @@ fn bind_head(rule: &Rule, head: &Pattern, addressee: Value) -> Option<Valuation>
         HeadTerm::Term(term) => Some((*term, (*value)?)),
         HeadTerm::Aggregate(_) => None,
     });
-    let to = match rule.kind {
-        RuleKind::Asynchronous { addressee: term } => Some((term, addressee)),
-        RuleKind::Deductive | RuleKind::Inductive => None,
-    };
+    let to = rule::addressee(rule).map(|term| (term, addressee));
     let mut valuation: Valuation = rule.body.variables.iter().map(|_| None).collect();
-    let fits = args.chain(to).all(|(term, value)| match term {
-        Term::Var(var) => *valuation[var].get_or_insert(value) == value,
-        Term::Const(constant) => constant == value,
-        Term::Any => true,
-    });
+    let fits = args.chain(to).all(|(term, value)| unify(term, value, &mut valuation));
     fits.then_some(valuation)
 }
 
@@ -117,7 +109,7 @@ fn premises<'a>(rule: &Rule, matches: impl IntoIterator<Item = &'a Match<'a>>) -
     let (mut positive, mut negative) = (Vec::new(), Vec::new());
     for one in matches {
         positive.extend(one.facts.iter().flatten().copied());
-        negative.extend(rule.body.negative.iter().map(|atom| one.pattern(atom)));
+        negative.extend(rule.body.negative.iter().map(|atom| pattern(atom, &one.valuation)));
     }
     Premises {
         positive: positive.into_iter().unique().cloned().collect(),

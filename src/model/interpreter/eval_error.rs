@@ -26,7 +26,7 @@ pub(crate) enum EvalErrorKind {
     PastMaxInt,
 }
 
-/// A [`EvalError`] that is not yet put into words.
+/// An [`EvalError`] that is not yet put into words.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Failure {
     Operation(EvalErrorKind, Value, Operator, Value),
@@ -49,7 +49,7 @@ impl Failure {
         EvalError { span, kind: self.kind(), detail: self.to_string() }
     }
 
-    /// Adds this to `mishaps`, unless one of its kind is there for `span`.
+    /// Adds this to `eval_errors`, unless one of its kind is there for `span`.
     pub(super) fn record(self, span: Span, eval_errors: &mut Vec<EvalError>) {
         if !eval_errors.iter().any(|known| known.span == span && known.kind == self.kind()) {
             eval_errors.push(self.at(span));

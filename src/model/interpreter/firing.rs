@@ -2,10 +2,11 @@
 
 use super::Interpreter;
 use super::join::{Meter, Scope};
-use super::rule::Planned;
+use super::rule::{Planned, addressee};
+use super::step::{Reading, Stratified};
 use super::table::Tuples;
 use crate::data::{Fact, NodeId, Time, Value};
-use crate::program::{Rule, RuleKind};
+use crate::program::Rule;
 
 /// One rule at one step.
 #[derive(Debug)]
@@ -39,7 +40,7 @@ impl Firing<'_> {
     fn has(&self, rows: &Tuples, fact: &Fact, to: Option<Value>) -> bool {
         let mut row = fact.args.clone();
         row.extend(to);
-        let sends = matches!(self.rule.kind, RuleKind::Asynchronous { .. });
+        let sends = addressee(self.rule).is_some();
         self.rule.head.relation == fact.relation && sends == to.is_some() && rows.contains(&row)
     }
 }
@@ -76,5 +77,5 @@ fn all_rows(planned: &Planned, scope: Scope<'_>) -> Tuples {
         return planned.rows(scope, None, &mut Vec::new());
     }
     let groups = planned.groups(scope, &mut Vec::new());
-    groups.iter().filter_map(|(plain, group)| planned.aggregate(plain, group).ok()).collect()
+    Stratified.aggregate(planned, scope, groups).into_iter().flatten().collect()
 }

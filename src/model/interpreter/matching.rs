@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 use itertools::Itertools;
 
 use super::Situation;
-use super::valuation::{Valuation, compare, evaluate, value_of};
+use super::valuation::{Valuation, compare, evaluate, pattern, unify};
 use crate::data::{Fact, Pattern, Value};
 use crate::program::{Atom, Comparator, Comparison, Expr, Rule, Term, Var};
 use crate::syntax::Span;
@@ -37,7 +37,7 @@ pub(crate) enum Blocker {
     Undefined,
 }
 
-/// A valuation in the making.
+/// A partial valuation, and the literals that are still to be tested.
 #[derive(Clone)]
 pub(super) struct Match<'a> {
     pub(super) valuation: Valuation,
@@ -49,11 +49,6 @@ pub(super) struct Match<'a> {
 }
 
 impl Match<'_> {
-    pub(super) fn pattern(&self, atom: &Atom) -> Pattern {
-        let args = atom.args.iter().map(|&term| value_of(term, &self.valuation));
-        Pattern { relation: atom.relation, args: args.collect() }
-    }
-
     fn knows(&self, expr: &Expr) -> bool {
         expr.variables().into_iter().all(|var| self.valuation[var].is_some())
     }
@@ -122,7 +117,8 @@ impl<'a> Matcher<'a> {
             return ControlFlow::Continue(());
         }
         let situation = self.situation;
-        let open = self.open(&so_far).map(|(index, atom)| (index, atom, so_far.pattern(atom)));
+        let open =
+            self.open(&so_far).map(|(index, atom)| (index, atom, pattern(atom, &so_far.valuation)));
         let narrowest = open.min_by_key(|(_, _, pattern)| {
             (pattern.args.contains(&None), situation.candidates(pattern).len())
         });
@@ -140,11 +136,8 @@ impl<'a> Matcher<'a> {
             self.tried += 1;
             let mut next = so_far.clone();
             next.facts[index] = Some(fact);
-            let fits = atom.args.iter().zip(&fact.args).all(|(term, &value)| match *term {
-                Term::Var(var) => *next.valuation[var].get_or_insert(value) == value,
-                Term::Const(_) | Term::Any => true,
-            });
-            if fits {
+            let mut columns = atom.args.iter().zip(&fact.args);
+            if columns.all(|(&term, &value)| unify(term, value, &mut next.valuation)) {
                 next.passed += 1;
                 self.extend(next)?;
             } else {
@@ -162,12 +155,8 @@ impl<'a> Matcher<'a> {
     }
 
     fn open(&self, so_far: &Match<'a>) -> impl Iterator<Item = (usize, &'a Atom)> {
-        self.rule
-            .body
-            .positive
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| so_far.facts[*index].is_none())
+        let atoms = self.rule.body.positive.iter().enumerate();
+        atoms.filter(|(index, _)| so_far.facts[*index].is_none())
     }
 
     /// Takes every comparison and equation that can be decided.
@@ -206,7 +195,7 @@ impl<'a> Matcher<'a> {
         let in_turn =
             |atom: &Atom| self.situation.program.signature(atom.relation).derived == derived;
         for (_, atom) in self.open(so_far).filter(|(_, atom)| in_turn(atom)) {
-            let pattern = so_far.pattern(atom);
+            let pattern = pattern(atom, &so_far.valuation);
             if !self.situation.holds(&pattern) {
                 return Err(so_far.blocked(atom.span, Blocker::Missing(pattern)));
             }
@@ -215,7 +204,7 @@ impl<'a> Matcher<'a> {
             in_turn(atom) && atom.variables().all(|var| so_far.valuation[var].is_some())
         }) {
             let atom = so_far.negative.remove(index);
-            if let Some(fact) = self.situation.matching(&so_far.pattern(atom)).next() {
+            if let Some(fact) = self.situation.matching(&pattern(atom, &so_far.valuation)).next() {
                 return Err(so_far.blocked(atom.span, Blocker::Present(fact.clone())));
             }
             so_far.passed += 1;

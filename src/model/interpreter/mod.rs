@@ -1,6 +1,7 @@
 //! The independent interpreter: steps, properties, and why a rule fires or does not.
 //!
-//! It shares no evaluation code with the rewrites, and so it is their check.
+//! It reads the same checked program as the grounder and the encodings, but has its own joins,
+//! arithmetic and aggregates, and so it is their check.
 
 mod assertion;
 mod attempt;
@@ -65,10 +66,15 @@ impl Interpreter {
         }
         let strata = program.strata().iter();
         let strata = strata.map(|rules| plan_stratum(program, rules, &mut layout)).collect();
-        let others = program.rules().iter().filter(|rule| rule.kind != RuleKind::Deductive);
-        let (inductive, asynchronous) = others
-            .map(|rule| Planned::new(program, rule, |_| false, &mut layout))
-            .partition(|planned| planned.rule.kind == RuleKind::Inductive);
+        let (mut inductive, mut asynchronous) = (Vec::new(), Vec::new());
+        for rule in program.rules() {
+            let same_kind = match rule.kind {
+                RuleKind::Deductive => continue,
+                RuleKind::Inductive => &mut inductive,
+                RuleKind::Asynchronous { addressee: _ } => &mut asynchronous,
+            };
+            same_kind.push(Planned::new(program, rule, &|_| false, &mut layout));
+        }
         let given = index_input(program, &layout);
         let program = program.clone();
         Self { program, max_int, layout, arities, derived, given, strata, inductive, asynchronous }
@@ -86,7 +92,7 @@ impl Interpreter {
 fn plan_stratum(program: &Program, rules: &[RuleId], layout: &mut Layout) -> Vec<Planned> {
     let rules = rules.iter().map(|&id| &program.rules()[id]);
     let heads: FxHashSet<_> = rules.clone().map(|rule| layout.add(rule.head.relation)).collect();
-    rules.map(|rule| Planned::new(program, rule, |slot| heads.contains(&slot), layout)).collect()
+    rules.map(|rule| Planned::new(program, rule, &|slot| heads.contains(&slot), layout)).collect()
 }
 
 fn index_input(program: &Program, layout: &Layout) -> PerNode<Given> {

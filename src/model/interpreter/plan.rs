@@ -81,23 +81,38 @@ impl Plan {
         mut first: Option<usize>,
         layout: &mut Layout,
     ) -> Self {
-        let mut planner = Planner::new(program, body, wanted);
+        let mut planner = Planner::new(body, wanted);
         let tests = planner.ready_tests(layout);
-        let mut atoms = body.positive.iter().collect_vec();
+        let mut atoms =
+            body.positive.iter().map(|atom| (atom, Size::new(program, atom))).collect_vec();
         let (mut levels, mut settled) = (Vec::new(), 0);
         let fallible = body.has_arithmetic();
         while let Some(next) = first.take().or_else(|| planner.cheapest(&atoms)) {
             if fallible || wanted.iter().any(|&var| !planner.bound[var]) {
                 settled += 1;
             }
-            levels.push(planner.level(atoms.remove(next), layout));
+            levels.push(planner.level(atoms.remove(next).0, layout));
         }
         Self { variables: body.variables.len(), tests, levels, settled }
     }
 }
 
+/// What is known of how many rows an atom's relation has.
+#[derive(Clone, Copy)]
+struct Size {
+    many: bool,
+    /// Input may be large, and is there at every step.
+    given: bool,
+}
+
+impl Size {
+    fn new(program: &Program, atom: &Atom) -> Self {
+        let given = !program.signature(atom.relation).derived;
+        Self { many: atom.relation != Relation::id(), given }
+    }
+}
+
 struct Planner<'a> {
-    program: &'a Program,
     bound: IndexVec<Var, bool>,
     /// How often each variable stands in the body or is wanted.
     uses: IndexVec<Var, usize>,
@@ -109,7 +124,7 @@ struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    fn new(program: &'a Program, body: &'a Body, wanted: &[Var]) -> Self {
+    fn new(body: &'a Body, wanted: &[Var]) -> Self {
         let variables = body.variables.len();
         let mut uses = index_vec![0; variables];
         let compared = body.comparisons.iter().flat_map(|c| [&c.left, &c.right]);
@@ -126,7 +141,6 @@ impl<'a> Planner<'a> {
             }
         }
         Self {
-            program,
             bound: index_vec![false; variables],
             uses,
             equal,
@@ -144,17 +158,18 @@ impl<'a> Planner<'a> {
         self.equal[var].iter().find(|expr| is_bound(expr, &self.bound)).map(|&expr| expr.clone())
     }
 
-    fn cheapest(&self, atoms: &[&Atom]) -> Option<usize> {
-        atoms.iter().position_min_by_key(|atom| {
-            let (keyed, open): (Vec<_>, Vec<_>) =
-                atom.variables().partition(|&var| self.known(var).is_some());
+    fn is_known(&self, var: Var) -> bool {
+        self.bound[var] || self.equal[var].iter().any(|expr| is_bound(expr, &self.bound))
+    }
+
+    fn cheapest(&self, atoms: &[(&Atom, Size)]) -> Option<usize> {
+        atoms.iter().position_min_by_key(|&&(atom, Size { many, given })| {
+            let mut open = atom.variables().filter(|&var| !self.is_known(var)).peekable();
+            let keyed = atom.variables().filter(|&var| self.is_known(var)).count();
+            let binds = open.peek().is_some();
             // `x == i + 1` finds x from i, and not i from x.
-            let keyed_later =
-                open.iter().flat_map(|&var| &self.equal[var]).any(|e| e.is_arithmetic());
-            // Input may be large, and is there at every step.
-            let given = !self.program.signature(atom.relation).derived;
-            let many = atom.relation != Relation::id();
-            (!open.is_empty(), many, Reverse(keyed.len()), keyed_later, given)
+            let keyed_later = open.flat_map(|var| &self.equal[var]).any(|e| e.is_arithmetic());
+            (binds, many, Reverse(keyed), keyed_later, given)
         })
     }
 
@@ -187,5 +202,9 @@ impl<'a> Planner<'a> {
 }
 
 fn is_bound(expr: &Expr, bound: &IndexVec<Var, bool>) -> bool {
-    expr.variables().into_iter().all(|var| bound[var])
+    match expr {
+        Expr::Var(var) => bound[*var],
+        Expr::Const(_) => true,
+        Expr::Binary(left, _, right) => is_bound(left, bound) && is_bound(right, bound),
+    }
 }

@@ -8,10 +8,12 @@ use itertools::Itertools;
 
 use super::join::{Meter, Scope};
 use super::plan::{Plan, Probe};
+use super::step::sorted;
 use super::table::Layout;
 use super::valuation::{Valuation, value_of};
 use super::view::View;
 use super::{EvalError, Interpreter};
+use crate::cancel::{CancelToken, Stop};
 use crate::data::{NodeId, Relation, Time, Value};
 use crate::model::trace::{Clocks, StepId, Trace};
 use crate::program::{Atom, Body, Mode, Property};
@@ -58,17 +60,28 @@ impl fmt::Display for Literal {
 }
 
 impl Interpreter {
-    /// Looks for a valuation of the body in the view of `trace`, which must pass its replay.
+    /// [`Self::try_satisfies`], for work that cannot be stopped.
     pub(crate) fn satisfies(&self, trace: &Trace, property: &Property) -> Satisfaction {
+        let found = self.try_satisfies(trace, property, &CancelToken::default());
+        found.expect("the default token never stops")
+    }
+
+    /// Looks for a valuation of the body in the view of `trace`, which must pass its replay.
+    pub(crate) fn try_satisfies(
+        &self,
+        trace: &Trace,
+        property: &Property,
+        cancel: &CancelToken,
+    ) -> Result<Satisfaction, Stop> {
         let lasso = trace.is_lasso();
         if property.mode.on_lassos() && !lasso {
-            return Satisfaction::default();
+            return Ok(Satisfaction::default());
         }
         if let Some(assertion) = &property.assertion {
-            return self.judge(trace, assertion).into();
+            return Ok(self.judge(trace, assertion).into());
         }
         let mut layout = Layout::default();
-        let mut search = Search::new(self, trace, property, &mut layout);
+        let mut search = Search::new(self, trace, property, Meter::new(cancel), &mut layout);
         let lives = |&node: &NodeId| !lasso || trace.node_traces[node].loop_start.is_some();
         let nodes = trace.node_traces.indices().filter(lives).collect_vec();
         let one_node = property.body.atoms().map(|atom| atom.args[0]).all_equal();
@@ -77,7 +90,7 @@ impl Interpreter {
         } else {
             search.all_steps(&layout, &nodes);
         }
-        search.result
+        search.meter.rows().map(|_| search.result)
     }
 }
 
@@ -92,6 +105,7 @@ struct Search<'a> {
     /// One for each of [`Body::atoms`].
     probes: Vec<Probe>,
     fallible: bool,
+    meter: Meter<'a>,
     result: Satisfaction,
 }
 
@@ -100,6 +114,7 @@ impl<'a> Search<'a> {
         interpreter: &'a Interpreter,
         trace: &'a Trace,
         property: &'a Property,
+        meter: Meter<'a>,
         layout: &mut Layout,
     ) -> Self {
         let mut body = property.body.clone();
@@ -111,7 +126,7 @@ impl<'a> Search<'a> {
         let wanted = body.variables.indices().collect_vec();
         let plan = Plan::new(&interpreter.program, &body, &wanted, None, layout);
         let (fallible, result) = (body.has_arithmetic(), Satisfaction::default());
-        Self { interpreter, trace, property, plan, probes, fallible, result }
+        Self { interpreter, trace, property, plan, probes, fallible, meter, result }
     }
 
     /// A body that reads one step need not join the facts of different steps.
@@ -121,7 +136,7 @@ impl<'a> Search<'a> {
             for time in self.trace.node_traces[node].steps.indices() {
                 let mut view = View::new(layout, &given);
                 view.add_step(self.interpreter, self.trace, StepId { node, time });
-                if self.search(&view, Some(time)).is_break() {
+                if self.search(&view, Some(time)).is_break() || self.meter.rows().is_err() {
                     return;
                 }
             }
@@ -152,7 +167,7 @@ impl<'a> Search<'a> {
         let mut result = std::mem::take(&mut self.result);
         let mut flow = ControlFlow::Continue(());
         self.plan.run(
-            Scope::new(view.given, &view.held, &Meter::default()),
+            Scope::new(view.given, &view.held, &self.meter),
             None,
             |valuation, failure| {
                 let is_news = if failure.is_some() {
@@ -209,7 +224,7 @@ impl<'a> Search<'a> {
             let times = candidates.entry(node).or_default();
             let Some(rows) = probe.rows(view.given, &view.held, valuation) else { continue };
             let holds: Option<Vec<_>> = rows.map(|row| view.times(probe.slot, row)).collect();
-            match holds.map(|holds| crate::model::interpreter::step::sorted(holds.concat())) {
+            match holds.map(|holds| sorted(holds.concat())) {
                 None if negated => return None,
                 None => {}
                 Some(holds) if times.is_none() && !negated => *times = Some(holds),

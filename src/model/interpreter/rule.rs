@@ -14,6 +14,10 @@ use super::valuation::{Valuation, value_of};
 use crate::data::{Tuple, Value};
 use crate::program::{Function, HeadTerm, Program, Rule, RuleKind, Term};
 
+/// A plan takes time quadratic in its body. A rule gets one for each recursive atom only if they
+/// come to no more than this together: more spares repeated joins in longer bodies, and plans slower.
+const MOST_PLANNING: usize = 1 << 20;
+
 /// For each value of a head's plain terms, the tuples that each of its aggregates ranges over.
 pub(super) type Groups = IndexMap<Tuple, Vec<Tuples>, FxBuildHasher>;
 
@@ -25,8 +29,9 @@ pub(super) struct Planned {
     /// The terms of a row that are no aggregates.
     terms: Vec<Term>,
     plan: Plan,
-    /// For each recursive atom, a plan that starts with it.
-    pub(super) recursive: Vec<Plan>,
+    /// The relation of each recursive atom, and a plan that starts with that atom. Without such a
+    /// plan, the whole body is joined again whenever the relation has grown.
+    pub(super) recursive: Vec<(Slot, Option<Plan>)>,
 }
 
 impl Planned {
@@ -34,7 +39,7 @@ impl Planned {
     pub(super) fn new(
         program: &Program,
         rule: &Rule,
-        is_recursive: impl Fn(Slot) -> bool,
+        is_recursive: &dyn Fn(Slot) -> bool,
         layout: &mut Layout,
     ) -> Self {
         let plain = rule.head.args.iter().filter_map(|arg| match arg {
@@ -42,21 +47,24 @@ impl Planned {
             HeadTerm::Aggregate(_) => None,
         });
         let mut terms = plain.collect_vec();
-        if let RuleKind::Asynchronous { addressee } = rule.kind {
-            terms.push(addressee);
-        }
+        terms.extend(addressee(rule));
         let variables = terms.iter().filter_map(|term| match term {
             Term::Var(var) => Some(var),
             Term::Const(_) | Term::Any => None,
         });
         let over = rule.head.aggregates().flat_map(|aggregate| &aggregate.over);
         let wanted = variables.chain(over).copied().collect_vec();
-        let atoms = rule.body.positive.iter();
-        let firsts = atoms.positions(|atom| is_recursive(layout.add(atom.relation))).collect_vec();
+        let slots = rule.body.positive.iter().map(|atom| layout.add(atom.relation)).collect_vec();
+        let firsts = slots.iter().positions(|&slot| is_recursive(slot)).collect_vec();
         let mut plan = |first| Plan::new(program, &rule.body, &wanted, first, layout);
+        let recursive = if firsts.len() * slots.len().pow(2) <= MOST_PLANNING {
+            firsts.into_iter().map(|at| (slots[at], Some(plan(Some(at))))).collect()
+        } else {
+            firsts.into_iter().map(|at| slots[at]).unique().map(|slot| (slot, None)).collect()
+        };
         Self {
             plan: plan(None),
-            recursive: firsts.into_iter().map(Some).map(plan).collect(),
+            recursive,
             rule: rule.clone(),
             slot: layout.add(rule.head.relation),
             terms,
@@ -132,6 +140,13 @@ impl Planned {
             }
             ControlFlow::Continue(())
         });
+    }
+}
+
+pub(super) fn addressee(rule: &Rule) -> Option<Term> {
+    match rule.kind {
+        RuleKind::Asynchronous { addressee } => Some(addressee),
+        RuleKind::Deductive | RuleKind::Inductive => None,
     }
 }
 

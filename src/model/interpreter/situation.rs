@@ -5,7 +5,7 @@ use crate::data::{Fact, Pattern};
 use crate::model::trace::{StepId, Trace};
 use crate::program::Program;
 
-/// One step of a trace whose lanes are the program's nodes.
+/// One step of a trace whose nodes are the program's.
 #[derive(Clone, Copy)]
 pub(crate) struct Situation<'a> {
     pub(crate) program: &'a Program,
@@ -27,9 +27,7 @@ impl<'a> Situation<'a> {
 
     /// The facts that are given at this step alone.
     pub(crate) fn timed(self) -> impl Iterator<Item = &'a Fact> {
-        let timed = &self.program.nodes()[self.at.node].timed;
-        let later = &timed[timed.partition_point(|(time, _)| *time < self.at.time)..];
-        later.iter().take_while(move |(time, _)| *time == self.at.time).map(|(_, fact)| fact)
+        self.program.nodes()[self.at.node].timed_at(self.at.time.index())
     }
 
     /// The listed facts that agree with `pattern` up to its first `_`.

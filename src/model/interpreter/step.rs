@@ -32,7 +32,7 @@ pub(super) trait Reading {
 }
 
 /// The stratified semantics.
-struct Stratified;
+pub(super) struct Stratified;
 
 impl Reading for Stratified {
     fn model(&self) -> Option<&Database> {
@@ -97,9 +97,10 @@ impl Interpreter {
         node: NodeId,
         time: Time,
         memory: &[Fact],
-        input: StepInput<'_>,
+        StepInput { received }: StepInput<'_>,
     ) -> Transition {
-        let stepped = self.try_step(node, time, &memory.to_vec(), input, &CancelToken::default());
+        let held = self.load(node, time, memory.iter().chain(received));
+        let stepped = self.step_under(&Stratified, node, held, &CancelToken::default());
         stepped.expect("the default token never stops")
     }
 
@@ -111,19 +112,13 @@ impl Interpreter {
         facts: impl IntoIterator<Item = &'a Fact>,
     ) -> Database {
         let mut held = self.layout.database();
-        for fact in facts.into_iter().chain(self.timed(node, time)) {
+        for fact in facts.into_iter().chain(self.program.nodes()[node].timed_at(time.index())) {
             let slot = self.layout.slot(fact.relation);
             if let Some(slot) = slot.filter(|&slot| self.arities[slot] == fact.args.len()) {
                 self.hold(node, &mut held, slot, fact.args.clone());
             }
         }
         held
-    }
-
-    pub(super) fn timed(&self, node: NodeId, time: Time) -> impl Iterator<Item = &Fact> {
-        let timed = &self.program.nodes()[node].timed;
-        let later = &timed[timed.partition_point(|(at, _)| *at < time)..];
-        later.iter().take_while(move |(at, _)| *at == time).map(|(_, fact)| fact)
     }
 
     fn hold(&self, node: NodeId, held: &mut Database, slot: Slot, row: Tuple) {
@@ -163,19 +158,17 @@ struct Evaluation<'a> {
 impl Evaluation<'_> {
     /// Semi-naive: after one pass over everything, each recursive atom reads each new row once.
     fn saturate(&mut self, stratum: &[Planned]) {
-        let plans =
-            stratum.iter().flat_map(|rule| rule.recursive.iter().map(move |plan| (rule, plan)));
-        let length = |held: &Database, plan: &Plan| held[plan.levels[0].probe.slot].len();
-        let mut read = plans.clone().map(|(_, plan)| length(&self.held, plan)).collect_vec();
+        let atoms = stratum.iter().flat_map(|rule| rule.recursive.iter().map(move |at| (rule, at)));
+        let mut read = atoms.clone().map(|(_, (slot, _))| self.held[*slot].len()).collect_vec();
         for rule in stratum {
             self.deduce(rule, None);
         }
         let mut growing = true;
         while std::mem::take(&mut growing) {
-            for ((rule, plan), read) in plans.clone().zip(&mut read) {
-                let start = std::mem::replace(read, length(&self.held, plan));
+            for ((rule, (slot, plan)), read) in atoms.clone().zip(&mut read) {
+                let start = std::mem::replace(read, self.held[*slot].len());
                 if start < *read {
-                    self.deduce(rule, Some((plan, start)));
+                    self.deduce(rule, plan.as_ref().map(|plan| (plan, start)));
                     growing = true;
                 }
             }

@@ -3,8 +3,8 @@
 use index_vec::IndexVec;
 
 use super::eval_error::{EvalErrorKind, Failure};
-use crate::data::Value;
-use crate::program::{Comparator, Expr, Operator, Term, Var};
+use crate::data::{Pattern, Value};
+use crate::program::{Atom, Comparator, Expr, Operator, Term, Var};
 
 /// A value for each variable; `None` where it is undefined.
 pub(super) type Valuation = IndexVec<Var, Option<Value>>;
@@ -16,6 +16,20 @@ pub(super) fn value_of(term: Term, valuation: &Valuation) -> Option<Value> {
         Term::Const(value) => Some(value),
         Term::Any => None,
     }
+}
+
+/// Whether `term` has this value, which it is given if it is a variable without one.
+pub(super) fn unify(term: Term, value: Value, valuation: &mut Valuation) -> bool {
+    match term {
+        Term::Var(var) => *valuation[var].get_or_insert(value) == value,
+        Term::Const(constant) => constant == value,
+        Term::Any => true,
+    }
+}
+
+pub(super) fn pattern(atom: &Atom, valuation: &Valuation) -> Pattern {
+    let args = atom.args.iter().map(|&term| value_of(term, valuation));
+    Pattern { relation: atom.relation, args: args.collect() }
 }
 
 /// `None` if the expression is undefined. `failure` keeps the first cause.

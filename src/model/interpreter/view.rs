@@ -39,7 +39,7 @@ impl<'a> View<'a> {
     /// Adds all that holds at one step. A trace does not list timed input.
     pub(super) fn add_step(&mut self, interpreter: &Interpreter, trace: &Trace, at: StepId) {
         let read = self.layout.relations().flat_map(|(_, one)| facts_of(&trace[at].facts, one));
-        for fact in read.chain(interpreter.timed(at.node, at.time)) {
+        for fact in read.chain(interpreter.program.nodes()[at.node].timed_at(at.time.index())) {
             self.add(trace.name(at.node), fact, Some(at.time));
         }
     }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::{Serialize, Serializer};
 
 use super::{Arrival, Message, NodeTrace, Output, Semantics, Step, StepId, Trace, wire};
-use crate::data::{Fact, NodeId, PerNode, Text, Time, Value};
+use crate::data::{Fact, NodeId, Order, Ordered, PerNode, Text, Time, Value};
 
 /// Why a text is no trace in the format `dedalus-trace/1`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,7 +32,7 @@ impl Trace {
             step: at.time.raw(),
             facts: facts(&self[at].facts),
             received: facts(&self[at].received),
-            sent: sent.sorted_by(|a, b| a.to.cmp(&b.to)).collect(),
+            sent: sent.ordered_by(|a, b| a.to.cmp(&b.to)).collect(),
         }
     }
 }
@@ -128,10 +128,11 @@ impl TryFrom<wire::Trace> for Trace {
 
     fn try_from(mut wire: wire::Trace) -> Result<Self, TraceError> {
         let looping = wire.loops.iter().flat_map(BTreeMap::keys);
-        let names: BTreeSet<_> = wire.steps.iter().map(|step| &step.node).chain(looping).collect();
+        let names: BTreeSet<_> =
+            wire.steps.iter().map(|step| &step.node).chain(looping).collect_tree();
         let node_traces = names.into_iter().map(|name| NodeTrace::new(Text::from(name))).collect();
         let mut trace = Self { semantics: wire.semantics.into(), node_traces };
-        wire.steps.sort_by_key(|step| step.step);
+        wire.steps.order_by_key(|step| step.step);
         for step in wire.steps {
             add_step(&mut trace.node_traces, step)?;
         }
@@ -175,7 +176,7 @@ fn add_step(node_traces: &mut PerNode<NodeTrace>, step: wire::Step) -> Result<()
         return Err(error(format!("the message {} to {to} is listed twice", twice.fact)));
     }
     let set =
-        |facts: Vec<wire::Fact>| facts.into_iter().map(|fact| fact.0).sorted().dedup().collect();
+        |facts: Vec<wire::Fact>| facts.into_iter().map(|fact| fact.0).ordered().dedup().collect();
     node_traces[node].steps.push(Step {
         facts: set(step.facts),
         received: set(step.received),

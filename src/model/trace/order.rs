@@ -9,7 +9,7 @@ use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
 use super::{Message, StepId, Trace};
-use crate::data::{Fact, NodeId, PerNode, PerStep, Time};
+use crate::data::{Fact, NodeId, Ordered, PerNode, PerStep, Time};
 
 /// A message that arrives at a step which leads to its own sending.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,7 +35,8 @@ impl Trace {
         self.deliveries().for_each(|(_, to, _)| awaited[to.node][to.time] += 1);
         // Each node's next step, and whether it waits: those that do not come first.
         let firsts = self.steps().map(|(at, _)| at).filter(|at| at.time == 0);
-        let mut next: BTreeSet<_> = firsts.map(|at| (awaited[at.node][at.time] > 0, at)).collect();
+        let mut next: BTreeSet<_> =
+            firsts.map(|at| (awaited[at.node][at.time] > 0, at)).collect_tree();
         let (mut order, mut causal) = (Vec::new(), true);
         while let Some((waits, at)) = next.pop_first() {
             order.push(at);
@@ -59,7 +60,7 @@ impl Trace {
         }
         let rank = move |at: StepId| rank[at.node][at.time];
         let backward = self.deliveries().filter(|&(from, to, _)| rank(to) <= rank(from));
-        let backward = backward.sorted_by_key(|&(_, to, _)| rank(to));
+        let backward = backward.ordered_by_key(|&(_, to, _)| rank(to));
         let components = self.components();
         backward.filter_map(move |(from, to, fact)| {
             let component = |at: StepId| components[at.node][at.time];

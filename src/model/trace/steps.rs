@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use rustc_hash::FxHashMap;
 
 use super::{Arrival, Message, NodeTrace, Step, Trace};
-use crate::data::{Fact, NodeId, PerNode, PerStep, Text, Time, Value};
+use crate::data::{Fact, NodeId, Order, PerNode, PerStep, Text, Time, Value};
 use crate::model::Network;
 
 /// One step of one node. Steps sort by time, then by node.
@@ -101,10 +101,8 @@ impl Trace {
     /// All steps, node by node.
     pub(crate) fn steps(&self) -> impl Iterator<Item = (StepId, &Step)> {
         self.node_traces.iter_enumerated().flat_map(|(node, node_trace)| {
-            node_trace
-                .steps
-                .iter_enumerated()
-                .map(move |(time, step)| (StepId { node, time }, step))
+            let steps = node_trace.steps.iter_enumerated();
+            steps.map(move |(time, step)| (StepId { node, time }, step))
         })
     }
 
@@ -127,13 +125,13 @@ impl Trace {
             .collect()
     }
 
-    /// The trace with its lanes in the order of `names`, as a trace that was read from a file needs
+    /// The trace with its nodes in the order of `names`, as a trace that was read from a file needs
     /// before it meets its program. `None` unless those are exactly its nodes.
     pub(crate) fn with_nodes(mut self, names: impl IntoIterator<Item = Text>) -> Option<Self> {
         let ids: FxHashMap<_, _> = names.into_iter().zip((0..).map(NodeId::new)).collect();
         let new_id = self.node_traces.iter().map(|node_trace| ids.get(&node_trace.node).copied());
         let new_id: PerNode<_> = new_id.collect::<Option<_>>()?;
-        self.node_traces.sort_by_key(|node_trace| ids[&node_trace.node]);
+        self.node_traces.raw.order_by_key(|node_trace| ids[&node_trace.node]);
         for step in self.node_traces.iter_mut().flat_map(|node_trace| &mut node_trace.steps) {
             step.sent.iter_mut().for_each(|message| message.to = new_id[message.to]);
             step.sent.sort_unstable();

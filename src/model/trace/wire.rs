@@ -9,7 +9,7 @@ use serde::de::{self, SeqAccess, Visitor};
 use serde::ser::SerializeSeq;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::data::{self, Relation};
+use crate::data::{self, Relation, is_disruptive};
 
 /// The name of a node.
 pub(crate) type Name = Cow<'static, str>;
@@ -141,7 +141,9 @@ impl<'de> Visitor<'de> for FactVisitor {
         let name: String =
             array.next_element()?.ok_or_else(|| de::Error::invalid_length(0, &self))?;
         // A relation's name is shown without quotes, so it must not be able to disguise anything.
-        if name.is_empty() || name.chars().any(|c| c.is_whitespace() || is_hidden(c)) {
+        if name.is_empty()
+            || name.chars().any(|c| c.is_whitespace() || c.is_control() || is_disruptive(c))
+        {
             return Err(de::Error::invalid_value(de::Unexpected::Str(&name), &"a relation's name"));
         }
         let mut fact = data::Fact::new(Relation::new(&name), []);
@@ -153,11 +155,6 @@ impl<'de> Visitor<'de> for FactVisitor {
         }
         Ok(Fact(fact))
     }
-}
-
-/// Whether `c` is a control character, a line separator or a mark that reorders text.
-pub(super) fn is_hidden(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 impl JsonSchema for Fact {

@@ -3,19 +3,17 @@
 //! Any causal run stays a run if one node's later messages are left in flight. So each known run is
 //! cut at each receipt in the first half of the horizon, and the node goes on alone.
 
-use std::collections::BTreeSet;
-
-use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use crate::cancel::CancelToken;
 use crate::data::{Fact, NodeId, Relation, Time};
-use crate::model::StepInput;
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::Trace;
+use crate::model::{StepInput, Stepper, changed_relations};
 use crate::program::RuleKind;
 use crate::query::check::Note;
 
-/// The steps and facts that are computed in all.
+/// The steps and facts that are computed in all. More finds more such nodes, and takes longer.
 const EFFORT: usize = 50_000;
 
 pub(in crate::query::check) fn note(
@@ -28,7 +26,7 @@ pub(in crate::query::check) fn note(
     rules.iter().any(|rule| rule.kind == RuleKind::Inductive).then_some(())?;
     let quiet = horizon.div_ceil(2);
     let mut search =
-        Search { interpreter, horizon, quiet, cancel, effort: EFFORT, tried: BTreeSet::new() };
+        Search { interpreter, horizon, quiet, cancel, effort: EFFORT, tried: FxHashSet::default() };
     runs.iter().find_map(|trace| search.within(trace))
 }
 
@@ -39,26 +37,23 @@ struct Search<'a> {
     quiet: usize,
     cancel: &'a CancelToken,
     effort: usize,
-    tried: BTreeSet<(NodeId, usize, Vec<Fact>)>,
+    tried: FxHashSet<(NodeId, usize, Vec<Fact>)>,
 }
 
 impl Search<'_> {
-    fn spend(&mut self, amount: usize) -> Option<()> {
-        self.effort = self.effort.saturating_sub(amount);
-        (self.effort > 0 && self.cancel.check().is_ok()).then_some(())
-    }
-
+    /// The next memory, unless the effort is used up or the work is stopped.
     fn step(
         &mut self,
         node: NodeId,
         time: usize,
-        memory: &[Fact],
-        got: &[Fact],
+        memory: &Vec<Fact>,
+        input: StepInput<'_>,
     ) -> Option<Vec<Fact>> {
-        let transition =
-            self.interpreter.step(node, Time::new(time), memory, StepInput { received: got });
-        self.spend(1 + transition.facts.len() + transition.sent.len())?;
-        Some(transition.memory)
+        self.cancel.check().ok()?;
+        let next =
+            self.interpreter.try_step(node, Time::new(time), memory, input, self.cancel).ok()?;
+        self.effort = self.effort.saturating_sub(1 + next.facts.len() + next.sent.len());
+        (self.effort > 0).then_some(next.memory)
     }
 
     fn within(&mut self, trace: &Trace) -> Option<Note> {
@@ -67,7 +62,7 @@ impl Search<'_> {
             let mut changing = self.alone(node, 0, memory.clone());
             for (time, step) in node_trace.steps.iter().enumerate().take(self.horizon - self.quiet)
             {
-                memory = self.step(node, time, &memory, &step.received)?;
+                memory = self.step(node, time, &memory, step.input())?;
                 if changing.is_none() && !step.received.is_empty() {
                     changing = self.alone(node, time + 1, memory.clone());
                 }
@@ -80,20 +75,17 @@ impl Search<'_> {
     /// Memory that comes round again has shown all that it will.
     fn alone(&mut self, node: NodeId, from: usize, mut memory: Vec<Fact>) -> Option<Vec<Relation>> {
         self.tried.insert((node, from, memory.clone())).then_some(())?;
-        let settled = self.interpreter.program().nodes()[node].earliest_loop();
-        let (mut before, mut seen) = (Vec::new(), BTreeSet::new());
+        let (mut before, mut seen) = (Vec::new(), FxHashSet::default());
         for time in from..self.horizon {
-            if settled <= time {
+            if self.interpreter.phase(node, Time::new(time)).is_some() {
                 seen.insert(memory.clone());
             }
-            let next = self.step(node, time, &memory, &[])?;
+            let next = self.step(node, time, &memory, StepInput::none())?;
             before = std::mem::replace(&mut memory, next);
             if seen.contains(&memory) {
                 return None;
             }
         }
-        let changed = before.iter().merge_join_by(&memory, Ord::cmp).filter(|pair| !pair.is_both());
-        let relations = changed.map(|fact| fact.into_left().relation).dedup().collect_vec();
-        (!relations.is_empty()).then_some(relations)
+        Some(changed_relations(&before, &memory)).filter(|relations| !relations.is_empty())
     }
 }

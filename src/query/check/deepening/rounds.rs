@@ -1,4 +1,4 @@
-//! Runs the network well past the horizon, and watches for what a node comes to only late.
+//! Runs the network well past the horizon, to see whether something new happens only late.
 //!
 //! All nodes step in rounds. In the first run every message arrives at once. Each later run holds
 //! back the messages of one relation, or of all but one, until nothing else happens. That lets
@@ -11,13 +11,13 @@ use rustc_hash::FxHashSet;
 
 use super::signs::{AFTERMATH, Sign};
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{Fact, NodeId, PerNode, Relation, Time};
-use crate::model::StepInput;
+use crate::data::{Fact, NodeId, PerNode, Relation};
 use crate::model::interpreter::Interpreter;
+use crate::model::{Executor, Network, changed_relations};
 use crate::program::Program;
 use crate::query::Options;
 
-/// At most this many relations get runs of their own.
+/// At most this many relations get runs of their own. More finds more timeouts, and takes longer.
 const MOST_HELD_BACK: usize = 32;
 
 /// The facts that one run may compute past the horizon, since some programs double them each step.
@@ -37,9 +37,11 @@ pub(super) fn late_news(
     let others = |one: &Relation| messages.iter().copied().filter(|other| other != one).collect();
     let plans = singles.clone().map(|one| vec![*one]).chain(singles.map(others));
     for held_back in [Vec::new()].into_iter().chain(plans).unique() {
-        let mut run = Run::new(&interpreter, horizon, cancel);
-        let waited = held_back.is_empty() || run.until_repeated(&held_back, rounds)?;
-        let ended = run.until_repeated(&[], rounds)? && waited;
+        let mut executor = Executor::new(&interpreter, Network::default(), cancel);
+        let mut run = Observer::new(program, horizon);
+        let waited =
+            held_back.is_empty() || run.until_repeated(&mut executor, &held_back, rounds)?;
+        let ended = run.until_repeated(&mut executor, &[], rounds)? && waited;
         if !run.late.is_empty() {
             let steps = if ended { run.last_news + 1 + AFTERMATH } else { 0 };
             return Ok(Some(Sign { relations: run.late.into_iter().collect(), steps }));
@@ -48,15 +50,11 @@ pub(super) fn late_news(
     Ok(None)
 }
 
-struct Run<'a> {
-    interpreter: &'a Interpreter,
+/// Notes when a node first receives a fact, or first has some memory.
+struct Observer<'a> {
+    program: &'a Program,
     horizon: usize,
-    cancel: &'a CancelToken,
-    round: usize,
     effort: usize,
-    memories: PerNode<Vec<Fact>>,
-    /// Copies of one message arrive together.
-    inboxes: PerNode<BTreeSet<Fact>>,
     /// How many of each node's steps a window could not leave out.
     busy: PerNode<usize>,
     remembered: FxHashSet<(NodeId, Vec<Fact>)>,
@@ -67,17 +65,13 @@ struct Run<'a> {
     late: BTreeSet<Relation>,
 }
 
-impl<'a> Run<'a> {
-    fn new(interpreter: &'a Interpreter, horizon: usize, cancel: &'a CancelToken) -> Self {
-        let nodes = interpreter.program().nodes();
+impl<'a> Observer<'a> {
+    fn new(program: &'a Program, horizon: usize) -> Self {
+        let nodes = program.nodes();
         Self {
-            interpreter,
+            program,
             horizon,
-            cancel,
-            round: 0,
             effort: 0,
-            memories: nodes.iter().map(|_| Vec::new()).collect(),
-            inboxes: nodes.iter().map(|_| BTreeSet::new()).collect(),
             busy: nodes.iter().map(|_| 0).collect(),
             remembered: nodes.indices().map(|node| (node, Vec::new())).collect(),
             received: FxHashSet::default(),
@@ -87,59 +81,41 @@ impl<'a> Run<'a> {
     }
 
     /// Whether the whole network is back in an earlier state within so many `rounds`.
-    fn until_repeated(&mut self, held_back: &[Relation], rounds: usize) -> Result<bool, Stop> {
-        let nodes = self.interpreter.program().nodes();
-        let settled = nodes.iter().map(|node| node.earliest_loop().index()).max().unwrap_or(0);
-        let mut states = FxHashSet::default();
-        for taken in 0..rounds {
-            if self.round >= settled
-                && !states.insert((self.memories.clone(), self.inboxes.clone()))
-            {
-                return Ok(true);
-            }
-            if taken > self.horizon && self.effort > EFFORT {
-                break;
-            }
-            let is_due = |fact: &Fact| !held_back.contains(&fact.relation);
-            let due =
-                self.inboxes.iter_mut().map(|inbox| inbox.extract_if(.., is_due).collect_vec());
-            for (node, received) in due.collect::<PerNode<_>>().into_iter_enumerated() {
-                self.cancel.check()?;
-                self.step(node, received);
-            }
-            self.round += 1;
-        }
-        Ok(false)
+    fn until_repeated(
+        &mut self,
+        executor: &mut Executor<'_, Interpreter>,
+        held_back: &[Relation],
+        rounds: usize,
+    ) -> Result<bool, Stop> {
+        let start = executor.trace().horizon();
+        let is_due = |fact: &Fact| !held_back.contains(&fact.relation);
+        let repeated = executor.rounds(&is_due, &mut |executor, node| {
+            self.step(executor, node)?;
+            let taken = executor.time(node).index() - start;
+            Ok(taken < rounds && (taken <= self.horizon || self.effort <= EFFORT))
+        })?;
+        Ok(repeated.is_some())
     }
 
-    fn step(&mut self, node: NodeId, received: Vec<Fact>) {
-        let time = Time::new(self.round);
-        let step = self.interpreter.step(
-            node,
-            time,
-            &self.memories[node],
-            StepInput { received: &received },
-        );
+    fn step(&mut self, executor: &mut Executor<'_, Interpreter>, node: NodeId) -> Result<(), Stop> {
+        let next = executor.preview(node)?;
+        let changed = changed_relations(executor.memory(node), &next.memory);
+        let taken = executor.commit(node, next).at;
+        let step = &executor.trace()[taken];
         self.effort += 1 + step.facts.len();
-        for message in step.sent {
-            self.inboxes[message.to].insert(message.fact);
-        }
         let first_heard =
-            received.into_iter().filter(|fact| self.received.insert((node, fact.clone())));
+            step.received.iter().filter(|&fact| self.received.insert((node, fact.clone())));
         let mut news = first_heard.map(|fact| fact.relation).collect_vec();
-        let before = std::mem::replace(&mut self.memories[node], step.memory);
-        let after = &self.memories[node];
-        if before != *after && self.remembered.insert((node, after.clone())) {
-            let changed =
-                before.iter().merge_join_by(after, Ord::cmp).filter(|pair| !pair.is_both());
-            news.extend(changed.map(|fact| fact.into_left().relation));
+        if !changed.is_empty() && self.remembered.insert((node, executor.memory(node).clone())) {
+            news.extend(&changed);
         }
-        let is_timed = time < self.interpreter.program().nodes()[node].earliest_loop();
+        let is_timed = taken.time < self.program.nodes()[node].earliest_loop();
         let (at, is_news) = (self.busy[node], !news.is_empty());
-        self.busy[node] += usize::from(is_news || is_timed || before != *after);
+        self.busy[node] += usize::from(is_news || is_timed || !changed.is_empty());
         if is_news && at + AFTERMATH >= self.horizon {
             self.last_news = self.last_news.max(at);
             self.late.extend(news);
         }
+        Ok(())
     }
 }
