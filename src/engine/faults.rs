@@ -1,53 +1,49 @@
 //! Gives each output a witness with as few faults as it allows.
 
-use super::{Query, Search, SearchError, Tally};
+use super::tally::Ending;
+use super::{Query, Search, SearchError, Tally, Task};
 use crate::encode::Question;
 use crate::model::Network;
 
 /// Searches with no fault, then one, and so on, for as long as a probe with all the faults that
 /// are allowed still finds a new output.
-pub(super) fn fewest_first(
+pub(super) async fn fewest_first(
     search: &Search,
     query: &Query,
     tally: &Tally,
-) -> Result<(), SearchError> {
-    let allowed = query.question.faults;
+    task: &Task,
+) -> Result<Ending, SearchError> {
+    let allowed @ Network { lose, crash } = query.question.faults;
     if allowed == Network::default() {
-        return search.find_any(query, tally);
+        return search.portfolio(query, tally).run(task, usize::MAX).await;
     }
-    let new_with = |faults: Network, most: usize| {
-        let besides = query.besides.iter().cloned().chain(tally.outputs()).collect();
-        let question = Question { faults, ..query.question };
-        let part = Tally::default();
-        let ended =
-            search.find_any(&Query { question, most, besides, among: query.among.clone() }, &part);
-        (part.take(), ended)
+    let new_with = |faults: Network, most: usize| Query {
+        question: Question { faults, ..query.question },
+        most,
+        besides: query.besides.iter().cloned().chain(tally.outputs()).collect(),
+        among: query.among.clone(),
     };
-    let keep = |found: crate::engine::Found| {
-        let by = found.settled_by.unwrap_or_default();
-        found.witnesses.into_iter().for_each(|(output, witness)| tally.add(output, witness, by));
-    };
-    let mut probe = crate::engine::Found::default();
-    for total in 0..=allowed.lose.saturating_add(allowed.crash) {
-        for crash in total.saturating_sub(allowed.lose)..=total.min(allowed.crash) {
-            let (found, ended) =
-                new_with(Network { lose: total - crash, crash }, query.most - tally.len());
-            keep(found);
-            if ended.is_err() {
-                keep(probe);
-                return ended;
+    let probe = Tally::default();
+    for total in 0..=lose.saturating_add(crash) {
+        for crash in total.saturating_sub(lose)..=total.min(crash) {
+            let part = new_with(Network { lose: total - crash, crash }, query.most);
+            if let Err(error) = search.portfolio(&part, tally).run(task, usize::MAX).await {
+                // A witness with too many faults is better than none.
+                let probe = probe.take();
+                let by = probe.settled_by.unwrap_or_default();
+                probe.witnesses.into_iter().for_each(|(output, run)| tally.add(output, run, by));
+                return Err(error);
             }
             if tally.len() >= query.most {
-                return Ok(());
+                return Ok(Ending::default());
             }
         }
-        if probe.witnesses.keys().all(|output| tally.lock().witnesses.contains_key(output)) {
-            let ended;
-            (probe, ended) = new_with(allowed, 1);
-            ended?;
-            if probe.witnesses.is_empty() {
-                tally.exhaust_relying_on(probe.reliance, probe.settled_by.unwrap_or_default());
-                return Ok(());
+        if probe.outputs().iter().all(|output| tally.lock().witnesses.contains_key(output)) {
+            probe.take();
+            let any = new_with(allowed, 1);
+            let ending = search.portfolio(&any, &probe).run(task, usize::MAX).await?;
+            if ending.proof.is_some() {
+                return Ok(Ending { sz_bound: None, ..ending });
             }
         }
     }

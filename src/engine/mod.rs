@@ -1,30 +1,55 @@
-//! Finds the windows that a [`Question`] asks for, by either encoding, and replays each one.
+//! Finds the windows that a [`Question`] asks for, by a portfolio of engines, and replays each one.
+//!
+//! An engine is a folder that implements [`interface::Engine`], and a line in [`TUNED`].
 
+mod bmc;
 mod explore;
-mod faults;
-mod judge;
 mod literal;
+mod refine;
+mod simulate;
+mod trivial;
+
+mod faults;
+mod grounding;
+mod instance;
+mod interface;
+mod portfolio;
 mod prefixes;
 mod profiler;
-mod rung;
-mod simulate;
-mod squeeze;
 mod tally;
+mod tasks;
 #[cfg(test)]
 mod tests;
+mod witness;
 
 use std::sync::{Arc, OnceLock};
 
+use self::grounding::Grounding;
+use self::interface::Entry;
+use self::portfolio::Portfolio;
 pub(crate) use self::profiler::{Profiler, Stats};
-pub(crate) use self::tally::{Found, Reliance, Tally};
+pub(crate) use self::tally::{Found, Tally};
+pub(crate) use self::tasks::{Task, Work, alone, take_turns};
 use crate::cancel::{CancelToken, Stop};
 use crate::encode::tuned::Decomposition;
-use crate::encode::{Bounds, Goal, Question};
-use crate::ground::Circuit;
+use crate::encode::{Bounds, Question};
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::Output;
-use crate::program::{Body, Program};
+use crate::program::{Feature, Program};
 use crate::solver::Failure;
+
+/// The engines of the default encoding. Of two that are due together, the earlier goes first.
+const TUNED: &[Entry] = &[
+    trivial::RULES,
+    trivial::CIRCUIT,
+    simulate::ON_INTERPRETER,
+    simulate::ON_CIRCUIT,
+    explore::ENTRY,
+    refine::ENTRY,
+    bmc::ENTRY,
+];
+
+const LITERAL: &[Entry] = &[trivial::RULES, literal::ENTRY];
 
 /// Why a search did not end.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -44,7 +69,7 @@ impl From<Failure> for SearchError {
     }
 }
 
-/// One window for each output. A goal other than outputs has just the empty one.
+/// Asks for one window for each output. A goal other than outputs has just the empty one.
 #[derive(Clone, Debug)]
 pub(crate) struct Query {
     pub(crate) question: Question,
@@ -52,7 +77,7 @@ pub(crate) struct Query {
     pub(crate) most: usize,
     /// Outputs that are not wanted.
     pub(crate) besides: Vec<Output>,
-    /// The only outputs that are wanted, or that are possible.
+    /// If given, no other output is wanted.
     pub(crate) among: Option<Vec<Output>>,
 }
 
@@ -65,43 +90,40 @@ impl Query {
 /// One program at one horizon, ready for any number of queries, from any thread.
 pub(crate) struct Search {
     interpreter: Interpreter,
-    /// `None` under the literal encoding.
-    circuit: Option<Circuit>,
-    outline: OnceLock<Result<Decomposition, SearchError>>,
+    features: Vec<Feature>,
+    is_literal: bool,
+    grounding: Grounding,
+    /// What the summaries of all queries share.
+    decomposition: OnceLock<Result<Decomposition, Failure>>,
     bounds: Bounds,
     cancel: CancelToken,
     profiler: Arc<Profiler>,
 }
 
 impl Search {
-    pub(crate) fn literal(
-        program: &Program,
-        bounds: Bounds,
-        cancel: CancelToken,
-        profiler: Arc<Profiler>,
-    ) -> Self {
+    /// A search by the default engines. Nothing is grounded yet.
+    pub(crate) fn new(program: &Program, bounds: Bounds, cancel: CancelToken) -> Self {
         Self {
             interpreter: Interpreter::new(program, bounds.max_int),
-            circuit: None,
-            outline: OnceLock::new(),
+            features: program.features(),
+            is_literal: false,
+            grounding: Grounding::default(),
+            decomposition: OnceLock::new(),
             bounds,
             cancel,
-            profiler,
+            profiler: Arc::default(),
         }
     }
 
-    pub(crate) fn tuned(
-        program: &Program,
-        bounds: Bounds,
-        cancel: CancelToken,
-        profiler: Arc<Profiler>,
-    ) -> Result<Self, Stop> {
-        profiler.announce("grounding");
-        let counts = profiler.count_facts(program);
-        let circuit = profiler.time("grounding", || {
-            Circuit::counting(program, bounds.horizon, bounds.max_int, &cancel, &counts)
-        })?;
-        Ok(Self { circuit: Some(circuit), ..Self::literal(program, bounds, cancel, profiler) })
+    /// The same search by the literal encoding alone, if `is_literal`, and with its work timed.
+    pub(crate) fn configured(self, is_literal: bool, profiler: Arc<Profiler>) -> Self {
+        Self { is_literal, profiler, ..self }
+    }
+
+    /// A search of another program, in the same way and under the same token.
+    pub(crate) fn of_variant(&self, program: &Program, bounds: Bounds) -> Self {
+        Self::new(program, bounds, self.cancel.clone())
+            .configured(self.is_literal, self.profiler.clone())
     }
 
     pub(crate) fn interpreter(&self) -> &Interpreter {
@@ -120,65 +142,35 @@ impl Search {
         &self.cancel
     }
 
+    pub(crate) fn profiler(&self) -> &Profiler {
+        &self.profiler
+    }
+
     /// Adds windows to the empty `tally` as they are found, each with as few faults as its output
     /// allows. What is found does not depend on timing.
     pub(crate) fn find(&self, query: &Query, tally: &Tally) -> Result<(), SearchError> {
-        if !self.can_arise(query.question.goal) {
-            tally.exhaust_relying_on(Reliance::Circuit, "the rules");
-            return Ok(());
-        }
-        faults::fewest_first(self, query, tally)?;
-        tally.end();
+        alone(async |task| self.find_in_turns(query, tally, task).await)
+    }
+
+    /// As [`Self::find`], and gives way to other tasks between its slices of work.
+    pub(crate) async fn find_in_turns(
+        &self,
+        query: &Query,
+        tally: &Tally,
+        task: &Task,
+    ) -> Result<(), SearchError> {
+        tally.end(faults::fewest_first(self, query, tally, task).await?);
         Ok(())
     }
 
-    /// Whether the tuned encoding proves, within about `effort` units for each of its steps, that no
-    /// window answers `question`.
-    pub(crate) fn refutes(&self, question: Question, effort: usize) -> Result<bool, SearchError> {
-        Ok(self.find_within(&Query::new(question, 1), effort)?.exhausted)
-    }
-
-    /// What the tuned encoding finds within about `effort` units for each of its steps.
+    /// What the engines find within about `effort` units each.
     pub(crate) fn find_within(&self, query: &Query, effort: usize) -> Result<Found, SearchError> {
         let tally = Tally::default();
-        if let Some(circuit) = self.circuit.as_ref().filter(|_| self.can_arise(query.question.goal))
-        {
-            squeeze::find(self, circuit, query, &tally, effort)?;
-        }
+        tally.end(alone(async |task| self.portfolio(query, &tally).run(task, effort).await)?);
         Ok(tally.take())
     }
 
-    /// Whether a proof that relies on [`Reliance::Circuit`] alone holds at every horizon.
-    pub(crate) fn is_closed(&self) -> bool {
-        self.circuit.as_ref().is_some_and(Circuit::is_closed)
-    }
-
-    /// As [`Self::find`], with any number of faults that the question allows.
-    fn find_any(&self, query: &Query, tally: &Tally) -> Result<(), SearchError> {
-        match &self.circuit {
-            Some(circuit) => squeeze::find(self, circuit, query, tally, usize::MAX),
-            None => literal::find(self, query, tally),
-        }
-    }
-
-    fn outline(&self, circuit: &Circuit) -> Result<&Decomposition, SearchError> {
-        let outline =
-            || Ok(self.profiler.time("outline", || Decomposition::new(circuit, &self.cancel))?);
-        self.outline.get_or_init(outline).as_ref().map_err(Clone::clone)
-    }
-
-    /// False for a mishap that nothing in the program's text could cause.
-    fn can_arise(&self, goal: Goal) -> bool {
-        let mut rules = self.program().rules().iter();
-        match goal {
-            Goal::Arithmetic => {
-                rules.any(|rule| rule.body.has_arithmetic() || rule.head.has_aggregate())
-            }
-            Goal::PastMaxInt => rules.any(|rule| !rule.growing.is_empty()),
-            Goal::PropertyArithmetic(id) => {
-                Body::has_arithmetic(&self.program().properties()[id].body)
-            }
-            Goal::Outputs | Goal::Prefixes | Goal::Property(_) => true,
-        }
+    fn portfolio<'a>(&'a self, query: &'a Query, tally: &'a Tally) -> Portfolio<'a> {
+        Portfolio::new(self, if self.is_literal { LITERAL } else { TUNED }, query, tally)
     }
 }

@@ -20,10 +20,12 @@ impl Search {
         mut visit: impl FnMut(Trace) -> ControlFlow<()>,
     ) -> Result<(), SearchError> {
         let question = Question { semantics, faults: Network::default(), goal: Goal::Prefixes };
-        let confirmed = |trace: Trace| self.confirm(question, &trace).map(|()| visit(trace));
-        match &self.circuit {
-            Some(circuit) => self.paired_prefixes(circuit, question, confirmed),
-            None => literal::enumerate(self, question, confirmed),
+        let mut confirmed = |trace: Trace| self.confirm(question, &trace).map(|()| visit(trace));
+        match self.is_literal {
+            false => self.paired_prefixes(self.circuit()?, question, &mut confirmed),
+            true => self
+                .profiler
+                .time("literal encoding", || literal::enumerate(self, question, &mut confirmed)),
         }
     }
 
@@ -31,7 +33,7 @@ impl Search {
         &self,
         circuit: &Circuit,
         question: Question,
-        mut visit: impl FnMut(Trace) -> Result<ControlFlow<()>, SearchError>,
+        visit: &mut dyn FnMut(Trace) -> Result<ControlFlow<()>, SearchError>,
     ) -> Result<(), SearchError> {
         let (program, horizon) = (self.program(), self.bounds.horizon);
         let mut rules = Rules::default();

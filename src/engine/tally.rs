@@ -5,37 +5,37 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use super::interface::Validity;
 use crate::model::trace::{Output, Trace};
-
-/// What a proof that there are no more windows has made use of. Each includes those before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Reliance {
-    /// Only the circuit. If that is closed, the proof holds at every horizon.
-    Circuit,
-    /// The number of steps.
-    Horizon,
-    /// How many messages those steps send. A proof about SZ windows that does without this holds
-    /// for loose ones too.
-    #[default]
-    Counts,
-}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Found {
     /// In the order in which they were found. Each has passed its replay.
     pub(crate) witnesses: IndexMap<Output, Trace, FxBuildHasher>,
-    /// Proved: there are no more.
+    /// Proved: there are no more, up to the horizon.
     pub(crate) exhausted: bool,
+    /// That proof holds at every horizon.
+    pub(crate) unbounded: bool,
+    /// That proof holds for loose windows too.
+    pub(crate) covers_loose: bool,
     /// The search has ended by itself: there are no more, or no more are wanted.
     pub(crate) ended: bool,
-    pub(crate) reliance: Reliance,
     /// The kind of work that found the last witness, or that there are no more.
     pub(crate) settled_by: Option<&'static str>,
-    /// All that an SZ lasso with the same faults could output, if that came to light.
+    /// All that an SZ lasso with the same faults could output, if that came to light. If the proof
+    /// is `unbounded`, so is this.
     pub(crate) sz_bound: Option<Vec<Output>>,
 }
 
-/// [`Found`], which another thread can read if the search is stopped and does not return.
+/// How a query ended.
+#[derive(Default)]
+pub(super) struct Ending {
+    /// That no more outputs are wanted, and the kind of work that showed it.
+    pub(super) proof: Option<(Validity, &'static str)>,
+    pub(super) sz_bound: Option<Vec<Output>>,
+}
+
+/// [`Found`], which other tasks can read while the search goes on.
 #[derive(Debug, Default)]
 pub(crate) struct Tally(Mutex<Found>);
 
@@ -52,7 +52,7 @@ impl Tally {
         self.lock().witnesses.keys().cloned().collect()
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.lock().witnesses.len()
     }
 
@@ -62,18 +62,19 @@ impl Tally {
         found.settled_by = Some(by);
     }
 
-    pub(super) fn end(&self) {
-        self.lock().ended = true;
-    }
-
-    /// As [`Self::exhaust`], for a proof that may need less than everything.
-    pub(super) fn exhaust_relying_on(&self, reliance: Reliance, by: &'static str) {
-        self.lock().reliance = reliance;
-        self.exhaust(by);
-    }
-
+    /// Records a proof for this horizon alone.
     pub(crate) fn exhaust(&self, by: &'static str) {
         let mut found = self.lock();
         (found.exhausted, found.settled_by) = (true, Some(by));
+    }
+
+    pub(super) fn end(&self, Ending { proof, sz_bound }: Ending) {
+        let mut found = self.lock();
+        (found.ended, found.sz_bound) = (true, sz_bound);
+        if let Some((validity, by)) = proof {
+            (found.exhausted, found.settled_by) = (true, Some(by));
+            (found.unbounded, found.covers_loose) =
+                (validity.horizon == usize::MAX, validity.loose);
+        }
     }
 }

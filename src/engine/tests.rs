@@ -1,15 +1,16 @@
-//! Each rung alone, against the literal encoding: the squeeze may never give it a turn.
+//! Each engine and relaxation alone, against the literal encoding: the portfolio may never give it
+//! a turn.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::explore::{Exploration, Outcome};
-use super::rung::{Encoding, Known, Offer, Rung};
-use super::{Profiler, Query, Search, Tally};
+use super::instance::{Encoding, Instance, Offer};
+use super::interface::{Answer, Entry, Known, Start};
+use super::portfolio::Portfolio;
+use super::{Query, Search, Tally, alone, bmc, explore, refine, simulate};
 use crate::cancel::CancelToken;
-use crate::encode::tuned::Precision;
+use crate::encode::tuned::{Decomposition, Precision};
 use crate::encode::{Bounds, Goal, Question};
 use crate::model::Network;
 use crate::model::trace::{Output, Semantics};
@@ -28,12 +29,12 @@ fn questions(program: &Program, faults: Network) -> Vec<Question> {
     both.chain(properties).map(question).collect()
 }
 
-/// All that one rung offers.
+/// All that one encoding offers.
 fn offers(search: &Search, question: Question, encoding: Encoding<'_>) -> BTreeSet<Output> {
-    let mut rung = Rung::new(search.circuit.as_ref().unwrap(), question, encoding);
+    let mut instance = Instance::new(search, search.circuit().unwrap(), question, encoding);
     let mut offers = BTreeSet::new();
     loop {
-        match rung.work(search, &Known::default()).unwrap() {
+        match instance.work(&Known::default(), usize::MAX).unwrap() {
             Offer::Output(output, _) => assert!(offers.insert(output), "an offer is repeated"),
             Offer::Exhausted => return offers,
             Offer::Nothing => {}
@@ -43,17 +44,19 @@ fn offers(search: &Search, question: Question, encoding: Encoding<'_>) -> BTreeS
 
 /// The bound that the exploration gives, if it soon gives one.
 fn explored(search: &Search, question: Question) -> Option<BTreeSet<Output>> {
-    let circuit = search.circuit.as_ref().unwrap();
-    let mut exploration = Exploration::new(circuit, question, search.bounds.per_node)?;
-    match exploration.work(1_000_000, &search.cancel).unwrap() {
-        Outcome::Bound(outputs) => Some(outputs.into_iter().collect()),
+    let (query, Start::OnCircuit(start)) = (Query::new(question, 1), explore::ENTRY.start) else {
+        unreachable!("the exploration asks for the circuit")
+    };
+    let mut exploration = start(search, &query, search.circuit().unwrap()).unwrap()?;
+    (0..10).find_map(|_| match exploration.work(&Known::default(), 1000).unwrap() {
+        Answer::Bound(outputs, _) => Some(outputs.into_iter().collect()),
         _ => None,
-    }
+    })
 }
 
-/// Requires of each rung all that `truth` gives, and of the exact one no more. Returns how often
-/// each ruled out something that the rung before it had offered.
-fn climb(
+/// Requires of each encoding all that `truth` gives, and of the exact one no more. Returns how often
+/// each ruled out something that the encoding before it had offered.
+fn compare(
     texts: impl Iterator<Item = (u64, String)>,
     read: fn(&str) -> Program,
     horizons: [usize; 3],
@@ -65,33 +68,36 @@ fn climb(
         let horizon = horizons[program.nodes().len() - 1];
         let (lose, crash) = [(0, 0), (0, 0), (1, 0), (0, 0), (0, 1), (2, 1)][seed as usize % 6];
         let bounds = Bounds { horizon, max_int: 4, per_node: seed % 5 < 2 };
-        let profiler = Arc::new(Profiler::new(|_| {}));
-        let search = Search::tuned(&program, bounds, CancelToken::default(), profiler).unwrap();
-        let outline = search.outline(search.circuit.as_ref().unwrap()).unwrap();
+        let search = Search::new(&program, bounds, CancelToken::default());
+        let decomposition = &Decomposition::new(search.circuit().unwrap(), &search.cancel).unwrap();
         *gains.entry("impossible gates").or_default() +=
-            usize::from(outline.has_impossible_gates());
-        let questions = questions(&program, Network { lose, crash });
-        for question in questions.into_iter().filter(|question| search.can_arise(question.goal)) {
+            usize::from(decomposition.has_impossible_gates());
+        let can_arise = |question: &Question| {
+            let found = search.find_within(&Query::new(*question, 1), 0).unwrap();
+            found.settled_by != Some("the rules")
+        };
+        for question in questions(&program, Network { lose, crash }).into_iter().filter(can_arise) {
             let summaries = [Semantics::Sz, question.semantics].into_iter().dedup();
             let windows =
                 [Precision::Flow, Precision::Counted, Precision::Ordered, Precision::Paired];
-            let ladder = summaries
-                .map(|semantics| Encoding::Summary(outline, semantics))
+            let encodings = summaries
+                .map(|semantics| Encoding::Summary(decomposition, semantics))
                 .chain(windows.map(|precision| Encoding::Window { precision, horizon }));
-            let ladder = ladder.map(|rung| (rung.name(), offers(&search, question, rung)));
-            let (ladder, truth) = (ladder.collect_vec(), truth(&search, question));
+            let encodings =
+                encodings.map(|encoding| (encoding.name(), offers(&search, question, encoding)));
+            let (encodings, truth) = (encodings.collect_vec(), truth(&search, question));
             let place = format!("seed {seed}, {bounds:?}, {question:?}\n{text}");
-            for (name, offers) in &ladder {
+            for (name, offers) in &encodings {
                 let missing = truth.difference(offers).collect_vec();
                 assert!(missing.is_empty(), "the {name} lacks {missing:?}: {place}");
             }
-            assert_eq!(ladder.last().unwrap().1, truth, "the exact encoding has more: {place}");
+            assert_eq!(encodings.last().unwrap().1, truth, "the exact encoding has more: {place}");
             if let Some(bound) = explored(&search, question) {
                 assert!(truth.is_subset(&bound), "the exploration has only {bound:?}: {place}");
                 let name = if question.goal.on_lassos(&program) { "cycles" } else { "states" };
-                *gains.entry(name).or_default() += usize::from(!ladder[1].1.is_subset(&bound));
+                *gains.entry(name).or_default() += usize::from(!encodings[1].1.is_subset(&bound));
             }
-            for ((_, before), (name, offers)) in ladder.iter().tuple_windows() {
+            for ((_, before), (name, offers)) in encodings.iter().tuple_windows() {
                 *gains.entry(*name).or_default() += usize::from(!before.is_subset(offers));
             }
         }
@@ -100,15 +106,9 @@ fn climb(
 }
 
 fn literal(tuned: &Search, question: Question) -> BTreeSet<Output> {
-    let search = Search::literal(
-        tuned.program(),
-        tuned.bounds,
-        CancelToken::default(),
-        tuned.profiler.clone(),
-    );
-    let tally = Tally::default();
-    search.find_any(&Query::new(question, usize::MAX), &tally).unwrap();
-    tally.outputs().into_iter().collect()
+    let search = Search { is_literal: true, ..tuned.of_variant(tuned.program(), tuned.bounds) };
+    let found = search.find_within(&Query::new(question, usize::MAX), usize::MAX).unwrap();
+    found.witnesses.into_keys().collect()
 }
 
 fn exact(search: &Search, question: Question) -> BTreeSet<Output> {
@@ -117,37 +117,81 @@ fn exact(search: &Search, question: Question) -> BTreeSet<Output> {
 }
 
 #[test]
-fn each_rung_has_all_that_the_literal_encoding_has() {
+fn each_encoding_has_all_that_the_literal_encoding_has() {
     let programs = seeds(30).map(|seed| (seed, random_program(seed)));
     let protocols = seeds(30).map(|seed| (seed, random_protocol(seed)));
-    climb(programs.chain(protocols), parse, [5, 3, 3], literal);
+    compare(programs.chain(protocols), parse, [5, 3, 3], literal);
 }
 
 #[test]
-fn each_rung_has_all_loose_lassos_and_windows() {
+fn each_encoding_has_all_loose_lassos_and_windows() {
     let programs = seeds(15).map(|seed| (seed, random_heartbeat(seed)));
-    // The division gives the searches for a mishap something to find in a loose window.
+    // The division gives the searches for an evaluation error something to find in a loose window.
     let failing = r#"once()@next <- beat(). twice()@next <- once(), beat(), Id("a").
                      Zero(0). q(1 / z) <- Zero(z), twice(), beat()."#;
     let programs =
         programs.map(|(seed, text)| (seed, if seed % 2 == 0 { text + failing } else { text }));
-    climb(programs, |text| parse(text).loosened(), [5, 3, 3], literal);
+    compare(programs, |text| parse(text).loosened(), [5, 3, 3], literal);
 }
 
 /// Step 1 changes no memory, but it alone derives `c` without the message that `c` sends to step 0.
 #[test]
-fn each_rung_keeps_an_idle_step_that_gives_support() {
+fn each_encoding_keeps_an_idle_step_that_gives_support() {
     let text = "#output bad. #persist bad. #node z.
         d()@next <- Id(x).  c()@next <- d().  c()@next <- m().
         r() | x <- Start(), Id(x).  m() | x <- c(), r(), Id(x).  bad()@next <- m(), Start().";
-    climb([(0, text.to_owned())].into_iter(), parse, [5, 3, 3], literal);
+    compare([(0, text.to_owned())].into_iter(), parse, [5, 3, 3], literal);
 }
 
 /// These horizons are beyond the literal encoding, and let a long chain of events close into a loop.
 #[test]
 fn each_relaxation_has_all_that_the_exact_encoding_has_and_rules_something_out() {
     let protocols = seeds(60).map(|seed| (seed, random_protocol(seed)));
-    let gains = climb(protocols, parse, [7, 5, 4], exact);
+    let gains = compare(protocols, parse, [7, 5, 4], exact);
     let idle = gains.iter().find(|(name, gain)| **name != "exact encoding" && **gain == 0);
     assert!(idle.is_none() && gains.len() == 8, "{gains:?}");
+}
+
+fn nonemptiness() -> Search {
+    let bounds = Bounds { horizon: 5, max_int: 4, per_node: false };
+    let program = parse(include_str!("../../examples/nonemptiness.ded"));
+    Search::new(&program, bounds, CancelToken::default())
+}
+
+/// What these engines find of the causal outputs.
+fn by(search: &Search, engines: &'static [Entry], most: usize) -> super::Found {
+    let question =
+        Question::new(search.program(), Semantics::Causal, Network::default(), Goal::Outputs);
+    let (query, tally) = (Query::new(question, most), Tally::default());
+    let portfolio = Portfolio::new(search, engines, &query, &tally);
+    tally.end(alone(async |task| portfolio.run(task, usize::MAX).await).unwrap());
+    tally.take()
+}
+
+#[test]
+fn only_a_bound_that_ignores_causality_serves_for_sz_outputs() {
+    let search = nonemptiness();
+    let summarised = by(&search, &[refine::ENTRY, bmc::ENTRY], usize::MAX);
+    // Only an SZ-model has the empty output.
+    assert!(summarised.sz_bound.unwrap().contains(&Output::default()));
+    // The exploration's bound comes first, and the summary's would rest on it.
+    let explored = by(&search, &[explore::ENTRY, refine::ENTRY, bmc::ENTRY], usize::MAX);
+    assert!(explored.exhausted && explored.unbounded);
+    assert_eq!(explored.sz_bound, None);
+}
+
+#[test]
+fn a_proof_for_a_smaller_horizon_ends_no_search() {
+    let found = by(&nonemptiness(), &[bmc::ENTRY], usize::MAX);
+    assert!(found.exhausted && !found.unbounded && !found.covers_loose);
+    assert!(
+        found.witnesses.values().all(|lasso| lasso.horizon() > 3) && found.witnesses.len() == 1
+    );
+}
+
+#[test]
+fn nothing_is_grounded_unless_an_engine_asks() {
+    let search = nonemptiness();
+    assert_eq!(by(&search, &[simulate::ON_INTERPRETER], 1).witnesses.len(), 1);
+    assert!(search.grounded().is_none());
 }

@@ -7,6 +7,7 @@ mod error;
 pub(crate) mod explain;
 pub(crate) mod models;
 pub(crate) mod no_lasso;
+pub(crate) mod note;
 mod options;
 pub(crate) mod setup;
 pub(crate) mod trial;

@@ -2,13 +2,13 @@
 
 use std::ops::ControlFlow;
 
-use super::check::Note;
+use super::note::Note;
 use super::trim::trim;
 use super::{Error, Options, no_lasso, setup};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::Order;
 use crate::encode::{Goal, Question};
-use crate::engine::{Query, Search, Tally};
+use crate::engine::{Query, Search, Tally, alone};
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Output, Semantics, Trace};
 use crate::program::Program;
@@ -90,7 +90,7 @@ pub(crate) fn visit_models(
     let (mut found, lassos) = (Models::default(), Tally::default());
     let mut search = || {
         let search = &options.search(program, cancel.clone(), options.profiler())?;
-        setup::require_sound_arithmetic(search)?;
+        alone(async |task| setup::require_sound_arithmetic(search, task).await)?;
         options.progress.report("models");
         let is_cut_short = if prefix {
             search.prefixes(semantics, |trace| {
@@ -112,7 +112,9 @@ pub(crate) fn visit_models(
             lassos.outputs().len() >= wanted
         };
         if !is_cut_short {
-            found.notes.extend(setup::hidden_models(search, semantics)?);
+            found
+                .notes
+                .extend(alone(async |task| setup::hidden_models(search, semantics, task).await)?.0);
         }
         Ok(())
     };

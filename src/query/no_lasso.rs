@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::check::Note;
+use super::note::Note;
 use crate::cancel::{CancelToken, Stop};
 use crate::model::interpreter::Interpreter;
 use crate::model::{Executor, Network};

@@ -38,6 +38,12 @@ pub struct Options {
     pub lose: usize,
     /// How many nodes may crash.
     pub crash: usize,
+    /// The only questions to ask, in place of those that `#only` names: `consistent`, `tolerant`,
+    /// `properties`, and properties by name. The others are unknown, and do not decide the outcome.
+    pub only: Vec<String>,
+    /// Stop at the first required failure that has a witness. With several threads, what else has
+    /// been settled by then may differ from run to run.
+    pub fail_fast: bool,
     /// When to give up.
     pub limits: Limits,
     /// Where to say what is being worked on.
@@ -61,6 +67,8 @@ impl Default for Options {
             max_int: None,
             lose: 0,
             crash: 0,
+            only: Vec::new(),
+            fail_fast: false,
             limits: Limits::default(),
             progress: Progress::default(),
             require: None,

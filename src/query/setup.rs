@@ -1,12 +1,12 @@
-//! From options to a search, and the mishaps that every search must rule out.
+//! From options to a search, and the evaluation errors that every search must rule out.
 
 use std::sync::Arc;
 
-use super::check::Note;
+use super::note::Note;
 use super::{Encoding, Error, Options};
 use crate::cancel::CancelToken;
 use crate::encode::{Bounds, Goal, Question};
-use crate::engine::{Profiler, Query, Reliance, Search, Tally};
+use crate::engine::{Profiler, Query, Search, Tally, Task};
 use crate::judge::replay;
 use crate::limits::HORIZON;
 use crate::model::Network;
@@ -37,59 +37,50 @@ impl Options {
         cancel: CancelToken,
         profiler: Arc<Profiler>,
     ) -> Result<Search, Error> {
-        let bounds = self.bounds(program)?;
-        Ok(match self.encoding {
-            Encoding::Tuned => Search::tuned(program, bounds, cancel, profiler)?,
-            Encoding::Literal => Search::literal(program, bounds, cancel, profiler),
-        })
+        let search = Search::new(program, self.bounds(program)?, cancel);
+        Ok(search.configured(self.encoding == Encoding::Literal, profiler))
     }
 }
 
 /// Fails if arithmetic fails in some causal window.
-pub(crate) fn require_sound_arithmetic(search: &Search) -> Result<(), Error> {
-    let (eval_error, _) = find_eval_error(search, Semantics::Causal, Goal::Arithmetic)?;
-    eval_error.map_or(Ok(()), |eval_error| Err(Error::arithmetic(search.program(), &eval_error)))
+pub(crate) async fn require_sound_arithmetic(search: &Search, task: &Task) -> Result<(), Error> {
+    let (error, _) = find_eval_error(search, Semantics::Causal, Goal::Arithmetic, task).await?;
+    error.map_or(Ok(()), |error| Err(Error::arithmetic(search.program(), &error)))
 }
 
-/// Why some models under `semantics` may be missed, given that causal arithmetic is sound.
-pub(crate) fn hidden_models(search: &Search, semantics: Semantics) -> Result<Option<Note>, Error> {
-    Ok(hidden_models_and_reliance(search, semantics)?.0)
-}
-
-/// The same, and what the proof relies on if none is missed.
-pub(crate) fn hidden_models_and_reliance(
+/// Why some models under `semantics` may be missed, given that causal arithmetic is sound. If none
+/// is, also whether the proof of that covers loose windows.
+pub(crate) async fn hidden_models(
     search: &Search,
     semantics: Semantics,
-) -> Result<(Option<Note>, Reliance), Error> {
-    let (past, reliance) = find_eval_error(search, semantics, Goal::PastMaxInt)?;
+    task: &Task,
+) -> Result<(Option<Note>, bool), Error> {
+    let (past, covers_loose) = find_eval_error(search, semantics, Goal::PastMaxInt, task).await?;
     if past.is_some() || semantics == Semantics::Causal {
         let max_int = search.bounds().max_int;
-        let note =
-            past.map(|eval_error| Note::PastMaxInt { semantics, rule: eval_error.span, max_int });
-        return Ok((note, reliance));
+        let note = past.map(|error| Note::PastMaxInt { semantics, rule: error.span, max_int });
+        return Ok((note, covers_loose));
     }
-    let (failure, further) = find_eval_error(search, semantics, Goal::Arithmetic)?;
-    let note = failure
-        .map(|eval_error| Note::SzArithmetic { at: eval_error.span, cause: eval_error.detail });
-    Ok((note, reliance.max(further)))
+    let (failure, also_loose) = find_eval_error(search, semantics, Goal::Arithmetic, task).await?;
+    let note = failure.map(|error| Note::SzArithmetic { at: error.span, cause: error.detail });
+    Ok((note, covers_loose && also_loose))
 }
 
-fn find_eval_error(
+async fn find_eval_error(
     search: &Search,
     semantics: Semantics,
     goal: Goal,
-) -> Result<(Option<EvalError>, Reliance), Error> {
+    task: &Task,
+) -> Result<(Option<EvalError>, bool), Error> {
     let (tally, faults) = (Tally::default(), Network::default());
-    search.find(&Query::new(Question { semantics, faults, goal }, 1), &tally)?;
+    search
+        .find_in_turns(&Query::new(Question { semantics, faults, goal }, 1), &tally, task)
+        .await?;
     let mut found = tally.take();
-    let Some((_, window)) = found.witnesses.pop() else { return Ok((None, found.reliance)) };
-    let eval_errors = replay(search.interpreter(), &window, faults)
-        .into_iter()
-        .flat_map(|replayed| replayed.eval_errors);
-    let mut wanted = eval_errors.filter(|(_, eval_error)| {
-        (eval_error.kind == EvalErrorKind::PastMaxInt) == (goal == Goal::PastMaxInt)
-    });
-    let (_, eval_error) =
-        wanted.next().ok_or_else(|| Error::Internal("a window has lost its mishap".into()))?;
-    Ok((Some(eval_error), found.reliance))
+    let Some((_, window)) = found.witnesses.pop() else { return Ok((None, found.covers_loose)) };
+    let replayed = replay(search.interpreter(), &window, faults);
+    let (_, error) = (replayed.into_iter().flat_map(|replayed| replayed.eval_errors))
+        .find(|(_, error)| (error.kind == EvalErrorKind::PastMaxInt) == (goal == Goal::PastMaxInt))
+        .ok_or_else(|| Error::Internal("a window has lost its evaluation error".into()))?;
+    Ok((Some(error), false))
 }

@@ -1,7 +1,6 @@
 //! Tries out advice to `#persist` before it is given, within a fixed effort.
 
 use std::slice;
-use std::sync::Arc;
 
 use itertools::Itertools;
 
@@ -9,7 +8,7 @@ use super::Options;
 use crate::cancel::{CancelToken, Limits, supervise};
 use crate::data::Relation;
 use crate::encode::{Goal, Question};
-use crate::engine::{Found, Profiler, Query, Search};
+use crate::engine::{Found, Query, Search};
 use crate::model::Network;
 use crate::model::trace::{Semantics, Trace};
 use crate::program::{Claim, Program, Property, PropertyId};
@@ -126,9 +125,11 @@ impl Trial {
     }
 
     fn search(&self, program: &Program) -> Option<Search> {
-        let (bounds, profiler) =
-            (self.options.bounds(program).ok()?, Arc::new(Profiler::new(|_| {})));
-        Search::tuned(program, bounds, CancelToken::allowing(CHECKS), profiler).ok()
+        Some(Search::new(
+            program,
+            self.options.bounds(program).ok()?,
+            CancelToken::allowing(CHECKS),
+        ))
     }
 
     fn ask(&self, search: &Search, semantics: Semantics, goal: Goal, most: usize) -> Option<Found> {

@@ -40,6 +40,7 @@ pub(crate) fn kind(note: &Note) -> &'static str {
         Note::Restless { .. } => "restless-memory",
         Note::Transient { .. } => "transient-fact",
         Note::Vacuous => "vacuous",
+        Note::FailedFast => "fail-fast",
     }
 }
 

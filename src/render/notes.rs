@@ -118,6 +118,11 @@ pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String
             name(node),
             fact.relation,
         ),
+        Note::FailedFast => {
+            "Stopped at the first failure, as `--fail-fast` asks. Without it, what \
+            is unknown may be settled."
+                .to_owned()
+        }
         Note::Vacuous => "`pre` is empty at the end of every run, so no run could fail. Only what \
             a node keeps for ever counts there. The program may need more `--nodes`, or a file \
             with its facts."

@@ -7,17 +7,30 @@ use super::page::Page;
 use super::{notes, outputs, style};
 use crate::model::Network;
 use crate::model::trace::Trace;
-use crate::program::{Program, Requirement};
-use crate::query::check::Note;
+use crate::program::Program;
+use crate::query::check::{Note, Subject};
 use crate::query::{Report, Verdict};
 use crate::syntax::{counted, listed};
 
 /// The lines for `consistent` and `tolerant`.
 pub(crate) fn section(report: &Report) -> Document {
-    layout::table(&[
-        ["consistent".to_owned(), word(report.consistent), consistency(report)],
-        ["tolerant".to_owned(), word(report.tolerant), tolerance(report)],
-    ])
+    let row = |subject: Subject, grounds: fn(&Report) -> String| {
+        let grounds =
+            if report.questions.is_asked(subject) { grounds(report) } else { String::new() };
+        [subject.name(&report.program), answer(report, subject), grounds]
+    };
+    layout::table(&[row(Subject::Consistent, consistency), row(Subject::Tolerant, tolerance)])
+}
+
+const NOT_ASKED: &str = "not asked";
+
+/// The verdict on one question, as a word.
+pub(crate) fn answer(report: &Report, subject: Subject) -> String {
+    if report.questions.is_asked(subject) {
+        word(report.verdict(subject))
+    } else {
+        NOT_ASKED.into()
+    }
 }
 
 pub(crate) fn word(verdict: Verdict) -> String {
@@ -128,13 +141,27 @@ pub(crate) fn remarks(report: &Report) -> Document {
 impl Report {
     pub(crate) fn verdicts_page(&self, command: &str) -> Page<'_> {
         let title = format!("{command} {}", header(self).unwrapped());
+        let page = Page { title, ..Page::new(command, &self.program) };
+        let page = self.with_row(page, "consistent", Subject::Consistent, consistency(self));
+        self.with_row(page, "tolerant", Subject::Tolerant, tolerance(self))
+    }
+
+    /// Adds the row for one question.
+    pub(crate) fn with_row<'a>(
+        &self,
+        page: Page<'a>,
+        name: &str,
+        subject: Subject,
+        grounds: String,
+    ) -> Page<'a> {
+        if !self.questions.is_asked(subject) {
+            return page.row(name, None, NOT_ASKED);
+        }
         // Only a consistent program is tolerant, so the one needs the other.
-        let tolerant = self.required.contains(&Requirement::Tolerant);
-        Page { title, ..Page::new(command, &self.program) }
-            .row("consistent", self.consistent, consistency(self))
-            .required(tolerant || self.required.contains(&Requirement::Consistent))
-            .row("tolerant", self.tolerant, tolerance(self))
-            .required(tolerant)
+        let is_needed =
+            subject == Subject::Consistent && self.questions.is_required(Subject::Tolerant);
+        let row = page.row(name, self.verdict(subject), grounds);
+        row.required(is_needed || self.questions.is_required(subject))
     }
 
     pub(crate) fn caption_of_pair(&self) -> &'static str {

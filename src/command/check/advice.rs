@@ -13,8 +13,8 @@ use crate::syntax::printable;
 /// The flags of `check`, each with a value, that do not carry over to the next command.
 const SPENT: [&str; 4] = ["--out", "--format", "--horizon", "--require"];
 
-/// The same for `diff` alone, which lists no outputs.
-const NOT_FOR_DIFF: &str = "--max-outputs";
+/// The same for `diff` alone, which lists no outputs and has its own questions.
+const NOT_FOR_DIFF: [&str; 2] = ["--max-outputs", "--only"];
 
 const INDENT: &str = "  ";
 
@@ -46,12 +46,14 @@ pub(super) fn next(cli: &clap::Command, report: &Report) -> Option<String> {
 }
 
 fn unspent<'a>(words: &[&'a str], command: &str) -> Vec<&'a str> {
-    let is_spent = |flag| SPENT.contains(&flag) || command == "diff" && flag == NOT_FOR_DIFF;
+    let is_spent =
+        |flag| SPENT.contains(&flag) || command == "diff" && NOT_FOR_DIFF.contains(&flag);
     let (mut words, mut kept) = (words.iter().copied(), Vec::new());
     while let Some(word) = words.next() {
         match word.split_once('=') {
             Some((flag, _)) if is_spent(flag) => {}
             None if is_spent(word) => drop(words.next()),
+            None if word == "--fail-fast" && command == "diff" => {}
             _ => kept.push(word),
         }
     }

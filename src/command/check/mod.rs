@@ -20,13 +20,15 @@ use crate::cli::status::{Failure, Status};
 use crate::cli::traces::{self, Saving};
 use crate::model::trace::Semantics;
 use crate::program::Program;
-use crate::query::{self as analysis, Report};
+use crate::query::check::check_until;
+use crate::query::{Options, Report};
 
 const EXAMPLES: &str = "\
 Examples:
   dedalus-sm check program.ded --horizon 20
   dedalus-sm rules.ded network.ded --const n=5 --require properties
   dedalus-sm program.ded --horizon auto --timeout 60 --out witnesses
+  dedalus-sm program.ded --only properties --fail-fast
   dedalus-sm program.ded --lose 1 --crash 1 --format json";
 
 /// Find the outputs, and judge consistency, tolerance and the properties (the default command)
@@ -37,14 +39,22 @@ pub(crate) struct Args {
     files: Files,
     #[command(flatten)]
     saving: Saving,
+    /// Ask just these questions: consistent, tolerant, properties, or properties by name
+    #[arg(long, value_name = "LIST")]
+    only: Vec<String>,
+    /// Stop at the first required failure that has a witness
+    #[arg(long)]
+    fail_fast: bool,
 }
 
 impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.files.load(&flags.reading)?;
-        let options = flags.deepening_options()?;
+        let options =
+            Options { only: self.only, fail_fast: self.fail_fast, ..flags.deepening_options()? };
         let folder = self.saving.folder(results(&program, options.max_outputs))?;
-        let report = console.working(&options, |options| analysis::check(&program, options))?;
+        let report =
+            console.working(&options, |options| check_until(&program, options, &flags.cancel))?;
         let stats = flags.display.stats;
         let (text, json) = (|| report.styled(stats), || report.json(stats));
         pictures::present(flags, console, text, json, || report.page())?;

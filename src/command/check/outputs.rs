@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::model::trace::Output;
 use crate::query::Report;
-use crate::query::check::Outputs;
+use crate::query::check::{Outputs, Subject};
 use crate::render::layout::{self, Document};
 use crate::render::outputs::{Entry, facts, has, set};
 use crate::syntax::counted;
@@ -28,10 +28,15 @@ pub(super) fn section(report: &Report) -> Document {
         (true, false) => "the same so far".to_owned(),
         (false, complete) => summary(&sz, complete),
     };
-    let mut text = layout::table(&[
-        ["causal".to_owned(), count(&report.causal), summary(&causal, report.causal.complete)],
-        ["SZ".to_owned(), count(&report.sz), sz_summary],
-    ]);
+    let rows = [
+        (
+            Subject::Consistent,
+            ["causal".to_owned(), count(&report.causal), summary(&causal, report.causal.complete)],
+        ),
+        (Subject::Tolerant, ["SZ".to_owned(), count(&report.sz), sz_summary]),
+    ];
+    let rows = rows.into_iter().filter(|(subject, _)| report.questions.is_asked(*subject));
+    let mut text = layout::table(&rows.map(|(_, row)| row).collect_vec());
     if (report.causal.truncated || report.sz.truncated) && report.stopped.is_none() {
         text += &"The list of outputs is cut short; `--max-outputs 0` lists all.\n".into();
     }

@@ -4,7 +4,8 @@ use super::{properties, text};
 use crate::data::Pattern;
 use crate::model::interpreter::{Interpreter, Literal};
 use crate::model::trace::{Semantics, StepId, Trace};
-use crate::program::{Program, Property, Requirement};
+use crate::program::{Program, Property};
+use crate::query::check::Subject;
 use crate::query::{Report, Verdict};
 use crate::render::diagram::Panel;
 use crate::render::outputs;
@@ -23,9 +24,7 @@ impl Report {
             let property = &program.properties()[judged.property];
             let title = properties::title(program, property);
             let cited = format!("{}, {grounds}", program.cite(property.span));
-            page = page
-                .row(&title, judged.holds, cited)
-                .required(self.required.contains(&Requirement::Properties));
+            page = self.with_row(page, &title, Subject::Property(judged.property), cited);
             let Some(trace) = &judged.witness else { continue };
             let panel =
                 [Panel::new(title, program, trace).flagged(sites(program, property, trace))];

@@ -7,7 +7,7 @@ use crate::data::{Pattern, Relation};
 use crate::model::interpreter::{Instance, Interpreter, Literal};
 use crate::model::trace::{StepId, Trace};
 use crate::program::{Claim, Mode, Program, Property};
-use crate::query::check::PropertyVerdict;
+use crate::query::check::{PropertyVerdict, Subject};
 use crate::query::explain::{Explainer, Goal};
 use crate::query::trial::Trial;
 use crate::query::{Report, Verdict};
@@ -25,7 +25,12 @@ pub(crate) fn section(report: &Report) -> Document {
     let rows = report.properties.iter().zip(readings(report)).map(|(judged, reading)| {
         let property = &program.properties()[judged.property];
         let heading = format!("{} ({})", title(program, property), program.cite(property.span));
-        [verdicts::word(judged.holds), format!("{heading}\n{reading}")]
+        let subject = Subject::Property(judged.property);
+        let is_asked = report.questions.is_asked(subject);
+        [
+            verdicts::answer(report, subject),
+            if is_asked { format!("{heading}\n{reading}") } else { heading },
+        ]
     });
     layout::table(&rows.collect_vec())
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{outputs, properties};
 use crate::program::Requirement;
-use crate::query::check::Witnessed;
+use crate::query::check::{Subject, Witnessed};
 use crate::query::{Report, Verdict};
 use crate::render::contrast::Comparison;
 use crate::render::layout::{self, Document};
@@ -24,12 +24,9 @@ impl fmt::Display for Report {
 impl Report {
     /// The two lassos with different outputs, if they fail a verdict that is required.
     pub(super) fn decisive_pair(&self) -> Option<&[Witnessed; 2]> {
-        let fails = |requirement: &Requirement| match requirement {
-            Requirement::Consistent => self.consistent == Verdict::No,
-            Requirement::Tolerant => true,
-            Requirement::Properties => false,
-        };
-        self.counterexample.as_ref().filter(|_| self.required.iter().any(fails))
+        let mut failed = self.required().filter(|subject| self.is_refuted(*subject));
+        let fails = failed.any(|subject| subject.requirement() != Requirement::Properties);
+        self.counterexample.as_ref().filter(|_| fails)
     }
 
     /// The two lassos with different outputs, if there are any.
@@ -61,7 +58,8 @@ fn counterexample(report: &Report) -> Document {
     let (Some(pair), Some(_)) = (report.comparison(), report.decisive_pair()) else {
         return Document::default();
     };
-    let shared = report.required.contains(&Requirement::Properties) && report.breaks_property();
+    let shared =
+        report.questions.required.contains(&Requirement::Properties) && report.breaks_property();
     let room = if shared { Room::SHARED } else { Room::SCREEN };
     pair.section(room)
 }
@@ -86,13 +84,9 @@ fn statistics(report: &Report) -> Document {
 
 /// The last line: the outcome, and the verdicts that decided it.
 pub(super) fn outcome(report: &Report) -> Document {
-    let required = report.required.iter().copied().filter(|&requirement| {
-        requirement != Requirement::Properties || !report.properties.is_empty()
-    });
-    let required = required.collect_vec();
     let names = |keep: fn(Verdict) -> bool| {
-        let kept = required.iter().filter(|&&one| verdicts(report, one).into_iter().any(keep));
-        listed(kept.map(|&requirement| name(requirement)), "and")
+        let kept = report.required().filter(|subject| keep(report.verdict(*subject)));
+        listed(kept.map(|subject| name(report, subject)).dedup(), "and")
     };
     let result = match report.outcome() {
         Verdict::Yes => {
@@ -103,7 +97,7 @@ pub(super) fn outcome(report: &Report) -> Document {
             format!("{} on {open}.", style::doubtful("Unknown"))
         }
         Verdict::No | Verdict::NotApplicable => {
-            let failed = match required.contains(&Requirement::Consistent) {
+            let failed = match report.questions.is_required(Subject::Consistent) {
                 true => names(|verdict| verdict == Verdict::No),
                 false => names(|verdict| matches!(verdict, Verdict::No | Verdict::NotApplicable)),
             };
@@ -113,18 +107,12 @@ pub(super) fn outcome(report: &Report) -> Document {
     layout::paragraph(&format!("{result} The exit status is decided by {}.", names(|_| true)))
 }
 
-fn verdicts(report: &Report, requirement: Requirement) -> Vec<Verdict> {
-    match requirement {
-        Requirement::Consistent => vec![report.consistent],
-        Requirement::Tolerant => vec![report.tolerant],
-        Requirement::Properties => report.properties.iter().map(|judged| judged.holds).collect(),
-    }
-}
-
-fn name(requirement: Requirement) -> &'static str {
-    match requirement {
-        Requirement::Consistent => "consistent",
-        Requirement::Tolerant => "tolerant",
-        Requirement::Properties => "properties",
+fn name(report: &Report, subject: Subject) -> &'static str {
+    let is_property = |subject: &Subject| matches!(subject, Subject::Property(_));
+    match subject {
+        Subject::Consistent => "consistent",
+        Subject::Tolerant => "tolerant",
+        _ if report.questions.not_asked.iter().any(is_property) => "the properties that were asked",
+        Subject::Property(_) => "properties",
     }
 }

@@ -18,6 +18,9 @@ pub(crate) struct Report {
     /// The required verdicts as one. It decides the exit status.
     outcome: Verdict,
     required: Vec<Requirement>,
+    /// What `--only` or `#only` left out, if anything: verdicts, and properties by name. Each is unknown.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    not_asked: Vec<String>,
     consistent: Verdict,
     tolerant: Verdict,
     causal: Outputs,
@@ -128,7 +131,8 @@ impl check::Report {
             format: ReportFormat::First,
             horizon: self.horizon,
             outcome: self.outcome().into(),
-            required: self.required.iter().map(|&requirement| requirement.into()).collect(),
+            required: self.questions.required.iter().map(|&kind| kind.into()).collect(),
+            not_asked: self.questions.not_asked.iter().map(|one| one.name(&self.program)).collect(),
             consistent: self.consistent.into(),
             tolerant: self.tolerant.into(),
             causal: (&self.causal).into(),

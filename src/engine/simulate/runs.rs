@@ -4,9 +4,11 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::events;
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{NodeId, PerNode};
-use crate::model::trace::{Semantics, Trace};
+use crate::encode::{Goal, Question};
+use crate::model::trace::Trace;
 use crate::model::{Executor, Network, StepInput, Stepper};
 
 /// How likely a node's messages are to be delivered when they could be. Runs in which some nodes
@@ -15,6 +17,10 @@ const SPEEDS: [f64; 3] = [0.03, 0.4, 1.0];
 
 /// What a run costs beside its steps, in wires.
 const WIRES_PER_RUN: usize = 1000;
+
+/// This many runs deliver messages in batches, which reaches most outputs soonest. Then three in four
+/// take one event at a time, which goes deeper.
+const BATCHED_RUNS: usize = 4;
 
 /// A sequence of runs without faults. The first delivers everything at once, and the others start
 /// at random.
@@ -39,14 +45,18 @@ impl<'a, S: Stepper> Runs<'a, S> {
     /// One more run, unless a `lasso` is wanted and it does not close within the horizon.
     pub(super) fn run(
         &mut self,
-        semantics: Semantics,
+        Question { semantics, goal, faults: _ }: Question,
         lasso: bool,
         cancel: &CancelToken,
     ) -> Result<Option<Trace>, Stop> {
         let mut executor = Executor::new(self.stepper, Network::default(), cancel);
         let idle = executor.nodes().map(|_| false).collect();
         let mut run = Run { stepper: self.stepper, horizon: self.horizon, idle, effort: 0 };
-        if self.count > 0 {
+        if goal != Goal::Outputs && self.count >= BATCHED_RUNS && !self.count.is_multiple_of(4) {
+            // A lasso needs the other half of the horizon to close.
+            let room = if lasso { self.horizon.div_ceil(2) } else { self.horizon };
+            run.effort = events::walk(self.stepper, &mut executor, room, &mut self.random, cancel)?;
+        } else if self.count > 0 {
             run.step_at_random(&mut executor, &mut self.random)?;
         }
         let starts = executor.rounds(&|_| true, &mut |executor, node| run.step(executor, node))?;

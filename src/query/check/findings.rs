@@ -1,12 +1,12 @@
 //! What `check` finds.
 
+use super::Note;
+use super::questions::{Questions, Subject};
 use crate::cancel::Stop;
-use crate::data::{Fact, NodeId, Relation};
 use crate::engine::Stats;
 use crate::model::Network;
 use crate::model::trace::{Output, Semantics, Trace};
-use crate::program::{Program, PropertyId, Requirement, RuleId};
-use crate::syntax::Span;
+use crate::program::{Claim, Program, PropertyId};
 
 /// The answer to one question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +16,7 @@ pub enum Verdict {
     Yes,
     /// It does not hold.
     No,
-    /// The horizon or a limit was reached first. This is never a pass.
+    /// The horizon or a limit was reached first, or the question was not asked. This is never a pass.
     Unknown,
     /// The question has a premise that fails, as tolerance has for an inconsistent program.
     NotApplicable,
@@ -37,32 +37,13 @@ pub struct Report {
     pub(crate) counterexample: Option<[Witnessed; 2]>,
     /// In the program's order.
     pub(crate) properties: Vec<PropertyVerdict>,
-    /// The verdicts that decide the outcome. Sorted.
-    pub(crate) required: Vec<Requirement>,
+    pub(crate) questions: Questions,
     /// The verdicts that have no witness, and no proof for every horizon.
     pub(crate) bounded: Vec<Subject>,
     pub(crate) notes: Vec<Note>,
     /// The limit that ended the work, if one did. When deepening, it ended the next horizon.
     pub(crate) stopped: Option<Stop>,
     pub(crate) stats: Stats,
-}
-
-/// What one verdict is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Subject {
-    Consistent,
-    Tolerant,
-    Property(PropertyId),
-}
-
-impl Subject {
-    pub(super) fn requirement(self) -> Requirement {
-        match self {
-            Self::Consistent => Requirement::Consistent,
-            Self::Tolerant => Requirement::Tolerant,
-            Self::Property(_) => Requirement::Properties,
-        }
-    }
 }
 
 /// The outputs under one semantics, in order.
@@ -88,54 +69,6 @@ pub(crate) struct PropertyVerdict {
     pub(crate) holds: Verdict,
     /// A causal window or lasso that satisfies the body.
     pub(crate) witness: Option<Trace>,
-}
-
-/// Why a verdict is unknown, or what a reader must know beside it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Note {
-    /// No causal run closes into a loop within the horizon. Memory in the relations named still
-    /// changes in a run well past it; if there are none, the horizon is too small, and `closes_at`
-    /// is a larger one that is enough, if one was seen.
-    NoLasso { growing: Vec<Relation>, closes_at: Option<usize> },
-    /// In some window the rule derives an integer past `max_int`.
-    PastMaxInt { semantics: Semantics, rule: Span, max_int: u32 },
-    /// Arithmetic fails in an SZ window, though in no causal one.
-    SzArithmetic { at: Span, cause: String },
-    /// Tolerant is unknown: a loose lasso has another output, and needs these message relations to
-    /// arrive more often than it sends them. It may stand for an SZ-model that has no lasso.
-    NotFree(Vec<Relation>),
-    /// Tolerant is unknown: the rules that the output needs have an SZ lasso with another output,
-    /// but with the other rules it closes into no loop within the horizon.
-    StrayCounter,
-    /// Tolerant is unknown: this failure of arithmetic, or value past the bound, is in a loose window.
-    Borrowing(Box<Note>),
-    /// Deepening ended while more steps could still change a verdict. These relations showed it,
-    /// if any did.
-    Unfinished(Vec<Relation>),
-    /// Tolerant is no and the program is positive, so by Theorem 6.1 it is inconsistent at a
-    /// larger horizon.
-    InconsistentBeyond,
-    /// Deepening finished this horizon, and the limit ended the next.
-    Deepest(Stop),
-    /// In some lasso one live node ends with this output fact, and another does not. The `exempt`
-    /// nodes are not meant to hold its relation.
-    NodesDiffer { fact: Fact, has: NodeId, lacks: NodeId, exempt: Vec<NodeId> },
-    /// The one output is empty, though this fact of an output relation holds for a time.
-    EmptyOutput(Fact),
-    /// These rules fire in no causal prefix.
-    Dormant(Vec<RuleId>),
-    /// The same, where deepening has found no sign that more steps would matter.
-    Unused(Vec<RuleId>),
-    /// These rules read relations that have no fact on this input, at any horizon.
-    Starved(Vec<RuleId>),
-    /// In some prefix the last step changes the node's memory in these relations, though its last
-    /// `quiet` steps receive nothing.
-    Restless { node: NodeId, relations: Vec<Relation>, quiet: usize },
-    /// Two outputs differ in this fact, which is not persisted: it is ultimate where the node
-    /// receives something at every step of its loop.
-    Transient { fact: Fact, node: NodeId },
-    /// Molly's `pre` is empty in every lasso, so none could fail.
-    Vacuous,
 }
 
 impl Report {
@@ -230,15 +163,36 @@ impl Report {
 
     /// The required verdicts as one: `No` if any fails, else `Unknown` if any is, else `Yes`.
     pub fn outcome(&self) -> Verdict {
-        let verdicts = self.required.iter().flat_map(|requirement| match requirement {
-            Requirement::Consistent => vec![self.consistent],
-            Requirement::Tolerant => vec![self.tolerant],
-            Requirement::Properties => self.properties.iter().map(|judged| judged.holds).collect(),
-        });
+        let verdicts = self.required().map(|subject| self.verdict(subject));
         verdicts.fold(Verdict::Yes, |outcome, verdict| match (outcome, verdict) {
             (Verdict::No, _) | (_, Verdict::No | Verdict::NotApplicable) => Verdict::No,
             (Verdict::Unknown, _) | (_, Verdict::Unknown) => Verdict::Unknown,
             _ => Verdict::Yes,
         })
+    }
+
+    /// The questions that decide the outcome.
+    pub(crate) fn required(&self) -> impl Iterator<Item = Subject> {
+        Subject::all(&self.program).filter(|subject| self.questions.is_required(*subject))
+    }
+
+    pub(crate) fn verdict(&self, subject: Subject) -> Verdict {
+        match subject {
+            Subject::Consistent => self.consistent,
+            Subject::Tolerant => self.tolerant,
+            Subject::Property(id) => self.properties[id.index()].holds,
+        }
+    }
+
+    /// Whether a witness shows that the verdict fails, which no larger horizon undoes.
+    pub(crate) fn is_refuted(&self, subject: Subject) -> bool {
+        match subject {
+            Subject::Consistent => self.consistent == Verdict::No,
+            Subject::Tolerant => self.counterexample.is_some(),
+            Subject::Property(id) => {
+                self.properties[id.index()].witness.is_some()
+                    && self.program.properties()[id].claim == Claim::Never
+            }
+        }
     }
 }

@@ -1,31 +1,34 @@
 //! The main job: outputs, consistency, tolerance and properties.
 
-mod assertion;
 mod caveats;
 mod deepening;
 mod findings;
 mod inquiry;
-mod loose;
-mod required;
+mod questions;
 mod trimming;
-mod verdicts;
 
-use std::sync::Arc;
-use std::time::Instant;
+use std::time::Duration;
 
-pub(crate) use self::findings::{Note, Outputs, PropertyVerdict, Subject, Witnessed};
+pub(crate) use self::findings::{Outputs, PropertyVerdict, Witnessed};
 pub use self::findings::{Report, Verdict};
-pub(crate) use crate::engine::Stats;
-
-use self::inquiry::Inquiry;
+use self::inquiry::Request;
+use self::questions::Questions;
+pub(crate) use self::questions::Subject;
 use super::{Error, Options};
-use crate::cancel::{CancelToken, supervise};
-use crate::engine::Profiler;
+use crate::cancel::{CancelToken, Stop};
+pub(crate) use crate::engine::Stats;
+use crate::pool;
 use crate::program::Program;
+pub(crate) use crate::query::note::Note;
+
+/// The time for trimming and notes once a limit has ended the search. More gives shorter witnesses,
+/// and overshoots the limit by more.
+const OVERTIME: Duration = Duration::from_millis(400);
 
 /// Finds the program's causal and SZ outputs, and judges its verdicts and properties.
 ///
-/// If a limit is reached, the report has what was known by then, and the rest is unknown.
+/// If a limit is reached, the report has what was known by then, and the rest is unknown. Every
+/// thread that the call starts has ended when it returns.
 ///
 /// # Errors
 ///
@@ -39,36 +42,44 @@ use crate::program::Program;
 /// # Ok::<(), dedalus_sm::Diagnostics>(())
 /// ```
 pub fn check(program: &Program, options: &Options) -> Result<Report, Error> {
+    pool::supervise(&options.limits, |cancel| check_until(program, options, cancel))
+}
+
+/// As [`check`], under the caller's token in place of [`Options::limits`].
+pub(crate) fn check_until(
+    program: &Program,
+    options: &Options,
+    cancel: &CancelToken,
+) -> Result<Report, Error> {
     options.bounded().bounds(program)?;
-    required::refuse_nothing(program, options)?;
-    let start = Instant::now();
-    let profiler = options.profiler();
+    let (questions, profiler) = (Questions::new(program, options)?, options.profiler());
+    let request = Request { program, options, questions: &questions, profiler: &profiler };
     let mut report = if options.deepen {
-        deepening::until_stopped(program, options, &profiler)?
+        deepening::until_stopped(request, cancel)?
     } else if options.has_horizon() {
-        inquire(program, options.clone(), &profiler)?
+        request.answer(options.horizon, cancel)?
     } else {
-        deepening::while_steps_matter(program, options, &profiler)?
+        deepening::while_steps_matter(request, cancel)?
     };
-    let max_int = Options { horizon: report.horizon, ..options.clone() }.bounds(program)?.max_int;
-    profiler.time("trimming", || report.trim(max_int, &CancelToken::default()));
-    if options.caveats {
-        let caveats = profiler.time("notes", || caveats::of(&report, &options.remaining(start)));
-        report.notes.extend(caveats);
-        if !options.has_horizon() && !options.deepen {
-            report.heed_notes();
+    let options = &Options { horizon: report.horizon, ..options.clone() };
+    let is_over = cancel.stopped().is_some();
+    // Deepening always ends at a limit, and its report needs its notes as much as any.
+    let searches = !(is_over && !options.deepen || report.notes.contains(&Note::FailedFast));
+    let mut finish = |cancel: &CancelToken| {
+        profiler.time("trimming", || report.trim(options.max_int(program), cancel));
+        if options.caveats {
+            let caveats =
+                profiler.time("notes", || caveats::of(&report, options, searches, cancel));
+            report.notes.extend(caveats);
         }
+    };
+    match cancel.stopped() {
+        None | Some(Stop::Memory) => finish(cancel),
+        Some(_) => pool::with_timeout(&CancelToken::default(), OVERTIME, finish),
+    }
+    if options.caveats && !request.options.has_horizon() && !options.deepen {
+        report.heed_notes();
     }
     report.stats.work = profiler.work();
     Ok(report)
-}
-
-fn inquire(program: &Program, options: Options, profiler: &Arc<Profiler>) -> Result<Report, Error> {
-    let inquiry = Arc::new(Inquiry::new(program, options, profiler.clone()));
-    let shared = inquiry.clone();
-    match supervise(&inquiry.options.limits, move |cancel| shared.run(cancel)) {
-        Ok(Ok(())) => Ok(inquiry.report(None)),
-        Ok(Err(Error::Stopped(stop))) | Err(stop) => Ok(inquiry.report(Some(stop))),
-        Ok(Err(error)) => Err(error),
-    }
 }

@@ -4,18 +4,17 @@
 //! the solver is asked only about the rest.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use crate::cancel::CancelToken;
 use crate::data::Relation;
 use crate::encode::{Goal, Question};
-use crate::engine::{Profiler, Search};
+use crate::engine::{Query, Search};
 use crate::model::Network;
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Semantics, Trace};
-use crate::program::{Program, Property, Requirement, RuleId};
+use crate::program::{Program, Property, RuleId};
 use crate::query::Options;
-use crate::query::check::{Note, Report, Verdict};
+use crate::query::check::{Note, Report, Subject, Verdict};
 
 /// The note is worth this many of the search's units, shared among the rules.
 const EFFORT: usize = 200_000;
@@ -53,7 +52,7 @@ pub(super) fn note(
 
 /// Drops the rules that fire in an SZ-model which fails the check. The report shows them at work.
 pub(super) fn drop_shown(notes: &mut Vec<Note>, report: &Report) {
-    let fails = report.tolerant == Verdict::No && report.required.contains(&Requirement::Tolerant);
+    let fails = report.tolerant == Verdict::No && report.questions.is_required(Subject::Tolerant);
     let Some([_, sz]) = report.counterexample.as_ref().filter(|_| fails) else { return };
     let program = &report.program;
     notes.retain_mut(|note| {
@@ -70,14 +69,12 @@ pub(super) fn drop_shown(notes: &mut Vec<Note>, report: &Report) {
 
 /// For each property, whether little effort proves that no prefix satisfies it.
 fn refuted(program: &Program, options: &Options, cancel: &CancelToken) -> Option<Vec<bool>> {
-    let profiler = Arc::new(Profiler::new(|_| {}));
-    let search =
-        Search::tuned(program, options.bounds(program).ok()?, cancel.clone(), profiler).ok()?;
+    let search = Search::new(program, options.bounds(program).ok()?, cancel.clone());
     let effort = EFFORT / program.properties().len();
     let refuted = program.properties().indices().map(|id| {
         let goal = Goal::Property(id);
         let question = Question { semantics: Semantics::Causal, faults: Network::default(), goal };
-        search.refutes(question, effort).unwrap_or(false)
+        search.find_within(&Query::new(question, 1), effort).is_ok_and(|found| found.exhausted)
     });
     Some(refuted.collect())
 }

@@ -5,10 +5,9 @@ mod dormant;
 pub(super) mod restless;
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
-use super::{Note, Report, Verdict, Witnessed};
-use crate::cancel::{CancelToken, supervise};
+use super::{Note, Report, Subject, Verdict, Witnessed};
+use crate::cancel::CancelToken;
 use crate::model::Network;
 use crate::model::interpreter::Interpreter;
 use crate::model::random;
@@ -17,17 +16,21 @@ use crate::program::RuleKind;
 use crate::query::Options;
 use crate::syntax::Dialect;
 
-/// The time for notes after deepening, which uses up all that there is.
-const AFTER_DEEPENING: Duration = Duration::from_millis(500);
-
 /// At most this many random runs are looked at, with this many steps, facts and messages in all.
 const RANDOM_RUNS: u64 = 16;
 const RANDOM_SIZE: usize = 10_000;
 
-/// The notes on a finished report. Stopped work gives fewer, never wrong ones.
-pub(super) fn of(report: &Report, options: &Options) -> Vec<Note> {
+/// The notes on a finished report. Stopped work gives fewer, never wrong ones. Only with
+/// `searches` does it look at more runs than the report has.
+pub(super) fn of(
+    report: &Report,
+    options: &Options,
+    searches: bool,
+    cancel: &CancelToken,
+) -> Vec<Note> {
     // A Molly program keeps each node's own input in its outputs, and asks for agreement in `post`.
-    let may_differ = report.program.dialect() == Dialect::Molly;
+    let may_differ = report.program.dialect() == Dialect::Molly
+        || !report.questions.is_asked(Subject::Consistent);
     let seen = if may_differ { None } else { seen_disagreement(report, options) };
     let sole = report.causal.listed.first().filter(|_| report.consistent == Verdict::Yes);
     let usual = sole.filter(|found| {
@@ -39,34 +42,30 @@ pub(super) fn of(report: &Report, options: &Options) -> Vec<Note> {
     });
     let emptiness = sole.and_then(|found| emptiness(report, found));
     let mut notes = Vec::from_iter([seen, transience(report), emptiness].into_iter().flatten());
-    if rests_on_horizon(report) {
-        notes.extend(searched(report, usual.map(|found| found.witness.clone()), options));
+    if searches && rests_on_horizon(report) {
+        notes.extend(searched(report, usual.map(|found| &found.witness), options, cancel));
     }
     dormant::drop_shown(&mut notes, report);
     notes
 }
 
 /// The notes that need more runs than the report has.
-fn searched(report: &Report, usual: Option<Trace>, options: &Options) -> Vec<Note> {
-    let (program, horizon) = (report.program.clone(), report.horizon);
+fn searched(
+    report: &Report,
+    usual: Option<&Trace>,
+    options: &Options,
+    cancel: &CancelToken,
+) -> Vec<Note> {
     let mut runs: Vec<_> = causal_witnesses(report).cloned().collect();
+    let interpreter = Interpreter::new(&report.program, options.max_int(&report.program));
+    add_random(&mut runs, &interpreter, report.horizon, cancel);
     let is_bounded = !report.bounded.is_empty();
-    let mut limits = options.limits.clone();
-    if options.deepen {
-        limits.timeout = limits.timeout.map(|left| left.max(AFTER_DEEPENING));
-    }
-    let options = Options { horizon, ..options.clone() };
-    let notes = supervise(&limits, move |cancel| {
-        let interpreter = Interpreter::new(&program, options.max_int(&program));
-        add_random(&mut runs, &interpreter, horizon, &cancel);
-        let notes = [
-            usual.and_then(|run| disagreement::beyond(&interpreter, &run, &options, &cancel)),
-            dormant::note(&interpreter, &runs, &options, &cancel),
-            is_bounded.then(|| restless::note(&interpreter, &runs, horizon, &cancel)).flatten(),
-        ];
-        notes.into_iter().flatten().collect()
-    });
-    notes.unwrap_or_default()
+    let notes = [
+        usual.and_then(|run| disagreement::beyond(&interpreter, run, options, cancel)),
+        dormant::note(&interpreter, &runs, options, cancel),
+        is_bounded.then(|| restless::note(&interpreter, &runs, report.horizon, cancel)).flatten(),
+    ];
+    notes.into_iter().flatten().collect()
 }
 
 /// Each run is taken to cost what the one before it did.

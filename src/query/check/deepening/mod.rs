@@ -3,16 +3,16 @@
 mod rounds;
 mod signs;
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::ops::ControlFlow;
+use std::time::Duration;
 
 use self::signs::Sign;
-use super::{Note, PropertyVerdict, Report, Subject, Verdict, inquire};
-use crate::cancel::Stop;
-use crate::engine::Profiler;
+use super::inquiry::Request;
+use super::{Note, Report, Subject, Verdict};
+use crate::cancel::{CancelToken, Stop};
 use crate::limits::HORIZON;
-use crate::program::{Claim, Program, Requirement};
-use crate::query::{Error, Options, USUAL_HORIZON};
+use crate::pool;
+use crate::query::{Error, USUAL_HORIZON};
 
 /// Below this, few programs have a lasso.
 const FIRST_HORIZON: usize = 3;
@@ -26,57 +26,68 @@ const LEAST_DEPTH: usize = 80;
 
 /// Starts at the usual horizon, and goes on while there is a sign that more steps would matter.
 pub(super) fn while_steps_matter(
-    program: &Program,
-    options: &Options,
-    profiler: &Arc<Profiler>,
+    request: Request<'_>,
+    cancel: &CancelToken,
 ) -> Result<Report, Error> {
-    let start = Instant::now();
-    let mut report = inquire(program, options.bounded(), profiler)?;
-    let mut options = options.clone();
-    // A counter may be compared with any constant, so it is followed well past the largest.
-    let depth = (2 * program.default_max_int(0) as usize + 2 * USUAL_HORIZON).max(LEAST_DEPTH);
-    let mut last = None;
-    loop {
-        if has_required_counterexample(&report) {
-            return Ok(report);
-        }
-        if report.stopped.is_some() {
-            return Ok(report.unfinished(None, None));
-        }
-        let sign = match signs::find(&report, last.as_ref(), &options.remaining(start), profiler) {
-            Ok(None) => return Ok(report.finished()),
-            Ok(Some(sign)) => sign,
-            Err(Error::Stopped(stop)) => return Ok(report.unfinished(None, Some(stop))),
-            Err(error) => return Err(error),
-        };
-        if report.horizon >= depth.max(sign.steps).min(HORIZON.max) {
-            return Ok(report.unfinished(Some(sign), None));
-        }
-        options.limits.timeout.get_or_insert(start.elapsed() + PATIENCE);
-        let horizon = sign.steps.max(2 * report.horizon).min(HORIZON.max);
-        let deeper = inquire(program, Options { horizon, ..options.remaining(start) }, profiler)?;
-        if deeper.stopped.is_some() && !has_required_counterexample(&deeper) {
+    let first = request.answer(USUAL_HORIZON, cancel)?;
+    let (mut report, mut sign) = match look_ahead(request, first, None, cancel)? {
+        ControlFlow::Break(report) => return Ok(report),
+        ControlFlow::Continue(next) => next,
+    };
+    let deepen = |cancel: &CancelToken| loop {
+        let deeper = request.answer(sign.steps.max(2 * report.horizon).min(HORIZON.max), cancel)?;
+        if deeper.stopped.is_some() && !deeper.has_required_counterexample() {
             return Ok(report.unfinished(Some(sign), deeper.stopped));
         }
-        (report, last) = (deeper, Some(sign));
+        (report, sign) = match look_ahead(request, deeper, Some(&sign), cancel)? {
+            ControlFlow::Break(report) => return Ok(report),
+            ControlFlow::Continue(next) => next,
+        };
+    };
+    match request.options.limits.timeout {
+        Some(_) => deepen(cancel),
+        None => pool::with_timeout(cancel, PATIENCE, deepen),
     }
 }
 
+/// Ends with the report, or goes on with a sign that it needs a larger horizon. `last` is the sign
+/// that led to this one.
+fn look_ahead(
+    request: Request<'_>,
+    report: Report,
+    last: Option<&Sign>,
+    cancel: &CancelToken,
+) -> Result<ControlFlow<Report, (Report, Sign)>, Error> {
+    if report.has_required_counterexample() {
+        return Ok(ControlFlow::Break(report));
+    }
+    if report.stopped.is_some() {
+        return Ok(ControlFlow::Break(report.unfinished(None, None)));
+    }
+    // A counter may be compared with any constant, so it is followed well past the largest.
+    let largest = request.program.default_max_int(0) as usize;
+    let depth = (2 * largest + 2 * USUAL_HORIZON).max(LEAST_DEPTH);
+    Ok(ControlFlow::Break(match signs::find(request, &report, last, cancel) {
+        Ok(None) => report.finished(),
+        Ok(Some(sign)) if report.horizon < depth.max(sign.steps).min(HORIZON.max) => {
+            return Ok(ControlFlow::Continue((report, sign)));
+        }
+        Ok(sign) => report.unfinished(sign, None),
+        Err(Error::Stopped(stop)) => report.unfinished(None, Some(stop)),
+        Err(error) => return Err(error),
+    }))
+}
+
 /// Tries ever larger horizons, up to that of `options`, until a counterexample or a limit.
-pub(super) fn until_stopped(
-    program: &Program,
-    options: &Options,
-    profiler: &Arc<Profiler>,
-) -> Result<Report, Error> {
-    let start = Instant::now();
-    let deepest = options.horizon.min(HORIZON.max);
+pub(super) fn until_stopped(request: Request<'_>, cancel: &CancelToken) -> Result<Report, Error> {
+    let deepest = request.options.horizon.min(HORIZON.max);
     let mut horizon = FIRST_HORIZON.min(deepest);
     let mut finished: Option<Report> = None;
     // Whether some horizon has shown no sign that more steps would matter, and else the last sign.
     let (mut is_enough, mut sign) = (false, None);
     loop {
-        let report = inquire(program, Options { horizon, ..options.remaining(start) }, profiler)?;
-        if has_required_counterexample(&report) {
+        let report = request.answer(horizon, cancel)?;
+        if report.has_required_counterexample() {
             return Ok(report);
         }
         if let Some(stop) = report.stopped {
@@ -89,7 +100,7 @@ pub(super) fn until_stopped(
             return Ok(report);
         }
         if !is_enough && horizon >= USUAL_HORIZON {
-            match signs::find(&report, sign.as_ref(), &options.remaining(start), profiler) {
+            match signs::find(request, &report, sign.as_ref(), cancel) {
                 Ok(found) => (is_enough, sign) = (found.is_none(), found),
                 Err(Error::Stopped(_)) => {}
                 Err(error) => return Err(error),
@@ -100,28 +111,19 @@ pub(super) fn until_stopped(
     }
 }
 
-/// Whether a required verdict fails in a way that no larger horizon undoes.
-fn has_required_counterexample(report: &Report) -> bool {
-    let is_refuted = |judged: &PropertyVerdict| {
-        judged.witness.is_some()
-            && report.program.properties()[judged.property].claim == Claim::Never
-    };
-    report.required.iter().any(|requirement| match requirement {
-        Requirement::Consistent => report.consistent == Verdict::No,
-        Requirement::Tolerant => report.counterexample.is_some(),
-        Requirement::Properties => report.properties.iter().any(is_refuted),
-    })
-}
-
 impl Report {
+    fn has_required_counterexample(&self) -> bool {
+        self.required().any(|subject| self.is_refuted(subject))
+    }
+
     /// The required verdicts that a larger horizon could overturn.
     fn at_stake(&self) -> impl Iterator<Item = Subject> {
-        self.bounded.iter().copied().filter(|one| self.required.contains(&one.requirement()))
+        self.bounded.iter().copied().filter(|one| self.questions.is_required(*one))
     }
 
     /// Nothing shows that more steps would matter to a required verdict, so no note warns of that.
     fn finished(mut self) -> Self {
-        self.bounded.retain(|one| !self.required.contains(&one.requirement()));
+        self.bounded.retain(|one| !self.questions.is_required(*one));
         self
     }
 

@@ -3,20 +3,19 @@
 //! A sign only leads to a larger horizon or to unknown, so none needs to be certain. The effort is
 //! fixed, so finding none is no proof.
 
-use std::sync::Arc;
-
 use itertools::Itertools;
 
 use super::rounds;
-use crate::cancel::{CancelToken, Stop, supervise};
+use crate::cancel::CancelToken;
 use crate::data::{Fact, NodeId, Relation};
 use crate::encode::{Bounds, Goal, Question};
-use crate::engine::{Found, Profiler, Query, Search};
+use crate::engine::{Found, Query, Search};
 use crate::ground::{Lateness, lateness};
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::Semantics;
-use crate::program::{Program, Requirement};
+use crate::program::Program;
 use crate::query::check::caveats::{self, restless};
+use crate::query::check::inquiry::Request;
 use crate::query::check::{Note, Report, Subject, Verdict};
 use crate::query::{Error, Options, USUAL_HORIZON};
 
@@ -42,10 +41,10 @@ pub(super) struct Sign {
 
 /// `last` is the sign that led to this horizon.
 pub(super) fn find(
+    request: Request<'_>,
     report: &Report,
     last: Option<&Sign>,
-    options: &Options,
-    profiler: &Arc<Profiler>,
+    cancel: &CancelToken,
 ) -> Result<Option<Sign>, Error> {
     if let Some(sign) = in_notes(report) {
         return Ok(Some(sign));
@@ -53,24 +52,20 @@ pub(super) fn find(
     if report.at_stake().next().is_none() {
         return Ok(None);
     }
-    profiler.announce(&format!("horizon {}: whether more steps matter", report.horizon));
-    let (report, bounded) =
-        (report.clone(), Options { horizon: report.horizon, ..options.clone() });
+    request.profiler.announce(&format!("horizon {}: whether more steps matter", report.horizon));
+    let options = Options { horizon: report.horizon, ..request.options.clone() };
     // A search gets harder as the horizon grows. What has kept going for this long is taken to go on,
     // unless the search proves that it does not.
     let last = last.filter(|_| report.horizon > 2 * USUAL_HORIZON);
-    let suspects = last.map(|sign| sign.relations.clone()).unwrap_or_default();
-    let work = move |cancel: CancelToken| {
-        let (program, bounds) = (needed(&report), bounded.bounds(&report.program)?);
-        if let Some(sign) = timed_late(&program, report.horizon) {
-            return Ok(Some(sign));
-        }
-        match in_runs(&report, &program, &bounded, &cancel)? {
-            None => by_search(&report, &program, &suspects, bounds, &cancel),
-            sign => Ok(sign),
-        }
-    };
-    profiler.time("looking ahead", || supervise(&options.limits, work))?
+    let suspects = last.map_or(&[][..], |sign| &sign.relations);
+    let (program, bounds) = (needed(report), options.bounds(&report.program)?);
+    if let Some(sign) = timed_late(&program, report.horizon) {
+        return Ok(Some(sign));
+    }
+    request.profiler.time("looking ahead", || match in_runs(report, &program, &options, cancel)? {
+        None => by_search(report, &program, suspects, bounds, cancel),
+        sign => Ok(sign),
+    })
 }
 
 fn in_notes(report: &Report) -> Option<Sign> {
@@ -78,7 +73,7 @@ fn in_notes(report: &Report) -> Option<Sign> {
         Note::NoLasso { growing, closes_at } if lacks_lasso(report) => {
             Some(Sign { relations: growing.clone(), steps: closes_at.unwrap_or(0) })
         }
-        Note::InconsistentBeyond if report.required.contains(&Requirement::Consistent) => {
+        Note::InconsistentBeyond if report.questions.is_required(Subject::Consistent) => {
             Some(Sign::default())
         }
         _ => None,
@@ -87,11 +82,9 @@ fn in_notes(report: &Report) -> Option<Sign> {
 
 /// Whether a required verdict is unknown, given that no run closes into a loop.
 fn lacks_lasso(report: &Report) -> bool {
-    report.required.iter().any(|requirement| match requirement {
-        Requirement::Consistent | Requirement::Tolerant => true,
-        Requirement::Properties => {
-            report.properties.iter().any(|one| one.holds == Verdict::Unknown)
-        }
+    report.required().any(|subject| match subject {
+        Subject::Consistent | Subject::Tolerant => true,
+        Subject::Property(_) => report.verdict(subject) == Verdict::Unknown,
     })
 }
 
@@ -158,11 +151,11 @@ fn by_search(
     // Where the facts grow with the horizon, a far larger one might not even be grounded.
     let can_ground = |horizon: &usize| {
         !cut_short
-            || lateness(program, *horizon, bounds.max_int, &CancelToken::allowing(GROUNDING))
-                .is_ok()
+            || lateness(program, *horizon, bounds.max_int, &cancel.with_budget(GROUNDING)).is_ok()
     };
     let larger = LOOKAHEAD.into_iter().map(|times| times * bounds.horizon);
     let horizon = larger.take_while(can_ground).last().unwrap_or(bounds.horizon);
+    cancel.check()?;
     let steps = overturned(report, program, Bounds { horizon, ..bounds }, cancel)?;
     Ok(steps.map(|steps| Sign { relations: Vec::new(), steps }))
 }
@@ -180,7 +173,7 @@ fn reached(
     if sought.is_empty() {
         return Ok(None);
     }
-    let search = loose_search(&seeking, bounds, cancel)?;
+    let search = Search::new(&seeking.loosened(), bounds, cancel.clone());
     let is_sz = report.at_stake().contains(&Subject::Tolerant);
     let semantics = if is_sz { Semantics::Sz } else { Semantics::Causal };
     for (relation, id) in sought {
@@ -199,7 +192,7 @@ fn overturned(
     bounds: Bounds,
     cancel: &CancelToken,
 ) -> Result<Option<usize>, Error> {
-    let search = loose_search(program, bounds, cancel)?;
+    let search = Search::new(&program.loosened(), bounds, cancel.clone());
     let properties = program.properties().indices();
     let goals = properties.flat_map(|id| [Goal::Property(id), Goal::PropertyArithmetic(id)]);
     let causal = goals.chain([Goal::Arithmetic]).map(|goal| (Semantics::Causal, goal));
@@ -214,10 +207,6 @@ fn overturned(
         }
     }
     Ok(None)
-}
-
-fn loose_search(program: &Program, bounds: Bounds, cancel: &CancelToken) -> Result<Search, Stop> {
-    Search::tuned(&program.loosened(), bounds, cancel.clone(), Arc::new(Profiler::new(|_| {})))
 }
 
 /// Spends the fixed effort on a window that meets `goal`, with an output that the report lacks.

@@ -5,55 +5,44 @@
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
-
-use super::Note;
-use super::inquiry::Inquiry;
-use crate::encode::{Goal, Question};
-use crate::engine::{Query, Search, Tally};
+use super::{Inquiry, Note};
+use crate::encode::{Bounds, Goal};
+use crate::engine::{Query, Tally, Task};
 use crate::model::interpreter::EvalErrorKind;
 use crate::model::trace::{Output, Semantics, Trace};
 use crate::program::{Assertion, Program};
-use crate::query::{Error, Options, no_lasso};
+use crate::query::{Error, no_lasso};
 
 /// Endings are sought in growing batches, so that an early counterexample spares the rest.
 const FIRST_BATCH: usize = 8;
 
-impl Inquiry {
+impl Inquiry<'_> {
     /// Settles `tally` with a lasso that fails, or with none. A note says why it is left open.
-    pub(super) fn assertion(
+    pub(super) async fn assertion(
         &self,
-        search: &Search,
         assertion: &Assertion,
         tally: &Tally,
+        task: &Task,
     ) -> Result<Option<Note>, Error> {
-        let max_int = search.bounds().max_int;
-        let options = Options { per_node: true, max_int: Some(max_int), ..self.options.clone() };
-        let endings = options.search(
-            &assertion.observed,
-            search.cancel().clone(),
-            Arc::clone(&self.profiler),
-        )?;
-        let question = Question {
-            semantics: Semantics::Causal,
-            faults: options.faults(),
-            goal: Goal::Outputs,
-        };
+        let search = &self.search;
+        let bounds @ Bounds { horizon, max_int, .. } = Bounds { per_node: true, ..search.bounds() };
+        let endings = search.of_variant(&assertion.observed, bounds);
+        let question = self.question(Semantics::Causal, Goal::Outputs);
         let (mut query, mut owes) = (Query::new(question, FIRST_BATCH), false);
         loop {
             let batch = Tally::default();
-            let ended = endings.find(&query, &batch);
+            let ended = endings.find_in_turns(&query, &batch, task).await;
             let batch = batch.take();
             let by = batch.settled_by.unwrap_or_default();
             for (ending, lasso) in batch.witnesses {
-                let lasso = unobserved(lasso, &self.program);
+                let lasso = unobserved(lasso, self.program);
                 let judgement = search.interpreter().judge(&lasso, assertion);
                 match judgement.eval_error {
                     Some(eval_error) if eval_error.kind == EvalErrorKind::PastMaxInt => {
                         let (semantics, rule) = (Semantics::Causal, eval_error.span);
                         return Ok(Some(Note::PastMaxInt { semantics, rule, max_int }));
                     }
-                    Some(eval_error) => return Err(Error::arithmetic(&self.program, &eval_error)),
+                    Some(eval_error) => return Err(Error::arithmetic(self.program, &eval_error)),
                     None if judgement.unmet.is_some() => {
                         search.confirm(question, &lasso)?;
                         tally.add(Output::default(), lasso, by);
@@ -71,7 +60,7 @@ impl Inquiry {
                 return Ok(Some(Note::Vacuous));
             } else if batch.exhausted {
                 // A time that the judge reads must lie in the stem, which the horizon may not allow.
-                let note = no_lasso::explain(&assertion.observed, options.horizon, search.cancel());
+                let note = no_lasso::explain(&assertion.observed, horizon, search.cancel());
                 return Ok(Some(note?));
             }
             query.most *= 4;

@@ -1,11 +1,11 @@
 //! From what an inquiry has found to verdicts. A yes needs every search behind it to have ended.
 
-use super::inquiry::{Inquiry, Side};
-use super::{Note, Outputs, PropertyVerdict, Report, Subject, Verdict, Witnessed, required};
+use super::{Inquiry, Side};
 use crate::cancel::Stop;
-use crate::engine::{Found, Reliance};
+use crate::engine::{Found, Stats};
 use crate::model::trace::{Semantics, Trace};
-use crate::program::{Claim, Property, PropertyId};
+use crate::program::{Claim, Feature, Property, PropertyId};
+use crate::query::check::{Note, Outputs, PropertyVerdict, Report, Subject, Verdict, Witnessed};
 
 impl Side {
     pub(super) fn hides_nothing(&self) -> bool {
@@ -13,10 +13,31 @@ impl Side {
     }
 }
 
-impl Inquiry {
+impl Inquiry<'_> {
+    /// Whether a witness refutes a required verdict, as far as the work has got.
+    pub(super) fn has_required_counterexample(&self) -> bool {
+        let causal = self.causal.outputs.len();
+        let is_refuted = |subject| match subject {
+            Subject::Consistent => causal > 1,
+            // An SZ-model refutes tolerance only once the program is known to be consistent.
+            Subject::Tolerant => {
+                causal > 1
+                    || causal == 1 && self.sz.outputs.len() > 0 && self.causal.hides_nothing()
+            }
+            Subject::Property(id) => {
+                self.program.properties()[id].claim == Claim::Never && self.properties[id].len() > 0
+            }
+        };
+        Subject::all(self.program).any(|it| self.questions.is_required(it) && is_refuted(it))
+    }
+
     /// Takes the findings. The witnesses are not trimmed yet.
     pub(super) fn report(&self, stopped: Option<Stop>) -> Report {
-        let (causal, sz) = (self.causal.outputs.take(), self.sz.outputs.take());
+        let (mut causal, sz) = (self.causal.outputs.take(), self.sz.outputs.take());
+        let has_lasso = !causal.witnesses.is_empty();
+        if !self.questions.is_asked(Subject::Consistent) {
+            causal = Found::default();
+        }
         let all_causal = causal.exhausted && self.causal.hides_nothing();
         let all_sz = all_causal && sz.exhausted && self.sz.hides_nothing();
         let consistent = match causal.witnesses.len() {
@@ -25,6 +46,7 @@ impl Inquiry {
             _ => Verdict::Unknown,
         };
         let tolerant = match consistent {
+            _ if !self.questions.is_asked(Subject::Tolerant) => Verdict::Unknown,
             Verdict::No => Verdict::NotApplicable,
             Verdict::Yes if !sz.witnesses.is_empty() => Verdict::No,
             Verdict::Yes if all_sz && self.uncovered.get() == Some(&None) => Verdict::Yes,
@@ -37,13 +59,12 @@ impl Inquiry {
             settled.extend(by.map(|by| (format!("{question} outputs"), by)));
         }
         let mut bounded = Vec::new();
-        if consistent == Verdict::Yes && self.is_bounded(&causal) {
+        if consistent == Verdict::Yes && !causal.unbounded {
             bounded.push(Subject::Consistent);
         }
-        if tolerant == Verdict::Yes && (self.is_bounded(&causal) || self.is_bounded(&sz)) {
+        if tolerant == Verdict::Yes && !(causal.unbounded && sz.unbounded) {
             bounded.push(Subject::Tolerant);
         }
-        let has_lasso = !causal.witnesses.is_empty();
         let properties = self.judge_properties(has_lasso, &mut settled, &mut bounded);
 
         let (causal, only_sz) = (witnessed(causal), witnessed(sz));
@@ -62,7 +83,9 @@ impl Inquiry {
             },
         };
         let mut sz: Vec<_> = causal.iter().map(as_sz).chain(only_sz).collect();
-        if tolerant == Verdict::No {
+        if !self.questions.is_asked(Subject::Tolerant) {
+            sz.clear();
+        } else if tolerant == Verdict::No {
             // However short the list, it shows the counterexample.
             sz.swap(0, 1);
         }
@@ -77,17 +100,12 @@ impl Inquiry {
             sz: self.list(sz, all_sz),
             counterexample,
             properties,
-            required: required::of(&self.program, &self.options),
+            questions: self.questions.clone(),
             bounded,
             notes: self.notes(tolerant),
             stopped,
-            stats: self.profiler.stats(settled),
+            stats: Stats { work: Vec::new(), settled, most_facts: self.search.most_facts() },
         }
-    }
-
-    /// Whether a search that has ended could find more at a larger horizon.
-    fn is_bounded(&self, found: &Found) -> bool {
-        found.reliance > Reliance::Circuit || self.closed.get() != Some(&true)
     }
 
     fn list(&self, mut listed: Vec<Witnessed>, all: bool) -> Outputs {
@@ -120,7 +138,7 @@ impl Inquiry {
                 settled.extend(found.settled_by.filter(|_| holds != Verdict::Unknown).map(|by| {
                     (format!("the property on {}", self.program.cite(property.span)), by)
                 }));
-                if witness.is_none() && has_none && self.is_bounded(&found) {
+                if witness.is_none() && has_none && !found.unbounded {
                     bounded.push(Subject::Property(id));
                 }
                 PropertyVerdict { property: id, holds, witness }
@@ -131,16 +149,16 @@ impl Inquiry {
     fn notes(&self, tolerant: Verdict) -> Vec<Note> {
         let hidden =
             [&self.causal, &self.sz].into_iter().find_map(|side| side.hidden.get()?.clone());
-        let mut notes: Vec<_> = self.no_lasso.get().cloned().into_iter().chain(hidden).collect();
-        notes.extend(
-            self.unjudged.get().cloned().flatten().filter(|_| self.no_lasso.get().is_none()),
-        );
+        // A value past the bound explains by itself why there is no lasso.
+        let no_lasso =
+            self.no_lasso.get().filter(|_| !matches!(self.causal.hidden.get(), Some(Some(_))));
+        let unjudged = self.unjudged.get().cloned().flatten().filter(|_| no_lasso.is_none());
+        let mut notes: Vec<_> =
+            [no_lasso.cloned(), hidden, unjudged].into_iter().flatten().collect();
         notes.extend(self.uncovered.get().cloned().flatten());
-        let makes_finitely_many =
-            self.program.rules().iter().all(|rule| !rule.body.has_arithmetic());
         if tolerant == Verdict::No
             && self.program.is_positive()
-            && makes_finitely_many
+            && !self.program.uses(Feature::Arithmetic)
             && self.options.faults() == Default::default()
         {
             notes.push(Note::InconsistentBeyond);

@@ -5,63 +5,59 @@
 
 use itertools::Itertools;
 
-use super::Note;
-use super::inquiry::Inquiry;
+use super::{Inquiry, Note};
 use crate::data::Relation;
-use crate::encode::{Goal, Question};
-use crate::engine::{Query, Reliance, Search, Tally};
+use crate::encode::Goal;
+use crate::engine::{Query, Tally, Task};
 use crate::judge::ViolationKind;
 use crate::judge::replay;
 use crate::model::Network;
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Semantics, Trace};
 use crate::program::Program;
-use crate::query::{Error, Options, setup};
+use crate::query::{Error, setup};
 
-impl Inquiry {
+impl Inquiry<'_> {
     /// Whether all lassos, causal or not, are known to have one output.
     pub(super) fn lassos_agree(&self) -> bool {
-        [(&self.causal, 1), (&self.sz, 0)].into_iter().all(|(side, outputs)| {
-            let found = side.outputs.lock();
-            side.hides_nothing() && found.exhausted && found.witnesses.len() == outputs
-        })
+        let has_just = |tally: &Tally, outputs| tally.len() == outputs && tally.lock().exhausted;
+        self.sz.hides_nothing()
+            && has_just(&self.causal.outputs, 1)
+            && has_just(&self.sz.outputs, 0)
     }
 
-    /// Why an SZ-model with no lasso could have another output, if one could. `mishaps` is what the
-    /// proof relies on that arithmetic goes wrong in no SZ window.
-    pub(super) fn beyond_lassos(
+    /// Why an SZ-model with no lasso could have another output, if one could. `is_sound` says that
+    /// no loose window has an evaluation error, if that is known already.
+    pub(super) async fn beyond_lassos(
         &self,
-        search: &Search,
-        eval_errors: Reliance,
+        is_sound: bool,
+        task: &Task,
     ) -> Result<Option<Note>, Error> {
         let part = self.program.without_stray_counters();
         let may_differ = part.is_some()
             || self.program.unfree_messages().next().is_some()
-                && self.sz.outputs.lock().reliance == Reliance::Counts;
-        if !may_differ && eval_errors < Reliance::Counts {
+                && !self.sz.outputs.lock().covers_loose;
+        if !may_differ && is_sound {
             return Ok(None);
         }
         self.announce("SZ-models with no lasso");
         // What bounds the whole program's lassos need not bound those of a part.
         let among = self.causal.outputs.lock().sz_bound.clone().filter(|_| part.is_none());
         let program = part.unwrap_or_else(|| self.program.with_properties([]));
-        let (max_int, faults) = (search.bounds().max_int, self.options.faults());
-        let options = Options { max_int: Some(max_int), ..self.options.clone() };
-        let loose =
-            options.search(&program.loosened(), search.cancel().clone(), self.profiler.clone())?;
-        if eval_errors == Reliance::Counts
-            && let Some(note) = setup::hidden_models(&loose, Semantics::Sz)?
+        let loose = self.search.of_variant(&program.loosened(), self.search.bounds());
+        if !is_sound
+            && let (Some(note), _) = setup::hidden_models(&loose, Semantics::Sz, task).await?
         {
             return Ok(Some(Note::Borrowing(Box::new(note))));
         }
         if !may_differ {
             return Ok(None);
         }
-        let question = Question { semantics: Semantics::Sz, faults, goal: Goal::Outputs };
+        let question = self.question(Semantics::Sz, Goal::Outputs);
         let (besides, tally) = (self.causal.outputs.outputs(), Tally::default());
-        loose.find(&Query { question, most: 1, besides, among }, &tally)?;
+        loose.find_in_turns(&Query { question, most: 1, besides, among }, &tally, task).await?;
         let Some((_, lasso)) = tally.take().witnesses.pop() else { return Ok(None) };
-        Ok(Some(match borrowed(&program, &lasso, faults, max_int) {
+        Ok(Some(match borrowed(&program, &lasso, question.faults, loose.bounds().max_int) {
             relations if relations.is_empty() => Note::StrayCounter,
             relations => Note::NotFree(relations),
         }))

@@ -1,9 +1,7 @@
 //! One tuned encoding of a question, and the solver that works on it a slice at a time.
-//!
-//! Effort is counted in *units*, each about the time that one literal takes to reach the solver,
-//! and never in seconds: what is found must not depend on the machine.
 
-use super::{Reliance, Search, SearchError};
+use super::interface::{Known, Validity};
+use super::{Search, SearchError};
 use crate::asp::Rules;
 use crate::encode::Question;
 use crate::encode::tuned::{Decomposition, OutputAtoms, Precision, Shape, Window, pose, summarise};
@@ -11,16 +9,19 @@ use crate::ground::Circuit;
 use crate::model::trace::{Output, Semantics, Trace};
 use crate::solver::{Answer, Solver};
 
+// What the solver's work is charged. These only decide which engine goes next.
 const UNITS_PER_SOLVER: usize = 2000;
 const UNITS_PER_CALL: usize = 300;
 const UNITS_PER_CONFLICT: usize = 20;
 /// A conflict costs more in a larger encoding.
 const ATOMS_PER_UNIT_OF_CONFLICT: usize = 200;
+
+/// The conflicts of a first slice. Fewer lets other engines in sooner, and costs more calls.
 const LEAST_CONFLICTS: usize = 300;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Encoding<'a> {
-    /// Under SZ it is the weaker, whatever the question.
+    /// The summary under these semantics, which may be weaker than those of the question.
     Summary(&'a Decomposition, Semantics),
     Window {
         precision: Precision,
@@ -29,14 +30,6 @@ pub(super) enum Encoding<'a> {
 }
 
 impl Encoding<'_> {
-    pub(super) fn reliance(self) -> Reliance {
-        match self {
-            Self::Summary(..) => Reliance::Circuit,
-            Self::Window { precision: Precision::Flow, .. } => Reliance::Horizon,
-            Self::Window { .. } => Reliance::Counts,
-        }
-    }
-
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Summary(_, Semantics::Sz) => "summary",
@@ -51,26 +44,18 @@ impl Encoding<'_> {
 
 /// What a slice of work gave.
 pub(super) enum Offer {
-    /// An output that the rung will not offer again, and the trace of its model if it has one.
+    /// An output that the instance will not offer again, and the trace of its model if it has one.
     Output(Output, Option<Trace>),
     Exhausted,
     Nothing,
 }
 
-/// What the rungs need not look for.
-#[derive(Debug, Default)]
-pub(super) struct Known {
-    /// Outputs that are found or not wanted.
-    pub(super) excluded: indexmap::IndexSet<Output, rustc_hash::FxBuildHasher>,
-    /// Ever smaller sets, each of which has all outputs that are not excluded.
-    pub(super) bounds: Vec<Vec<Output>>,
-}
-
-pub(super) struct Rung<'a> {
+pub(super) struct Instance<'a> {
     pub(super) encoding: Encoding<'a>,
     pub(super) spent: usize,
     size: usize,
     question: Question,
+    search: &'a Search,
     circuit: &'a Circuit,
     opened: Option<Opened<'a>>,
 }
@@ -84,10 +69,15 @@ struct Opened<'a> {
     bounds: usize,
 }
 
-impl<'a> Rung<'a> {
-    pub(super) fn new(circuit: &'a Circuit, question: Question, encoding: Encoding<'a>) -> Self {
+impl<'a> Instance<'a> {
+    pub(super) fn new(
+        search: &'a Search,
+        circuit: &'a Circuit,
+        question: Question,
+        encoding: Encoding<'a>,
+    ) -> Self {
         let size = match encoding {
-            Encoding::Summary(outline, _) => outline.size(),
+            Encoding::Summary(decomposition, _) => decomposition.size(),
             Encoding::Window { precision, horizon } => {
                 Shape::new(&circuit.program, question, horizon, precision).size(circuit)
             }
@@ -97,8 +87,27 @@ impl<'a> Rung<'a> {
             spent: 0,
             size: size.saturating_add(UNITS_PER_SOLVER),
             question,
+            search,
             circuit,
             opened: None,
+        }
+    }
+
+    /// An instance of the same question that takes over from this one, with the effort so far.
+    pub(super) fn followed_by(&self, encoding: Encoding<'a>) -> Self {
+        Self { spent: self.spent, ..Self::new(self.search, self.circuit, self.question, encoding) }
+    }
+
+    /// The windows that it has, and of which it speaks once it is exhausted.
+    pub(super) fn validity(&self) -> Validity {
+        match self.encoding {
+            Encoding::Summary(_, semantics) => {
+                Validity::of_circuit(self.circuit, self.search.bounds.horizon, semantics)
+            }
+            Encoding::Window { precision, horizon } => {
+                let loose = precision == Precision::Flow;
+                Validity { horizon, semantics: self.question.semantics, loose }
+            }
         }
     }
 
@@ -111,18 +120,18 @@ impl<'a> Rung<'a> {
         if self.opened.is_some() { self.spent } else { self.spent.saturating_add(self.size) }
     }
 
-    pub(super) fn work(&mut self, search: &Search, known: &Known) -> Result<Offer, SearchError> {
+    pub(super) fn work(&mut self, known: &Known, budget: usize) -> Result<Offer, SearchError> {
         self.spent = self.due();
         let opened = match self.opened.take() {
             Some(opened) => opened,
-            None => self.open(search)?,
+            None => self.open()?,
         };
         let opened = self.opened.insert(opened);
         opened.learn(known);
         let atoms = opened.solver.rules.atoms();
         let per_conflict = UNITS_PER_CONFLICT + atoms / ATOMS_PER_UNIT_OF_CONFLICT;
         // Slices grow, so that the cost of a call stays a small part of the whole.
-        let conflicts = (self.spent / 3 / per_conflict).max(LEAST_CONFLICTS);
+        let conflicts = ((self.spent / 3).min(budget) / per_conflict).max(LEAST_CONFLICTS);
         let answer =
             opened.solver.solve(&[], Some(u32::try_from(conflicts).unwrap_or(u32::MAX - 1)))?;
         self.spent += UNITS_PER_CALL + atoms / 2 + opened.solver.conflicts()? * per_conflict;
@@ -139,13 +148,14 @@ impl<'a> Rung<'a> {
         ))
     }
 
-    fn open(&self, search: &Search) -> Result<Opened<'a>, SearchError> {
+    fn open(&self) -> Result<Opened<'a>, SearchError> {
+        let search = self.search;
         let (mut rules, circuit, cancel) = (Rules::default(), self.circuit, &search.cancel);
         let (goal, per_node) = (self.question.goal, search.bounds.per_node);
         let (atoms, window) = match self.encoding {
-            Encoding::Summary(outline, semantics) => {
+            Encoding::Summary(decomposition, semantics) => {
                 let question = Question { semantics, ..self.question };
-                (summarise(&mut rules, circuit, outline, question, per_node, cancel)?, None)
+                (summarise(&mut rules, circuit, decomposition, question, per_node, cancel)?, None)
             }
             Encoding::Window { precision, horizon } => {
                 let shape = Shape::new(&circuit.program, self.question, horizon, precision);

@@ -1,0 +1,91 @@
+//! Abstraction refinement: relaxations of growing precision, each of which has every window and
+//! perhaps more. One that has no more outputs to offer gives a bound, and the next takes over.
+
+use itertools::Itertools;
+
+use super::instance::{Encoding, Instance, Offer};
+use super::interface::{Answer, Engine, Entry, Known, Start, Started, Turn};
+use super::{Query, Search, SearchError};
+use crate::encode::tuned::{Decomposition, Precision, Window, summary};
+use crate::ground::Circuit;
+use crate::model::trace::{Output, Semantics};
+
+pub(super) const ENTRY: Entry = Entry {
+    handles: |it| summary::handles(it) && Window::handles(it),
+    start: Start::OnCircuit(start),
+};
+
+/// A relaxation rests while this many of its offers have no witness. More lets a weak one go on to
+/// a bound with many outputs, at the cost of the stronger ones.
+const MOST_DOUBTS: usize = 32;
+
+struct Refinement<'a> {
+    /// Weakest first, each with the outputs that it has offered.
+    relaxations: Vec<(Instance<'a>, Vec<Output>)>,
+    /// What those that have been dropped had spent.
+    spent: usize,
+}
+
+fn start<'a>(search: &'a Search, query: &'a Query, circuit: &'a Circuit) -> Started<'a> {
+    let decomposition =
+        || search.profiler.time("outline", || Decomposition::new(circuit, &search.cancel));
+    let decomposition =
+        search.decomposition.get_or_init(decomposition).as_ref().map_err(Clone::clone)?;
+    // The summary without causality has nothing to add to a bound that came from it.
+    let summaries = [Semantics::Sz, query.question.semantics].into_iter().dedup();
+    let summaries = summaries.skip(usize::from(query.among.is_some()));
+    let horizon = search.bounds.horizon;
+    let windows = [Precision::Flow, Precision::Counted, Precision::Ordered];
+    let windows = windows.map(|precision| Encoding::Window { precision, horizon });
+    let encodings =
+        summaries.map(|semantics| Encoding::Summary(decomposition, semantics)).chain(windows);
+    let relaxation = |it| (Instance::new(search, circuit, query.question, it), Vec::new());
+    Ok(Some(Box::new(Refinement { relaxations: encodings.map(relaxation).collect(), spent: 0 })))
+}
+
+impl Refinement<'_> {
+    /// When the next relaxation is due, and its place. Most effort goes to the *leader*, the weakest
+    /// one whose offers all have a witness, since it could end the search alone.
+    fn next(&self, known: &Known) -> Option<(usize, usize)> {
+        let doubts = |offers: &[Output]| offers.iter().filter(|it| known.is_wanted(it)).count();
+        let doubts = self.relaxations.iter().map(|(_, offers)| doubts(offers)).collect_vec();
+        let leader = doubts.iter().position(|open| *open == 0).unwrap_or(doubts.len());
+        let turns = self.relaxations.iter().enumerate().filter_map(|(at, (instance, _))| {
+            let weight = match at.checked_sub(leader) {
+                None if doubts[at] < MOST_DOUBTS => 2,
+                Some(0) => 1,
+                Some(1) => 6,
+                _ => return None,
+            };
+            Some((instance.due().saturating_mul(weight), at))
+        });
+        turns.min()
+    }
+}
+
+impl Engine for Refinement<'_> {
+    fn turn(&self, known: &Known) -> Option<Turn> {
+        let (due, at) = self.next(known)?;
+        let spent: usize = self.relaxations.iter().map(|(instance, _)| instance.spent).sum();
+        let (next, _) = &self.relaxations[at];
+        let spent = (self.spent + spent - next.spent).saturating_add(next.due());
+        Some(Turn { name: next.encoding.name(), spent, due })
+    }
+
+    fn work(&mut self, known: &Known, budget: usize) -> Result<Answer, SearchError> {
+        let Some((_, at)) = self.next(known) else { return Ok(Answer::NotYet) };
+        let (instance, offers) = &mut self.relaxations[at];
+        Ok(match instance.work(known, budget)? {
+            Offer::Nothing => Answer::NotYet,
+            Offer::Output(output, run) => {
+                offers.push(output.clone());
+                Answer::Candidate(Some(output), run.and_then(|mut run| run.pair().then_some(run)))
+            }
+            Offer::Exhausted => {
+                let bound = Answer::Bound(std::mem::take(offers), instance.validity());
+                self.spent += self.relaxations.drain(..=at).map(|(it, _)| it.spent).sum::<usize>();
+                bound
+            }
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! Proofs that need no search: nothing in the rules, or in the circuit, could meet the goal.
+
+use super::interface::{Answer, Engine, Entry, Known, Start, Started, Turn, Validity};
+use super::{Query, Search, SearchError};
+use crate::encode::Goal;
+use crate::ground::{self, Circuit, Signal};
+use crate::model::trace::Semantics;
+use crate::program::Feature;
+
+pub(super) const RULES: Entry = Entry { handles: |_| true, start: Start::OnProgram(by_rules) };
+
+pub(super) const CIRCUIT: Entry =
+    Entry { handles: ground::handles, start: Start::OnCircuit(by_circuit) };
+
+struct Proved(&'static str, Validity);
+
+impl Engine for Proved {
+    fn turn(&self, _: &Known) -> Option<Turn> {
+        Some(Turn::weighted(self.0, 0, 1))
+    }
+
+    fn work(&mut self, _: &Known, _: usize) -> Result<Answer, SearchError> {
+        Ok(Answer::Proof(self.1))
+    }
+}
+
+fn by_rules<'a>(search: &'a Search, query: &'a Query) -> Started<'a> {
+    let goal = query.question.goal;
+    let features = match goal {
+        Goal::PropertyArithmetic(id) => search.program().properties()[id].features(),
+        _ => search.features.clone(),
+    };
+    let could_cause = |feature| match feature {
+        Feature::Arithmetic => goal != Goal::PastMaxInt,
+        Feature::Aggregates => goal == Goal::Arithmetic,
+        Feature::GrowingValues => goal == Goal::PastMaxInt,
+        Feature::Negation
+        | Feature::Memory
+        | Feature::Messages
+        | Feature::TimedInput
+        | Feature::LooseChannels
+        | Feature::Assertion => false,
+    };
+    let is_error =
+        matches!(goal, Goal::Arithmetic | Goal::PastMaxInt | Goal::PropertyArithmetic(_));
+    let is_proved = is_error && !features.into_iter().any(could_cause);
+    Ok(is_proved.then(|| Box::new(Proved("the rules", Validity::ALL)) as _))
+}
+
+fn by_circuit<'a>(search: &'a Search, query: &'a Query, circuit: &'a Circuit) -> Started<'a> {
+    let (horizon, semantics) = (search.bounds.horizon, query.question.semantics);
+    let mut nodes = circuit.nodes.iter();
+    let is_proved = match (query.question.goal, semantics) {
+        (Goal::Arithmetic, _) => nodes.all(|node| node.bad_arithmetic == Signal::FALSE),
+        (Goal::PastMaxInt, Semantics::Sz) => nodes.all(|node| node.past_max_int == Signal::FALSE),
+        (Goal::PastMaxInt, Semantics::Causal) => {
+            !circuit.may_causally_pass_max_int(horizon, &search.cancel)?
+        }
+        (Goal::Property(id), _) => circuit.queries[id].matches.is_empty(),
+        (Goal::PropertyArithmetic(id), _) => circuit.queries[id].failures.is_empty(),
+        (Goal::Outputs | Goal::Prefixes, _) => false,
+    };
+    let validity = Validity::of_circuit(circuit, horizon, semantics);
+    Ok(is_proved.then(|| Box::new(Proved("grounding", validity)) as _))
+}

@@ -1,0 +1,57 @@
+//! What a report says beside its verdicts.
+
+use crate::cancel::Stop;
+use crate::data::{Fact, NodeId, Relation};
+use crate::model::trace::Semantics;
+use crate::program::RuleId;
+use crate::syntax::Span;
+
+/// Why a verdict is unknown, or what a reader must know beside it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Note {
+    /// No causal run closes into a loop within the horizon. Memory in the relations named still
+    /// changes in a run well past it; if there are none, the horizon is too small, and `closes_at`
+    /// is a larger one that is enough, if one was seen.
+    NoLasso { growing: Vec<Relation>, closes_at: Option<usize> },
+    /// In some window the rule derives an integer past `max_int`.
+    PastMaxInt { semantics: Semantics, rule: Span, max_int: u32 },
+    /// Arithmetic fails in an SZ window, though in no causal one.
+    SzArithmetic { at: Span, cause: String },
+    /// Tolerant is unknown: a loose lasso has another output, and needs these message relations to
+    /// arrive more often than it sends them. It may stand for an SZ-model that has no lasso.
+    NotFree(Vec<Relation>),
+    /// Tolerant is unknown: the rules that the output needs have an SZ lasso with another output,
+    /// but with the other rules it closes into no loop within the horizon.
+    StrayCounter,
+    /// Tolerant is unknown: this failure of arithmetic, or value past the bound, is in a loose window.
+    Borrowing(Box<Note>),
+    /// Deepening ended while more steps could still change a verdict. These relations showed it,
+    /// if any did.
+    Unfinished(Vec<Relation>),
+    /// Tolerant is no and the program is positive, so by Theorem 6.1 it is inconsistent at a
+    /// larger horizon.
+    InconsistentBeyond,
+    /// Deepening finished this horizon, and the limit ended the next.
+    Deepest(Stop),
+    /// In some lasso one live node ends with this output fact, and another does not. The `exempt`
+    /// nodes are not meant to hold its relation.
+    NodesDiffer { fact: Fact, has: NodeId, lacks: NodeId, exempt: Vec<NodeId> },
+    /// The one output is empty, though this fact of an output relation holds for a time.
+    EmptyOutput(Fact),
+    /// These rules fire in no causal prefix.
+    Dormant(Vec<RuleId>),
+    /// The same, where deepening has found no sign that more steps would matter.
+    Unused(Vec<RuleId>),
+    /// These rules read relations that have no fact on this input, at any horizon.
+    Starved(Vec<RuleId>),
+    /// In some prefix the last step changes the node's memory in these relations, though its last
+    /// `quiet` steps receive nothing.
+    Restless { node: NodeId, relations: Vec<Relation>, quiet: usize },
+    /// Two outputs differ in this fact, which is not persisted: it is ultimate where the node
+    /// receives something at every step of its loop.
+    Transient { fact: Fact, node: NodeId },
+    /// Molly's `pre` is empty in every lasso, so none could fail.
+    Vacuous,
+    /// `--fail-fast` ended the work at the first required failure.
+    FailedFast,
+}
