@@ -9,7 +9,7 @@ use super::fault::{self, Bounds, Fault};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, PerNode, Relation, Tuple};
 use crate::ground::{Builder, Gates, Held, Input, Signal, Unroller};
-use crate::program::{Lockstep, Rule, RuleKind};
+use crate::program::{Feature, Lockstep, Rule, RuleKind};
 
 pub(super) struct Runs {
     /// [`Input::Receipt`] reads the fault at that position of `faults`.
@@ -34,6 +34,15 @@ pub(super) enum Aim {
     Unmet,
 }
 
+/// Whether a lockstep program with this feature can be unrolled. Its messages have become memory.
+fn handles(feature: Feature) -> bool {
+    use Feature::*;
+    match feature {
+        Negation | Aggregates | Arithmetic | GrowingValues | Memory | TimedInput => true,
+        Messages | LooseChannels | Assertion => false,
+    }
+}
+
 pub(super) fn unroll(
     lockstep: &Lockstep,
     bounds: Bounds,
@@ -41,6 +50,7 @@ pub(super) fn unroll(
     max_int: u32,
     cancel: &CancelToken,
 ) -> Result<Runs, Stop> {
+    assert_eq!(lockstep.program.unhandled(None, handles), None);
     let mut builder = Builder::default();
     let faults = bounds.faults(lockstep).map(|fault| cancel.check().map(|()| fault));
     let faults: Vec<_> = faults.try_collect()?;

@@ -105,7 +105,7 @@ impl Reconstruction<'_> {
         let entry = log.entry(at);
         let late = |from| match self.trace.semantics {
             Semantics::Causal => Flaw::Early(from),
-            _ => Flaw::OwnCause(from),
+            Semantics::Sz => Flaw::OwnCause(from),
         };
         if let Some(from) = entry.senders(fact).max_by_key(|from| !self.network.has_served(*from)) {
             let is_absent = entry.received.as_ref().is_some_and(|all| !all.contains(fact));

@@ -19,6 +19,7 @@ use crate::asp::{Lit, Rules};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Ordered, PerNode};
 use crate::model::trace::{Semantics, StepId};
+use crate::program::Feature;
 
 pub(crate) struct Encoding {
     /// The steps of each node, from the excerpt's start.
@@ -50,12 +51,22 @@ pub(crate) struct Receipt {
     pub(crate) required: Lit,
 }
 
+/// Whether the logs of a program with this feature can be encoded.
+fn handles(feature: Feature) -> bool {
+    use Feature::*;
+    match feature {
+        Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput => true,
+        LooseChannels | Assertion => false,
+    }
+}
+
 impl Encoding {
     pub(crate) fn new(
         rules: &mut Rules,
         excerpt: &Excerpt<'_>,
         cancel: &CancelToken,
     ) -> Result<Self, Stop> {
+        assert_eq!(excerpt.program.unhandled(None, handles), None);
         let (circuit, open) = &excerpt.ground(cancel)?;
         let escaped = if excerpt.form == Form::Relaxed { rules.atom() } else { Lit::FALSE };
         let node_trace =

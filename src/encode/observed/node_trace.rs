@@ -162,14 +162,9 @@ impl<'a> NodeTrace<'a> {
         claims.iter().for_each(|claim| rules.forbid([taken, enforced, !inexact, !*claim]));
 
         if excerpt.goes_on(self.id) && causal && at.time >= excerpt.log.length(self.id) {
-            let ticks = !node.clock.has_settled(self.steps.len())
-                || phase != node.clock.phase(self.steps.len() + 1);
-            let changes = self.cells().flat_map(|(cell, next)| {
-                let (old, new) = (self.memory[cell], frame.get(next));
-                [[old, !new], [!old, new]]
-            });
-            let sends = node.sends.iter().map(|(_, send)| [frame.get(*send), Lit::TRUE]);
-            let busy = rules.define(changes.chain(sends).chain([[Lit::constant(ticks); 2]]));
+            let ticks = Lit::constant(!node.clock.stands_at(self.steps.len()));
+            let cells = self.cells().map(|(cell, next)| (self.memory[cell], next));
+            let busy = frame.busy(rules, node, &[ticks], cells);
             // The double negation keeps being busy from supporting anything.
             self.busy.push(!rules.all([!busy]));
         }
