@@ -20,6 +20,7 @@ use crate::cli::folder::{Folder, Results};
 use crate::cli::input::Files;
 use crate::cli::pictures;
 use crate::cli::status::{Failure, Status};
+use crate::data::Order;
 use crate::limits::{self, Limit};
 use crate::load::{JsonFile, Loader, Origin};
 use crate::program::Program;
@@ -189,7 +190,7 @@ fn programs_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
     let mut paths: Vec<PathBuf> =
         paths.map_err(|error| Failure::input(format!("cannot read {name}: {error}")))?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "ded"));
-    paths.sort();
+    paths.order();
     if paths.is_empty() {
         Err(Failure::input(format!("{name} has no .ded file")))
     } else {

@@ -5,11 +5,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::execution::{Delivery, Execution, Move};
+use super::execution::{Executor, Move, in_flight, last_turn};
+use crate::cancel::Stop;
 use crate::data::{Ordered, Relation};
 use crate::model::interpreter::{EvalError, Interpreter};
 use crate::program::{Program, Rule, RuleKind};
 use crate::syntax::Span;
+
+/// A way in which the messages of a step arrive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Delivery {
+    Alone,
+    Together,
+    /// The addressee has taken a step since the message was sent.
+    Late,
+    /// A message that was sent to the same node earlier is still in flight.
+    OutOfOrder,
+}
 
 /// Something that a step may do. A rule is known by its place in the order of evaluation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,25 +39,38 @@ enum Goal {
 pub(super) struct Tally(BTreeMap<Goal, usize>);
 
 impl Tally {
-    /// Makes a move, and counts the goals that it meets.
+    /// Makes a move whose receipts are in flight, and counts the goals that it meets.
     pub(super) fn take(
         &mut self,
         interpreter: &Interpreter,
-        execution: &mut Execution,
-        next: Move,
-    ) -> Result<(), EvalError> {
-        let deliveries = execution.deliveries(&next).into_iter();
-        let mut met: BTreeSet<_> = deliveries
-            .flat_map(|(fact, way)| [None, Some(fact.relation)].map(|of| Goal::Arrives(of, way)))
-            .collect();
-        let at = execution.take(interpreter, next)?;
-        let firings = interpreter.firings(at.node, at.time, &execution.trace[at].facts);
+        run: &mut Executor<'_>,
+        next: &Move,
+    ) -> Result<Option<EvalError>, Stop> {
+        let (taken, left): (Vec<_>, Vec<_>) = in_flight(run, next.node)
+            .partition(|(fact, _)| next.received.binary_search(fact).is_ok());
+        let oldest_left = left.iter().map(|(_, turn)| *turn).min();
+        let mut met = BTreeSet::new();
+        for &(fact, sent) in &taken {
+            let ways = [
+                Some(if taken.len() == 1 { Delivery::Alone } else { Delivery::Together }),
+                last_turn(run, next.node).filter(|&turn| turn > sent).map(|_| Delivery::Late),
+                oldest_left.filter(|&turn| turn < sent).map(|_| Delivery::OutOfOrder),
+            ];
+            for way in ways.into_iter().flatten() {
+                met.extend([None, Some(fact.relation)].map(|of| Goal::Arrives(of, way)));
+            }
+        }
+        let at = match next.make(run)? {
+            Ok(at) => at,
+            Err(error) => return Ok(Some(error)),
+        };
+        let firings = interpreter.firings(at.node, at.time, &run.trace()[at].facts);
         for (rule, firing) in firings.iter().enumerate() {
             met.insert(if firing.fires() { Goal::Fires(rule) } else { Goal::Idle(rule) });
             met.extend(firing.is_hindered().then_some(Goal::Hindered(rule)));
         }
         met.into_iter().for_each(|goal| *self.0.entry(goal).or_default() += 1);
-        Ok(())
+        Ok(None)
     }
 
     pub(super) fn add(&mut self, other: &Self) {
@@ -133,7 +158,8 @@ impl Coverage {
 fn changing(program: &Program) -> BTreeSet<Relation> {
     let timed = program.nodes().iter().flat_map(|node| &node.timed).map(|(_, fact)| fact.relation);
     let carried = program.rules().iter().filter(|rule| rule.kind != RuleKind::Deductive);
-    let mut changing: BTreeSet<_> = carried.map(|rule| rule.head.relation).chain(timed).collect();
+    let mut changing: BTreeSet<_> =
+        carried.map(|rule| rule.head.relation).chain(timed).collect_tree();
     for stratum in program.strata() {
         let rules = stratum.iter().map(|&id| &program.rules()[id]);
         if rules.clone().any(|rule| reads(rule, &changing)) {

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
 
-use super::execution::{Execution, Move};
+use super::execution::{Execution, Executor, Move, executor};
 use super::protocol::{Ready, Reply, Request, Step};
 use super::runtime::{Breakdown, Runtime};
-use crate::data::{Fact, Relation, Value};
+use crate::cancel::CancelToken;
+use crate::data::{Fact, Ordered, Relation, Value};
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{StepId, Trace};
 use crate::program::Program;
@@ -23,6 +24,7 @@ pub(super) struct Failure {
 
 pub(super) struct Dialogue<'a> {
     pub(super) interpreter: &'a Interpreter,
+    pub(super) cancel: &'a CancelToken,
     runtime: &'a mut Runtime,
     init: String,
     /// What the runtime last said that it reports.
@@ -34,9 +36,13 @@ pub(super) struct Dialogue<'a> {
 }
 
 impl<'a> Dialogue<'a> {
-    pub(super) fn new(interpreter: &'a Interpreter, runtime: &'a mut Runtime) -> Self {
+    pub(super) fn new(
+        interpreter: &'a Interpreter,
+        cancel: &'a CancelToken,
+        runtime: &'a mut Runtime,
+    ) -> Self {
         let (init, observed) = (Request::init(interpreter.program()).line(), BTreeSet::new());
-        Self { interpreter, runtime, init, observed, has_facts: false, has_compared: false }
+        Self { interpreter, cancel, runtime, init, observed, has_facts: false, has_compared: false }
     }
 
     /// Whether `observe` has hidden all that happened, so that an idle runtime would have agreed.
@@ -46,21 +52,21 @@ impl<'a> Dialogue<'a> {
 
     /// `None` if every reply is right.
     pub(super) fn play(&mut self, schedule: &[Move]) -> Option<Failure> {
-        let mut execution = Execution::new(self.interpreter.program());
-        let cause = self.compare(schedule, &mut execution);
-        (!cause.as_ref().is_ok_and(Vec::is_empty)).then_some(Failure { execution, cause })
+        let mut run = executor(self.interpreter, self.cancel);
+        let cause = self.compare(schedule, &mut run);
+        (!cause.as_ref().is_ok_and(Vec::is_empty)).then(|| Failure { execution: run.into(), cause })
     }
 
-    /// Extends `execution` along `schedule`, up to the first step whose reply differs.
+    /// Extends `run` along `schedule`, up to the first step whose reply differs.
     fn compare(
         &mut self,
         schedule: &[Move],
-        execution: &mut Execution,
+        run: &mut Executor<'_>,
     ) -> Result<Vec<Difference>, Breakdown> {
         self.observed = self.start()?;
         for next in schedule {
-            let Some(at) = execution.follow(self.interpreter, next) else { break };
-            let (program, trace) = (self.interpreter.program(), &execution.trace);
+            let Ok(at) = next.make(run).map_err(Breakdown::Stopped)? else { break };
+            let (program, trace) = (self.interpreter.program(), run.trace());
             let reply = read(&self.runtime.ask(&Request::Step(Step::of(trace, at)).line())?)?;
             self.has_facts |= !trace[at].facts.is_empty();
             self.has_compared = self.has_compared
@@ -110,12 +116,12 @@ fn differences(
     };
     let facts = trace[at].facts.iter().filter(|fact| counts(fact)).map(|fact| (fact.clone(), None));
     let sent = trace[at].sent.iter().map(|one| (one.fact.clone(), Some(trace.name(one.to))));
-    let mut missing: BTreeSet<_> = facts.chain(sent).collect();
+    let mut missing: BTreeSet<_> = facts.chain(sent).collect_tree();
 
-    let facts = reply.facts.into_iter().map(|fact| fact.0).filter(counts).sorted().dedup();
+    let facts = reply.facts.into_iter().map(|fact| fact.0).filter(counts).ordered().dedup();
     let sent = reply.sent.into_iter().map(|one| (one.fact.0, Some(Value::from(&one.to))));
     let listed = facts.map(|fact| (fact, None)).chain(sent);
-    let extra: BTreeSet<_> = listed.filter(|item| !missing.remove(item)).collect();
+    let extra: BTreeSet<_> = listed.filter(|item| !missing.remove(item)).collect_tree();
 
     let side = |items: BTreeSet<_>, missing| {
         items.into_iter().map(move |(fact, to)| Difference { fact, to, missing })

@@ -7,7 +7,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::coverage::{Coverage, Tally};
-use super::execution::{Execution, Move};
+use super::execution::{Executor, Move, executor};
 use super::protocol::Step;
 use super::scheduler::Scheduler;
 use crate::cancel::CancelToken;
@@ -67,7 +67,7 @@ impl Plan {
             }
             Source::Saved(ref steps) => {
                 let mut steps = steps.iter();
-                let mut next = |run: &Execution| {
+                let mut next = |run: &Executor<'_>| {
                     steps.next().map(|step| saved(program, run, step)).transpose()
                 };
                 vec![Candidate::new(&interpreter, &mut next, cancel)?]
@@ -97,24 +97,25 @@ impl Candidate {
     /// Makes the moves that `next` gives, whose receipts must be in flight.
     fn new(
         interpreter: &Interpreter,
-        next: &mut dyn FnMut(&Execution) -> Result<Option<Move>, Error>,
+        next: &mut dyn FnMut(&Executor<'_>) -> Result<Option<Move>, Error>,
         cancel: &CancelToken,
     ) -> Result<Self, Error> {
-        let mut execution = Execution::new(interpreter.program());
-        let (mut tally, mut cut_by) = (Tally::default(), None);
+        let mut run = executor(interpreter, cancel);
+        let (mut schedule, mut tally, mut cut_by) = (Vec::new(), Tally::default(), None);
         while cut_by.is_none()
-            && let Some(next) = next(&execution)?
+            && let Some(next) = next(&run)?
         {
-            cancel.check()?;
-            match tally.take(interpreter, &mut execution, next) {
-                Ok(()) => {}
-                Err(EvalError { kind: EvalErrorKind::PastMaxInt, span, .. }) => cut_by = Some(span),
-                Err(error) => return Err(Error::arithmetic(interpreter.program(), &error)),
+            match tally.take(interpreter, &mut run, &next)? {
+                None => schedule.push(next),
+                Some(EvalError { kind: EvalErrorKind::PastMaxInt, span, .. }) => {
+                    cut_by = Some(span)
+                }
+                Some(error) => return Err(Error::arithmetic(interpreter.program(), &error)),
             }
         }
-        let steps = execution.trace.steps();
+        let steps = run.trace().steps();
         let work = steps.map(|(_, step)| STEP_WORK + step.facts.len() + step.sent.len()).sum();
-        Ok(Self { schedule: execution.schedule(), tally, cut_by, work })
+        Ok(Self { schedule, tally, cut_by, work })
     }
 }
 
@@ -139,8 +140,9 @@ fn choose(
         let start = parent.map_or(&[][..], |parent| &parent.schedule);
         let mut start = start[..random.random_range(0..=start.len())].iter().cloned();
         let scheduler = Scheduler::new(&mut random);
-        let mut next =
-            |run: &Execution| Ok(start.next().or_else(|| scheduler.next(run, steps, &mut random)));
+        let mut next = |run: &Executor<'_>| {
+            Ok(start.next().or_else(|| scheduler.next(run, steps, &mut random)))
+        };
         let candidate = Candidate::new(interpreter, &mut next, cancel)?;
         searched += usize::from(searching) * candidate.work.max(STEP_WORK);
         if candidate.tally.gain(&known) > 0 {
@@ -167,19 +169,19 @@ fn by_gain(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
 
 /// The move of a saved step. What it should give is worked out anew, so that a vector outlives small
 /// changes to its program.
-fn saved(program: &Program, execution: &Execution, step: &Step) -> Result<Move, Error> {
+fn saved(program: &Program, run: &Executor<'_>, step: &Step) -> Result<Move, Error> {
     let name = Value::from(&*step.node);
     let misfit = |cause: &str| {
         let at = format!("step {} of {name}", step.step);
         Error::Option(format!("the saved schedule does not fit the program at {at}: {cause}"))
     };
     let node = program.node_id(name).ok_or_else(|| misfit("there is no such node"))?;
-    if execution.clock(node).raw() != step.step {
-        return Err(misfit(&format!("its next step is {}", execution.clock(node))));
+    if run.time(node).raw() != step.step {
+        return Err(misfit(&format!("its next step is {}", run.time(node))));
     }
     let mut received: Vec<_> = step.received.iter().map(|fact| fact.0.clone()).ordered().collect();
     received.dedup();
-    match received.iter().find(|fact| !execution.is_in_flight(node, fact)) {
+    match received.iter().find(|fact| !run.in_flight().to(node).contains_key(fact)) {
         Some(fact) => Err(misfit(&format!("{fact} is not in flight to it"))),
         None => Ok(Move { node, received }),
     }

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::execution::Execution;
 use super::rules::{self, Value};
 use crate::data;
+use crate::data::Ordered;
+use crate::model::StepInput;
 use crate::model::trace::wire::{Fact, Name};
 use crate::model::trace::{StepId, Trace};
 use crate::program::Program;
@@ -145,10 +147,11 @@ impl Request {
 
 impl Step {
     pub(crate) fn of(trace: &Trace, at: StepId) -> Self {
+        let StepInput { received } = trace[at].input();
         Self {
             node: trace.node_traces[at.node].node.as_str().into(),
             step: at.time.raw(),
-            received: facts(&trace[at].received),
+            received: facts(received),
         }
     }
 }
@@ -160,7 +163,7 @@ impl Reply {
             to: trace.name(message.to).into(),
             fact: Fact(message.fact.clone()),
         });
-        let sent = sent.sorted_by(|a, b| a.to.cmp(&b.to)).collect();
+        let sent = sent.ordered_by(|a, b| a.to.cmp(&b.to)).collect();
         Self { facts: facts(&trace[at].facts), sent }
     }
 }

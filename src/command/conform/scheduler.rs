@@ -4,8 +4,9 @@
 use itertools::Itertools;
 use rand::Rng;
 use rand::seq::{IndexedRandom, IteratorRandom};
+use rand_chacha::ChaCha8Rng;
 
-use super::execution::{Execution, Move};
+use super::execution::{Executor, Move, in_flight, last_turn};
 use crate::data::NodeId;
 
 /// Which node moves next.
@@ -55,7 +56,7 @@ pub(super) struct Scheduler {
 }
 
 impl Scheduler {
-    pub(super) fn new(random: &mut impl Rng) -> Self {
+    pub(super) fn new(random: &mut ChaCha8Rng) -> Self {
         Self {
             turns: TURNS[random.random_range(0..TURNS.len())],
             receipts: RECEIPTS[random.random_range(0..RECEIPTS.len())],
@@ -65,43 +66,43 @@ impl Scheduler {
     /// The next move, until every node has taken `steps` steps.
     pub(super) fn next(
         &self,
-        execution: &Execution,
+        run: &Executor<'_>,
         steps: usize,
-        random: &mut impl Rng,
+        random: &mut ChaCha8Rng,
     ) -> Option<Move> {
-        let nodes = execution.trace.node_traces.indices();
-        let running = nodes.filter(|&node| execution.clock(node).index() < steps).collect_vec();
-        let preferred = self.preferred(execution, &running, random);
+        let running = run.nodes().filter(|&node| run.time(node).index() < steps).collect_vec();
+        let preferred = self.preferred(run, &running, random);
         let node = preferred.or_else(|| running.choose(random).copied())?;
-        let in_flight = execution.in_flight(node);
+        let facts = in_flight(run, node);
         let receipts =
             if random.random_bool(STEADINESS) { self.receipts } else { Receipts::Each(0.5) };
         let received = match receipts {
-            Receipts::Each(chance) => in_flight.filter(|_| random.random_bool(chance)).collect(),
-            Receipts::Bursts(chance) if random.random_bool(chance) => in_flight.collect(),
+            Receipts::Each(chance) => facts.filter(|_| random.random_bool(chance)).collect(),
+            Receipts::Bursts(chance) if random.random_bool(chance) => facts.collect(),
             Receipts::Bursts(_) => Vec::new(),
-            Receipts::Oldest => Vec::from_iter(in_flight.min_by_key(|&(_, turn)| turn)),
-            Receipts::Newest => Vec::from_iter(in_flight.max_by_key(|&(_, turn)| turn)),
-            Receipts::AnyOne => Vec::from_iter(in_flight.choose(random)),
+            Receipts::Oldest => Vec::from_iter(facts.min_by_key(|&(_, turn)| turn)),
+            Receipts::Newest => Vec::from_iter(facts.max_by_key(|&(_, turn)| turn)),
+            Receipts::AnyOne => Vec::from_iter(facts.choose(random)),
         };
         Some(Move { node, received: received.into_iter().map(|(fact, _)| fact.clone()).collect() })
     }
 
     fn preferred(
         &self,
-        execution: &Execution,
+        run: &Executor<'_>,
         running: &[NodeId],
-        random: &mut impl Rng,
+        random: &mut ChaCha8Rng,
     ) -> Option<NodeId> {
         let mut running = running.iter().copied();
         match self.turns {
             Turns::Random => None,
-            Turns::Lockstep => running.min_by_key(|&node| execution.clock(node)),
+            Turns::Lockstep => running.min_by_key(|&node| run.time(node)),
             Turns::Busy => running
-                .filter(|&node| execution.clock(node) == 0 || execution.in_flight(node).len() > 0)
+                .filter(|&node| run.time(node) == 0 || in_flight(run, node).len() > 0)
                 .choose(random),
             Turns::Sprints => {
-                let last = execution.order.last()?.node;
+                let last =
+                    run.nodes().filter_map(|node| Some((last_turn(run, node)?, node))).max()?.1;
                 running.find(|&node| node == last).filter(|_| random.random_bool(STEADINESS))
             }
         }

@@ -133,7 +133,7 @@ impl Findings {
         options: &Options,
         cancel: &CancelToken,
     ) -> Self {
-        let dialogue = &mut Dialogue::new(&plan.interpreter, runtime);
+        let dialogue = &mut Dialogue::new(&plan.interpreter, cancel, runtime);
         let total = plan.schedules.len();
         let failure = plan.schedules.iter().enumerate().find_map(|(index, schedule)| {
             options.progress.report(&format!("schedule {} of {total}", index + 1));
@@ -146,7 +146,7 @@ impl Findings {
             }
             Some((passed, Failure { execution: best, cause: Ok(differences) })) => {
                 options.progress.report("shrinking");
-                let shrinker = Shrinker { dialogue, cancel, best, differences };
+                let shrinker = Shrinker { dialogue, best, differences };
                 (
                     passed,
                     Outcome::Differs(shrinker.study(is_seeded, plan.schedules[..passed].first())),

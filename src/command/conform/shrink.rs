@@ -3,9 +3,8 @@
 use itertools::Itertools;
 
 use super::dialogue::{Dialogue, Failure};
-use super::execution::{Execution, Move};
+use super::execution::{Execution, Executor, Move, follow, in_flight};
 use super::runtime::Breakdown;
-use crate::cancel::CancelToken;
 use crate::query::difference::{self, Cause, Difference};
 
 /// The most schedules that are tried while cutting, and again in the search for a shorter one.
@@ -31,7 +30,6 @@ pub(super) struct Mismatch {
 /// Holds the best schedule so far whose last step the runtime gets wrong.
 pub(super) struct Shrinker<'a, 'b> {
     pub(super) dialogue: &'a mut Dialogue<'b>,
-    pub(super) cancel: &'a CancelToken,
     pub(super) best: Execution,
     pub(super) differences: Vec<Difference>,
 }
@@ -41,7 +39,7 @@ impl Shrinker<'_, '_> {
     pub(super) fn study(mut self, shrinks: bool, passed: Option<&Vec<Move>>) -> Mismatch {
         let (found_at, mut is_erratic) = (self.best.order.len(), false);
         let shrunk = if shrinks { self.shrink(passed, &mut is_erratic) } else { Ok(false) };
-        let Self { dialogue, best, differences, .. } = self;
+        let Self { dialogue, best, differences } = self;
         let last = *best.order.last().expect("a failing schedule has a step");
         Mismatch {
             differences: difference::explain(dialogue.interpreter, &best.trace, last, differences),
@@ -109,9 +107,9 @@ impl Shrinker<'_, '_> {
         for _ in 1..self.best.order.len() {
             let mut longer = Vec::new();
             for schedule in &level {
-                let execution = Execution::along(self.dialogue.interpreter, schedule, self.cancel)
+                let run = follow(self.dialogue.interpreter, schedule, self.dialogue.cancel)
                     .map_err(Breakdown::Stopped)?;
-                for next in moves(&execution) {
+                for next in moves(&run) {
                     let candidate = [schedule, &[next][..]].concat();
                     if trials.next().is_none() {
                         return Ok(false);
@@ -129,10 +127,10 @@ impl Shrinker<'_, '_> {
 }
 
 /// Every move that can come next.
-fn moves(execution: &Execution) -> impl Iterator<Item = Move> {
-    execution.trace.node_traces.indices().flat_map(|node| {
-        let in_flight = execution.in_flight(node).map(|(fact, _)| fact.clone());
-        in_flight.powerset().map(move |received| Move { node, received })
+fn moves(run: &Executor<'_>) -> impl Iterator<Item = Move> {
+    run.nodes().flat_map(|node| {
+        let facts = in_flight(run, node).map(|(fact, _)| fact.clone());
+        facts.powerset().map(move |received| Move { node, received })
     })
 }
 

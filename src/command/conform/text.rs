@@ -13,6 +13,7 @@ use crate::query::Verdict;
 use crate::query::check::Note;
 use crate::render::diagram::Panel;
 use crate::render::difference::{cause, subject};
+use crate::render::layout::Document;
 use crate::render::page::{Figure, Page};
 use crate::render::{layout, notes, style, verdicts};
 use crate::syntax::{counted, printable};
@@ -29,7 +30,7 @@ const CITED: usize = 8;
 /// The most characters that are quoted from a runtime.
 const LONGEST_QUOTE: usize = 200;
 
-pub(super) fn text(session: &Session, verdict: Verdict, is_suite: bool) -> layout::Document {
+pub(super) fn text(session: &Session, verdict: Verdict, is_suite: bool) -> Document {
     let body = match session.results.as_slice() {
         [findings] if !is_suite => program(findings),
         _ => suite(session),
@@ -58,7 +59,7 @@ pub(super) fn page(session: &Session, verdict: Verdict) -> Page<'_> {
     })
 }
 
-fn program(findings: &Findings) -> layout::Document {
+fn program(findings: &Findings) -> Document {
     let program = findings.plan.program();
     let sizes = [counted(program.nodes().len(), "node"), counted(program.rules().len(), "rule")];
     let header = format!("{}   {}\n", style::heading(&findings.name), sizes.join("   "));
@@ -74,7 +75,7 @@ fn program(findings: &Findings) -> layout::Document {
     layout::sections(itertools::chain!([header.into()], body, unobserved, saved.map(Into::into)))
 }
 
-fn suite(session: &Session) -> layout::Document {
+fn suite(session: &Session) -> Document {
     let results = session.results.iter().map(|findings| {
         let remark = reason(findings).or_else(|| unobserved(findings));
         (&findings.name, findings.status(), remark.unwrap_or_default())
@@ -138,7 +139,7 @@ fn unobserved(findings: &Findings) -> Option<String> {
     matters.then(|| format!("Not observed, so not compared: {names}."))
 }
 
-fn mismatch(findings: &Findings, found: &Mismatch) -> Vec<layout::Document> {
+fn mismatch(findings: &Findings, found: &Mismatch) -> Vec<Document> {
     let rows = found.differences.iter().take(SHOWN).map(|(difference, why)| {
         [
             style::bad(if difference.missing { "missing" } else { "extra" }),
@@ -146,10 +147,8 @@ fn mismatch(findings: &Findings, found: &Mismatch) -> Vec<layout::Document> {
             cause(findings.plan.program(), difference, *why),
         ]
     });
-    let mut differences = layout::Document::from(format!(
-        "The runtime gets {} wrong:\n",
-        last_step(&found.execution)
-    ));
+    let mut differences =
+        Document::from(format!("The runtime gets {} wrong:\n", last_step(&found.execution)));
     differences += &layout::table(&rows.collect_vec());
     if let Some(more @ 1..) = found.differences.len().checked_sub(SHOWN) {
         differences += &format!("and {more} more, which `--format json` lists\n").into();
@@ -175,7 +174,7 @@ fn history(findings: &Findings, found: &Mismatch) -> String {
 }
 
 /// The last steps of the right run.
-fn schedule(execution: &Execution) -> layout::Document {
+fn schedule(execution: &Execution) -> Document {
     let Execution { trace, order, .. } = execution;
     let rows = order.iter().tail(STEPS).map(|&at| {
         let sent =
@@ -258,7 +257,7 @@ fn quoted(text: &str) -> String {
 }
 
 /// What the schedules exercise.
-pub(crate) fn coverage(plan: &Plan) -> layout::Document {
+pub(crate) fn coverage(plan: &Plan) -> Document {
     let Coverage { schedules, steps, rules, arrivals } = &plan.coverage;
     let fired = rules.iter().filter(|rule| rule.fired).count();
     let varying = rules.iter().filter(|rule| !rule.constant).collect_vec();

@@ -6,9 +6,10 @@ use itertools::{Itertools, iproduct};
 
 use super::fault::Fault;
 use super::run::Run;
-use crate::data::{Fact, Time};
+use crate::data::{Fact, Ordered, Time};
 use crate::model::trace::{NodeTrace, Trace};
 use crate::program::Lockstep;
+use crate::render::layout::Document;
 use crate::render::narration::narrate;
 use crate::render::{layout, style};
 use crate::syntax::counted;
@@ -19,11 +20,7 @@ const MOST_ITEMS: usize = 3;
 pub(super) const TITLES: [&str; 2] = ["with no fault", "with these faults"];
 
 /// The steps at which the runs have different news.
-pub(super) fn side_by_side(
-    lockstep: &Lockstep,
-    traces: [&Trace; 2],
-    failed: &Run,
-) -> layout::Document {
+pub(super) fn side_by_side(lockstep: &Lockstep, traces: [&Trace; 2], failed: &Run) -> Document {
     let mut traces = traces.map(Trace::clone);
     let differing = differing(&traces);
     for node_trace in traces.iter_mut().flat_map(|trace| &mut trace.node_traces) {
@@ -59,7 +56,7 @@ fn differing(traces: &[Trace; 2]) -> BTreeSet<Fact> {
             let held = step.facts.iter().map(move |fact| (fact, at, None));
             held.chain(step.sent.iter().map(move |sent| (&sent.fact, at, Some(sent.arrives))))
         });
-        events.collect::<BTreeSet<_>>()
+        events.collect_tree::<BTreeSet<_>>()
     });
     good.symmetric_difference(&bad).map(|(fact, ..)| (*fact).clone()).collect()
 }

@@ -3,10 +3,8 @@
 //! A fact that only one of two runs has is derived there from something that the other lacks, or
 //! from the absence of something that only the other has. Either is again such a fact.
 
-use itertools::Itertools;
-
 use super::run::Run;
-use crate::data::{Fact, Pattern, Time};
+use crate::data::{Fact, Ordered, Pattern, Time};
 use crate::model::trace::StepId;
 use crate::program::{HeadTerm, RuleId};
 use crate::query::explain::{Explainer, Goal, Reason};
@@ -44,7 +42,7 @@ pub(super) fn provenance(baseline: &Run, failed: &Run, goal: Fact) -> Vec<Differ
                 _ => (None, Vec::new()),
             };
         // A fact that blocks a rule says more than one of several facts that could have fed it.
-        let premises = premises.iter().sorted_by_key(|premise| matches!(premise, Goal::Holds(..)));
+        let premises = premises.iter().ordered_by_key(|premise| matches!(premise, Goal::Holds(..)));
         let cause = premises.into_iter().find_map(|premise| pair.cause(premise, first));
         let cause = cause.or_else(|| pair.stand_in(&fact, rule?, first));
         next = cause.map(|(cause, flips, time)| (cause, missing != flips, time));

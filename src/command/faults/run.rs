@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use itertools::{Itertools, iproduct};
 
 use super::fault::{self, Fault};
+use super::unroll::NETWORK;
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, PerNode, Relation, Time, Tuple};
-use crate::model::StepInput;
 use crate::model::interpreter::{EvalError, Interpreter};
 use crate::model::trace::{Arrival, Message, NodeTrace, Semantics, Step, StepId, Trace};
+use crate::model::{Executor, Transition};
 use crate::program::{Frozen, Lockstep, Program};
 
 #[derive(Clone, Debug)]
@@ -52,19 +53,23 @@ impl Run {
         cancel: &CancelToken,
     ) -> Result<Self, Stop> {
         let interpreter = Interpreter::new(&program, max_int);
-        let mut node_trace = NodeTrace::new(program.nodes()[Lockstep::WORLD].name);
-        let (mut memory, mut eval_error) = (Vec::new(), None);
-        node_trace.steps.push(Step::default());
-        for time in 1..=eot {
-            cancel.check()?;
-            let step =
-                interpreter.step(Lockstep::WORLD, Time::new(time), &memory, StepInput::none());
-            node_trace.steps.push(Step { facts: step.facts, ..Step::default() });
-            (memory, eval_error) =
-                (step.memory, eval_error.or(step.eval_errors.into_iter().next()));
+        let (mut executor, mut eval_error) = (Executor::new(&interpreter, NETWORK, cancel), None);
+        // No rule fires at time 0.
+        let (facts, memory, sent, eval_errors) = Default::default();
+        executor
+            .commit(Lockstep::WORLD, Transition { facts, memory, sent, eval_errors, effort: 0 });
+        for _ in 1..=eot {
+            eval_error =
+                eval_error.or(executor.step(Lockstep::WORLD)?.eval_errors.into_iter().next());
         }
-        let world = Trace { semantics: Semantics::Causal, node_traces: vec![node_trace].into() };
-        Ok(Self { faults: faults.to_vec(), program, world, beyond: memory, eval_error })
+        let beyond = executor.memory(Lockstep::WORLD).clone();
+        Ok(Self {
+            faults: faults.to_vec(),
+            world: executor.into_trace(),
+            program,
+            beyond,
+            eval_error,
+        })
     }
 
     fn copies(&self, lockstep: &Lockstep) -> Vec<Fact> {

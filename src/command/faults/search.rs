@@ -6,6 +6,7 @@ use super::fault::Fault;
 use super::unroll::{Aim, Runs};
 use crate::asp::{Lit, Rules};
 use crate::cancel::CancelToken;
+use crate::data::Ordered;
 use crate::encode::tuned::Frame;
 use crate::ground::{Input, Signal};
 use crate::solver::{Answer, Failure, Solver};
@@ -43,7 +44,7 @@ impl Search {
         faults.sort_unstable();
         let crashing = faults.iter().filter_map(|(fault, lit)| Some((fault.crashed()?, *lit)));
         let mut crashed = Vec::new();
-        for (_, times) in crashing.into_group_map().into_iter().sorted() {
+        for (_, times) in crashing.into_group_map().into_iter().ordered() {
             rules.require_at_most(1, times.iter().copied());
             crashed.push(rules.any(times));
         }

@@ -12,7 +12,7 @@ use super::findings::{Findings, Outcome, Request};
 use super::run::Run;
 use super::sweep::faults;
 use crate::cancel::CancelToken;
-use crate::data::{NodeId, Relation};
+use crate::data::{NodeId, Ordered, Relation};
 use crate::load::Loader;
 use crate::program::Lockstep;
 use crate::query::{Error, Options, Verdict};
@@ -45,7 +45,7 @@ fn brute_force(lockstep: &Lockstep, bounds: Bounds) -> Option<BTreeSet<Vec<Fault
     let sets = crashes.cartesian_product(omissions.into_iter().powerset().collect_vec());
     let mut minimal = BTreeSet::<Vec<Fault>>::new();
     for set in
-        sets.map(|(crashes, omissions)| [crashes, omissions].concat()).sorted_by_key(Vec::len)
+        sets.map(|(crashes, omissions)| [crashes, omissions].concat()).ordered_by_key(Vec::len)
     {
         let covered = minimal.iter().any(|part| part.iter().all(|fault| set.contains(fault)));
         if !covered && !run(lockstep, &set, bounds.eot).unmet().is_disjoint(&goals) {

@@ -12,10 +12,11 @@ use crate::model::trace::Semantics;
 use crate::program::Lockstep;
 use crate::query::Verdict;
 use crate::query::check::Note;
+use crate::render::layout::Document;
 use crate::render::{layout, notes, style};
 use crate::syntax::{counted, listed};
 
-pub(super) fn text(findings: &Findings) -> layout::Document {
+pub(super) fn text(findings: &Findings) -> Document {
     let mut sections = vec![header(findings), verdict(findings)];
     if let (Some(found), [good, bad]) = (findings.counterexamples(), &findings.traces[..]) {
         sections.push(side_by_side(&findings.lockstep, [good, bad], &found.first));
@@ -26,7 +27,7 @@ pub(super) fn text(findings: &Findings) -> layout::Document {
     layout::sections(sections)
 }
 
-pub(super) fn header(Findings { lockstep, bounds, .. }: &Findings) -> layout::Document {
+pub(super) fn header(Findings { lockstep, bounds, .. }: &Findings) -> Document {
     let files = lockstep.program.sources().iter().map(|source| source.name()).collect_vec();
     let files = style::heading(layout::some_of(&files, " ", 2));
     let (nodes, Bounds { eot, eff, crashes }) = (counted(lockstep.nodes.len(), "node"), bounds);
@@ -35,7 +36,7 @@ pub(super) fn header(Findings { lockstep, bounds, .. }: &Findings) -> layout::Do
     layout::paragraph(&line).if_too_wide(layout::paragraph(&format!("{files}\n{setting}")))
 }
 
-fn minimal_sets(findings: &Findings, found: &Counterexamples) -> layout::Document {
+fn minimal_sets(findings: &Findings, found: &Counterexamples) -> Document {
     let count = counted(found.minimal.len(), "minimal fault set");
     let heading = if findings.stopped.is_some() { format!("{count} so far") } else { count };
     let rows = found.minimal.iter().zip(1_usize..);
@@ -54,9 +55,9 @@ fn in_words(lockstep: &Lockstep, faults: &[Fault]) -> String {
 }
 
 /// Why a `post` fact is missing: one chain of causes, from it back to a fault.
-pub(super) fn causes(Findings { lockstep, provenance, .. }: &Findings) -> layout::Document {
+pub(super) fn causes(Findings { lockstep, provenance, .. }: &Findings) -> Document {
     let Some(Difference { fact: goal, .. }) = provenance.first() else {
-        return layout::Document::default();
+        return Document::default();
     };
     let title = format!("why {goal} is missing; each line is due to the next");
     let rows = provenance.iter().map(|difference @ Difference { first, last, .. }| {
@@ -85,7 +86,7 @@ fn sentence(lockstep: &Lockstep, Difference { fact, missing, rule, .. }: &Differ
     }
 }
 
-pub(super) fn verdict(findings: &Findings) -> layout::Document {
+pub(super) fn verdict(findings: &Findings) -> Document {
     let word = match findings.verdict() {
         Verdict::Yes => style::good("no"),
         Verdict::No => style::bad("YES"),

@@ -9,7 +9,11 @@ use super::fault::{self, Bounds, Fault};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, PerNode, Relation, Tuple};
 use crate::ground::{Builder, Gates, Held, Input, Signal, Unroller};
+use crate::model::Network;
 use crate::program::{Feature, Lockstep, Rule, RuleKind};
+
+/// The network of a lockstep program. Its one node sends nothing, and Molly's faults are its input.
+pub(super) const NETWORK: Network = Network { lose: 0, crash: 0 };
 
 pub(super) struct Runs {
     /// [`Input::Receipt`] reads the fault at that position of `faults`.

@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgMatches, Command, FromArgMatches, ValueHint};
 
 use super::conform::args::Schedules;
-use super::conform::execution::Execution;
+use super::conform::execution::{Execution, follow};
 use super::conform::plan::Plan;
 use super::conform::{json, protocol, text};
 use crate::cli::console::{self, Console};
@@ -86,7 +86,8 @@ impl Args {
             return Err(Failure::unknown(cut));
         }
         for (saved, (schedule, title)) in plan.schedules.iter().zip(titles).enumerate() {
-            let execution = Execution::along(&plan.interpreter, schedule, &flags.cancel)
+            let execution = follow(&plan.interpreter, schedule, &flags.cancel)
+                .map(Execution::from)
                 .inspect_err(|_| console.mention(folder::saved(saved, &self.out)))?;
             let contents = match self.form.itf {
                 true => itf::trace(&program, &execution.trace, &execution.order),

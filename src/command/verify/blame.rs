@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::soft_constraints;
 use crate::asp::Lit;
-use crate::data::Fact;
+use crate::data::{Fact, Ordered};
 use crate::encode::observed::{Encoding, StepAtoms};
 use crate::model::trace::StepId;
 use crate::query::Error;
@@ -28,7 +28,7 @@ pub(super) fn find(
     conflicts: Option<u32>,
 ) -> Result<Option<Blame>, Error> {
     let steps = encoding.steps.iter().flatten().filter(|step| step.enforced != Lit::TRUE);
-    let steps = steps.sorted_by_key(|step| step.at).collect_vec();
+    let steps = steps.ordered_by_key(|step| step.at).collect_vec();
     let requirements = steps.iter().flat_map(|&step| {
         step.receipts.iter().map(move |receipt| (receipt.required, step, Some(&receipt.fact)))
     });

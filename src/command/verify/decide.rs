@@ -147,7 +147,7 @@ fn decide(run: Reconstruction<'_>, effort: Effort) -> Result<Finding, Error> {
     }
     if run.is_whole() {
         let mut paired = run.clone();
-        match paired.network.serve_anyhow(log, &mut paired.trace) {
+        match paired.delivery.serve_anyhow(log, &mut paired.trace) {
             Some((at, fact)) if log.complete => return Ok(run.shortfall(at, fact).into()),
             Some(_) => {}
             None => {
@@ -163,7 +163,7 @@ fn decide(run: Reconstruction<'_>, effort: Effort) -> Result<Finding, Error> {
 
 /// Gives the steps that are not served to the solver. If they are many, cheaper ways come first.
 fn solve(run: &Reconstruction<'_>, effort: Effort) -> Result<Finding, Error> {
-    let rest = Rest::new(run);
+    let rest = Rest::new(run)?;
     if effort == Effort::Brief || run.unserved() <= SHORT {
         return rest.decide(effort);
     }
@@ -174,7 +174,7 @@ fn solve(run: &Reconstruction<'_>, effort: Effort) -> Result<Finding, Error> {
         return Ok(rejection.into());
     }
     if run.problem.semantics == Semantics::Causal {
-        match Rest::new(&guessing::advance(run.clone())?).decide(Effort::Brief)? {
+        match Rest::new(&guessing::advance(run.clone())?)?.decide(Effort::Brief)? {
             accepted @ Finding::Accepted(_) => return Ok(accepted),
             long @ Finding::Unknown(Doubt::TooLong(_)) if run.unserved() > OPEN_STEPS.max => {
                 return Ok(long);
@@ -193,7 +193,7 @@ fn earlier_fault(run: &Reconstruction<'_>, at: StepId) -> Result<Option<Rejectio
     let mut found = run.deadlock();
     if found.is_none() {
         let log = &run.problem.log.ending_at(&run.mismatches().collect::<Vec<_>>());
-        found = Rest::new(&Reconstruction::of(Problem { log, ..run.problem })?).refute_early()?;
+        found = Rest::new(&Reconstruction::of(Problem { log, ..run.problem })?)?.refute_early()?;
     }
     Ok(found.filter(|earlier| earlier.at <= at))
 }

@@ -2,12 +2,11 @@
 
 use itertools::Itertools;
 
+use super::delivery::truncate;
 use super::findings::{Fault, Flaw, Rejection};
-use super::network::truncate;
 use super::reconstruction::{Halt, Reconstruction};
 use crate::cancel::Stop;
-use crate::data::{Fact, NodeId};
-use crate::model::StepInput;
+use crate::data::{Fact, NodeId, Ordered};
 use crate::model::interpreter::EvalError;
 use crate::model::trace::{Semantics, Step, StepId};
 use crate::query::difference::{self, Difference};
@@ -45,8 +44,8 @@ impl Reconstruction<'_> {
 
     /// Whether the step, which is worked out, can be the next to run.
     fn is_ready(&self, at: StepId) -> bool {
-        self.network.next(at.node) == at
-            && self.network.awaited(self.problem.log, &self.trace, at.node).is_none()
+        self.delivery.next(at.node) == at
+            && self.delivery.awaited(self.problem.log, &self.trace, at.node).is_none()
     }
 
     /// The arrivals that the log states and denies.
@@ -68,9 +67,9 @@ impl Reconstruction<'_> {
     /// step could come first, so nothing that the log leaves open can help.
     pub(super) fn deadlock(&self) -> Option<Rejection> {
         let mut waiting = Vec::new();
-        for at in self.nodes().map(|node| self.network.next(node)) {
+        for at in self.nodes().map(|node| self.delivery.next(node)) {
             if at < self.end(at.node) {
-                let fact = self.network.awaited(self.problem.log, &self.trace, at.node)?;
+                let fact = self.delivery.awaited(self.problem.log, &self.trace, at.node)?;
                 waiting.push((at, fact, self.flaw(at, fact)));
             } else if !self.problem.log.complete || at.time < self.problem.log.length(at.node) {
                 return None;
@@ -107,14 +106,15 @@ impl Reconstruction<'_> {
             Semantics::Causal => Flaw::Early(from),
             Semantics::Sz => Flaw::OwnCause(from),
         };
-        if let Some(from) = entry.senders(fact).max_by_key(|from| !self.network.has_served(*from)) {
+        if let Some(from) = entry.senders(fact).max_by_key(|from| !self.delivery.has_served(*from))
+        {
             let is_absent = entry.received.as_ref().is_some_and(|all| !all.contains(fact));
             return if is_absent { Flaw::Unreceived(from) } else { late(from) };
         }
         let worked_out = self.trace.messages().filter(|(_, one)| one.channel() == (at.node, fact));
         let logged = log.entries().filter(|(_, entry)| entry.message(at.node, fact).is_some());
         let sent = worked_out.map(|(from, _)| from).chain(logged.map(|(from, _)| from));
-        let sent = sent.sorted_by_key(|from| (!self.network.has_served(*from), *from)).dedup();
+        let sent = sent.ordered_by_key(|from| (!self.delivery.has_served(*from), *from)).dedup();
         let sent = sent.collect_vec();
 
         let steps = self.trace.node_traces[at.node].steps[..at.time].iter_enumerated();
@@ -132,11 +132,11 @@ impl Reconstruction<'_> {
 
     fn rejection(&self, at: StepId, fault: Fault) -> Rejection {
         // Steps that the solver has filled in are not served yet.
-        let (mut run, mut network) = (self.trace.clone(), self.network.clone());
-        network.serve(self.problem.log, &mut run, &self.sound_ends());
+        let (mut run, mut delivery) = (self.trace.clone(), self.delivery.clone());
+        delivery.serve(self.problem.log, &mut run, &self.sound_ends());
         let end = |node: NodeId| match node == at.node {
             true => self.end(node).time.min(at.time + 1),
-            false => network.next(node).time,
+            false => delivery.next(node).time,
         };
         truncate(&mut run, &self.nodes().map(end).collect());
         Rejection { at, fault, run, prefix: None, under_sz: None }
@@ -175,29 +175,20 @@ impl Reconstruction<'_> {
                     .map(|all| [memory.unwrap_or_default(), all.clone()].concat()),
             };
             let received = entry.received.clone().unwrap_or_default();
-            let next = held.map(|held| {
-                self.problem.interpreter.step(
-                    node,
-                    at.time,
-                    &held,
-                    StepInput { received: &received },
-                )
-            });
-            let next = next.filter(|next| next.eval_errors.is_empty());
-            let is_known = next.is_some();
-            let (facts, sent, kept) =
-                next.map(|next| (next.facts, next.sent, next.memory)).unwrap_or_default();
-            self.trace.node_traces[node].steps.push(Step { facts, received, sent });
-            if !is_known {
+            let next = held.map(|held| self.problem.step(at, &held, &received)).transpose()?;
+            let steps = &mut self.trace.node_traces[node].steps;
+            let Some(next) = next.filter(|next| next.eval_errors.is_empty()) else {
+                steps.push(Step { received, ..Step::default() });
                 continue;
-            }
+            };
+            steps.push(Step { facts: next.facts, received, sent: next.sent });
             let found = self.differences(at);
             if !found.is_empty() {
                 let differences =
                     difference::explain(self.problem.interpreter, &self.trace, at, found);
                 return Ok(Some((at, Fault::Differs { differences, several: false })));
             }
-            memory = Some(kept);
+            memory = Some(next.memory);
         }
         Ok(None)
     }

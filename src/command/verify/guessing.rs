@@ -20,7 +20,7 @@ const LOOKAHEAD: usize = 16;
 pub(super) fn advance(mut run: Reconstruction<'_>) -> Result<Reconstruction<'_>, Error> {
     while run.unserved() > SHORT {
         let receipts = guess(&run)?;
-        if !(keep(&mut run, &receipts, 2) || keep(&mut run, &receipts, 1)) {
+        if !(keep(&mut run, &receipts, 2)? || keep(&mut run, &receipts, 1)?) {
             break;
         }
         run.follow()?;
@@ -31,7 +31,7 @@ pub(super) fn advance(mut run: Reconstruction<'_>) -> Result<Reconstruction<'_>,
 /// The receipts of as many next steps of the log as can be taken, with no more steps past its end and
 /// no more receipts than those need.
 fn guess(run: &Reconstruction<'_>) -> Result<PerNode<Vec<Vec<Fact>>>, Error> {
-    let rest = Rest::new(run);
+    let rest = Rest::new(run)?;
     let end = |node: NodeId| run.problem.most_steps(node).min(rest.start(node) + LOOKAHEAD);
     let (encoding, mut solver) = rest.encode(&rest.excerpt(Form::Tentative, end), "guessing")?;
     let Answer::Model(model) = solver.solve(&[], Some(CONFLICTS))? else {
@@ -55,12 +55,16 @@ fn guess(run: &Reconstruction<'_>) -> Result<PerNode<Vec<Vec<Fact>>>, Error> {
 }
 
 /// Takes one in `share` of the guessed steps, keeps those that can be served, and says whether any is.
-fn keep(run: &mut Reconstruction<'_>, receipts: &PerNode<Vec<Vec<Fact>>>, share: usize) -> bool {
-    let before = run.nodes().map(|node| (run.network.next(node), run.end(node))).collect_vec();
+fn keep(
+    run: &mut Reconstruction<'_>,
+    receipts: &PerNode<Vec<Vec<Fact>>>,
+    share: usize,
+) -> Result<bool, Error> {
+    let before = run.nodes().map(|node| (run.delivery.next(node), run.end(node))).collect_vec();
     for (&(next, _), receipts) in before.iter().zip(receipts) {
-        run.fill(next.node, next.time.index(), receipts[..receipts.len() / share].to_vec());
+        run.fill(next.node, next.time.index(), receipts[..receipts.len() / share].to_vec())?;
     }
     run.serve();
-    before.iter().for_each(|&(_, end)| run.rewind(end.max(run.network.next(end.node))));
-    before.iter().any(|&(next, _)| run.network.has_served(next))
+    before.iter().try_for_each(|&(_, end)| run.rewind(end.max(run.delivery.next(end.node))))?;
+    Ok(before.iter().any(|&(next, _)| run.delivery.has_served(next)))
 }

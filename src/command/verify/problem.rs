@@ -2,12 +2,13 @@
 
 use super::findings::{Doubt, Finding};
 use crate::cancel::{CancelToken, Stop};
-use crate::data::NodeId;
+use crate::data::{Fact, NodeId};
+use crate::encode::observed::NETWORK;
 use crate::judge::{Replayed, Violation, try_replay};
 use crate::log::Log;
-use crate::model::Network;
 use crate::model::interpreter::{EvalError, EvalErrorKind, Interpreter};
-use crate::model::trace::{Semantics, Trace};
+use crate::model::trace::{Semantics, StepId, Trace};
+use crate::model::{StepInput, Stepper, Transition};
 use crate::query::check::Note;
 use crate::query::{Error, Options};
 
@@ -31,14 +32,18 @@ impl Problem<'_> {
         if has_ended { self.log.length(node) } else { self.horizon }
     }
 
-    /// Any faults are allowed, since a prefix cannot tell them from delays.
+    pub(super) fn step(
+        self,
+        at: StepId,
+        memory: &Vec<Fact>,
+        received: &[Fact],
+    ) -> Result<Transition, Stop> {
+        self.cancel.check()?;
+        self.interpreter.try_step(at.node, at.time, memory, StepInput { received }, self.cancel)
+    }
+
     pub(super) fn replay(self, trace: &Trace) -> Result<Result<Replayed, Violation>, Stop> {
-        try_replay(
-            self.interpreter,
-            trace,
-            Network { lose: usize::MAX, crash: usize::MAX },
-            self.cancel,
-        )
+        try_replay(self.interpreter, trace, NETWORK, self.cancel)
     }
 
     /// What it means that a step of a run under `semantics` has this error.

@@ -2,14 +2,13 @@
 
 use itertools::{EitherOrBoth, Itertools};
 
-use super::network::Network;
+use super::delivery::Delivery;
 use super::problem::Problem;
 use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, PerNode, Time};
-use crate::model::StepInput;
 use crate::model::Transition;
 use crate::model::interpreter::EvalError;
-use crate::model::trace::{NodeTrace, Step, StepId, Trace};
+use crate::model::trace::{Step, StepId, Trace};
 use crate::program::RuleKind;
 use crate::query::difference::Difference;
 
@@ -21,7 +20,7 @@ pub(super) struct Reconstruction<'a> {
     pub(super) trace: Trace,
     /// The first step of each node that went wrong.
     pub(super) halts: PerNode<Option<(Time, Halt)>>,
-    pub(super) network: Network,
+    pub(super) delivery: Delivery,
     memory: PerNode<Vec<Fact>>,
 }
 
@@ -35,10 +34,9 @@ pub(super) enum Halt {
 impl<'a> Reconstruction<'a> {
     pub(super) fn empty(problem: Problem<'a>) -> Self {
         let nodes = problem.log.program.nodes();
-        let node_traces = nodes.iter().map(|node| NodeTrace::new(node.name)).collect();
-        let trace = Trace { semantics: problem.semantics, node_traces };
+        let trace = Trace::empty(&problem.log.program, problem.semantics);
         let (halts, memory) = nodes.iter().map(|_| (None, Vec::new())).unzip();
-        Self { problem, trace, halts, network: Network::new(nodes.len()), memory }
+        Self { problem, trace, halts, delivery: Delivery::new(nodes.len()), memory }
     }
 
     /// As much of the run as the log decides.
@@ -61,9 +59,8 @@ impl<'a> Reconstruction<'a> {
         for node in self.nodes() {
             while self.halts[node].is_none() && self.end(node).time < self.problem.log.length(node)
             {
-                self.problem.cancel.check()?;
                 let Some(received) = self.receipts(self.end(node)) else { break };
-                self.take(node, received);
+                self.take(node, received)?;
             }
         }
         self.serve();
@@ -73,7 +70,7 @@ impl<'a> Reconstruction<'a> {
     /// Serves what can be, up to the steps that went wrong.
     pub(super) fn serve(&mut self) {
         let ends = self.sound_ends();
-        self.network.serve(self.problem.log, &mut self.trace, &ends);
+        self.delivery.serve(self.problem.log, &mut self.trace, &ends);
     }
 
     /// Each node's first step that went wrong, or else its next.
@@ -90,12 +87,10 @@ impl<'a> Reconstruction<'a> {
         self.nodes().all(is_whole)
     }
 
-    fn take(&mut self, node: NodeId, received: Vec<Fact>) {
+    fn take(&mut self, node: NodeId, received: Vec<Fact>) -> Result<(), Stop> {
         let at = self.end(node);
-        let Transition { facts, memory, sent, eval_errors, effort: _ } = self
-            .problem
-            .interpreter
-            .step(node, at.time, &self.memory[node], StepInput { received: &received });
+        let Transition { facts, memory, sent, eval_errors, effort: _ } =
+            self.problem.step(at, &self.memory[node], &received)?;
         self.memory[node] = memory;
         self.trace.node_traces[node].steps.push(Step { facts, received, sent });
         if self.halts[node].is_none() {
@@ -103,10 +98,16 @@ impl<'a> Reconstruction<'a> {
             let halt = eval_error.or_else(|| self.differences(at).first().map(|_| Halt::Differs));
             self.halts[node] = halt.map(|halt| (at.time, halt));
         }
+        Ok(())
     }
 
     /// Takes those of a node's steps from `start` on that are not worked out yet.
-    pub(super) fn fill(&mut self, node: NodeId, start: usize, receipts: Vec<Vec<Fact>>) {
+    pub(super) fn fill(
+        &mut self,
+        node: NodeId,
+        start: usize,
+        receipts: Vec<Vec<Fact>>,
+    ) -> Result<(), Stop> {
         for guess in receipts.into_iter().skip(self.end(node).time.index() - start) {
             self.take(
                 node,
@@ -116,27 +117,31 @@ impl<'a> Reconstruction<'a> {
     }
 
     /// Forgets this step of its node, which is not served, and all later ones.
-    pub(super) fn rewind(&mut self, at: StepId) {
+    pub(super) fn rewind(&mut self, at: StepId) -> Result<(), Stop> {
         if at < self.end(at.node) {
-            self.memory[at.node] = self.memory_before(at);
+            self.memory[at.node] = self.memory_before(at)?;
             self.halts[at.node].take_if(|(time, _)| *time >= at.time);
             self.trace.node_traces[at.node].steps.truncate(at.time.index());
         }
+        Ok(())
     }
 
     /// The most steps of the log that one node has still to be served.
     pub(super) fn unserved(&self) -> usize {
         let left = |node| {
-            self.problem.log.length(node).saturating_sub(self.network.next(node).time.index())
+            self.problem.log.length(node).saturating_sub(self.delivery.next(node).time.index())
         };
         self.nodes().map(left).max().unwrap_or(0)
     }
 
     /// What the inductive rules derive for a step that is worked out, or is the next.
-    pub(super) fn memory_before(&self, at: StepId) -> Vec<Fact> {
-        let Some(time) = at.time.index().checked_sub(1).map(Time::new) else { return Vec::new() };
-        let before = &self.trace[StepId { time, ..at }];
-        self.problem.interpreter.step(at.node, time, &before.facts, before.input()).memory
+    pub(super) fn memory_before(&self, at: StepId) -> Result<Vec<Fact>, Stop> {
+        if at.time == 0 {
+            return Ok(Vec::new());
+        }
+        let before = StepId { time: at.time - 1, ..at };
+        let Step { facts, received, sent: _ } = &self.trace[before];
+        Ok(self.problem.step(before, facts, received)?.memory)
     }
 
     /// How the log departs from a step that is worked out.
@@ -181,9 +186,12 @@ impl<'a> Reconstruction<'a> {
                 && node.timed.binary_search(&(at.time, fact.clone())).is_err()
         });
         let is_deduced = |fact: &Fact| {
-            let mut rules = program.rules().iter();
-            rules
-                .any(|rule| rule.kind == RuleKind::Deductive && rule.head.relation == fact.relation)
+            let mut rules =
+                program.rules().iter().filter(|rule| rule.head.relation == fact.relation);
+            rules.any(|rule| match rule.kind {
+                RuleKind::Deductive => true,
+                RuleKind::Inductive | RuleKind::Asynchronous { addressee: _ } => false,
+            })
         };
         let due = entry.due.iter().map(|(fact, _)| fact);
         let is_open = arrived.clone().any(|fact| !entry.is_due(fact) && is_deduced(fact));

@@ -5,6 +5,7 @@ use super::findings::{Doubt, Finding, Rejection};
 use super::problem::Problem;
 use super::reconstruction::Reconstruction;
 use crate::asp::Rules;
+use crate::cancel::Stop;
 use crate::data::{NodeId, PerNode};
 use crate::encode::observed::{Encoding, Excerpt, Form, InFlight};
 use crate::limits::OPEN_STEPS;
@@ -42,10 +43,12 @@ pub(super) struct Rest<'a> {
 }
 
 impl<'a> Rest<'a> {
-    pub(super) fn new(run: &'a Reconstruction<'a>) -> Self {
-        let state = |node| (run.network.next(node).time, run.memory_before(run.network.next(node)));
-        let in_flight = run.nodes().map(|node| run.network.in_flight(node)).collect();
-        Self { run, program: run.problem.log.program.resumed(state), in_flight }
+    pub(super) fn new(run: &'a Reconstruction<'a>) -> Result<Self, Stop> {
+        let memory = run.nodes().map(|node| run.memory_before(run.delivery.next(node)));
+        let memory: PerNode<_> = memory.collect::<Result<_, _>>()?;
+        let state = |node| (run.delivery.next(node).time, memory[node].clone());
+        let in_flight = run.nodes().map(|node| run.delivery.in_flight(node)).collect();
+        Ok(Self { run, program: run.problem.log.program.resumed(state), in_flight })
     }
 
     /// Searches and refutes in turn, with ever more steps past the end of the log.
@@ -102,7 +105,7 @@ impl<'a> Rest<'a> {
     }
 
     pub(super) fn start(&self, node: NodeId) -> usize {
-        self.run.network.next(node).time.index()
+        self.run.delivery.next(node).time.index()
     }
 
     pub(super) fn excerpt(&self, form: Form, end: impl Fn(NodeId) -> usize) -> Excerpt<'_> {
@@ -132,13 +135,13 @@ impl<'a> Rest<'a> {
     ) -> Result<Option<Reconstruction<'a>>, Error> {
         let (encoding, mut solver) = self.encode(excerpt, "filling in the log")?;
         let Answer::Model(model) = solver.solve(&[], conflicts)? else { return Ok(None) };
-        let (mut run, log) = (self.filled(&encoding, &model), self.run.problem.log);
+        let (mut run, log) = (self.filled(&encoding, &model)?, self.run.problem.log);
         if self.run.problem.semantics == Semantics::Causal {
             let ends = run.nodes().map(|node| run.end(node).time).collect();
-            run.network.serve(log, &mut run.trace, &ends);
+            run.delivery.serve(log, &mut run.trace, &ends);
             return Ok(Some(run));
         }
-        run.network.send_all(log, &mut run.trace);
+        run.delivery.send_all(log, &mut run.trace);
         for (from, fact, to, _) in encoding.arrivals.iter().filter(|(.., lit)| model[*lit]) {
             let sent = run.trace[*from].sent.iter_mut();
             let sent = sent.filter(|message| message.channel() == (to.node, fact));
@@ -147,12 +150,12 @@ impl<'a> Rest<'a> {
         Ok(Some(run))
     }
 
-    fn filled(&self, encoding: &Encoding, model: &Assignment) -> Reconstruction<'a> {
+    fn filled(&self, encoding: &Encoding, model: &Assignment) -> Result<Reconstruction<'a>, Stop> {
         let mut run = self.run.clone();
         for node in run.nodes() {
-            run.fill(node, self.start(node), encoding.receipts(node, |lit| model[lit]));
+            run.fill(node, self.start(node), encoding.receipts(node, |lit| model[lit]))?;
         }
-        run
+        Ok(run)
     }
 
     /// Shows that no run fits the log, however long. Values that grow without end can defeat that,
@@ -166,7 +169,7 @@ impl<'a> Rest<'a> {
             let excerpt = Excerpt { program, ..self.excerpt(Form::Relaxed, &end) };
             let (encoding, mut solver) = self.encode(&excerpt, "looking for a fault")?;
             let Some(blame) = blame::find(&encoding, &mut solver, conflicts)? else { continue };
-            let run = self.filled(&encoding, &blame.model);
+            let run = self.filled(&encoding, &blame.model)?;
             let mut differences = run.differences(blame.at);
             differences.retain(|one| program.relations().contains_key(&one.fact.relation));
             return Ok(Some(match blame.receipt {
@@ -191,7 +194,7 @@ impl<'a> Rest<'a> {
     }
 
     fn too_long(&self) -> Finding {
-        let unserved = self.run.nodes().map(|node| self.run.network.next(node));
+        let unserved = self.run.nodes().map(|node| self.run.delivery.next(node));
         let logged = unserved.filter(|at| at.time < self.run.problem.log.length(at.node));
         Finding::Unknown(logged.min().map_or(Doubt::Horizon, Doubt::TooLong))
     }

@@ -14,7 +14,7 @@ use crate::model::trace::{Output, Semantics, StepId, Trace};
 use crate::program::{Program, RuleKind};
 use crate::query::difference::{Cause, Difference};
 use crate::render::diagram::Panel;
-use crate::render::layout::some_of;
+use crate::render::layout::{Document, some_of};
 use crate::render::page::Page;
 use crate::render::timeline::{self, Room};
 use crate::render::{difference, layout, notes, outputs, verdicts};
@@ -26,7 +26,7 @@ const MOST_ITEMS: usize = 5;
 /// A longer SZ-model is not shown as a table.
 const MOST_STEPS: usize = 100;
 
-pub(super) fn text(judgement: &Judgement) -> layout::Document {
+pub(super) fn text(judgement: &Judgement) -> Document {
     let (headline, rows) = account(judgement);
     let verdict = ["accepted".to_owned(), verdicts::word(judgement.accepted()), headline];
     let observed = judgement.log().map(|log| ("observed", coverage::sentence(log)));

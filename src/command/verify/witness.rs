@@ -1,15 +1,14 @@
 //! The traces that `verify` hands out. No log is accepted until one that fits has been replayed.
 
+use super::delivery::{Delivery, truncate};
 use super::findings::{Doubt, Fault, Finding, Rejection};
-use super::network::{Network, truncate};
 use super::problem::Problem;
 use super::reconstruction::{Halt, Reconstruction};
 use crate::cancel::Stop;
 use crate::data::{PerNode, Time};
 use crate::judge::{Violation, ViolationKind};
-use crate::model::StepInput;
 use crate::model::Transition;
-use crate::model::interpreter::{EvalError, Interpreter};
+use crate::model::interpreter::EvalError;
 use crate::model::trace::{Arrival, Step, StepId, Trace};
 use crate::query::Error;
 
@@ -48,7 +47,7 @@ impl Reconstruction<'_> {
             }));
         }
         truncate(&mut self.trace, &ends);
-        start_all(&mut self.trace, self.problem.interpreter);
+        start_all(&mut self.trace, self.problem)?;
         Ok(
             match self
                 .problem
@@ -154,23 +153,24 @@ pub(super) fn legal_prefix(
     let steps = prefix.node_traces.iter_mut().flat_map(|node_trace| &mut node_trace.steps);
     steps.flat_map(|step| &mut step.sent).for_each(|one| one.arrives = Arrival::InFlight);
     // Without the step at fault, those that wait for its messages cannot run either.
-    let mut network = Network::new(ends.len());
-    network.serve(log, &mut prefix, &ends);
-    truncate(&mut prefix, &ends.indices().map(|node| network.next(node).time).collect());
+    let mut delivery = Delivery::new(ends.len());
+    delivery.serve(log, &mut prefix, &ends);
+    truncate(&mut prefix, &ends.indices().map(|node| delivery.next(node).time).collect());
     if prefix.horizon() == 0 {
         return Ok(None);
     }
-    start_all(&mut prefix, problem.interpreter);
+    start_all(&mut prefix, problem)?;
     Ok(problem.replay(&prefix)?.is_ok().then_some(prefix))
 }
 
 /// Gives each node that takes no step one with no receipts, since a window has a step of each.
-fn start_all(trace: &mut Trace, interpreter: &Interpreter) {
+fn start_all(trace: &mut Trace, problem: Problem<'_>) -> Result<(), Stop> {
     for (node, node_trace) in trace.node_traces.iter_mut_enumerated() {
         if node_trace.steps.is_empty() {
-            let Transition { facts, sent, .. } =
-                interpreter.step(node, Time::new(0), &[], StepInput::none());
+            let first = StepId { node, time: Time::new(0) };
+            let Transition { facts, sent, .. } = problem.step(first, &Vec::new(), &[])?;
             node_trace.steps.push(Step { facts, received: Vec::new(), sent });
         }
     }
+    Ok(())
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{Fact, NodeId, PerNode, Time};
+use crate::data::{Fact, NodeId, Ordered, PerNode, Time};
 use crate::ground::Circuit;
 use crate::log::{Entry, Log};
 use crate::model::trace::{Semantics, StepId};
@@ -80,7 +80,8 @@ impl Excerpt<'_> {
         let horizon = self.longest() + if self.form == Form::Relaxed { LOOKAHEAD } else { 0 };
         let (program, max_int) = (self.program, self.max_int());
         let closed = Circuit::new(program, horizon, max_int, cancel)?;
-        let sendable: BTreeSet<_> = closed.channels.iter().map(|one| (one.to, &one.fact)).collect();
+        let sendable: BTreeSet<_> =
+            closed.channels.iter().map(|one| (one.to, &one.fact)).collect_tree();
         let wanted = self.steps.indices().flat_map(|node| {
             let facts = self.receivable(node).filter(|fact| self.covers(fact));
             facts.filter(|fact| !sendable.contains(&(node, *fact))).collect_vec()

@@ -18,8 +18,13 @@ use self::node_trace::NodeTrace;
 use crate::asp::{Lit, Rules};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Ordered, PerNode};
+use crate::model::Network;
 use crate::model::trace::{Semantics, StepId};
 use crate::program::Feature;
+
+/// The network whose runs are encoded. A prefix cannot tell a fault from a delay, so any number of
+/// faults needs no rule.
+pub(crate) const NETWORK: Network = Network { lose: usize::MAX, crash: usize::MAX };
 
 pub(crate) struct Encoding {
     /// The steps of each node, from the excerpt's start.

@@ -4,31 +4,26 @@
 //! Only its addressee takes from a channel, so a step that can run loses nothing by running at once.
 //! The steps that get served are therefore the same in any order, and no causal run serves more.
 
-use std::collections::VecDeque;
-
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use crate::data::{Fact, NodeId, PerNode, Time};
 use crate::encode::observed::InFlight;
 use crate::log::Log;
-use crate::model::trace::{Arrival, StepId, Trace};
-
-/// The copies on one channel whose arrival is open: each is a step and a place in its `sent`.
-type Queue = VecDeque<(StepId, usize)>;
+use crate::model::Buffers;
+use crate::model::trace::{Arrival, Sent, StepId, Trace};
 
 #[derive(Clone, Debug)]
-pub(super) struct Network {
+pub(super) struct Delivery {
     /// The first step of each node that is not served.
     next: PerNode<Time>,
-    /// No queue is empty.
-    queues: PerNode<FxHashMap<Fact, Queue>>,
+    /// The copies whose arrival the log leaves open.
+    buffers: Buffers,
 }
 
-impl Network {
+impl Delivery {
     pub(super) fn new(nodes: usize) -> Self {
-        let (next, queues) = (0..nodes).map(|_| (Time::new(0), FxHashMap::default())).unzip();
-        Self { next, queues }
+        Self { next: vec![Time::new(0); nodes].into(), buffers: Buffers::new(nodes) }
     }
 
     pub(super) fn next(&self, node: NodeId) -> StepId {
@@ -40,7 +35,7 @@ impl Network {
     }
 
     pub(super) fn in_flight(&self, node: NodeId) -> InFlight {
-        self.queues[node].iter().map(|(fact, queue)| (fact.clone(), queue.len())).collect()
+        self.buffers.to(node).iter().map(|(fact, queue)| (fact.clone(), queue.len())).collect()
     }
 
     /// Serves all the steps before `ends` that can be, and sets the arrivals in `trace`.
@@ -70,7 +65,7 @@ impl Network {
         let late = due
             .find(|(fact, from)| !self.has_served(*from) || received.binary_search(fact).is_err());
         let is_lacking =
-            |fact: &&Fact| !entry.is_due(fact) && !self.queues[node].contains_key(fact);
+            |fact: &&Fact| !entry.is_due(fact) && !self.buffers.to(node).contains_key(fact);
         late.map(|(fact, _)| fact).or_else(|| received.iter().find(is_lacking))
     }
 
@@ -93,33 +88,28 @@ impl Network {
 
     /// Returns a receipt for which there is no copy.
     fn receive(&mut self, log: &Log, trace: &mut Trace, at: StepId) -> Option<Fact> {
-        let (entry, queues) = (log.entry(at), &mut self.queues[at.node]);
+        let entry = log.entry(at);
         for place in 0..trace[at].received.len() {
             let fact = &trace[at].received[place];
-            if entry.is_due(fact) {
-                continue;
+            if !entry.is_due(fact) {
+                let Some(copy) = self.buffers.take(at.node, fact, None) else {
+                    return Some(fact.clone());
+                };
+                trace[copy].arrives = Arrival::At(at.time);
             }
-            let Some((from, copy)) = queues.get_mut(fact).and_then(Queue::pop_front) else {
-                return Some(fact.clone());
-            };
-            if queues[fact].is_empty() {
-                queues.remove(fact);
-            }
-            trace[from].sent[copy].arrives = Arrival::At(at.time);
         }
         None
     }
 
     fn send(&mut self, log: &Log, trace: &mut Trace, from: StepId) {
         let entry = log.entry(from);
-        for (place, message) in trace[from].sent.iter_mut().enumerate() {
+        for (position, message) in trace[from].sent.iter_mut().enumerate() {
             match entry.arrival(message.to, &message.fact) {
                 // A prefix cannot tell a lost message from a slow one, and a node loses none of its own.
                 Some(Arrival::Lost) if message.to == from.node => {}
                 Some(arrival) => message.arrives = arrival,
                 None => {
-                    let queue = self.queues[message.to].entry(message.fact.clone()).or_default();
-                    queue.push_back((from, place));
+                    self.buffers.send(message.to, message.fact.clone(), Sent { from, position })
                 }
             }
         }
