@@ -235,3 +235,26 @@ fn the_library_has_the_same_defaults() {
     assert_eq!(judge(&log.clone().partial(true)), Verdict::Yes);
     assert_eq!(judge(&log.complete(true)), Verdict::No);
 }
+
+#[test]
+fn a_trace_is_read_step_by_step() {
+    let trace = |last: Value| {
+        let steps = [idles("a", 0), last].map(|step| step.to_string()).join(" ,\n");
+        format!("{{\"note\": \"steps: [\", \"\\u0073teps\" :\n[{steps}], \"loop\": null}}")
+    };
+    assert_eq!(verify(ASK, &trace(idles("a", 1)), &JSON).exits(0).json()["observed"]["steps"], 2);
+    verify(ASK, &trace(receives("a", 1, json!(["ask", "a"]))), &[]).exits(1).says("line 3");
+    verify(ASK, &trace(idles("c", 1)), &[]).exits(2).complains("<stdin>:3:1");
+    verify(ASK, &trace(json!(7)), &[]).exits(2).complains("<stdin>:3:1");
+    verify(ASK, r#"{"steps": []}"#, &[]).exits(2).complains("observes nothing");
+}
+
+#[test]
+fn a_limit_stops_the_reading_of_a_long_log() {
+    let mut steps: Vec<_> = (0..5000).map(|step| idles("a", step)).collect();
+    steps.push(idles("nobody", 0));
+    for log in [lines(&steps), json!({"steps": steps}).to_string()] {
+        verify(ASK, &log, &[]).exits(2).complains("`nobody`");
+        verify(ASK, &log, &["--timeout", "0"]).exits(3).complains("`--timeout`");
+    }
+}

@@ -220,3 +220,32 @@ fn try_sz(problem: Problem<'_>, rejection: &mut Rejection) -> Result<(), Error> 
     rejection.under_sz = Some(model);
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::program::Program;
+    use crate::query::Verdict;
+
+    #[test]
+    fn a_stop_at_any_point_leaves_the_verdict_right_or_unknown() {
+        let program = Program::parse("hello() | x <- Start(), Id(x). #node a.").unwrap();
+        let once = r#"{"node": "a", "step": 1, "received": [["hello"]]}"#;
+        let twice = format!("{once}{}", once.replace('1', "2"));
+        for (text, verdict) in [(once, Verdict::Yes), (&twice, Verdict::No)] {
+            let (log, options) = (Log::parse(&program, text).unwrap(), Options::default());
+            let found = (0..400).map(|checks| {
+                let cancel = CancelToken::default().with_budget(checks);
+                let found = verify_log(&log, Semantics::Causal, &options, true, &cancel).unwrap();
+                (found.accepted(), cancel.stopped().is_some())
+            });
+            let found = found.take_while_inclusive(|(_, stopped)| *stopped).dedup().collect_vec();
+            // A rejection is certain before its legal prefix has been replayed.
+            let early = (verdict == Verdict::No).then_some((verdict, true));
+            let expected = itertools::chain!([(Verdict::Unknown, true)], early, [(verdict, false)]);
+            assert_eq!(found, expected.collect_vec());
+        }
+    }
+}

@@ -109,11 +109,10 @@ impl<'a> Reconstruction<'a> {
         receipts: Vec<Vec<Fact>>,
     ) -> Result<(), Stop> {
         for guess in receipts.into_iter().skip(self.end(node).time.index() - start) {
-            self.take(
-                node,
-                self.problem.log.entry(self.end(node)).received.clone().unwrap_or(guess),
-            );
+            let logged = self.problem.log.entry(self.end(node)).received.clone();
+            self.take(node, logged.unwrap_or(guess))?;
         }
+        Ok(())
     }
 
     /// Forgets this step of its node, which is not served, and all later ones.
