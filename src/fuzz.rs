@@ -11,20 +11,19 @@ use crate::log::Log;
 use crate::model::trace::{Output, Semantics, Trace, wire};
 use crate::program::Program;
 use crate::query::Options;
-use crate::syntax::Diagnostics;
+use crate::syntax::{Diagnostics, Findings};
 
 /// A program that loads can be written out, and reads back as itself.
 pub fn program(bytes: &[u8]) {
     if is_skipped(bytes) {
         return;
     }
-    let Some(program) = shown(Loader::new().text("input", bytes).load()) else { return };
+    let Some(program) = shown(load(&Loader::new().text("input", bytes))) else { return };
     let text = program.standalone();
     // A program of nothing but properties and empty ranges leaves nothing to write.
     let again = Program::parse(&format!("{text}\n#never Id(_)."));
     let again = again.unwrap_or_else(|errors| panic!("{errors}\n{text}"));
-    assert_eq!(again.rules().len(), program.rules().len());
-    assert_eq!(again.setting(), program.setting());
+    assert_eq!(again.standalone(), text);
 }
 
 /// Text in Molly's dialect is read, or refused with a reason, under both of its meanings.
@@ -33,8 +32,8 @@ pub fn molly(bytes: &[u8]) {
         return;
     }
     let loader = Loader::new().text("input", bytes).molly(["a", "b", "c"]);
-    shown(loader.load());
-    loader.load_lockstep().err().iter().for_each(assert_refusal);
+    shown(load(&loader));
+    loader.lockstep_from(&Vec::new(), Findings::default()).err().iter().for_each(assert_refusal);
 }
 
 /// A table that loads gives at most one fact for each of its lines. The first byte picks the flags.
@@ -81,11 +80,15 @@ pub fn log(bytes: &[u8]) {
     }
 }
 
-/// An include would read any file of the machine, and a long range only takes time.
+/// An include finds no file, where it could otherwise read any of the machine's.
+fn load(loader: &Loader) -> Result<Program, Diagnostics> {
+    loader.load_from(&Vec::new(), Findings::default())
+}
+
+/// A long range only takes time.
 fn is_skipped(bytes: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(bytes).replace('\0', "");
     let has_long_number = bytes.windows(3).any(|digits| digits.iter().all(u8::is_ascii_digit));
-    text.contains("include") || (text.contains("..") && has_long_number)
+    has_long_number && String::from_utf8_lossy(bytes).replace('\0', "").contains("..")
 }
 
 /// The program, once its errors have been rendered.

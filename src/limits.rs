@@ -13,7 +13,6 @@ pub(crate) struct Limit {
 pub(crate) const FILE_SIZE: Limit = Limit { name: "file size", max: 32 << 20, unit: "bytes" };
 /// Of a log, a trace or any other file of JSON.
 pub(crate) const LOG_SIZE: Limit = Limit { name: "log size", max: 512 << 20, unit: "bytes" };
-pub(crate) const LOG_LINE: Limit = Limit { name: "log line length", max: 128 << 20, unit: "bytes" };
 pub(crate) const INCLUDE_DEPTH: Limit = Limit { name: "include depth", max: 64, unit: "files" };
 /// Every pass may recurse over an expression, since none is deeper than this.
 pub(crate) const NESTING: Limit = Limit { name: "nesting", max: 256, unit: "levels" };

@@ -6,9 +6,10 @@ use clap::{Args, ValueHint};
 use itertools::Itertools;
 
 use super::status::Failure;
-use crate::load::{Loader, Origin, Table};
+use crate::cancel::CancelToken;
+use crate::load::{Disk, Loader, Origin, Table};
 use crate::program::{Lockstep, Program};
-use crate::syntax::{Dialect, printable};
+use crate::syntax::{Diagnostics, Dialect, Findings, printable};
 
 #[derive(Debug, Args)]
 pub(crate) struct Files {
@@ -51,12 +52,20 @@ pub(crate) struct Reading {
     /// Read a table's first row as a fact, even if it could be a header
     #[arg(long, global = true)]
     no_header: bool,
+    /// Stops the reading.
+    #[arg(skip)]
+    pub(crate) cancel: CancelToken,
 }
 
 /// What a bare `--header` gives in place of a relation's name.
 const UNNAMED: &str = "";
 
 impl Reading {
+    fn load<T>(&self, load: impl FnOnce(Findings) -> Result<T, Diagnostics>) -> Result<T, Failure> {
+        load(Findings::until(&self.cancel))
+            .map_err(|errors| errors.stop().map_or_else(|| errors.into(), Failure::from))
+    }
+
     /// The tables, with what the other flags say of them.
     fn tables(&self) -> Result<impl Iterator<Item = Table>, Failure> {
         let relations = || self.facts.iter().map(Table::relation).unique();
@@ -106,7 +115,8 @@ impl Paths {
 
     /// Reads a native program.
     pub(crate) fn load(&self, reading: &Reading) -> Result<Program, Failure> {
-        Ok(self.loader(reading)?.load()?)
+        let loader = self.loader(reading)?;
+        reading.load(|errors| loader.load_from(&Disk, errors))
     }
 
     fn loader(&self, reading: &Reading) -> Result<Loader, Failure> {
@@ -134,7 +144,8 @@ impl Files {
     /// Reads the program.
     pub(crate) fn load(&self, reading: &Reading) -> Result<Program, Failure> {
         if self.dialect == Some(Dialect::Molly) {
-            return Ok(self.molly(reading)?.load()?);
+            let loader = self.molly(reading)?;
+            return reading.load(|errors| loader.load_from(&Disk, errors));
         }
         let program = self.paths.load(reading)?;
         if !self.nodes.is_empty() {
@@ -148,7 +159,8 @@ impl Files {
         if self.dialect == Some(Dialect::Native) {
             return Err(Failure::input("`faults` reads only Molly's dialect"));
         }
-        Ok(self.molly(reading)?.load_lockstep()?)
+        let loader = self.molly(reading)?;
+        reading.load(|errors| loader.lockstep_from(&Disk, errors))
     }
 
     fn molly(&self, reading: &Reading) -> Result<Loader, Failure> {

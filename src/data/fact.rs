@@ -30,6 +30,10 @@ impl Relation {
         Self::new("Start")
     }
 
+    pub(crate) fn is_built_in(self) -> bool {
+        matches!(self.name(), "Id" | "Node" | "Start")
+    }
+
     pub(crate) fn name(self) -> &'static str {
         self.0.as_str()
     }

@@ -16,6 +16,14 @@ pub(crate) enum Value {
 }
 
 impl Value {
+    /// The value as it stands in a rule, where a bare name would be a variable.
+    pub(crate) fn literal(self) -> String {
+        match self {
+            Self::Str(text) if is_bare(&text) => format!("\"{text}\""),
+            _ => self.to_string(),
+        }
+    }
+
     pub(crate) fn as_int(self) -> Option<i32> {
         match self {
             Self::Int(number) => Some(number),

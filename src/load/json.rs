@@ -1,39 +1,29 @@
 //! Reads JSON and JSON Lines: traces, logs and outputs.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::de::DeserializeOwned;
 use serde_json::Deserializer;
 use serde_json::error::Category;
 
-use super::Origin;
+use super::disk::Disk;
+use super::origin::Origin;
 use crate::limits;
 use crate::syntax::{Code, Diagnostic, Diagnostics, Source, Sources, Span};
 
 /// The text of a file of JSON values, which may each take a line or many.
 pub(crate) struct JsonFile {
     sources: Sources,
-    /// The text with plain spaces, if it has others. Each byte keeps its offset.
-    plain: Option<String>,
 }
 
 impl JsonFile {
     pub(crate) fn read(origin: &Origin) -> Result<Self, Diagnostics> {
         let mut sources = Sources::default();
-        if let Err(error) = origin.read(limits::LOG_SIZE, &mut sources, None) {
-            return Err(Diagnostics::one(sources, error));
-        }
-        let too_long = sources[0].lines().find(|line| line.len() > limits::LOG_LINE.max);
-        if let Some(line) = too_long {
-            let error = Diagnostic::limit("this line", limits::LOG_LINE, "write one step a line");
-            return Err(Diagnostics::one(sources, error.at(Span::new(0, line.start..line.start))));
-        }
-        let plain = match with_plain_spaces(sources[0].text()) {
-            Cow::Borrowed(_) => None,
-            Cow::Owned(plain) => Some(plain),
-        };
-        Ok(Self { sources, plain })
+        let text = origin.text(&Disk, limits::LOG_SIZE, &mut sources, None);
+        let mut text = text.map_err(|error| Diagnostics::one(sources.clone(), error))?;
+        make_spaces_plain(&mut text);
+        sources.add(Source::new(&origin.name(), text));
+        Ok(Self { sources })
     }
 
     /// The file's name, text and line numbers.
@@ -90,15 +80,14 @@ impl JsonFile {
     }
 
     fn text(&self) -> &str {
-        self.plain.as_deref().unwrap_or(self.source().text())
+        self.source().text()
     }
 
     /// `error` counts lines and bytes from 1, starting at `offset`. Its lines end only at `\n`.
     fn malformed(&self, offset: usize, error: &serde_json::Error) -> Diagnostics {
-        let lines =
-            self.text()[offset..].split_inclusive('\n').take(error.line().saturating_sub(1));
+        let text = self.text();
+        let lines = text[offset..].split_inclusive('\n').take(error.line().saturating_sub(1));
         let end = offset + lines.map(str::len).sum::<usize>() + error.column();
-        let text = self.source().text();
         let at = match error.classify() {
             Category::Eof => text.trim_end().len(),
             _ => text.floor_char_boundary(end.saturating_sub(1)),
@@ -136,20 +125,21 @@ fn in_json_terms(message: &str) -> String {
     TERMS.iter().fold(message.to_owned(), |message, (rust, json)| message.replace(rust, json))
 }
 
-/// Outside strings, turns each Unicode space into the ASCII ones that JSON allows. So too a
+/// Outside strings, turns each Unicode space into the one that JSON allows, in place. So too a
 /// byte-order mark, which is left in the middle of files that were joined with `cat`.
-fn with_plain_spaces(text: &str) -> Cow<'_, str> {
-    let mut plain = Cow::Borrowed(text);
+fn make_spaces_plain(text: &mut String) {
     if text.is_ascii() {
-        return plain;
+        return;
     }
-    let (mut quoted, mut escaped) = (false, false);
-    for (at, c) in text.char_indices() {
+    let (mut quoted, mut escaped, mut at) = (false, false, 0);
+    while let Some(c) = text[at..].chars().next() {
         quoted ^= c == '"' && !escaped;
         escaped = c == '\\' && !escaped;
         if !quoted && !c.is_ascii() && (c.is_whitespace() || c == '\u{feff}') {
-            plain.to_mut().replace_range(at..at + c.len_utf8(), &" ".repeat(c.len_utf8()));
+            // The padding spares moving the rest of the text each time.
+            text.replace_range(at..at + c.len_utf8(), &" \0\0"[..c.len_utf8()]);
         }
+        at += c.len_utf8();
     }
-    plain
+    text.retain(|c| c != '\0');
 }

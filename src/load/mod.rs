@@ -1,11 +1,11 @@
-//! Files to a checked program, or to JSON values. No other part of the library reads files.
+//! Files to a checked program, or to JSON values. Their bytes come from a [`Provider`].
 
+mod dialect;
+mod disk;
 mod json;
 mod molly;
-mod opened;
 mod origin;
 mod reader;
-mod resemblance;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -13,14 +13,14 @@ mod tests;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+pub(crate) use self::disk::{Disk, was_read};
 pub(crate) use self::json::JsonFile;
-pub(crate) use self::opened::was_read;
-pub(crate) use self::origin::Origin;
-use self::reader::Reader;
+pub(crate) use self::origin::{Origin, Provider};
 pub use self::table::Table;
 use crate::data::Text;
-use crate::program::{Draft, Program, Role};
-use crate::syntax::{Diagnostics, Dialect, Findings, Sources};
+use crate::program::{Draft, Partial, Program, Role};
+use crate::syntax::ast::Statement;
+use crate::syntax::{Diagnostics, Dialect, Findings};
 
 impl Program {
     /// Checks the program in `text`. Its includes are relative to the working directory.
@@ -106,23 +106,45 @@ impl Loader {
     /// Reads everything, and checks the program. A likely slip, such as a misspelt relation, is an
     /// error too.
     pub fn load(&self) -> Result<Program, Diagnostics> {
-        if self.molly.is_some() {
-            return self.translate(|clauses, errors| clauses.located(errors));
-        }
-        let (mut sources, mut errors) = (Sources::default(), Findings::default());
-        let statements =
-            Reader::new(Dialect::Native, &mut sources, &mut errors).read_all(&self.parts);
-        errors.end_reading();
-        let mut draft = Draft::new(&sources, &statements, &self.constants, &mut errors);
-        if errors.is_empty()
-            && self.tables.is_empty()
-            && let Some(error) = resemblance::to_molly(&sources, &statements)
-        {
-            return Err(Diagnostics::one(sources.clone(), error));
-        }
-        let mut with_tables = sources.clone();
-        table::load_all(&self.tables, &mut draft, &mut with_tables, &mut errors);
-        let program = draft.finish_as(self.role, &mut errors);
-        program.ok_or_else(|| molly::refusal(Dialect::Native, with_tables, errors))
+        self.load_from(&Disk, Findings::default())
     }
+
+    /// Loads the files that `provider` serves. `errors` starts empty, and may stop the reading.
+    pub(crate) fn load_from(
+        &self,
+        provider: &dyn Provider,
+        errors: Findings,
+    ) -> Result<Program, Diagnostics> {
+        if self.molly.is_some() {
+            return self.translate(provider, errors, |clauses, errors| clauses.located(errors));
+        }
+        let Analysis { statements, partial, diagnostics } = self.analyse(provider, errors);
+        // A text that may be Molly's is told so, in place of the slips that it has as a native one.
+        if partial.is_well_formed()
+            && self.tables.is_empty()
+            && let Some(error) = dialect::like_molly(diagnostics.sources(), &statements)
+        {
+            return Err(Diagnostics::one(diagnostics.sources().clone(), error));
+        }
+        partial.program().ok_or_else(|| dialect::refusal(Dialect::Native, diagnostics))
+    }
+
+    /// Reads the files as a native program, as far as they can be read.
+    pub(crate) fn analyse(&self, provider: &dyn Provider, mut errors: Findings) -> Analysis {
+        let (sources, statements) =
+            reader::read(Dialect::Native, &self.parts, provider, &mut errors);
+        let mut draft = Draft::new(&sources, &statements, &self.constants, &mut errors);
+        let mut with_tables = sources.clone();
+        table::load_all(&self.tables, provider, &mut draft, &mut with_tables, &mut errors);
+        let partial = draft.check(Some(self.role), &mut errors);
+        Analysis { statements, partial, diagnostics: Diagnostics::new(with_tables, errors) }
+    }
+}
+
+/// All that could be read of a text, and all that is wrong with it.
+pub(crate) struct Analysis {
+    /// Those that are well formed, with their spans.
+    pub(crate) statements: Vec<Statement>,
+    pub(crate) partial: Partial,
+    pub(crate) diagnostics: Diagnostics,
 }

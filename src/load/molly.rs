@@ -2,15 +2,11 @@
 
 use itertools::Itertools;
 
-use super::Loader;
-use super::reader::Reader;
+use super::{Loader, Provider, dialect, reader};
 use crate::data::Text;
 use crate::limits;
 use crate::program::{Clauses, Lockstep, unescaped};
-use crate::syntax::{Code, Diagnostic, Diagnostics, Dialect, Findings, Sources};
-
-const USE_MOLLY: &str = "add `--dialect molly` and `--nodes a,b,c`, or use `dedalus-sm faults` for \
-                         Molly's own failure model";
+use crate::syntax::{Code, Diagnostic, Diagnostics, Dialect, Findings};
 
 impl Loader {
     /// Reads the files in Molly's dialect, and runs them on these nodes. Column 0 becomes the
@@ -28,22 +24,31 @@ impl Loader {
     }
 
     /// Reads the files for Molly's synchronous model, on the nodes of [`Self::molly`].
+    pub(crate) fn lockstep_from(
+        &self,
+        provider: &dyn Provider,
+        errors: Findings,
+    ) -> Result<Lockstep, Diagnostics> {
+        self.translate(provider, errors, |clauses, errors| clauses.lockstep(errors))
+    }
+
+    #[cfg(test)]
     pub(crate) fn load_lockstep(&self) -> Result<Lockstep, Diagnostics> {
-        self.translate(|clauses, errors| clauses.lockstep(errors))
+        self.lockstep_from(&super::Disk, Findings::default())
     }
 
     pub(super) fn translate<T>(
         &self,
-        translation: impl FnOnce(Clauses<'_>, &mut Findings) -> Option<T>,
+        provider: &dyn Provider,
+        mut errors: Findings,
+        translation: fn(Clauses<'_>, &mut Findings) -> Option<T>,
     ) -> Result<T, Diagnostics> {
-        let (mut sources, mut errors) = (Sources::default(), Findings::default());
-        let statements =
-            Reader::new(Dialect::Molly, &mut sources, &mut errors).read_all(&self.parts);
-        errors.end_reading();
+        let (sources, statements) =
+            reader::read(Dialect::Molly, &self.parts, provider, &mut errors);
         let nodes = self.molly.as_deref().unwrap_or_default();
         let clauses = Clauses::new(&sources, nodes, statements, &mut errors);
         if clauses.is_none() {
-            return Err(refusal(Dialect::Molly, sources, errors));
+            return Err(dialect::refusal(Dialect::Molly, Diagnostics::new(sources, errors)));
         }
         let translated = clauses.and_then(|clauses| {
             errors.ok(self.check_settings(nodes).and_then(|()| clauses.require_nodes()))?;
@@ -62,23 +67,5 @@ impl Loader {
         let cause = "Molly's dialect has no constants, and takes no tables";
         let remedy = "drop `--const` and `--facts`, and give the facts in one more file";
         Err(Diagnostic::new(Code::Dialect, cause, remedy))
-    }
-}
-
-/// `errors`, unless the files are plainly not in the dialect that was `expected`.
-pub(super) fn refusal(expected: Dialect, sources: Sources, errors: Findings) -> Diagnostics {
-    let (cause, remedy) = match expected {
-        Dialect::Native => ("this is Molly's dialect", USE_MOLLY),
-        Dialect::Molly => (
-            "this is the native language, and Molly's dialect is expected",
-            "use `dedalus-sm check` without `--dialect molly`; `--lose` and `--crash` add faults",
-        ),
-    };
-    let other = if expected == Dialect::Molly { Dialect::Native } else { Dialect::Molly };
-    match (other.telltale(&sources), expected.telltale(&sources)) {
-        (Some(span), None) => {
-            Diagnostics::one(sources, Diagnostic::new(Code::Dialect, cause, remedy).at(span))
-        }
-        _ => Diagnostics::new(sources, errors),
     }
 }

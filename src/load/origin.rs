@@ -1,15 +1,37 @@
 //! Gets the text of a file, be it a program, a table or a log.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use encoding_rs::{DecoderResult, UTF_8};
 
-use super::opened::noted;
-use crate::limits::Limit;
+use crate::limits::{FILE_SIZE, Limit};
 use crate::syntax::{Code, Diagnostic, Source, Sources, Span};
+
+/// Serves the files that a program names. Nothing else in reading a program does any I/O.
+pub(crate) trait Provider {
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>>;
+
+    /// The one path that all paths to this file share. None if there is no such file.
+    fn canonical(&self, path: &Path) -> Option<PathBuf>;
+
+    fn standard_input(&self) -> io::Result<Box<dyn Read + '_>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}
+
+/// Files in memory, each under one path.
+#[cfg(any(test, fuzzing))]
+impl Provider for Vec<(PathBuf, String)> {
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
+        let (_, text) = self.iter().find(|(own, _)| own == path).ok_or(io::ErrorKind::NotFound)?;
+        Ok(Box::new(text.as_bytes()))
+    }
+
+    fn canonical(&self, path: &Path) -> Option<PathBuf> {
+        self.open(path).is_ok().then(|| path.to_owned())
+    }
+}
 
 /// Where some text comes from.
 #[derive(Clone, Debug)]
@@ -38,15 +60,27 @@ impl Origin {
     }
 
     /// Adds the text to `sources`, and returns its index there. `named_at` is the `#include`.
-    pub(crate) fn read(
+    pub(super) fn read(
         &self,
-        limit: Limit,
+        provider: &dyn Provider,
         sources: &mut Sources,
         named_at: Option<Span>,
     ) -> Result<usize, Diagnostic> {
+        let text = self.text(provider, FILE_SIZE, sources, named_at)?;
+        Ok(sources.add(Source::new(&self.name(), text)))
+    }
+
+    /// The text, which has no NUL. `sources` gets what an error needs to show.
+    pub(super) fn text(
+        &self,
+        provider: &dyn Provider,
+        limit: Limit,
+        sources: &mut Sources,
+        named_at: Option<Span>,
+    ) -> Result<String, Diagnostic> {
         let name = self.name();
         let place = |error| named_at.into_iter().fold(error, Diagnostic::at);
-        let bytes = self.bytes(limit).map_err(|error| {
+        let bytes = self.bytes(provider, limit).map_err(|error| {
             let remedy = match named_at {
                 Some(_) => "check the path, which is relative to the including file",
                 None if matches!(self, Self::StandardInput) => {
@@ -60,36 +94,26 @@ impl Origin {
             return Err(place(Diagnostic::limit(&name, limit, "shorten it, or split it")));
         }
         let (text, whole) = decode(&bytes);
-        let end = text.len();
-        let file = sources.add(Source::new(&name, text));
         if whole {
-            return Ok(file);
+            return Ok(text);
         }
+        let (end, file) = (text.len(), sources.add(Source::new(&name, text)));
         let remedy = "save the file as UTF-8, or as UTF-16 with a byte-order mark";
         let error = Diagnostic::new(Code::Encoding, "the bytes that follow are not text", remedy);
         Err(error.at(Span::new(file, end..end)))
     }
 
     /// All the bytes, or enough to show that they pass the limit: a pipe may have no end.
-    fn bytes(&self, limit: Limit) -> io::Result<Vec<u8>> {
+    fn bytes(&self, provider: &dyn Provider, limit: Limit) -> io::Result<Vec<u8>> {
         let source: Box<dyn Read> = match self {
-            Self::File(path) => Box::new(noted(File::open(path)?)?),
-            Self::StandardInput => Box::new(noted(standard_input()?)?),
+            Self::File(path) => provider.open(path)?,
+            Self::StandardInput => provider.standard_input()?,
             Self::Memory { bytes, .. } => Box::new(bytes.as_slice()),
         };
         let mut bytes = Vec::new();
         source.take(limit.max as u64 + 1).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
-}
-
-/// A second reader would find it empty, and might take that for an empty table.
-fn standard_input() -> io::Result<io::Stdin> {
-    static TAKEN: AtomicBool = AtomicBool::new(false);
-    if TAKEN.swap(true, Ordering::Relaxed) {
-        return Err(io::Error::other("`-` may stand for only one file"));
-    }
-    Ok(io::stdin())
 }
 
 /// Decodes UTF-8, or UTF-16 if a byte-order mark says so, up to the first bytes that are not text.

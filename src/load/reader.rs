@@ -4,69 +4,60 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::Origin;
+use super::origin::{Origin, Provider};
 use crate::limits;
 use crate::syntax::ast::{Statement, StatementKind};
 use crate::syntax::{self, Code, Diagnostic, Dialect, Findings, Sources, Span, listed};
 
-pub(super) struct Reader<'a> {
+struct Reader<'a> {
     dialect: Dialect,
+    provider: &'a dyn Provider,
     /// The folder of the first file, where Molly looks for what any file includes.
     root: Option<PathBuf>,
-    sources: &'a mut Sources,
+    sources: Sources,
     errors: &'a mut Findings,
     statements: Vec<Statement>,
     seen: FxHashSet<PathBuf>,
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn new(
-        dialect: Dialect,
-        sources: &'a mut Sources,
-        errors: &'a mut Findings,
-    ) -> Self {
-        Self {
-            dialect,
-            root: None,
-            sources,
-            errors,
-            statements: Vec::new(),
-            seen: FxHashSet::default(),
-        }
+/// The texts of `parts` and of all that they include, and their well-formed statements.
+pub(super) fn read(
+    dialect: Dialect,
+    parts: &[Origin],
+    provider: &dyn Provider,
+    errors: &mut Findings,
+) -> (Sources, Vec<Statement>) {
+    let (root, sources, statements, seen) = Default::default();
+    let mut reader = Reader { dialect, provider, root, sources, errors, statements, seen };
+    parts.iter().for_each(|part| reader.read(part, None, 1));
+    let Reader { sources, statements, .. } = reader;
+    let says_something = |statement: &Statement| {
+        use StatementKind::{Input, Property, Rule};
+        matches!(statement.kind, Rule(_) | Input(_) | Property(_)) || !statement.facts().is_empty()
+    };
+    if errors.is_empty() && !statements.iter().any(says_something) {
+        let names = listed(parts.iter().map(Origin::name), "or");
+        let cause = format!("the program is empty: there is no rule or fact in {names}");
+        let remedy = "write a rule, such as `T(x) <- Id(x).`, or name the file that has them";
+        errors.push(Diagnostic::new(Code::EmptyProgram, cause, remedy));
     }
+    errors.end_reading();
+    (sources, statements)
+}
 
-    pub(super) fn read_all(mut self, parts: &[Origin]) -> Vec<Statement> {
-        parts.iter().for_each(|part| self.read(part, None, 0));
-        let says_something = |statement: &Statement| match &statement.kind {
-            StatementKind::Nodes { facts, .. } => !facts.is_empty(),
-            kind => matches!(
-                kind,
-                StatementKind::Rule(_)
-                    | StatementKind::Fact(_)
-                    | StatementKind::Input(_)
-                    | StatementKind::Property(_)
-            ),
-        };
-        if self.errors.is_empty() && !self.statements.iter().any(says_something) {
-            let names = listed(parts.iter().map(Origin::name), "or");
-            let cause = format!("the program is empty: there is no rule or fact in {names}");
-            let remedy = "write a rule, such as `T(x) <- Id(x).`, or name the file that has them";
-            self.errors.push(Diagnostic::new(Code::EmptyProgram, cause, remedy));
-        }
-        self.statements
-    }
-
+impl Reader<'_> {
+    /// `depth` is the length of the chain of includes that ends with this file.
     fn read(&mut self, origin: &Origin, named_at: Option<Span>, depth: usize) {
         let mut folder = Path::new("");
         if let Origin::File(path) = origin {
             // A pipe has no canonical path, and a missing file is reported when it is opened.
-            if !self.seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
+            if !self.seen.insert(self.provider.canonical(path).unwrap_or_else(|| path.clone())) {
                 return;
             }
             folder = path.parent().unwrap_or(folder);
         }
         self.root.get_or_insert_with(|| folder.to_owned());
-        let read = origin.read(limits::FILE_SIZE, self.sources, named_at);
+        let read = origin.read(self.provider, &mut self.sources, named_at);
         let Some(file) = self.errors.ok(read) else { return };
         for statement in self.parse(file) {
             match statement.kind {
@@ -101,7 +92,8 @@ impl<'a> Reader<'a> {
     /// The file that one in `folder` means by `path`.
     fn resolve(&self, folder: &Path, path: &str) -> PathBuf {
         let root = self.root.as_ref().filter(|_| self.dialect == Dialect::Molly);
-        let from_root = root.map(|root| root.join(path)).filter(|file| file.exists());
+        let from_root = root.map(|root| root.join(path));
+        let from_root = from_root.filter(|file| self.provider.canonical(file).is_some());
         from_root.unwrap_or_else(|| folder.join(path)).components().collect()
     }
 }

@@ -35,13 +35,13 @@ impl Program {
         let Checked {
             relations,
             rules,
-            nodes,
+            network,
             loose,
             // None of these changes which runs there are.
             dialect: _,
             sources: _,
             strata: _,
-            node_ids: _,
+            declared: _,
             properties: _,
             required: _,
             only: _,
@@ -55,7 +55,7 @@ impl Program {
                 signature;
             message.then_some(Feature::Messages)
         });
-        let of_nodes = nodes.iter().filter_map(|Node { timed, name: _, facts: _ }| {
+        let of_nodes = network.nodes.iter().filter_map(|Node { timed, name: _, facts: _ }| {
             (!timed.is_empty()).then_some(Feature::TimedInput)
         });
         let of_rules = rules.iter().flat_map(Rule::features);

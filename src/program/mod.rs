@@ -2,39 +2,39 @@
 
 mod check;
 mod column_type;
-mod confine;
 mod feature;
+mod graph;
 mod molly;
 mod network;
+mod print;
 mod property;
 mod question;
-mod resume;
 mod rule;
-mod slice;
-mod sought;
 mod variant;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use index_vec::{IndexSlice, IndexVec};
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
 
 pub(crate) use crate::syntax::ast::{Claim, Comparator, Mode, Operator, RuleOrigin};
-pub(crate) use check::{Components, Draft, Role};
+pub(crate) use check::{Draft, Partial, Role};
 pub(crate) use column_type::ColumnType;
 pub(crate) use feature::Feature;
-pub(crate) use molly::{Assertion, Clauses, Frozen, Lockstep, unescaped};
-pub(crate) use network::Node;
-pub(crate) use property::{Property, PropertyId};
+pub(crate) use graph::{Components, reachable};
+pub(crate) use molly::{Clauses, Lockstep, unescaped};
+pub(crate) use network::{Given, Node};
+pub(crate) use property::{Assertion, Frozen, Property, PropertyId};
 pub(crate) use question::{Asked, Requirement};
 pub(crate) use rule::{
     Aggregate, Atom, Binding, Body, Comparison, Expr, Function, Head, HeadTerm, Rule, RuleId,
     RuleKind, Term, Var,
 };
-pub(crate) use variant::Given;
 
-use crate::data::{NodeId, PerNode, Relation, Text, Value};
+use self::check::Declared;
+use self::network::Network;
+use crate::data::{Fact, NodeId, PerNode, Relation, Text, Value};
 use crate::syntax::{Code, Diagnostic, Diagnostics, Dialect, Findings, Sources, Span};
 
 /// In a loose window, so many sends of one node stand for infinitely many. Any number is sound. A
@@ -54,8 +54,8 @@ struct Checked {
     relations: BTreeMap<Relation, Signature>,
     rules: IndexVec<RuleId, Rule>,
     strata: Vec<Vec<RuleId>>,
-    nodes: PerNode<Node>,
-    node_ids: FxHashMap<Text, NodeId>,
+    network: Arc<Network>,
+    declared: Declared,
     properties: IndexVec<PropertyId, Property>,
     required: Option<Vec<Requirement>>,
     only: Option<Vec<Asked>>,
@@ -66,6 +66,17 @@ struct Checked {
     column_types: BTreeMap<Relation, Vec<ColumnType>>,
     /// See [`Program::loosened`].
     loose: bool,
+}
+
+impl Checked {
+    fn nodes_mut(&mut self) -> &mut PerNode<Node> {
+        &mut Arc::make_mut(&mut self.network).nodes
+    }
+}
+
+/// The largest absolute value of the integers among `values`.
+fn magnitude(values: impl Iterator<Item = Value>) -> u32 {
+    values.filter_map(Value::as_int).map(i32::unsigned_abs).max().unwrap_or(0)
 }
 
 /// What the program says of one relation.
@@ -120,6 +131,16 @@ impl Program {
         self.0.relations[&relation]
     }
 
+    /// The message relations that feed their own sending.
+    pub(crate) fn unfree_messages(&self) -> impl Iterator<Item = Relation> {
+        let relations = self.relations().iter();
+        relations.filter(|(_, one)| one.message && !one.free).map(|(relation, _)| *relation)
+    }
+
+    pub(crate) fn output_relations(&self) -> impl Iterator<Item = Relation> {
+        self.relations().iter().filter(|(_, one)| one.output).map(|(relation, _)| *relation)
+    }
+
     pub(crate) fn rules(&self) -> &IndexSlice<RuleId, [Rule]> {
         &self.0.rules
     }
@@ -132,15 +153,29 @@ impl Program {
 
     /// The nodes, in the order in which they are first named. There is at least one.
     pub(crate) fn nodes(&self) -> &IndexSlice<NodeId, [Node]> {
-        &self.0.nodes
+        &self.0.network.nodes
     }
 
     /// The node that `value` names, if any.
     pub(crate) fn node_id(&self, value: Value) -> Option<NodeId> {
-        match value {
-            Value::Str(name) => self.0.node_ids.get(&name).copied(),
-            Value::Int(_) => None,
-        }
+        self.0.network.ids.get(&value.as_text()?).copied()
+    }
+
+    /// The facts of the input relations that always hold at `node`.
+    pub(crate) fn input_at<'a>(&self, node: &'a Node) -> impl Iterator<Item = &'a Fact> {
+        node.facts.iter().filter(|fact| self.signature(fact.relation).input)
+    }
+
+    /// Whether all nodes are given the same facts.
+    pub(crate) fn is_homogeneous(&self) -> bool {
+        self.nodes().iter().tuple_windows().all(|(one, other)| one.given().eq(other.given()))
+    }
+
+    /// Each constant that `other` declares too, with its value there as `--const` would give it.
+    pub(crate) fn constants_shared_with(&self, other: &Self) -> Vec<(Text, String)> {
+        let shared =
+            other.0.constants.iter().filter(|(name, _)| self.0.constants.contains_key(name));
+        shared.map(|(name, value)| (*name, value.literal())).collect()
     }
 
     pub(crate) fn properties(&self) -> &IndexSlice<PropertyId, [Property]> {
@@ -159,11 +194,15 @@ impl Program {
         self.0.largest_constant.saturating_add(beyond)
     }
 
-    /// The same program, in whose SZ lassos any channel may be ample, free or not, and in whose other
-    /// SZ windows so is one that a node sends on [`OFTEN`]. Such a *loose* lasso or window may belong
-    /// to no real model, but every SZ-model has one at some horizon.
-    pub(crate) fn loosened(&self) -> Self {
-        Self(Arc::new(Checked { loose: true, ..Checked::clone(&self.0) }))
+    /// As [`Self::default_max_int`], if the integers in `facts` were constants too.
+    pub(crate) fn max_int_beyond<'a>(
+        &self,
+        facts: impl Iterator<Item = &'a Fact>,
+        horizon: usize,
+    ) -> u32 {
+        let largest = magnitude(facts.flat_map(|fact| fact.args.iter().copied()));
+        let surplus = largest.saturating_sub(self.0.largest_constant);
+        self.default_max_int(horizon).saturating_add(surplus).min(i32::MAX.unsigned_abs())
     }
 
     pub(crate) fn is_loose(&self) -> bool {

@@ -1,9 +1,14 @@
 //! Nodes and their input.
 
-use crate::data::{Fact, Text, Time, Value};
+use rustc_hash::FxHashMap;
+
+use crate::data::{Fact, NodeId, PerNode, Relation, Text, Time, Value};
+
+/// A fact that is given at one step, or else at all.
+pub(crate) type Given = (Option<Time>, Fact);
 
 /// A node and what is given there.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Node {
     pub(crate) name: Text,
     /// The facts that hold at every step, `Id` and `Node` among them. Sorted, each once.
@@ -13,6 +18,10 @@ pub(crate) struct Node {
 }
 
 impl Node {
+    pub(super) fn named(name: Text) -> Self {
+        Self { name, ..Self::default() }
+    }
+
     pub(crate) fn value(&self) -> Value {
         Value::Str(self.name)
     }
@@ -26,5 +35,77 @@ impl Node {
     /// The least step at which a loop may start: every timed fact lies in the stem.
     pub(crate) fn earliest_loop(&self) -> Time {
         self.timed.last().map_or(Time::new(0), |(at, _)| *at + 1)
+    }
+
+    /// What is given here, without the built-in relations. Sorted.
+    pub(crate) fn given(&self) -> impl Iterator<Item = Given> {
+        let always = self.facts.iter().map(|fact| (None, fact.clone()));
+        let timed = self.timed.iter().map(|(at, fact)| (Some(*at), fact.clone()));
+        always.chain(timed).filter(|(_, fact)| !fact.relation.is_built_in())
+    }
+
+    pub(super) fn is_given(&self, (at, fact): &Given) -> bool {
+        match at {
+            None => self.facts.binary_search(fact).is_ok(),
+            Some(at) => self.timed.binary_search(&(*at, fact.clone())).is_ok(),
+        }
+    }
+
+    /// Adds a fact out of order. [`Self::sort`] must follow.
+    pub(super) fn push(&mut self, (at, fact): Given) {
+        match at {
+            None => self.facts.push(fact),
+            Some(at) => self.timed.push((at, fact)),
+        }
+    }
+
+    /// Adds facts, and keeps the order.
+    pub(super) fn give(&mut self, given: impl IntoIterator<Item = Given>) {
+        given.into_iter().for_each(|given| self.push(given));
+        self.sort();
+    }
+
+    /// Large inputs come as a few sorted runs, which the stable sort merges in linear time.
+    pub(super) fn sort(&mut self) {
+        self.facts.sort();
+        self.facts.dedup();
+        self.timed.sort();
+        self.timed.dedup();
+    }
+}
+
+/// The nodes of a program. Variants of the program share it, since it may hold millions of facts.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Network {
+    pub(super) nodes: PerNode<Node>,
+    pub(super) ids: FxHashMap<Text, NodeId>,
+}
+
+impl Network {
+    /// Just these nodes, whose names are distinct.
+    pub(super) fn new(nodes: PerNode<Node>) -> Self {
+        Self { ids: nodes.iter_enumerated().map(|(id, node)| (node.name, id)).collect(), nodes }
+    }
+
+    /// Gives each node the facts of `shared`, `Id` and `Node`, and `Start()` if that is read.
+    pub(super) fn complete(mut self, mut shared: Node, reads_start: bool) -> Self {
+        let unary = |relation, node: &Node| (None, Fact::new(relation, [node.value()]));
+        let start = reads_start.then(|| (Some(Time::new(0)), Fact::new(Relation::start(), [])));
+        shared.give(self.nodes.iter().map(|node| unary(Relation::node(), node)).chain(start));
+        let copies = std::iter::repeat_n(shared, self.nodes.len());
+        for (node, mut all) in self.nodes.iter_mut().zip(copies) {
+            all.facts.append(&mut node.facts);
+            all.timed.append(&mut node.timed);
+            all.give([unary(Relation::id(), node)]);
+            *node = Node { name: node.name, ..all };
+        }
+        self
+    }
+
+    /// The arguments of all facts.
+    pub(super) fn values(&self) -> impl Iterator<Item = Value> {
+        let timed = self.nodes.iter().flat_map(|node| &node.timed).map(|(_, fact)| fact);
+        let facts = self.nodes.iter().flat_map(|node| &node.facts).chain(timed);
+        facts.flat_map(|fact| fact.args.iter().copied())
     }
 }

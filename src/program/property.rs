@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Assertion, Atom, Body, Rule, Term};
+use super::{Atom, Body, Program, Rule, Term};
 use crate::data::Relation;
 use crate::syntax::Span;
 use crate::syntax::ast::{Claim, Mode};
@@ -31,7 +31,36 @@ pub(crate) struct Property {
     pub(crate) span: Span,
 }
 
+/// Molly's claim that in no lasso a tuple is in `pre` and not in `post`.
+#[derive(Debug)]
+pub(crate) struct Assertion {
+    /// The protocol, with all that the judge reads as its output. It has the protocol's runs, and
+    /// adds only facts of auxiliary relations.
+    pub(crate) observed: Program,
+    /// One step of one node, in which column 0 is data. It is given `crash` and the ultimate facts
+    /// of `observed`, each with its node.
+    pub(crate) judge: Program,
+    /// The derived relations that the judge reads at a fixed time, and is given too.
+    pub(crate) snapshots: Vec<Frozen>,
+}
+
+/// A derived relation that some rule reads at a fixed time. `copy` must be given, at all times,
+/// what `original` holds at `time`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Frozen {
+    pub(crate) original: Relation,
+    /// At least 1.
+    pub(crate) time: usize,
+    pub(crate) copy: Relation,
+}
+
 impl Property {
+    /// One that the program's text does not have.
+    pub(super) fn unnamed(claim: Claim, mode: Mode, body: Body, span: Span) -> Self {
+        let (name, reading, assertion) = Default::default();
+        Self { name, claim, mode, body, assertion, reading, span }
+    }
+
     /// `#sometimes` of the rule's body, which holds exactly if the rule can fire.
     pub(crate) fn firing(rule: &Rule) -> Self {
         let (mut body, span) = (rule.body.clone(), rule.span);
@@ -40,16 +69,7 @@ impl Property {
         for atom in body.positive.iter_mut().chain(&mut body.negative) {
             atom.args.insert(0, here);
         }
-        let (name, reading) = Default::default();
-        Self {
-            name,
-            claim: Claim::Sometimes,
-            mode: Mode::Now,
-            body,
-            assertion: None,
-            reading,
-            span,
-        }
+        Self::unnamed(Claim::Sometimes, Mode::Now, body, span)
     }
 }
 

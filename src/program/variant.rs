@@ -1,224 +1,199 @@
-//! The same rules on another network or input, and such a program as text.
+//! Programs that are made from another: on another network, with other properties, or in part.
 
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-use super::{Checked, Draft, Node, Program, Property, Rule};
-use crate::data::{Fact, PerNode, Relation, Text, Time, Value};
-use crate::syntax::ast::{Statement, StatementKind};
-use crate::syntax::{self, Diagnostics, Findings, Source, Sources, Span};
-
-/// A fact that is given at one step, or else at all.
-pub(crate) type Given = (Option<Time>, Fact);
-
-impl Node {
-    /// What is given here, without the built-in relations. Sorted.
-    pub(crate) fn given(&self) -> impl Iterator<Item = Given> {
-        let always = self.facts.iter().map(|fact| (None, fact.clone()));
-        let timed = self.timed.iter().map(|(at, fact)| (Some(*at), fact.clone()));
-        always.chain(timed).filter(|(_, fact)| !fact.relation.is_built_in())
-    }
-
-    fn is_given(&self, (at, fact): &Given) -> bool {
-        match at {
-            None => self.facts.binary_search(fact).is_ok(),
-            Some(at) => self.timed.binary_search(&(*at, fact.clone())).is_ok(),
-        }
-    }
-}
-
-impl Value {
-    /// The value as it stands in a rule, where a bare name would be a variable.
-    pub(crate) fn literal(self) -> String {
-        match self.to_string() {
-            bare if self.as_int().is_none() && !bare.starts_with('"') => format!("\"{bare}\""),
-            literal => literal,
-        }
-    }
-}
-
-impl Relation {
-    pub(crate) fn is_built_in(self) -> bool {
-        [Self::id(), Self::node(), Self::start()].contains(&self)
-    }
-}
+use super::graph::{Components, Graph};
+use super::network::Network;
+use super::{
+    Atom, Body, Checked, Claim, Function, Given, Mode, Node, Program, Property, PropertyId, Rule,
+    RuleId, Signature, Term, magnitude,
+};
+use crate::data::{Fact, NodeId, Relation, Text, Time};
+use crate::syntax::Span;
 
 impl Program {
-    /// These rules on the nodes named, which are distinct, with the facts given to each. The
-    /// properties are left behind, since they may speak of the old network.
-    pub(crate) fn on_network(&self, network: Vec<(Text, Vec<Given>)>) -> Self {
-        let names = network.iter().map(|(name, _)| *name).collect_vec();
-        let mut read = self.rules().iter().flat_map(|rule| rule.body.atoms());
-        let start = read.any(|atom| atom.relation == Relation::start());
-        let node = |(name, given): (Text, Vec<Given>)| {
-            let unary = |relation, name| (None, Fact::new(relation, [Value::Str(name)]));
-            let built_in = (names.iter().map(|name| unary(Relation::node(), *name)))
-                .chain([unary(Relation::id(), name)])
-                .chain(start.then(|| (Some(Time::new(0)), Fact::new(Relation::start(), []))));
-            let sorted = given.into_iter().chain(built_in).sorted_unstable().dedup();
-            let (facts, timed) = sorted.partition_map(|(at, fact)| match at {
-                None => itertools::Either::Left(fact),
-                Some(at) => itertools::Either::Right((at, fact)),
-            });
-            Node { name, facts, timed }
-        };
-        let nodes: PerNode<_> = network.into_iter().map(node).collect();
-        let given = nodes.iter().flat_map(Node::given).flat_map(|(_, fact)| fact.args);
-        let values = self.rules().iter().flat_map(Rule::constants).chain(given);
-        let largest = values.filter_map(Value::as_int).map(i32::unsigned_abs).max();
-        Self(Arc::new(Checked {
-            node_ids: nodes.iter_enumerated().map(|(id, node)| (node.name, id)).collect(),
-            nodes,
-            properties: Default::default(),
-            required: None,
-            only: None,
-            largest_constant: largest.unwrap_or(0),
-            ..Checked::clone(&self.0)
-        }))
+    /// A copy after `change`, which must leave the rules safe and stratified.
+    pub(super) fn changed(&self, change: impl FnOnce(&mut Checked)) -> Self {
+        let mut checked = Checked::clone(&self.0);
+        change(&mut checked);
+        Self(Arc::new(checked))
+    }
+
+    /// The same program, in whose SZ lassos any channel may be ample, free or not, and in whose other
+    /// SZ windows so is one that a node sends on [`OFTEN`](super::OFTEN). Such a *loose* lasso or
+    /// window may belong to no real model, but every SZ-model has one at some horizon.
+    pub(crate) fn loosened(&self) -> Self {
+        self.changed(|checked| checked.loose = true)
     }
 
     /// This program with other properties, which name only its relations and nodes. It has no
     /// `#only`.
     pub(crate) fn with_properties(&self, properties: impl IntoIterator<Item = Property>) -> Self {
-        let properties = properties.into_iter().collect();
-        Self(Arc::new(Checked { properties, only: None, ..Checked::clone(&self.0) }))
+        self.changed(|it| (it.properties, it.only) = (properties.into_iter().collect(), None))
+    }
+
+    /// These rules on the nodes named, which are distinct, with the facts given to each. The
+    /// properties are left behind, since they may speak of the old network.
+    pub(crate) fn on_network(&self, network: Vec<(Text, Vec<Given>)>) -> Self {
+        let mut read = self.rules().iter().flat_map(|rule| rule.body.atoms());
+        let reads_start = read.any(|atom| atom.relation == Relation::start());
+        let nodes = network.into_iter().map(|(name, given)| {
+            let mut node = Node::named(name);
+            node.give(given);
+            node
+        });
+        let network = Network::new(nodes.collect()).complete(Node::default(), reads_start);
+        self.changed(|checked| {
+            let constants = self.rules().iter().flat_map(Rule::constants);
+            checked.largest_constant = magnitude(constants.chain(network.values()));
+            checked.network = Arc::new(network);
+            (checked.properties, checked.required, checked.only) = Default::default();
+        })
     }
 
     /// This program with `#persist` for more of its relations. The new rules have an empty span.
     pub(crate) fn persisting(&self, relations: &[Relation]) -> Self {
-        let mut checked = Checked::clone(&self.0);
-        for &relation in relations {
-            let (arity, span) = (self.signature(relation).arity, Span::default());
-            checked.rules.push(Rule::persistence(relation, arity, span, span));
-            checked.relations.entry(relation).or_default().derived = true;
-        }
-        Self(Arc::new(checked))
-    }
-
-    /// Each constant that `other` declares too, with its value there as `--const` would give it.
-    pub(crate) fn constants_shared_with(&self, other: &Self) -> Vec<(Text, String)> {
-        let shared =
-            other.0.constants.iter().filter(|(name, _)| self.0.constants.contains_key(name));
-        shared.map(|(name, value)| (*name, value.literal())).collect()
-    }
-
-    /// Whether all nodes are given the same facts.
-    pub(crate) fn is_homogeneous(&self) -> bool {
-        self.nodes().iter().tuple_windows().all(|(one, other)| one.given().eq(other.given()))
-    }
-
-    /// Whether a `#node` statement or a table names a node. Otherwise the program has only `n0`.
-    pub(crate) fn declares_nodes(&self) -> bool {
-        self.nodes().iter().any(|node| node.name != "n0")
-            || statements(self.sources())
-                .any(|statement| matches!(statement.kind, StatementKind::Nodes { .. }))
-    }
-
-    /// Whether `#output` names the output relations.
-    pub(crate) fn declares_outputs(&self) -> bool {
-        statements(self.sources())
-            .any(|statement| matches!(statement.kind, StatementKind::Output(_)))
-    }
-
-    /// The place of the `#require` that names `verdict`.
-    pub(crate) fn requiring(&self, verdict: &str) -> Option<Span> {
-        statements(self.sources()).find_map(|statement| match statement.kind {
-            StatementKind::Require(names) => {
-                Some(names.iter().find(|name| name.text == verdict)?.span)
+        self.changed(|checked| {
+            for &relation in relations {
+                let (arity, span) = (self.signature(relation).arity, Span::default());
+                checked.rules.push(Rule::persistence(relation, arity, span, span));
+                checked.relations.entry(relation).or_default().derived = true;
             }
-            _ => None,
         })
     }
 
-    /// The relation and the place of each fact in a `#node` block.
-    pub(crate) fn facts_in_blocks(&self) -> impl Iterator<Item = (Relation, Span)> {
-        let facts = statements(self.sources()).flat_map(|statement| match statement.kind {
-            StatementKind::Nodes { facts, .. } => facts,
-            _ => Vec::new(),
-        });
-        facts.map(|fact| (Relation::new(&fact.relation.text), fact.relation.span))
-    }
-
-    /// One text that needs no other file or flag, and reads as this program without its properties.
-    pub(crate) fn standalone(&self) -> String {
-        let kept =
-            statements(self.sources()).filter(is_behaviour).dedup_by(|a, b| a.span == b.span);
-        let kept = kept.map(|statement| {
-            // Files may differ in their terminators.
-            let text = self.sources().text(statement.span);
-            format!("{}.\n", text.strip_suffix(['.', ';']).unwrap_or(text))
-        });
-        format!("{}\n{}", kept.format(""), self.setting())
-    }
-
-    /// The constants, the network and its facts, as text.
-    pub(crate) fn setting(&self) -> String {
-        let is_shared = |given: &Given| {
-            !self.signature(given.1.relation).input
-                && self.nodes().iter().all(|node| node.is_given(given))
-        };
-        let constants = self.0.constants.iter();
-        let constants =
-            constants.map(|(name, value)| format!("#const {name} = {}.", value.literal()));
-        let shared = self.nodes().iter().take(1).flat_map(Node::given).filter(is_shared);
-        let lines: String = constants.chain(shared.map(written)).map(|line| line + "\n").collect();
-        lines + &self.blocks(|given| !is_shared(given))
-    }
-
-    /// The facts of the input relations that always hold at `node`.
-    pub(crate) fn input_at<'a>(&self, node: &'a Node) -> impl Iterator<Item = &'a Fact> {
-        node.facts.iter().filter(|fact| self.signature(fact.relation).input)
-    }
-
-    /// The facts of the input relations, as one `#node` block to a line.
-    pub(crate) fn input_blocks(&self) -> String {
-        self.blocks(|(_, fact)| self.signature(fact.relation).input)
-    }
-
-    fn blocks(&self, keep: impl Fn(&Given) -> bool) -> String {
-        let block = |node: &Node| match node.given().filter(&keep).map(written).join(" ").as_str() {
-            "" => format!("#node {}.\n", node.value()),
-            facts => format!("#node {} {{ {facts} }}\n", node.value()),
-        };
-        self.nodes().iter().map(block).collect()
-    }
-
-    /// The program that had these [`Self::sources`] and this [`Self::setting`]. It reads no file.
-    pub(crate) fn restore(sources: Sources, setting: &str) -> Result<Self, Diagnostics> {
-        let (mut all, mut errors) = (sources.clone(), Findings::default());
-        let file = all.add(Source::new("<setting>", setting.to_owned()));
-        let mut kept = syntax::parse(file, &all[file], &mut errors);
-        for (file, source) in sources.iter().enumerate() {
-            kept.extend(syntax::parse(file, source, &mut errors).into_iter().filter(is_behaviour));
-        }
-        match Draft::new(&all, &kept, &Default::default(), &mut errors).finish(&mut errors) {
-            Some(Self(checked)) => {
-                Ok(Self(Arc::new(Checked { sources, ..Arc::unwrap_or_clone(checked) })))
+    /// The program whose step 0, at each node, is the step that `state` gives with its memory. It
+    /// has no properties.
+    pub(crate) fn resumed(&self, state: impl Fn(NodeId) -> (Time, Vec<Fact>)) -> Self {
+        self.with_properties([]).changed(|checked| {
+            for (id, node) in checked.nodes_mut().iter_mut_enumerated() {
+                let (now, memory) = state(id);
+                node.timed.retain(|(at, _)| *at >= now);
+                node.timed.iter_mut().for_each(|(at, _)| *at = *at - now);
+                node.give(memory.into_iter().map(|fact| (Some(Time::new(0)), fact)));
             }
-            None => Err(Diagnostics::new(all, errors)),
+            let timed = checked.network.nodes.iter().flat_map(|node| &node.timed);
+            checked.largest_constant = self.max_int_beyond(timed.map(|(_, fact)| fact), 0);
+        })
+    }
+
+    /// Adds `#never ever T(x1, …), not T'(x1, …).` for each derived output relation T, and gives
+    /// every node the facts of `allowed` under the new name T'.
+    pub(crate) fn confined_to<'a>(&self, allowed: impl Iterator<Item = &'a Fact>) -> Self {
+        let allowed = allowed.into_group_map_by(|fact| fact.relation);
+        self.changed(|checked| {
+            for relation in self.output_relations().filter(|it| self.signature(*it).derived) {
+                let facts = allowed.get(&relation).map_or(&[][..], Vec::as_slice);
+                let everywhere = self.nodes().indices().cartesian_product(facts.iter().copied());
+                let (list, held) = checked.list(relation, everywhere.collect(), Span::default());
+                let name =
+                    format!("no node ever holds a fact of {relation} outside {}", list.relation);
+                let body = Body { negative: vec![list], ..held };
+                let property = Property::unnamed(Claim::Never, Mode::Ever, body, Span::default());
+                checked.properties.push(Property { reading: name.clone(), name, ..property });
+            }
+        })
+    }
+
+    /// Adds, for each relation among `facts`, the property that some node at some step holds one of
+    /// those that are listed for it. Each relation comes back with its property.
+    pub(crate) fn seeking(&self, facts: &[(NodeId, Fact)]) -> (Self, Vec<(Relation, PropertyId)>) {
+        let mut asked = Vec::new();
+        let program = self.changed(|checked| {
+            for relation in facts.iter().map(|(_, fact)| fact.relation).unique() {
+                let mut rules = self.rules().iter();
+                let Some(rule) = rules.find(|rule| rule.head.relation == relation) else {
+                    continue;
+                };
+                let own = facts.iter().filter(|(_, fact)| fact.relation == relation);
+                let own = own.map(|(node, fact)| (*node, fact)).collect();
+                let (list, mut body) = checked.list(relation, own, rule.span);
+                body.positive.insert(0, list);
+                let property = Property::unnamed(Claim::Sometimes, Mode::Ever, body, rule.span);
+                asked.push((relation, checked.properties.push(property)));
+            }
+        });
+        (program, asked)
+    }
+
+    /// Only the rules for `kept`, which must hold all that its members read. Its models are those
+    /// of the whole program, without the facts of the other relations.
+    pub(crate) fn slice(&self, kept: &FxHashSet<Relation>) -> Self {
+        let ids = self.rules().indices();
+        let ids = ids.filter(|id| kept.contains(&self.rules()[*id].head.relation)).collect_vec();
+        let renumbered = |stratum: &Vec<RuleId>| {
+            stratum.iter().map(|id| ids.binary_search(id).ok().map(RuleId::new)).collect()
+        };
+        let is_kept = |relation: &Relation| kept.contains(relation) || relation.is_built_in();
+        self.changed(|checked| {
+            checked.rules = ids.iter().map(|id| self.rules()[*id].clone()).collect();
+            checked.strata = self.strata().iter().filter_map(renumbered).collect();
+            checked.relations.retain(|relation, _| is_kept(relation));
+            for node in checked.nodes_mut() {
+                node.facts.retain(|fact| is_kept(&fact.relation));
+                node.timed.retain(|(_, fact)| is_kept(&fact.relation));
+            }
+        })
+    }
+
+    /// Without the relations that compute values from their own, and all that depend on those.
+    /// Every run is one of that program too, once their facts are left out. `None` if there are none.
+    pub(crate) fn finite_part(&self) -> Option<Self> {
+        let counters = self.counters(&Graph::new(self.rules()).components());
+        counters.first()?;
+        let dropped = self.depending_on(counters);
+        let kept = self.relations().keys().copied().filter(|relation| !dropped.contains(relation));
+        Some(self.with_properties([]).slice(&kept.collect()))
+    }
+
+    /// The rules that the output needs, if one of the others computes values from its own. Such a
+    /// counter changes no output, but could keep a model from ever closing into a lasso.
+    pub(crate) fn without_stray_counters(&self) -> Option<Self> {
+        let counters = self.counters(&self.positive_components());
+        counters.first()?;
+        let needed = self.needed_by(self.output_relations());
+        let has_stray = counters.iter().any(|counter| !needed.contains(counter));
+        has_stray.then(|| self.with_properties([]).slice(&needed))
+    }
+
+    /// The heads of the rules that compute new values on a cycle.
+    fn counters(&self, components: &Components<Relation>) -> Vec<Relation> {
+        let counts = |rule: &&Rule| {
+            let mut functions = rule.head.aggregates().map(|aggregate| aggregate.function);
+            let computes = rule.body.bindings.iter().any(|binding| binding.value.is_arithmetic())
+                || functions.any(|function| matches!(function, Function::Count | Function::Sum));
+            computes && components.recursive_reads(rule).next().is_some()
+        };
+        self.rules().iter().filter(counts).map(|rule| rule.head.relation).collect()
+    }
+}
+
+impl Checked {
+    /// Gives `facts` of the relation T to their nodes under a new name T'. For a property, returns
+    /// the atom `T'(x1, …)@x0` and the body `T(x1, …)@x0`.
+    fn list(
+        &mut self,
+        relation: Relation,
+        facts: Vec<(NodeId, &Fact)>,
+        span: Span,
+    ) -> (Atom, Body) {
+        let (arity, mut list) = (self.relations[&relation].arity, relation);
+        while self.relations.contains_key(&list) {
+            list = Relation::new(&format!("{list}'"));
         }
+        self.relations.insert(list, Signature { arity, ..Signature::default() });
+        let nodes = self.nodes_mut();
+        for (node, fact) in facts {
+            nodes[node].push((None, Fact::new(list, fact.args.clone())));
+        }
+        nodes.iter_mut().for_each(Node::sort);
+        let variables = (0..=arity).map(|column| format!("x{column}")).collect();
+        let mut body = Body { variables, ..Body::default() };
+        let args = body.variables.indices().map(Term::Var).collect_vec();
+        body.positive.push(Atom { relation, args: args.clone(), span });
+        (Atom { relation: list, args, span }, body)
     }
-}
-
-/// Strings are quoted, since a bare one could be taken for a constant or a variable.
-fn written((at, fact): Given) -> String {
-    let args = fact.args.iter().map(|value| value.literal());
-    let fact = format!("{}({})", fact.relation, args.format(", "));
-    match at {
-        None => format!("{fact}."),
-        Some(at) => format!("{fact}@{at}."),
-    }
-}
-
-/// The statements of a checked program's files, which have no errors.
-fn statements(sources: &Sources) -> impl Iterator<Item = Statement> {
-    let files = sources.iter().enumerate();
-    files.flat_map(|(file, source)| syntax::parse(file, source, &mut Findings::default()))
-}
-
-/// Whether the statement says what a node does, on whatever network and input.
-fn is_behaviour(statement: &Statement) -> bool {
-    use StatementKind::{Input, Output, Persist, Rule, Types};
-    matches!(statement.kind, Rule(_) | Persist(_) | Input(_) | Types(_) | Output(_))
 }

@@ -5,6 +5,14 @@ use super::{Code, Diagnostic, Span};
 use crate::data::Text;
 use crate::limits;
 
+/// What the grammar reads at once, and the unit of error recovery.
+pub(crate) enum Phrase {
+    Statement(Statement),
+    /// `#node a, b {`.
+    Open(Vec<NodeName>),
+    Close,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Statement {
     pub(crate) kind: StatementKind,
@@ -19,18 +27,31 @@ pub(crate) enum StatementKind {
     Property(Property),
     Const(Name, Expr),
     Include(Name),
-    /// Relations with their arities.
-    Input(Vec<(Name, i64)>),
-    /// Relations with the types of their columns. It follows the `Input` of the same directive.
-    Types(Vec<(Name, Vec<Name>)>),
-    Nodes {
-        names: Vec<NodeName>,
-        facts: Vec<Atom>,
-    },
+    Input(Vec<Input>),
+    Nodes { names: Vec<NodeName>, facts: Vec<Atom> },
     Output(Vec<Name>),
     Persist(Vec<Name>),
     Require(Vec<Name>),
     Only(Vec<Question>),
+}
+
+impl Statement {
+    /// The fact that this is, or the facts of its block.
+    pub(crate) fn facts(&self) -> &[Atom] {
+        match &self.kind {
+            StatementKind::Fact(fact) => std::slice::from_ref(fact),
+            StatementKind::Nodes { facts, .. } => facts,
+            _ => &[],
+        }
+    }
+}
+
+/// `R/2` or `R(string, int)` in an `#input`.
+#[derive(Clone, Debug)]
+pub(crate) struct Input {
+    pub(crate) name: Name,
+    pub(crate) arity: i64,
+    pub(crate) types: Option<Vec<Name>>,
 }
 
 /// An item of `#only`.

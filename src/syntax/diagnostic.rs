@@ -1,6 +1,9 @@
-//! One error or warning, and the list that collects them.
+//! One error, and the list that collects them.
+
+use std::sync::LazyLock;
 
 use super::{Code, Span, nearest};
+use crate::cancel::{CancelToken, Stop};
 use crate::limits::Limit;
 
 /// Something wrong with the input: its kind, cause, places and remedy.
@@ -52,10 +55,35 @@ pub(crate) struct Findings {
     pub(super) omitted: usize,
     /// Some statements could not be read, so a name that seems unknown may not be.
     incomplete: bool,
+    cancel: CancelToken,
+    /// The tokens, facts and bytes of tables that have been read.
+    work: usize,
+    pub(super) stop: Option<Stop>,
 }
 
 impl Findings {
     const MOST_KEPT: usize = 50;
+    /// So much work takes milliseconds, and is done even after a stop: a small program then gets a
+    /// report that says "unknown", and not just an error.
+    const ALWAYS_DONE: usize = 20_000;
+
+    /// For reading that ends early once `cancel` stops.
+    pub(crate) fn until(cancel: &CancelToken) -> Self {
+        Self { cancel: cancel.clone(), ..Self::default() }
+    }
+
+    /// Counts `work`, and says whether to go on. Each long loop asks, and may leave its work half done.
+    pub(crate) fn goes_on(&mut self, work: usize) -> bool {
+        self.work += work;
+        self.stop = self.token_for(self.work).check().err();
+        self.stop.is_none()
+    }
+
+    /// The token that may stop so much work. [`Self::goes_on`] must count that work afterwards.
+    pub(crate) fn token_for(&self, work: usize) -> &CancelToken {
+        static NEVER: LazyLock<CancelToken> = LazyLock::new(CancelToken::default);
+        if work > Self::ALWAYS_DONE { &self.cancel } else { &NEVER }
+    }
 
     pub(crate) fn push(&mut self, diagnostic: Diagnostic) {
         if self.incomplete && diagnostic.code == Code::UnknownName {
@@ -82,12 +110,13 @@ impl Findings {
         self.kept.len() + self.omitted
     }
 
+    /// Whether nothing is wrong. That is never so once stopped, since parts were left unchecked.
     pub(crate) fn is_empty(&self) -> bool {
-        self.kept.is_empty()
+        self.kept.is_empty() && self.stop.is_none()
     }
 
     /// Whether no more will be shown, so that a search for near names would be wasted.
     pub(crate) fn is_full(&self) -> bool {
-        self.kept.len() >= Self::MOST_KEPT
+        self.kept.len() >= Self::MOST_KEPT || self.stop.is_some()
     }
 }

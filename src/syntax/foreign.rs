@@ -1,12 +1,37 @@
-//! Dialects of Dedalus that are recognised, but not read.
+//! Tells the dialect of a text that did not read as expected, so that one error can say so.
 
 use itertools::Itertools;
 use logos::Logos;
 
 use super::token::Token;
-use super::{Code, Diagnostic, Source, Span};
+use super::{Code, Diagnostic, Dialect, Source, Sources, Span};
 
-/// The one error for a file in such a dialect. Each sign is an error in both of ours.
+impl Dialect {
+    /// The first place in `sources` that only this dialect could have written.
+    pub(crate) fn first_sign(self, sources: &Sources) -> Option<Span> {
+        sources.iter().enumerate().find_map(|(file, source)| {
+            let tokens = Token::lexer(source.text()).spanned();
+            let tokens = tokens.filter_map(|(token, bytes)| Some((token.ok()?, bytes)));
+            let span = tokens.tuple_windows().find_map(|((first, start), (second, end))| {
+                let words = [start.clone(), end.clone()].map(|bytes| &source.text()[bytes]);
+                let tells = match self {
+                    Self::Native => matches!(first, Token::HashNode) || words[1] == "<-",
+                    Self::Molly => matches!(
+                        (words, second),
+                        (["notin", _], Token::Name(_))
+                            | (["include", _], Token::Str(_))
+                            | (["@", "async"], _)
+                    ),
+                };
+                tells.then(|| Span::new(file, start.start..end.end))
+            });
+            span.filter(|_| foreign_dialect(file, source).is_none())
+        })
+    }
+}
+
+/// The one error for a file in a dialect that is recognised, but not read.
+/// Each sign is an error in both of ours.
 pub(crate) fn foreign_dialect(file: usize, source: &Source) -> Option<Diagnostic> {
     let text = source.text();
     let words = Token::lexer(text).spanned().map(|(_, bytes)| (&text[bytes.clone()], bytes));

@@ -3,7 +3,6 @@
 pub(crate) mod ast;
 mod code;
 mod diagnostic;
-mod dialect;
 mod excerpt;
 mod foreign;
 mod lexer;
@@ -20,10 +19,10 @@ lalrpop_util::lalrpop_mod!(dedalus);
 
 pub(crate) use code::Code;
 pub(crate) use diagnostic::{Diagnostic, Findings};
-pub(crate) use dialect::Dialect;
 pub(crate) use foreign::foreign_dialect;
 pub(crate) use parser::{parse, parse_as};
 pub use render::Diagnostics;
 pub(crate) use source::{Source, Sources, Span};
 pub(crate) use spelling::{Spellings, closest, is_misspelling, nearest};
+pub(crate) use token::{Dialect, is_name};
 pub(crate) use wording::{counted, listed, printable};

@@ -1,26 +1,10 @@
 //! Parses a file phrase by phrase, and gathers the facts of each `#node` block.
 
-use super::ast::{Atom, Name, NodeName, Statement, StatementKind};
+use super::ast::{Atom, NodeName, Phrase, Statement, StatementKind};
 use super::dedalus::PhraseParser;
 use super::lexer::{Lexeme, Lexer};
 use super::token::Token;
 use super::{Code, Diagnostic, Dialect, Findings, Source, Span, percent, unexpected};
-
-/// The unit of error recovery.
-pub(crate) enum Phrase {
-    Statement(Statement),
-    Input(Vec<Input>),
-    /// `#node a, b {`.
-    Open(Vec<NodeName>),
-    Close,
-}
-
-/// `R/2` or `R(string, int)` in an `#input`.
-pub(crate) struct Input {
-    pub(super) name: Name,
-    pub(super) arity: i64,
-    pub(super) types: Option<Vec<Name>>,
-}
 
 /// The statements of `source` that are well formed. Each of the others adds to `errors`.
 pub(crate) fn parse(file: usize, source: &Source, errors: &mut Findings) -> Vec<Statement> {
@@ -38,6 +22,9 @@ pub(crate) fn parse_as(
     loop {
         let tokens = lexer.phrase(errors);
         let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else { break };
+        if !errors.goes_on(tokens.len()) {
+            break;
+        }
         let span = Span::new(file, first.0..last.2);
         // A block whose opening is malformed still owns its `}`.
         let stand_in = (last.1 == Token::OpenBrace).then(|| Phrase::Open(Vec::new()));
@@ -83,15 +70,6 @@ impl Outline {
     fn add(&mut self, phrase: Phrase, span: Span, errors: &mut Findings) {
         match phrase {
             Phrase::Statement(statement) => self.statements.push(statement),
-            Phrase::Input(inputs) => {
-                let arities = inputs.iter().map(|input| (input.name, input.arity)).collect();
-                self.statements.push(Statement { kind: StatementKind::Input(arities), span });
-                let types = inputs.into_iter().filter_map(|input| Some((input.name, input.types?)));
-                let types: Vec<_> = types.collect();
-                if !types.is_empty() {
-                    self.statements.push(Statement { kind: StatementKind::Types(types), span });
-                }
-            }
             Phrase::Open(names) => {
                 self.abandon_block(errors);
                 self.open = Some(Block { names, span, position: self.statements.len() });

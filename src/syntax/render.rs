@@ -7,6 +7,7 @@ use codespan_reporting::term::{self, termcolor::Buffer};
 
 use super::excerpt::Excerpts;
 use super::{Diagnostic, Findings, Sources, printable};
+use crate::cancel::Stop;
 
 /// The errors that kept a program from loading.
 ///
@@ -29,6 +30,15 @@ impl Diagnostics {
         Self::new(sources, findings)
     }
 
+    pub(crate) fn sources(&self) -> &Sources {
+        &self.sources
+    }
+
+    /// Why the reading ended early, if it did. The errors then mean nothing.
+    pub(crate) fn stop(&self) -> Option<Stop> {
+        self.findings.stop
+    }
+
     /// How many there are, counting those that a long list leaves out.
     pub fn len(&self) -> usize {
         self.findings.len()
@@ -36,7 +46,7 @@ impl Diagnostics {
 
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.findings.is_empty()
+        self.len() == 0
     }
 
     /// What `Display` shows, with ANSI colours.

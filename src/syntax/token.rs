@@ -1,9 +1,37 @@
-//! Tokens.
+//! Tokens, and the two dialects that share them and the grammar.
 
 use logos::{FilterResult, Lexer, Logos};
 
-use super::Dialect;
 use crate::data::Text;
+
+/// How a file is spelled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    #[default]
+    Native,
+    /// Negation is `notin`, `include` has no `#`, no word is reserved, and strings have no escapes.
+    Molly,
+}
+
+impl Dialect {
+    pub(super) fn terminator(self) -> char {
+        match self {
+            Self::Native => '.',
+            Self::Molly => ';',
+        }
+    }
+
+    /// What `token`, written as `text`, stands for before `next`.
+    pub(super) fn respell(self, token: Token, text: &str, next: Option<Token>) -> Token {
+        match (self, text, next) {
+            (Self::Native, ..) => token,
+            (_, "notin", _) => Token::Not,
+            (_, "include", Some(Token::Str(_))) => Token::HashInclude,
+            (_, "not" | "mod" | "ever" | "finally" | "recurring", _) => Token::Name(text.into()),
+            _ => token,
+        }
+    }
+}
 
 /// Why some text is no token.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -144,6 +172,12 @@ impl Token {
         matches!(self, HashConst | HashInclude | HashInput | HashNode | HashOutput | HashPersist)
             || matches!(self, HashNever | HashSometimes | HashRequire | HashOnly)
     }
+}
+
+/// Whether all of `text` is one name.
+pub(crate) fn is_name(text: &str) -> bool {
+    let mut lexer = Token::lexer(text);
+    matches!(lexer.next(), Some(Ok(Token::Name(_) | Token::Mod))) && lexer.remainder().is_empty()
 }
 
 fn string(lexer: &mut Lexer<'_, Token>) -> Result<Text, Flaw> {

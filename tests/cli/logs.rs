@@ -183,12 +183,6 @@ fn the_legal_part_of_a_rejected_log_is_a_trace() {
 }
 
 #[test]
-fn a_line_past_the_limit_is_refused() {
-    let log = format!("{}\n{}", idles("a", 0), "x".repeat((128 << 20) + 1));
-    insta::assert_snapshot!(verify(ASK, &log, &[]).exits(2).stderr);
-}
-
-#[test]
 fn standard_input_stands_for_only_one_file() {
     insta::assert_snapshot!(run_with_input(&["verify", "-", "--trace", "-"], ASK).exits(2).stderr);
 }

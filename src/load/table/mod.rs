@@ -12,9 +12,9 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use self::rows::{Row, Sheet};
-use super::Origin;
+use super::origin::{Origin, Provider};
+use crate::cancel::CancelToken;
 use crate::data::{Fact, Relation};
-use crate::limits;
 use crate::program::Draft;
 use crate::syntax::{Code, Diagnostic, Findings, Sources};
 
@@ -97,10 +97,11 @@ impl Table {
         (relation, arity): (Relation, usize),
         file: usize,
         sources: &'a Sources,
+        cancel: &'a CancelToken,
         errors: &mut Findings,
     ) -> Result<Option<Reading<'a>>, Diagnostic> {
         let (text, width) = (sources[file].text(), arity + usize::from(self.by_node));
-        let sheet = Sheet { file, text, separator: b',', width, verbatim: self.verbatim };
+        let sheet = Sheet { file, text, separator: b',', width, verbatim: self.verbatim, cancel };
         let sheet = match self.separator {
             Some(separator) => Sheet { separator: separator_byte(separator)?, ..sheet },
             None => shape::find_separator(sheet, self.tabbed)?,
@@ -126,23 +127,28 @@ impl Table {
 /// Adds the facts of the tables to `draft`, and their text to `sources`.
 pub(super) fn load_all(
     tables: &[Table],
+    provider: &dyn Provider,
     draft: &mut Draft<'_>,
     sources: &mut Sources,
     errors: &mut Findings,
 ) {
-    let files = tables.iter().filter_map(|table| {
-        let relation = errors.ok(draft.table_relation(&table.relation))?;
-        Some((table, relation, errors.ok(table.origin.read(limits::FILE_SIZE, sources, None))?))
-    });
-    let readings = files.collect_vec().into_iter().filter_map(|(table, relation, file)| {
-        let reading = table.read(relation, file, sources, errors);
-        errors.ok(reading).flatten()
-    });
-    let readings = readings.collect_vec();
+    let mut files = Vec::new();
+    for table in tables {
+        let Some(relation) = errors.ok(draft.table_relation(&table.relation)) else { continue };
+        let file = errors.ok(table.origin.read(provider, sources, None));
+        files.extend(file.map(|file| (table, relation, file)));
+    }
+    let size = files.iter().map(|(.., file)| sources[*file].text().len()).sum();
+    let (cancel, mut readings) = (errors.token_for(size).clone(), Vec::new());
+    for (table, relation, file) in files {
+        let reading = table.read(relation, file, sources, &cancel, errors);
+        readings.extend(errors.ok(reading).flatten());
+    }
     let mut doubts = header::doubts(&readings, draft.strings());
     for (position, reading) in readings.iter().enumerate() {
         errors.ok(doubts.remove(&position).map_or_else(|| reading.add_to(draft), Err));
     }
+    errors.goes_on(size);
 }
 
 /// A table whose rows all have the right width.

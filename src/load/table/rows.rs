@@ -1,8 +1,8 @@
 //! A table's text as rows of cells.
 
 use csv::{ReaderBuilder, StringRecord};
-use itertools::Either;
 
+use crate::cancel::CancelToken;
 use crate::syntax::Span;
 
 /// A table's text, and one way to read it.
@@ -15,6 +15,8 @@ pub(super) struct Sheet<'a> {
     pub(super) width: usize,
     /// Every line is a row, and quotes and spaces are part of a cell, as they are for Soufflé.
     pub(super) verbatim: bool,
+    /// Once it stops, there are no more rows.
+    pub(super) cancel: &'a CancelToken,
 }
 
 #[derive(PartialEq, Eq)]
@@ -28,7 +30,9 @@ pub(super) struct Row {
 
 impl Sheet<'_> {
     pub(super) fn rows(self) -> impl Iterator<Item = Row> {
-        if self.verbatim { Either::Left(self.lines()) } else { Either::Right(self.records()) }
+        let rows: Box<dyn Iterator<Item = Row>> =
+            if self.verbatim { Box::new(self.lines()) } else { Box::new(self.records()) };
+        rows.take_while(move |_| self.cancel.check().is_ok())
     }
 
     /// The row as it is written.
@@ -84,6 +88,9 @@ impl Sheet<'_> {
     }
 
     /// The cells without the white space around the unquoted ones, if `line` quotes properly.
+    ///
+    /// The `csv` crate does not say which cells were quoted, and takes any stray quote. So each cell
+    /// is written out again, and must be what the line has.
     fn trim_unquoted(self, record: &StringRecord, mut line: &str) -> Option<Vec<String>> {
         let mut cells = Vec::with_capacity(record.len());
         for cell in record {

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::unfiled;
+use crate::limits::INCLUDE_DEPTH;
 use crate::syntax::Code;
 use crate::{Diagnostics, Loader, Program, Table};
 
@@ -44,7 +45,7 @@ fn snapshots() -> impl Iterator<Item = (String, String)> {
         ("json", super::json::errors()),
         ("log", unfiled::logs()),
         ("molly", unfiled::molly()),
-        ("include-depth", unfiled::include_depth()),
+        ("include-depth", super::chain(INCLUDE_DEPTH.max + 1).unwrap_err().to_string()),
         ("size", unfiled::sizes()),
         ("settings", unfiled::settings()),
         ("run-time", run_time_error().to_string()),

@@ -4,7 +4,8 @@ use std::fs;
 
 use itertools::Itertools;
 
-use crate::{Loader, Program};
+use crate::syntax::Findings;
+use crate::{Loader, Program, Table};
 
 #[test]
 fn the_way_a_file_is_saved_changes_nothing() {
@@ -59,6 +60,23 @@ fn an_include_is_relative_to_its_file_and_read_once() {
         ("B <- Id(_);".to_owned(), format!("line 2 of {}", net.display())),
     ];
     assert_eq!(rules.collect_vec(), expected);
+}
+
+#[test]
+fn includes_and_tables_may_be_served_from_memory() {
+    let files = [
+        ("a/main.ded", "#include \"b/rules.ded\". #include \"b/rules.ded\"."),
+        ("a/b/rules.ded", "T(x) <- R(x)."),
+        ("r.csv", "7"),
+    ];
+    let files = files.map(|(path, text)| (path.into(), text.to_owned())).to_vec();
+    let load = |path| {
+        let loader = Loader::new().file(path).table(Table::new("R", "r.csv"));
+        loader.load_from(&files, Findings::default())
+    };
+    assert_eq!(load("a/main.ded").unwrap().standalone(), "T(x) <- R(x).\n\nR(7).\n#node n0.\n");
+    let on_disk = load("examples/once.ded").unwrap_err().to_string();
+    assert!(on_disk.contains("cannot read examples/once.ded"), "{on_disk}");
 }
 
 #[test]

@@ -1,11 +1,11 @@
 //! Input at the limits works, and input past them is refused by name.
 
-use std::fs;
-
 use itertools::Itertools;
 
+use crate::cancel::{CancelToken, Stop};
 use crate::limits::{self, Limit};
-use crate::{Diagnostics, Program};
+use crate::syntax::Findings;
+use crate::{Diagnostics, Loader, Program, Table};
 
 fn assert_refused(loaded: Result<Program, Diagnostics>, limit: Limit) {
     let errors = loaded.map(drop).unwrap_err();
@@ -53,14 +53,25 @@ fn input_far_past_a_limit_is_refused() {
 
 #[test]
 fn includes_nest_up_to_their_limit() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = |level: usize| folder.path().join(level.to_string());
-    for level in 0..=limits::INCLUDE_DEPTH.max {
-        fs::write(path(level), format!("#include \"{}\".", level + 1)).unwrap();
+    super::chain(limits::INCLUDE_DEPTH.max).unwrap();
+    assert_refused(super::chain(limits::INCLUDE_DEPTH.max + 1), limits::INCLUDE_DEPTH);
+}
+
+#[test]
+fn long_reading_stops_when_told() {
+    let cancel = CancelToken::default();
+    cancel.cancel(Stop::Memory);
+    let load = |loader: Loader| loader.load_from(&Vec::new(), Findings::until(&cancel));
+    let text = |text: &str| Loader::new().text("p", text);
+    let table =
+        |rows| text("T(x) <- S(x).").table(Table::new("S", "s").content("1\n".repeat(rows)));
+    for short in [text("R(1..9)."), table(9)] {
+        load(short).unwrap();
     }
-    fs::write(path(limits::INCLUDE_DEPTH.max + 1), "A.").unwrap();
-    Program::load(path(1)).unwrap();
-    assert_refused(Program::load(path(0)), limits::INCLUDE_DEPTH);
+    let molly = text(&"r(\"a\")@1; ".repeat(9000)).molly(["a"]);
+    for long in [text("R(1..1000000, 1..9)."), text(&"A. ".repeat(50_000)), table(50_000), molly] {
+        assert_eq!(load(long).unwrap_err().stop(), Some(Stop::Memory));
+    }
 }
 
 #[test]

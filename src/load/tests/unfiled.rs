@@ -44,17 +44,6 @@ pub(super) fn sizes() -> String {
     texts.map(|text| Program::parse(&text).unwrap_err()).iter().join("\n\n")
 }
 
-/// A chain of files, each of which includes the next.
-pub(super) fn include_depth() -> String {
-    let folder = tempfile::tempdir().unwrap();
-    let path = |level: usize| folder.path().join(format!("{level}.ded"));
-    for level in 0..=limits::INCLUDE_DEPTH.max {
-        std::fs::write(path(level), format!("#include \"{}.ded\".", level + 1)).unwrap();
-    }
-    let errors = Program::load(path(0)).unwrap_err().to_string();
-    errors.replace(&format!("{}/", folder.path().display()), "")
-}
-
 /// What a caller asks of a loader, and no file says.
 pub(super) fn settings() -> String {
     let native = || Loader::new().text("rules", "#output T. T(x) <- R(x).");

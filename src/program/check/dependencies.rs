@@ -1,4 +1,4 @@
-//! What depends on what: the strata, and the free messages.
+//! The strata, and the free messages.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -6,19 +6,15 @@ use index_vec::IndexVec;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::graph::Components;
 use crate::data::Relation;
-use crate::program::{Atom, Rule, RuleId, RuleKind, Signature};
+use crate::program::graph::{Dependency, Graph};
+use crate::program::{Rule, RuleId, RuleKind, Signature};
 use crate::syntax::{Code, Diagnostic, Findings};
 
 /// Groups the deductive rules as [`crate::Program::strata`] describes.
 pub(super) fn stratify(rules: &IndexVec<RuleId, Rule>, errors: &mut Findings) -> Vec<Vec<RuleId>> {
     let deductive = || rules.iter_enumerated().filter(|(_, rule)| rule.kind == RuleKind::Deductive);
-    let components = Components::new(deductive().flat_map(|(_, rule)| {
-        // The loop gives a component to a head whose body has no atom.
-        let read = rule.body.atoms().map(|atom| atom.relation).chain([rule.head.relation]);
-        read.map(|relation| (relation, rule.head.relation))
-    }));
+    let components = Graph::new(deductive().map(|(_, rule)| rule)).components();
     let mut strata: BTreeMap<_, Vec<RuleId>> = BTreeMap::new();
     for (id, rule) in deductive() {
         strata.entry(components.of(rule.head.relation)).or_default().push(id);
@@ -40,38 +36,16 @@ pub(super) fn mark_messages(
     rules: &IndexVec<RuleId, Rule>,
     relations: &mut BTreeMap<Relation, Signature>,
 ) {
-    let edges = |rule: &Rule| {
-        rule.body.positive.iter().map(|atom| (atom.relation, rule.head.relation)).collect_vec()
-    };
-    let components = Components::new(rules.iter().flat_map(edges));
+    let components = Graph::positive(rules).components();
     for rule in rules.iter().filter(|rule| matches!(rule.kind, RuleKind::Asynchronous { .. })) {
-        let free =
-            edges(rule).into_iter().all(|(read, head)| components.shared(read, head).is_none());
+        let free = components.recursive_reads(rule).next().is_none();
         let signature = relations.entry(rule.head.relation).or_default();
         signature.free = free && (signature.free || !signature.message);
         signature.message = true;
     }
 }
 
-/// The head of `rule` depends on `atom`.
-#[derive(Clone, Copy)]
-struct Dependency<'a> {
-    rule: &'a Rule,
-    atom: &'a Atom,
-    negated: bool,
-}
-
-impl<'a> Dependency<'a> {
-    fn all(rule: &'a Rule) -> impl Iterator<Item = Self> {
-        let positive = rule.body.positive.len();
-        let atoms = rule.body.atoms().enumerate();
-        atoms.map(move |(index, atom)| Self { rule, atom, negated: index >= positive })
-    }
-
-    fn head(&self) -> Relation {
-        self.rule.head.relation
-    }
-
+impl Dependency<'_> {
     /// Whether the atom's relation must be complete before the rule runs.
     fn is_strict(&self) -> bool {
         self.negated || self.rule.head.has_aggregate()

@@ -11,10 +11,10 @@ use std::collections::BTreeMap;
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 
-use super::graph::Components;
 use crate::data::Relation;
 use crate::program::{
-    Aggregate, Atom, Expr, Function, HeadTerm, Rule, RuleId, RuleKind, Signature, Term, Var,
+    Aggregate, Atom, Components, Expr, Function, HeadTerm, Rule, RuleId, RuleKind, Signature, Term,
+    Var,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -2,27 +2,21 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
 use super::constants::{Constants, Values};
 use super::{Checking, misplaced};
-use crate::data::{Fact, NodeId, PerNode, Relation, Text, Time, Value};
+use crate::data::{Fact, Relation, Text, Value};
 use crate::limits;
-use crate::program::Node;
+use crate::program::network::Network;
+use crate::program::{Given, Node};
 use crate::syntax::ast::{Atom, NodeName, Statement, StatementKind, Suffix};
 use crate::syntax::{Code, Diagnostic, Findings, Span};
 
-/// Facts in any order, with repeats.
-#[derive(Clone, Default)]
-struct Given {
-    facts: Vec<Fact>,
-    timed: Vec<(Time, Fact)>,
-}
-
 #[derive(Default)]
 pub(super) struct Input {
-    everywhere: Given,
-    nodes: IndexMap<Text, Given>,
+    /// The facts of both are in any order, with repeats.
+    everywhere: Node,
+    nodes: IndexMap<Text, Node>,
     /// The first `#node`.
     declared: Option<Span>,
     /// The sizes of `everywhere` and of all of `nodes`.
@@ -49,7 +43,8 @@ impl Input {
                 _ => continue,
             };
             for fact in facts {
-                errors.ok(input.add(constants, nodes.as_deref(), fact));
+                let added = input.add(constants, nodes.as_deref(), fact, errors);
+                errors.ok(added);
             }
         }
         input
@@ -79,11 +74,17 @@ impl Input {
             return Err(Diagnostic::limit("this node", limits::NODES, "use fewer nodes").at(span));
         }
         within_limit(self.nodes.len() + 1, self.global_size, self.local_size, span)?;
-        Ok(self.nodes.insert_full(name, Given::default()).0)
+        Ok(self.nodes.insert_full(name, Node::named(name)).0)
     }
 
     /// Adds what `atom` stands for at `nodes`, or else everywhere.
-    fn add(&mut self, constants: &Constants, nodes: Option<&[usize]>, atom: &Atom) -> Checking<()> {
+    fn add(
+        &mut self,
+        constants: &Constants,
+        nodes: Option<&[usize]>,
+        atom: &Atom,
+        errors: &mut Findings,
+    ) -> Checking<()> {
         let steps = steps(constants, atom)?;
         let columns: Vec<Values> =
             atom.args.iter().map(|arg| constants.values(arg)).try_collect()?;
@@ -94,12 +95,15 @@ impl Input {
             return Ok(());
         }
         let relation = Relation::new(&atom.relation.text);
-        for args in columns.iter().map(Values::iter).multi_cartesian_product() {
+        let combinations = columns.iter().map(Values::iter).multi_cartesian_product();
+        for args in combinations.take_while(|_| errors.goes_on(1)) {
             let fact = Fact::new(relation, args);
-            self.give(nodes, |given| match steps.clone() {
-                None => given.facts.push(fact.clone()),
-                Some(steps) => given.timed.extend(steps.map(|at| (Time::new(at), fact.clone()))),
-            });
+            match steps.clone() {
+                None => self.give(nodes, (None, fact)),
+                Some(steps) => {
+                    steps.for_each(|at| self.give(nodes, (Some(at.into()), fact.clone())))
+                }
+            }
         }
         Ok(())
     }
@@ -112,7 +116,7 @@ impl Input {
         let node = node.transpose()?;
         let nodes = node.as_ref().map(std::slice::from_ref);
         self.reserve(nodes, 1, span)?;
-        self.give(nodes, |given| given.facts.push(fact.clone()));
+        self.give(nodes, (None, fact));
         Ok(())
     }
 
@@ -127,10 +131,10 @@ impl Input {
         Ok(())
     }
 
-    fn give(&mut self, nodes: Option<&[usize]>, add: impl Fn(&mut Given)) {
+    fn give(&mut self, nodes: Option<&[usize]>, given: Given) {
         match nodes {
-            None => add(&mut self.everywhere),
-            Some(nodes) => nodes.iter().for_each(|&node| add(&mut self.nodes[node])),
+            None => self.everywhere.push(given),
+            Some(nodes) => nodes.iter().for_each(|&node| self.nodes[node].push(given.clone())),
         }
     }
 
@@ -142,7 +146,9 @@ impl Input {
     /// Ends the naming of nodes.
     pub(super) fn close(&mut self, errors: &mut Findings) {
         match self.declared {
-            None if self.nodes.is_empty() => self.nodes.extend([("n0".into(), Given::default())]),
+            None if self.nodes.is_empty() => {
+                self.nodes.insert("n0".into(), Node::named("n0".into()));
+            }
             Some(span) if self.nodes.is_empty() && errors.is_empty() => {
                 let remedy = "make a range of nodes hold at least one";
                 errors.push(
@@ -155,10 +161,7 @@ impl Input {
 
     /// The position of the node that `value` names.
     pub(super) fn node(&self, value: Value, span: Span) -> Checking<usize> {
-        let position = match value {
-            Value::Str(name) => self.nodes.get_index_of(&name),
-            Value::Int(_) => None,
-        };
+        let position = value.as_text().and_then(|name| self.nodes.get_index_of(&name));
         position.ok_or_else(|| {
             Diagnostic::new(
                 Code::UnknownName,
@@ -170,40 +173,9 @@ impl Input {
         })
     }
 
-    /// The facts of all nodes and steps, with a `Node` fact for each node.
-    pub(super) fn facts(&self) -> impl Iterator<Item = Fact> {
-        let all = self.nodes.values().chain([&self.everywhere]);
-        let facts = all
-            .flat_map(|given| given.facts.iter().chain(given.timed.iter().map(|(_, fact)| fact)));
-        let nodes = self.nodes.keys().map(|&name| Fact::new(Relation::node(), [Value::Str(name)]));
-        nodes.chain(facts.cloned())
+    pub(super) fn into_network(self, reads_start: bool) -> Network {
+        Network::new(self.nodes.into_values().collect()).complete(self.everywhere, reads_start)
     }
-
-    pub(super) fn into_nodes(self, with_start: bool) -> (PerNode<Node>, FxHashMap<Text, NodeId>) {
-        let Self { mut everywhere, nodes, .. } = self;
-        let unary = |relation, name: Text| Fact::new(relation, [Value::Str(name)]);
-        everywhere.facts.extend(nodes.keys().map(|&name| unary(Relation::node(), name)));
-        everywhere
-            .timed
-            .extend(with_start.then(|| (Time::new(0), Fact::new(Relation::start(), []))));
-        everywhere.facts.sort_unstable();
-        everywhere.timed.sort_unstable();
-
-        let ids = nodes.keys().enumerate().map(|(id, &name)| (name, NodeId::new(id))).collect();
-        let nodes = nodes.into_iter().map(|(name, mut own)| {
-            own.facts.push(unary(Relation::id(), name));
-            let facts = union(&everywhere.facts, own.facts);
-            Node { name, facts, timed: union(&everywhere.timed, own.timed) }
-        });
-        (nodes.collect(), ids)
-    }
-}
-
-fn union<T: Clone + Ord>(sorted: &[T], mut more: Vec<T>) -> Vec<T> {
-    more.sort_unstable();
-    let mut all = sorted.iter().cloned().merge(more).collect_vec();
-    all.dedup();
-    all
 }
 
 fn within_limit(nodes: usize, global: usize, local: usize, span: Span) -> Checking<()> {

@@ -2,9 +2,9 @@
 
 mod body;
 mod constants;
+mod declared;
 mod dependencies;
 mod equations;
-mod graph;
 mod growth;
 mod input;
 mod properties;
@@ -21,15 +21,15 @@ use std::sync::Arc;
 use index_vec::IndexVec;
 
 use self::constants::Constants;
-pub(crate) use self::graph::Components;
+pub(super) use self::declared::Declared;
 use self::input::Input;
 use self::schema::Schema;
 pub(crate) use self::slips::Role;
 use self::slips::{Given, Subject};
-use super::{Checked, ColumnType, Program, Property, PropertyId, Rule, RuleId, question};
-use crate::data::{Fact, Relation, Text, Value};
-use crate::syntax::ast::Statement;
-use crate::syntax::{Code, Diagnostic, Findings, Sources, Span};
+use super::{Checked, ColumnType, Program, Property, Rule, RuleId, magnitude, question};
+use crate::data::{Fact, Ordered, Relation, Text};
+use crate::syntax::ast::{Statement, StatementKind};
+use crate::syntax::{self, Code, Diagnostic, Diagnostics, Findings, Source, Sources, Span};
 
 type Checking<T> = Result<T, Diagnostic>;
 
@@ -118,15 +118,11 @@ impl<'a> Draft<'a> {
     /// The program, unless `errors` has any by then. It is for statements that were generated, or
     /// that have been read before, and so it looks for no slips.
     pub(crate) fn finish(self, errors: &mut Findings) -> Option<Program> {
-        self.build(None, errors)
+        self.check(None, errors).program()
     }
 
-    /// As [`Self::finish`], for what a user wrote: a likely slip is an error.
-    pub(crate) fn finish_as(self, role: Role, errors: &mut Findings) -> Option<Program> {
-        self.build(Some(role), errors)
-    }
-
-    fn build(self, role: Option<Role>, errors: &mut Findings) -> Option<Program> {
+    /// Makes the remaining checks. With a `role`, the text is a user's, and a likely slip is an error.
+    pub(crate) fn check(self, role: Option<Role>, errors: &mut Findings) -> Partial {
         let Self { scope, statements, mut rules, mut input, mut given, table_facts, assertion } =
             self;
         input.close(errors);
@@ -135,52 +131,84 @@ impl<'a> Draft<'a> {
         let required = question::required(statements, errors);
         let only = question::only(statements, &properties, errors);
         let strata = dependencies::stratify(&rules, errors);
-        if let Some(role) = role.filter(|_| errors.is_empty()) {
-            for fact in statements.iter().flat_map(slips::facts_of) {
-                errors.ok(scope.schema.check_types(&scope.constants, fact));
-            }
+        for fact in statements.iter().flat_map(Statement::facts) {
+            errors.ok(scope.schema.check_types(&scope.constants, fact));
+        }
+        let is_well_formed = errors.is_empty();
+        if let Some(role) = role.filter(|_| is_well_formed) {
             given.add_facts(&scope.constants, statements);
             input.names().for_each(|(name, span)| given.add_node(name, span.unwrap_or_default()));
             Subject::new(&scope, statements, &rules.raw, &properties.raw, &given)
                 .check(role, errors);
         }
-        if !errors.is_empty() {
-            return None;
-        }
 
         let mut relations = scope.schema.signatures();
         dependencies::mark_messages(&rules, &mut relations);
         growth::mark_growing(&mut rules, &relations);
-        let values =
-            written_values(&rules, &properties).chain(input.facts().flat_map(|fact| fact.args));
-        let largest_constant = values.filter_map(Value::as_int).map(i32::unsigned_abs).max();
-        let (nodes, node_ids) = input.into_nodes(scope.schema.is_read(Relation::start()));
-        Some(Program(Arc::new(Checked {
+        let is_sound = errors.is_empty();
+        let network = is_sound.then(|| input.into_network(scope.schema.is_read(Relation::start())));
+        let network = network.unwrap_or_default();
+        let in_properties = properties.iter().flat_map(|property| property.body.constants());
+        let written = rules.iter().flat_map(Rule::constants).chain(in_properties);
+        let checked = Checked {
+            largest_constant: magnitude(written.chain(network.values())),
             dialect: Default::default(),
             sources: scope.sources.clone(),
             relations,
             rules,
             strata,
-            nodes,
-            node_ids,
+            network: Arc::new(network),
+            declared: Declared::new(statements),
             properties,
             required,
             only,
-            constants: scope.constants.all().collect(),
-            largest_constant: largest_constant.unwrap_or(0),
+            constants: scope.constants.all().collect_tree(),
             table_facts,
             column_types: scope.schema.types,
             loose: false,
-        })))
+        };
+        Partial { checked, is_well_formed, is_sound }
     }
 }
 
-fn written_values<'a>(
-    rules: &'a IndexVec<RuleId, Rule>,
-    properties: &'a IndexVec<PropertyId, Property>,
-) -> impl Iterator<Item = Value> + 'a {
-    let in_properties = properties.iter().flat_map(|property| property.body.constants());
-    rules.iter().flat_map(Rule::constants).chain(in_properties)
+/// The relations of a text, and those of its rules and properties that have no error of their own.
+pub(crate) struct Partial {
+    checked: Checked,
+    /// There was no error, unless it was a slip.
+    is_well_formed: bool,
+    /// There was no error at all. Otherwise there is no network, and the strata mean nothing.
+    is_sound: bool,
+}
+
+impl Partial {
+    pub(crate) fn is_well_formed(&self) -> bool {
+        self.is_well_formed
+    }
+
+    /// The only way to a [`Program`] from text.
+    pub(crate) fn program(self) -> Option<Program> {
+        self.is_sound.then(|| Program(Arc::new(self.checked)))
+    }
+}
+
+impl Program {
+    /// The program that had these [`Self::sources`] and this [`Self::setting`]. It reads no file.
+    pub(crate) fn restore(sources: Sources, setting: &str) -> Result<Self, Diagnostics> {
+        use StatementKind::{Input, Output, Persist, Rule};
+        let (mut all, mut errors) = (sources.clone(), Findings::default());
+        let files = sources.iter().enumerate();
+        let written: Vec<_> =
+            files.flat_map(|(file, source)| syntax::parse(file, source, &mut errors)).collect();
+        let declared = Declared::new(&written);
+        let file = all.add(Source::new("<setting>", setting.to_owned()));
+        let mut kept = syntax::parse(file, &all[file], &mut errors);
+        let is_kept =
+            |it: &Statement| matches!(it.kind, Rule(_) | Persist(_) | Input(_) | Output(_));
+        kept.extend(written.into_iter().filter(is_kept));
+        let program = Draft::new(&all, &kept, &Default::default(), &mut errors).finish(&mut errors);
+        let program = program.ok_or_else(|| Diagnostics::new(all, errors))?;
+        Ok(program.changed(|checked| (checked.sources, checked.declared) = (sources, declared)))
+    }
 }
 
 fn misplaced(span: Span, cause: &str, remedy: &str) -> Diagnostic {

@@ -16,6 +16,9 @@ pub(super) fn check(
 ) -> IndexVec<RuleId, Rule> {
     let mut rules = IndexVec::new();
     for Statement { kind, span } in statements {
+        if !errors.goes_on(1) {
+            break;
+        }
         match kind {
             StatementKind::Rule(written) => rules.extend(errors.ok(rule(scope, written, *span))),
             StatementKind::Persist(names) => {

@@ -7,7 +7,7 @@ use super::constants::Constants;
 use crate::data::Relation;
 use crate::limits;
 use crate::program::{ColumnType, Signature};
-use crate::syntax::ast::{Atom, Literal, LiteralKind, Name, Statement, StatementKind};
+use crate::syntax::ast::{Atom, Input, Literal, LiteralKind, Name, Statement, StatementKind};
 use crate::syntax::{Code, Diagnostic, Findings, Span, counted};
 
 /// What the program does with one relation.
@@ -71,14 +71,10 @@ impl Schema {
                 rule.body.iter().for_each(|literal| self.read(literal, errors));
             }
             StatementKind::Input(inputs) => {
-                for (name, arity) in inputs {
-                    self.define(name, usize::try_from(*arity).unwrap_or(usize::MAX), errors)
-                        .input = true;
-                }
-            }
-            StatementKind::Types(inputs) => {
-                for (name, types) in inputs {
-                    errors.ok(self.declare_types(name, types));
+                for Input { name, arity, types } in inputs {
+                    let arity = usize::try_from(*arity).unwrap_or(usize::MAX);
+                    self.define(name, arity, errors).input = true;
+                    types.iter().for_each(|types| _ = errors.ok(self.declare_types(name, types)));
                 }
             }
             StatementKind::Output(names) => {

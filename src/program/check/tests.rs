@@ -60,6 +60,37 @@ fn bodies_come_to_normal_form() {
 }
 
 #[test]
+fn rules_print_as_they_were_written() {
+    for rule in [
+        "T(x + 1, count<y, z>) | x mod 2 <- not S(x * 2, _), R(x, y, z, y - 1), y < -1.",
+        "T(mod)@next <- mod = (1 - 2) * 3 - (4 - 5) / (6 * 7), \"a\" != \"b c\".",
+        "T(z) <- z = y, R(x), y = x - 1 - (x + 2), y == x.",
+        "#persist R.",
+    ] {
+        let text = if rule.starts_with('#') { format!("R. {rule}") } else { rule.to_owned() };
+        assert_eq!(parse(&text).rules()[0].to_string(), rule);
+    }
+    let program = parse("#const n = 2. T(-x, $n + 1)• :- All(x), 1 = y.");
+    assert_eq!(program.rules()[0].to_string(), "T(0 - x, 2 + 1)@next <- Node(x), y = 1.");
+}
+
+#[test]
+fn a_program_with_errors_keeps_what_could_be_read() {
+    let text = "#input R(int). R(a). A(x) <- R(x). B(x) <- R(x) S(x). C(y) <- R(_). D <- not D.";
+    let analysis = Loader::new().text("p", text).analyse(&Vec::new(), Default::default());
+    let shown = analysis.diagnostics.to_string();
+    let codes = shown.split("error[").filter_map(|rest| Some(rest.split_once("]: ")?.0));
+    assert_eq!(codes.collect_vec(), ["wrong-value", "syntax", "unsafe", "unstratified"]);
+
+    let last = analysis.statements.iter().map(|it| &text[it.span.start..it.span.end]).skip(2);
+    assert_eq!(last.collect_vec(), ["A(x) <- R(x).", "C(y) <- R(_).", "D <- not D."]);
+    let checked = &analysis.partial.checked;
+    assert_eq!(checked.rules.iter().join(" "), "A(x) <- R(x). D() <- not D().");
+    assert_eq!(checked.relations.keys().join(" "), "A C D Id Node R Start");
+    assert!(analysis.partial.program().is_none());
+}
+
+#[test]
 fn an_addressee_may_be_a_constant() {
     for text in ["m | \"a\" <- Id(_).", "m | $c <- Id(_). #const c = a."] {
         let addressee = Term::Const("a".into());

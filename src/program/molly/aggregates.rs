@@ -22,8 +22,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::build;
-use super::clauses::{Clause, Clauses, Timing};
-use super::located::not_local;
+use super::clauses::{Clause, Clauses, Timing, not_local};
 use crate::data::Text;
 use crate::syntax::ast::{Atom, Expr, ExprKind};
 use crate::syntax::{Code, Diagnostic, Findings};

@@ -5,40 +5,21 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::build::{self, frozen};
-use super::clauses::{Clause, Clauses, Timing, absolute_reads};
-use super::located::{not_local, reads_clock, unlocated};
+use super::build::{self, frozen, unlocated};
+use super::clauses::{Clause, Clauses, Timing, absolute_reads, not_local, reads_clock};
 use super::{CLOCK, CRASH, Frozen, POST, PRE};
 use crate::data::{Fact, Text};
-use crate::program::{Body, Checked, Claim, Mode, Program, Property};
+use crate::program::{Assertion, Body, Claim, Mode, Program, Property};
 use crate::syntax::ast::{Atom, ExprKind, Name, Statement, StatementKind};
 use crate::syntax::{Diagnostic, Findings, Span};
 
 /// Holds at every node that lives, so that lassos which differ in who crashed differ in output.
 const LIVE: &str = "<live>";
 
-/// The claim that in no lasso a tuple is in `pre` and not in `post`.
-#[derive(Debug)]
-pub(crate) struct Assertion {
-    /// The protocol, with all that the judge reads as its output. It has the protocol's runs, and
-    /// adds only facts of auxiliary relations.
-    pub(crate) observed: Program,
-    /// One step of one node, in which column 0 is data. It is given `crash` and the ultimate facts
-    /// of `observed`, each with its node.
-    pub(crate) judge: Program,
-    /// The derived relations that the judge reads at a fixed time, and is given too.
-    pub(crate) snapshots: Vec<Frozen>,
-}
-
 impl Assertion {
     /// [`Self::judge`], with `facts` as its input.
     pub(crate) fn judge_given(&self, facts: impl IntoIterator<Item = Fact>) -> Program {
-        let mut checked = Checked::clone(&self.judge.0);
-        let given = &mut checked.nodes[0].facts;
-        given.extend(facts);
-        given.sort_unstable();
-        given.dedup();
-        Program(Arc::new(checked))
+        self.judge.changed(|it| it.nodes_mut()[0].give(facts.into_iter().map(|fact| (None, fact))))
     }
 
     fn into_property(self, span: Span) -> Property {
@@ -107,7 +88,7 @@ impl Clauses<'_> {
         // `pre` and `post` may be the protocol's own, and the judge must know them even so.
         let declared =
             self.definitions().filter(|atom| [PRE, POST].contains(&&*atom.relation.text));
-        let declared = declared.map(|atom| (atom.relation, atom.args.len() as i64)).collect();
+        let declared = declared.map(|atom| build::input(atom.relation, atom.args.len())).collect();
         let judge = rules.iter().map(|r| r.translated(r.head.clone(), r.global_body()));
         let judge = (judge.chain(self.node_facts()))
             .chain(self.frozen_facts(rules.iter().copied()))

@@ -3,7 +3,7 @@
 use crate::data::Text;
 use crate::program::{Draft, Program};
 use crate::syntax::ast::{
-    Atom, Expr, ExprKind, Literal, LiteralKind, Name, NodeName, Rule, RuleOrigin, Statement,
+    Atom, Expr, ExprKind, Input, Literal, LiteralKind, Name, NodeName, Rule, RuleOrigin, Statement,
     StatementKind, Suffix,
 };
 use crate::syntax::{Findings, Sources, Span};
@@ -35,6 +35,11 @@ pub(super) fn renamed(like: &Atom, relation: &str) -> Atom {
     atom(relation, like.args.clone(), like.relation.span)
 }
 
+/// `atom` without its column 0 and its suffix.
+pub(super) fn unlocated(atom: &Atom) -> Atom {
+    self::atom(&atom.relation.text, atom.args[1..].iter().cloned(), atom.relation.span)
+}
+
 pub(super) fn suffixed(atom: Atom, suffix: Suffix) -> Atom {
     Atom { suffix: Some((suffix, atom.relation.span)), ..atom }
 }
@@ -60,6 +65,10 @@ pub(super) fn rule(head: Atom, body: impl IntoIterator<Item = Literal>, span: Sp
 
 pub(super) fn fact(atom: Atom) -> Statement {
     Statement { span: atom.relation.span, kind: StatementKind::Fact(atom) }
+}
+
+pub(super) fn input(name: Name, arity: usize) -> Input {
+    Input { name, arity: arity as i64, types: None }
 }
 
 pub(super) fn node(name: Text, facts: Vec<Atom>) -> Statement {

@@ -7,6 +7,7 @@ use super::build::{self, frozen, time_of};
 use super::escapes::unescape;
 use super::{CLOCK, CRASH, NODE, POST, PRE};
 use crate::data::{Relation, Text};
+use crate::program::reachable;
 use crate::syntax::ast::{
     Atom, Expr, Literal, LiteralKind, Name, Rule, RuleOrigin, Statement, StatementKind, Suffix,
 };
@@ -84,7 +85,7 @@ impl<'a> Clauses<'a> {
             StatementKind::Output(_) | StatementKind::Require(_) | StatementKind::Only(_) => {
                 self.directives.push(statement);
             }
-            StatementKind::Input(inputs) => self.inputs.extend(inputs.iter().map(|input| input.0)),
+            StatementKind::Input(inputs) => self.inputs.extend(inputs.iter().map(|it| it.name)),
             _ => {
                 let remedy = "it takes only `#input`, `#output`, `#require` and `#only`; `--nodes` \
                               names the nodes";
@@ -115,14 +116,10 @@ impl<'a> Clauses<'a> {
         follow: impl Fn(&Clause) -> bool,
     ) -> FxHashSet<Text> {
         let rules = self.rules.iter().filter(|rule| follow(rule));
-        let rules = rules.into_group_map_by(|rule| rule.head.relation.text);
-        let (mut open, mut found) = (roots.into_iter().collect_vec(), FxHashSet::default());
-        while let Some(relation) = open.pop() {
-            if found.insert(relation) {
-                open.extend(rules.get(&relation).into_iter().flatten().flat_map(|r| r.reads()));
-            }
-        }
-        found
+        let edges = rules.flat_map(|rule| {
+            rule.atoms().map(|atom| (rule.head.relation.text, atom.relation.text))
+        });
+        reachable(roots.into_iter().collect(), edges.collect())
     }
 
     /// `<node>(n)` for each node.
@@ -245,10 +242,6 @@ impl Clause {
         operands.flat_map(build::variables).collect()
     }
 
-    pub(super) fn reads(&self) -> impl Iterator<Item = Text> {
-        self.atoms().map(|atom| atom.relation.text)
-    }
-
     /// How often each variable occurs.
     pub(super) fn occurrences(&self) -> FxHashMap<Text, usize> {
         let operands = self.head.args.iter().chain(self.body.iter().flat_map(build::operands));
@@ -363,4 +356,14 @@ fn check_atom(atom: &Atom) -> Result<(), Diagnostic> {
 
 fn misplaced(cause: &str, remedy: &str) -> Diagnostic {
     Diagnostic::new(Code::Misplaced, cause, remedy)
+}
+
+pub(super) fn reads_clock(atom: &Atom) -> Diagnostic {
+    let why = "nodes share no clock, and a message may take any time";
+    not_local("this rule reads `clock`", why).at(atom.relation.span)
+}
+
+pub(super) fn not_local(cause: &str, why: &str) -> Diagnostic {
+    let cause = format!("{cause}, which has no meaning on an asynchronous network");
+    Diagnostic::new(Code::NotLocal, cause, format!("{why}; `dedalus-sm faults` runs it as it is"))
 }

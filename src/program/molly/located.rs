@@ -5,16 +5,14 @@
 //! bcast("a", "hi")@1;                             #node a { bcast("hi")@0. }
 //! ```
 
-use std::sync::Arc;
-
 use itertools::Itertools;
 
-use super::build::{self, same, time_of};
-use super::clauses::{Clause, Clauses, Timing};
+use super::build::{self, same, time_of, unlocated};
+use super::clauses::{Clause, Clauses, Timing, not_local, reads_clock};
 use super::{CLOCK, CRASH};
-use crate::program::{Checked, Draft, Program};
+use crate::program::{Draft, Program};
 use crate::syntax::ast::{Atom, Expr, ExprKind, Statement, Suffix};
-use crate::syntax::{Code, Diagnostic, Dialect, Findings};
+use crate::syntax::{Diagnostic, Dialect, Findings};
 
 impl Clauses<'_> {
     /// The rules that nodes run, with those that serve only `pre` and `post` as its assertion.
@@ -39,11 +37,10 @@ impl Clauses<'_> {
         protocol.extend(self.directives.iter().cloned());
         let draft = Draft::new(self.sources, &protocol, &Default::default(), errors);
         let program = draft.asserting(assertion).finish(errors)?;
-        let (dialect, mut checked) = (Dialect::Molly, Arc::unwrap_or_clone(program.0));
-        for (relation, signature) in &mut checked.relations {
-            signature.output &= !relation.is_auxiliary();
-        }
-        Some(Program(Arc::new(Checked { dialect, ..checked })))
+        Some(program.changed(|checked| {
+            checked.dialect = Dialect::Molly;
+            checked.relations.iter_mut().for_each(|(name, it)| it.output &= !name.is_auxiliary());
+        }))
     }
 
     fn local(&self, rule: &Clause) -> Result<Statement, Diagnostic> {
@@ -84,11 +81,6 @@ impl Clauses<'_> {
     }
 }
 
-/// `atom` without its column 0 and its suffix.
-pub(super) fn unlocated(atom: &Atom) -> Atom {
-    build::atom(&atom.relation.text, atom.args[1..].iter().cloned(), atom.relation.span)
-}
-
 /// Refuses what needs Molly's global clock.
 fn timeless(atom: &Atom) -> Result<(), Diagnostic> {
     let name = atom.relation.text;
@@ -105,14 +97,4 @@ fn timeless(atom: &Atom) -> Result<(), Diagnostic> {
         (_, None) => return Ok(()),
     };
     Err(not_local(&cause, why).at(atom.relation.span))
-}
-
-pub(super) fn reads_clock(atom: &Atom) -> Diagnostic {
-    let why = "nodes share no clock, and a message may take any time";
-    not_local("this rule reads `clock`", why).at(atom.relation.span)
-}
-
-pub(super) fn not_local(cause: &str, why: &str) -> Diagnostic {
-    let cause = format!("{cause}, which has no meaning on an asynchronous network");
-    Diagnostic::new(Code::NotLocal, cause, format!("{why}; `dedalus-sm faults` runs it as it is"))
 }

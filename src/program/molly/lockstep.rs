@@ -16,9 +16,10 @@ use std::sync::Arc;
 
 use super::build::{self, frozen};
 use super::clauses::{Clause, Clauses, Timing, absolute_reads};
-use super::{CLOCK, CRASH, CUT, Frozen, NODE, TIME};
+use super::{CLOCK, CRASH, CUT, Frozen, NODE, POST, TIME};
 use crate::data::{Fact, NodeId, PerNode, Relation, Text, Time, Value};
-use crate::program::{Checked, Node, Program};
+use crate::program::network::Network;
+use crate::program::{Node, Program};
 use crate::syntax::ast::{Atom, Expr, ExprKind, Name, Statement, StatementKind, Suffix};
 use crate::syntax::{Code, Diagnostic, Findings, Span, listed};
 
@@ -45,7 +46,7 @@ impl Clauses<'_> {
         }
         self.lower(errors)?;
         let span = Span::default();
-        let input = |name: &str, arity| (Name { text: name.into(), span }, arity);
+        let input = |name: &str, arity| build::input(Name { text: name.into(), span }, arity);
         let inputs = StatementKind::Input(vec![input(CRASH, 3), input(CUT, 2), input(TIME, 1)]);
         let mut statements = vec![Statement { kind: inputs, span }];
         statements.extend(self.node_facts().chain(self.frozen_facts(&self.rules)));
@@ -181,31 +182,24 @@ impl Lockstep {
 
     /// The program of one run up to `eot`, in which the facts of `inputs` hold at their times.
     pub(crate) fn under(&self, eot: usize, inputs: impl Iterator<Item = (usize, Fact)>) -> Program {
-        let mut checked = Checked::clone(&self.program.0);
-        let timed = &mut checked.nodes[Self::WORLD].timed;
         let inputs = inputs.chain((1..=eot).map(|time| (time, time_fact(time))));
-        timed.extend(inputs.map(|(time, fact)| (Time::new(time), fact)));
-        timed.sort_unstable();
-        timed.dedup();
-        Program(Arc::new(checked))
+        let given = inputs.map(|(time, fact)| (Some(Time::new(time)), fact));
+        self.program.changed(|checked| checked.nodes_mut()[Self::WORLD].give(given))
     }
 
     /// The rules with each fact that is `shown` given at the node in its column 0, and `post` as
     /// their output. It serves to tell of a run node by node, and not to make one.
     pub(crate) fn network(&self, shown: impl Fn(&Fact) -> bool) -> Program {
-        let mut checked = Checked::clone(&self.program.0);
-        let node = |&name| Node { name, facts: Vec::new(), timed: Vec::new() };
-        let world = std::mem::replace(&mut checked.nodes, self.nodes.iter().map(node).collect());
-        for given in &world[Self::WORLD].timed {
+        let mut nodes: PerNode<_> = self.nodes.iter().copied().map(Node::named).collect();
+        for given in &self.program.nodes()[Self::WORLD].timed {
             if let Some(home) = self.home(&given.1).filter(|_| shown(&given.1)) {
-                checked.nodes[home].timed.push(given.clone());
+                nodes[home].timed.push(given.clone());
             }
         }
-        checked.node_ids = self.nodes.iter_enumerated().map(|(id, name)| (*name, id)).collect();
-        for (relation, signature) in &mut checked.relations {
-            signature.output = *relation == Relation::post();
-        }
-        Program(Arc::new(checked))
+        self.program.changed(|checked| {
+            checked.network = Arc::new(Network::new(nodes));
+            checked.relations.iter_mut().for_each(|(name, it)| it.output = name.name() == POST);
+        })
     }
 
     pub(crate) fn name(&self, node: NodeId) -> Value {

@@ -15,11 +15,11 @@ mod lockstep;
 mod negation;
 mod slips;
 
-pub(crate) use assertion::Assertion;
 pub(crate) use clauses::Clauses;
 pub(crate) use escapes::unescaped;
 pub(crate) use lockstep::Lockstep;
 
+use super::Frozen;
 use crate::data::Relation;
 use crate::syntax::ast::Atom;
 
@@ -32,16 +32,6 @@ const PRE: &str = "pre";
 const POST: &str = "post";
 const CRASH: &str = "crash";
 const CLOCK: &str = "clock";
-
-/// A derived relation that some rule reads at a fixed time. `copy` must be given, at all times,
-/// what `original` holds at `time`.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Frozen {
-    pub(crate) original: Relation,
-    /// At least 1.
-    pub(crate) time: usize,
-    pub(crate) copy: Relation,
-}
 
 impl Frozen {
     fn new(read: &Atom, time: i64) -> Self {

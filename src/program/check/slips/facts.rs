@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{Subject, facts_of, is_customary_variable, leaves};
+use super::{Subject, is_customary_variable, leaves};
 use crate::data::{Relation, Text, Value};
-use crate::syntax::ast::{Atom, Expr, ExprKind, StatementKind};
+use crate::syntax::ast::{Atom, Expr, ExprKind, Statement, StatementKind};
 use crate::syntax::{Code, Diagnostic, Findings, Span};
 
 pub(super) fn check(subject: &Subject<'_>, errors: &mut Findings) {
@@ -24,7 +24,7 @@ fn bare(expr: &Expr) -> Option<Text> {
 /// In clingo, `N(n).` reads the constant `n`. Here it has the string.
 fn check_constants(subject: &Subject<'_>, errors: &mut Findings) {
     let statements = subject.statements.iter();
-    let in_facts = statements.clone().flat_map(facts_of).flat_map(|fact| &fact.args);
+    let in_facts = statements.clone().flat_map(Statement::facts).flat_map(|fact| &fact.args);
     let in_definitions = statements.filter_map(|statement| match &statement.kind {
         StatementKind::Const(name, value) if bare(value) != Some(name.text) => Some(value),
         _ => None,
@@ -52,7 +52,7 @@ fn check_variables(subject: &Subject<'_>, errors: &mut Findings) {
         }
     }
     let mut suspects = IndexMap::<Text, Span>::new();
-    for fact in subject.statements.iter().flat_map(facts_of) {
+    for fact in subject.statements.iter().flat_map(Statement::facts) {
         for arg in &fact.args {
             match arg.kind {
                 ExprKind::Name(name)

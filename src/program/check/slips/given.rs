@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::kinds::Kinds;
-use super::{Column, facts_of, leaves, node_column};
+use super::{Column, leaves, node_column};
 use crate::data::{Fact, Relation, Text, Value};
 use crate::program::ColumnType;
 use crate::program::check::constants::Constants;
@@ -42,7 +42,7 @@ impl Given {
         constants: &Constants,
         statements: &[Statement],
     ) {
-        for fact in statements.iter().flat_map(facts_of) {
+        for fact in statements.iter().flat_map(Statement::facts) {
             let relation = Relation::new(&fact.relation.text);
             for (position, arg) in fact.args.iter().enumerate() {
                 if let ExprKind::Const(name) = arg.kind {
@@ -97,7 +97,7 @@ pub(in crate::program::check) fn written_strings(
     constants: &Constants,
     statements: &[Statement],
 ) -> impl Iterator<Item = Text> {
-    let in_facts = statements.iter().flat_map(facts_of).flat_map(|fact| &fact.args);
+    let in_facts = statements.iter().flat_map(Statement::facts).flat_map(|fact| &fact.args);
     let in_clauses = statements.iter().flat_map(leaves).map(|(leaf, _)| leaf);
     let in_clauses =
         in_clauses.filter(|leaf| matches!(leaf.kind, ExprKind::Str(_) | ExprKind::Const(_)));

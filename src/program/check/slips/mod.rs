@@ -18,7 +18,7 @@ pub(super) use self::given::{Given, written_strings};
 use super::Scope;
 use crate::data::{Relation, Text};
 use crate::program::{Body, Property, Rule};
-use crate::syntax::ast::{Atom, Expr, ExprKind, LiteralKind, Statement, StatementKind, Suffix};
+use crate::syntax::ast::{Expr, ExprKind, LiteralKind, Statement, StatementKind, Suffix};
 use crate::syntax::{Findings, Span};
 
 /// An argument of a relation.
@@ -103,14 +103,6 @@ impl<'a> Subject<'a> {
 
     fn is_node(&self, name: Text) -> bool {
         self.given.has(node_column(), name)
-    }
-}
-
-pub(super) fn facts_of(statement: &Statement) -> &[Atom] {
-    match &statement.kind {
-        StatementKind::Fact(fact) => std::slice::from_ref(fact),
-        StatementKind::Nodes { facts, .. } => facts,
-        _ => &[],
     }
 }
 

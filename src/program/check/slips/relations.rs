@@ -5,9 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Role, Subject, stem};
 use crate::data::Relation;
-use crate::program::check::graph::Components;
 use crate::program::check::schema::{Schema, Usage};
-use crate::program::slice::positive_edges;
+use crate::program::graph::Graph;
 use crate::program::{Rule, RuleKind};
 use crate::syntax::{Code, Diagnostic, Findings, Span, Spellings, nearest};
 
@@ -59,14 +58,12 @@ fn unstarted<'a>(
     subject: &Subject<'_>,
     rules: impl Iterator<Item = &'a Rule> + Clone,
 ) -> FxHashSet<Relation> {
-    let components = Components::new(rules.clone().flat_map(positive_edges));
+    let components = Graph::positive(rules.clone()).components();
     // For each rule that reads its own component: its head, and how many such atoms still wait.
     let (mut waiting, mut readers) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
     let mut cyclic_rules = FxHashMap::<_, usize>::default();
     for rule in rules {
-        let within =
-            positive_edges(rule).filter(|&(from, to)| components.shared(from, to).is_some());
-        let within = within.map(|(from, _)| from).collect_vec();
+        let within = components.recursive_reads(rule).collect_vec();
         if !within.is_empty() {
             within.iter().for_each(|&from| readers.entry(from).or_default().push(waiting.len()));
             waiting.push((rule.head.relation, within.len()));

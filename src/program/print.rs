@@ -1,0 +1,182 @@
+//! Checked rules and programs as text that reads back as the same.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+use super::{
+    Atom, Body, ColumnType, Comparator, Expr, Function, Given, HeadTerm, Node, Operator, Program,
+    Rule, RuleKind, RuleOrigin, Term, Var,
+};
+use crate::data::Ordered;
+use crate::syntax::is_name;
+
+impl Program {
+    /// One text that needs no other file or flag, and reads as this program without its properties.
+    pub(crate) fn standalone(&self) -> String {
+        let inputs = self.relations().iter().filter(|(_, signature)| signature.input);
+        let inputs = inputs.map(|(&relation, signature)| match self.column_types(relation) {
+            Some(types) => ColumnType::declaration(relation, types),
+            None => format!("#input {relation}/{}.", signature.arity),
+        });
+        let outputs = format!("#output {}.", self.output_relations().format(", "));
+        let outputs = self.declares_outputs().then_some(outputs);
+        let lines = inputs.chain(outputs).chain(self.rules().iter().map(Rule::to_string));
+        lines.map(|line| line + "\n").collect::<String>() + "\n" + &self.setting()
+    }
+
+    /// The constants, the network and its facts, as text.
+    pub(crate) fn setting(&self) -> String {
+        let is_shared = |given: &Given| {
+            !self.signature(given.1.relation).input
+                && self.nodes().iter().all(|node| node.is_given(given))
+        };
+        let constants = self.0.constants.iter();
+        let constants =
+            constants.map(|(name, value)| format!("#const {name} = {}.", value.literal()));
+        let shared = self.nodes().iter().take(1).flat_map(Node::given).filter(is_shared);
+        let lines: String = constants.chain(shared.map(fact)).map(|line| line + "\n").collect();
+        lines + &self.blocks(&|given| !is_shared(given))
+    }
+
+    /// The facts of the input relations, as one `#node` block to a line.
+    pub(crate) fn input_blocks(&self) -> String {
+        self.blocks(&|(_, fact)| self.signature(fact.relation).input)
+    }
+
+    fn blocks(&self, keep: &dyn Fn(&Given) -> bool) -> String {
+        let block = |node: &Node| match node.given().filter(keep).map(fact).join(" ").as_str() {
+            "" => format!("#node {}.\n", node.value()),
+            facts => format!("#node {} {{ {facts} }}\n", node.value()),
+        };
+        self.nodes().iter().map(block).collect()
+    }
+}
+
+/// Strings are quoted, since a bare one could be taken for a constant or a variable.
+fn fact((at, fact): Given) -> String {
+    let args = fact.args.iter().map(|value| value.literal());
+    let at = at.map_or_else(String::new, |at| format!("@{at}"));
+    format!("{}({}){at}.", fact.relation, args.format(", "))
+}
+
+/// The rule in the native language, with its literals in the order in which they were written, and
+/// with values in place of constants.
+impl fmt::Display for Rule {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { head, body, .. } = self;
+        match self.origin {
+            RuleOrigin::Persist => return write!(out, "#persist {}.", head.relation),
+            RuleOrigin::Written | RuleOrigin::Generated => {}
+        }
+        let args = head.args.iter().map(|arg| match arg {
+            HeadTerm::Term(term) => body.term(*term),
+            HeadTerm::Aggregate(aggregate) => {
+                let over = aggregate.over.iter().map(|var| &body.variables[*var]);
+                format!("{}<{}>", aggregate.function, over.format(", "))
+            }
+        });
+        let suffix = match self.kind {
+            RuleKind::Deductive => String::new(),
+            RuleKind::Inductive => "@next".to_owned(),
+            RuleKind::Asynchronous { addressee } => format!(" | {}", body.term(addressee)),
+        };
+        write!(out, "{}({}){suffix} <- {}.", head.relation, args.format(", "), body.literals())
+    }
+}
+
+impl Body {
+    fn literals(&self) -> String {
+        let atom = |sign: &str, atom: &Atom| {
+            let args = atom.args.iter().map(|arg| self.term(*arg));
+            (atom.span, format!("{sign}{}({})", atom.relation, args.format(", ")))
+        };
+        let mut literals = self.positive.iter().map(|it| atom("", it)).collect_vec();
+        literals.extend(self.negative.iter().map(|it| atom("not ", it)));
+        for binding in self.bindings.iter().filter(|it| !self.is_fresh(it.target)) {
+            let (target, value) = (&self.variables[binding.target], self.expr(&binding.value));
+            literals.push((binding.span, format!("{target} = {value}")));
+        }
+        for test in &self.comparisons {
+            if !matches!(test.left, Expr::Var(var) if self.is_fresh(var)) {
+                let (left, right) = (self.expr(&test.left), self.expr(&test.right));
+                literals.push((test.span, format!("{left} {} {right}", test.comparator)));
+            }
+        }
+        literals.into_iter().ordered_by_key(|(span, _)| *span).map(|(_, text)| text).join(", ")
+    }
+
+    /// Whether the variable stands for arithmetic that was written as an argument.
+    fn is_fresh(&self, var: Var) -> bool {
+        !is_name(&self.variables[var])
+    }
+
+    fn term(&self, term: Term) -> String {
+        match term {
+            Term::Var(var) if self.is_fresh(var) => {
+                let bound = self.bindings.iter().find(|it| it.target == var).map(|it| &it.value);
+                let tested = self.comparisons.iter().find(|it| it.left == Expr::Var(var));
+                self.expr(bound.or(tested.map(|it| &it.right)).unwrap_or(&Expr::Var(var)))
+            }
+            Term::Var(var) => self.variables[var].clone(),
+            Term::Const(value) => value.literal(),
+            Term::Any => "_".to_owned(),
+        }
+    }
+
+    fn expr(&self, expr: &Expr) -> String {
+        let precedence = |operator| !matches!(operator, Operator::Add | Operator::Sub);
+        match expr {
+            Expr::Var(var) => self.variables[*var].clone(),
+            Expr::Const(value) => value.literal(),
+            Expr::Binary(left, operator, right) => {
+                // Operators of one precedence group to the left.
+                let operand = |operand: &Expr, is_right: bool| match *operand {
+                    Expr::Binary(_, inner, _)
+                        if (precedence(inner), false) < (precedence(*operator), is_right) =>
+                    {
+                        format!("({})", self.expr(operand))
+                    }
+                    _ => self.expr(operand),
+                };
+                format!("{} {operator} {}", operand(left, false), operand(right, true))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Function {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Count => "count",
+            Self::Sum => "sum",
+            Self::Min => "min",
+            Self::Max => "max",
+        })
+    }
+}
+
+impl fmt::Display for Comparator {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Eq => "==",
+            Self::Ne => "!=",
+            Self::Lt => "<",
+            Self::Le => "<=",
+            Self::Gt => ">",
+            Self::Ge => ">=",
+        })
+    }
+}
+
+impl fmt::Display for Operator {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Add => "+",
+            Self::Sub => "-",
+            Self::Mul => "*",
+            Self::Div => "/",
+            Self::Mod => "mod",
+        })
+    }
+}
