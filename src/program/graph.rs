@@ -1,4 +1,4 @@
-//! What depends on what: the graph of relations, and the two algorithms that run on any graph.
+//! What depends on what: the graph of relations, and the algorithms that run on any graph.
 
 use std::hash::Hash;
 
@@ -97,6 +97,27 @@ pub(crate) fn reachable<V: Copy + Eq + Hash>(mut from: Vec<V>, edges: Vec<(V, V)
     while let Some(vertex) = from.pop() {
         found.insert(vertex);
         from.extend(next.remove(&vertex).unwrap_or_default());
+    }
+    found
+}
+
+/// The vertices `given`, and the head of each of `rules` once all that it needs are among them.
+pub(super) fn derivable<V: Copy + Eq + Hash>(
+    mut given: Vec<V>,
+    rules: &[(V, Vec<V>)],
+) -> FxHashSet<V> {
+    let (mut readers, mut found) = (FxHashMap::<_, Vec<_>>::default(), FxHashSet::default());
+    for (rule, (head, needs)) in rules.iter().enumerate() {
+        needs.iter().for_each(|need| readers.entry(*need).or_default().push(rule));
+        given.extend(needs.is_empty().then_some(head));
+    }
+    let mut waiting: Vec<_> = rules.iter().map(|(_, needs)| needs.len()).collect();
+    while let Some(vertex) = given.pop() {
+        found.insert(vertex);
+        for rule in readers.remove(&vertex).unwrap_or_default() {
+            waiting[rule] -= 1;
+            given.extend((waiting[rule] == 0).then_some(rules[rule].0));
+        }
     }
     found
 }

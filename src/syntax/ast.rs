@@ -168,7 +168,7 @@ impl Suffix {
     /// Whether this is `@next` or `•`.
     pub(crate) fn is_next(&self) -> bool {
         match self {
-            Self::At(at) => matches!(at.kind, ExprKind::Name(name) if name == "next"),
+            Self::At(at) => at.name().is_some_and(|name| name == "next"),
             Self::Next => true,
             Self::To(_) => false,
         }
@@ -232,6 +232,14 @@ impl Expr {
     /// A value or a variable.
     pub(crate) fn leaf(kind: ExprKind, span: Span) -> Self {
         Self { kind, span, depth: 0 }
+    }
+
+    /// The bare name that this is, if it is one.
+    pub(crate) fn name(&self) -> Option<Text> {
+        match self.kind {
+            ExprKind::Name(name) => Some(name),
+            _ => None,
+        }
     }
 
     /// `-self`. The sign of a literal is folded into it.

@@ -23,6 +23,8 @@ pub(crate) use foreign::foreign_dialect;
 pub(crate) use parser::{parse, parse_as};
 pub use render::Diagnostics;
 pub(crate) use source::{Source, Sources, Span};
-pub(crate) use spelling::{Spellings, closest, is_misspelling, nearest};
+pub(crate) use spelling::{
+    Spellings, closest, is_customary_variable, is_misspelling, is_short, nearest, stem,
+};
 pub(crate) use token::{Dialect, is_name};
 pub(crate) use wording::{counted, listed, printable};

@@ -111,6 +111,21 @@ impl<T: Copy> Spellings<T> {
     }
 }
 
+/// A name without the digits and primes that end it.
+pub(crate) fn stem(name: &str) -> &str {
+    name.trim_end_matches(|c: char| c.is_numeric() || "'′_".contains(c))
+}
+
+/// Whether the name is one letter, with or without a number.
+pub(crate) fn is_short(name: &str) -> bool {
+    stem(name).chars().nth(1).is_none()
+}
+
+/// Whether the name is one of `u` to `z`, in either case, which are variables by custom.
+pub(crate) fn is_customary_variable(name: &str) -> bool {
+    matches!(stem(name).as_bytes(), [b'u'..=b'z' | b'U'..=b'Z'])
+}
+
 fn digits(text: &str) -> String {
     text.chars().filter(|c| c.is_numeric()).collect()
 }

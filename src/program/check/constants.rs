@@ -155,6 +155,11 @@ impl Constants {
         Ok(range)
     }
 
+    /// The first of [`Self::values`], which are all of its type.
+    pub(super) fn first_value(&self, expr: &Expr) -> Option<Value> {
+        self.values(expr).ok()?.iter().next()
+    }
+
     pub(super) fn values(&self, expr: &Expr) -> Checking<Values> {
         match expr.kind {
             ExprKind::Range(..) => self.integers(expr).map(Values::Range),

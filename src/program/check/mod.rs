@@ -11,7 +11,7 @@ mod properties;
 mod reading;
 mod rules;
 mod schema;
-mod slips;
+pub(super) mod slips;
 #[cfg(test)]
 mod tests;
 

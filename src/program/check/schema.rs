@@ -127,8 +127,7 @@ impl Schema {
         let relation = relation(&fact.relation.text);
         let Some(types) = self.types.get(&relation) else { return Ok(()) };
         for (arg, &declared) in fact.args.iter().zip(types) {
-            let value = constants.values(arg).ok().and_then(|values| values.iter().next());
-            if value.is_some_and(|value| ColumnType::of(value) != declared) {
+            if constants.first_value(arg).is_some_and(|value| ColumnType::of(value) != declared) {
                 let cause =
                     format!("`#input` declares this column of `{relation}` as `{declared}`");
                 let remedy = "give a value of that type, or change the declaration";

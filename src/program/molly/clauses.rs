@@ -96,14 +96,6 @@ impl<'a> Clauses<'a> {
         Ok(())
     }
 
-    /// Refuses slips, and leaves rules that mean in the native language what these do in Molly.
-    pub(super) fn lower(&mut self, errors: &mut Findings) -> Option<()> {
-        self.check_slips(errors)?;
-        self.lower_aggregates(errors);
-        self.lower_negations();
-        errors.is_empty().then_some(())
-    }
-
     /// The heads, and then the facts.
     pub(super) fn definitions(&self) -> impl Iterator<Item = &Atom> {
         self.rules.iter().map(|rule| &rule.head).chain(self.facts.iter().map(|(fact, _)| fact))
@@ -234,12 +226,6 @@ impl Clause {
     pub(super) fn positive_atoms(&self) -> impl Iterator<Item = &Atom> {
         let positive = |literal: &&Literal| matches!(literal.kind, LiteralKind::Positive(_));
         self.body.iter().filter(positive).filter_map(Literal::atom)
-    }
-
-    /// Each occurrence of a variable, with those of the wildcards.
-    pub(super) fn written_variables(&self) -> Vec<Name> {
-        let operands = self.head.args.iter().chain(self.written.iter().flat_map(build::operands));
-        operands.flat_map(build::variables).collect()
     }
 
     /// How often each variable occurs.

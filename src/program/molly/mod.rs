@@ -21,6 +21,7 @@ pub(crate) use lockstep::Lockstep;
 
 use super::Frozen;
 use crate::data::Relation;
+use crate::syntax::Findings;
 use crate::syntax::ast::Atom;
 
 // The relations that a translation adds have names that no program can spell.
@@ -32,6 +33,19 @@ const PRE: &str = "pre";
 const POST: &str = "post";
 const CRASH: &str = "crash";
 const CLOCK: &str = "clock";
+
+impl Clauses<'_> {
+    /// Refuses slips, and leaves rules that mean in the native language what these do in Molly.
+    fn lower(&mut self, errors: &mut Findings) -> Option<()> {
+        self.check_relations(errors);
+        self.check_locations(errors);
+        self.check_values(errors);
+        errors.is_empty().then_some(())?;
+        self.lower_aggregates(errors);
+        self.lower_negations();
+        errors.is_empty().then_some(())
+    }
+}
 
 impl Frozen {
     fn new(read: &Atom, time: i64) -> Self {

@@ -6,186 +6,178 @@
 //! therefore have strings that some of its columns never hold, but it lacks none.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 
+use indexmap::{IndexMap, IndexSet};
 use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::given::Strings;
-use super::{Clause, Column, Subject, node_column};
-use crate::data::{Relation, Text, Value};
-use crate::program::{Comparator, Expr, Function, HeadTerm, RuleKind, Term, Var};
+use super::Column;
+use super::given::{Given, Strings};
+use super::occurrences::{Occurrence, Place, Shares, Slot, occurrences};
+use crate::data::{Text, Value, appearance};
+use crate::program::check::Scope;
+use crate::program::check::constants::Constants;
 use crate::syntax::Span;
+use crate::syntax::ast::{ExprKind, Statement};
 
 #[derive(Default)]
-pub(super) struct Domain {
+pub(in crate::program) struct Domain {
     /// The strings that facts, tables and heads put in it.
-    pub(super) supplied: Strings,
+    pub(in crate::program) supplied: Strings,
     /// The strings that bodies look for in it.
-    pub(super) tested: Strings,
+    pub(in crate::program) tested: Strings,
+    /// The first integer, arithmetic, `count` or `sum` in it.
+    pub(in crate::program) integer: Option<Span>,
+    /// In Molly's dialect, the first place where it must name a node.
+    pub(in crate::program) node: Option<Span>,
     /// It has a column of an input whose facts are not known yet.
     pub(super) open: bool,
 }
 
-/// Columns and variables are numbered together, as the *slots* of a union-find structure.
-pub(super) struct Domains {
-    first_column: FxHashMap<Relation, usize>,
-    /// For each clause.
-    first_variable: Vec<usize>,
+#[derive(Default)]
+pub(in crate::program) struct Domains {
+    slots: IndexSet<Slot, FxBuildHasher>,
     sets: UnionFind<usize>,
-    /// By the slot that represents each.
-    domains: BTreeMap<usize, Domain>,
+    /// By the slot that represents each. Those of which nothing is known are left out.
+    domains: IndexMap<usize, Domain, FxBuildHasher>,
+    unknown: Domain,
     /// The domains that are supplied with each string.
     suppliers: OnceCell<FxHashMap<Text, Vec<usize>>>,
 }
 
 impl Domains {
-    pub(super) fn new(subject: &Subject<'_>) -> Self {
-        let mut slots = 0;
-        let mut take = |count: usize| {
-            slots += count;
-            slots - count
-        };
-        let relations = &subject.scope.schema.relations;
-        let first_column =
-            relations.iter().map(|(&name, usage)| (name, take(usage.arity))).collect();
-        let first_variable =
-            subject.clauses.iter().map(|it| take(it.body.variables.len())).collect();
-        let sets = UnionFind::new(slots);
-        let (domains, suppliers) = Default::default();
-        let mut this = Self { first_column, first_variable, sets, domains, suppliers };
-
-        let mut constants = Vec::new();
-        for (index, clause) in subject.clauses.iter().enumerate() {
-            this.link(index, clause, &mut constants);
-        }
-        for slot in 0..slots {
-            this.domains.entry(this.sets.find_mut(slot)).or_default();
-        }
-        for (&column, contents) in &subject.given.columns {
-            let supplied = &mut this.at_mut(this.column(column)).supplied;
-            for (&text, &span) in &contents.strings {
-                supplied.entry(text).or_insert(span);
-            }
-        }
-        for Constant { slot, value, span, tested } in constants {
-            let domain = this.at_mut(slot);
-            let strings = if tested { &mut domain.tested } else { &mut domain.supplied };
-            if let Value::Str(text) = value {
-                strings.entry(text).or_insert(span);
-            }
-        }
-        for (&relation, usage) in relations.iter().filter(|(_, usage)| usage.is_open()) {
-            for position in 0..usage.arity {
-                this.at_mut(this.column((relation, position))).open = true;
-            }
+    /// `bindings` has the span of each `=` that binds, and so supplies its value.
+    pub(super) fn native(
+        scope: &Scope<'_>,
+        statements: &[Statement],
+        given: &Given,
+        bindings: &FxHashSet<Span>,
+    ) -> Self {
+        let mut this = Self::default();
+        this.add(statements, given, &scope.constants, bindings, &[Shares::Value]);
+        for (&relation, usage) in scope.schema.relations.iter().filter(|(_, it)| it.is_open()) {
+            (0..usage.arity).for_each(|at| this.at_mut(Slot::Column((relation, at))).open = true);
         }
         this
     }
 
-    /// Joins the slots that a clause connects, and lists the constants that it puts beside them.
-    fn link(&mut self, index: usize, clause: &Clause<'_>, constants: &mut Vec<Constant>) {
-        let term = |expr: &Expr| match *expr {
-            Expr::Var(var) => Term::Var(var),
-            Expr::Const(value) => Term::Const(value),
-            Expr::Binary(..) => Term::Any,
-        };
-        let mut links = Vec::new();
-        for atom in clause.body.atoms() {
-            for (position, &arg) in atom.args.iter().enumerate() {
-                links.push((
-                    self.column(clause.column(atom.relation, position)),
-                    arg,
-                    atom.span,
-                    true,
-                ));
+    /// As in Molly, all that must have one type is one domain. So is each pair of `alike`.
+    pub(in crate::program) fn molly(statements: &[Statement], alike: &[[Column; 2]]) -> Self {
+        let (mut this, mut given, constants) =
+            (Self::default(), Given::default(), Constants::default());
+        alike.iter().for_each(|pair| this.join(pair.map(Slot::Column)));
+        given.add_facts(&constants, statements);
+        this.add(
+            statements,
+            &given,
+            &constants,
+            &Default::default(),
+            &[Shares::Value, Shares::Type],
+        );
+        this
+    }
+
+    /// An occurrence belongs to the domain of its slot if it shares one of `joining` with it.
+    fn add(
+        &mut self,
+        statements: &[Statement],
+        given: &Given,
+        constants: &Constants,
+        bindings: &FxHashSet<Span>,
+        joining: &[Shares],
+    ) {
+        let mut values = Vec::new();
+        for statement in statements {
+            for it in occurrences(statement).into_iter().filter(|it| joining.contains(&it.shares)) {
+                match it.expr.name() {
+                    Some(name) => self.join([it.slot, Slot::Variable(statement.span, name)]),
+                    None => values.push(it),
+                }
             }
         }
-        for binding in &clause.body.bindings {
-            let slot = self.variable(index, binding.target);
-            links.push((slot, term(&binding.value), binding.span, false));
-        }
-        let comparisons = clause.body.comparisons.iter();
-        for test in
-            comparisons.filter(|it| matches!(it.comparator, Comparator::Eq | Comparator::Ne))
-        {
-            if let (Expr::Var(var), other) | (other, Expr::Var(var)) = (&test.left, &test.right) {
-                links.push((self.variable(index, *var), term(other), test.span, true));
+        for (&column, contents) in &given.columns {
+            let domain = self.at_mut(Slot::Column(column));
+            domain.integer = domain.integer.or(contents.integer);
+            for (&text, &span) in &contents.strings {
+                domain.supplied.entry(text).or_insert(span);
             }
         }
-        if let Some(rule) = clause.rule {
-            for (position, arg) in rule.head.args.iter().enumerate() {
-                let arg = match arg {
-                    HeadTerm::Term(term) => *term,
-                    HeadTerm::Aggregate(aggregate) => match aggregate.function {
-                        Function::Min | Function::Max => Term::Var(aggregate.over[0]),
-                        Function::Count | Function::Sum => Term::Any,
-                    },
-                };
-                links.push((self.column((rule.head.relation, position)), arg, rule.span, false));
-            }
-            if let RuleKind::Asynchronous { addressee } = rule.kind {
-                links.push((self.column(node_column()), addressee, rule.span, false));
-            }
-        }
-        for (slot, term, span, tested) in links {
-            match term {
-                Term::Var(var) => drop(self.sets.union(slot, self.variable(index, var))),
-                Term::Const(value) => constants.push(Constant { slot, value, span, tested }),
-                Term::Any => {}
+        for Occurrence { expr, place, slot, .. } in values {
+            let supplies = matches!(place, Place::Head | Place::Addressee)
+                || matches!(slot, Slot::Comparison(span) if bindings.contains(&span));
+            let domain = self.at_mut(slot);
+            let strings = if supplies { &mut domain.supplied } else { &mut domain.tested };
+            match &expr.kind {
+                ExprKind::Any => {}
+                ExprKind::Aggregate(name, _) if name.text == "min" || name.text == "max" => {}
+                _ => match constants.value(expr) {
+                    Ok(Value::Str(text)) => _ = strings.entry(text).or_insert(expr.span),
+                    _ => _ = domain.integer.get_or_insert(expr.span),
+                },
             }
         }
     }
 
-    pub(super) fn column(&self, (relation, position): Column) -> usize {
-        self.first_column[&relation] + position
+    fn index(&mut self, slot: Slot) -> usize {
+        let (index, is_new) = self.slots.insert_full(slot);
+        if is_new { self.sets.new_set() } else { index }
     }
 
-    pub(super) fn variable(&self, clause: usize, var: Var) -> usize {
-        self.first_variable[clause] + var.index()
+    fn join(&mut self, slots: [Slot; 2]) {
+        let [one, other] = slots.map(|slot| self.index(slot));
+        self.sets.union(one, other);
     }
 
-    /// A number that the slots of one domain share.
-    pub(super) fn id(&self, slot: usize) -> usize {
-        self.sets.find(slot)
+    /// A number that the slots of one domain share. None for a slot that nothing mentions.
+    pub(super) fn id(&self, slot: Slot) -> Option<usize> {
+        self.slots.get_index_of(&slot).map(|index| self.sets.find(index))
     }
 
-    pub(super) fn at(&self, slot: usize) -> &Domain {
-        &self.domains[&self.id(slot)]
+    pub(in crate::program) fn at(&self, slot: Slot) -> &Domain {
+        self.id(slot).and_then(|id| self.domains.get(&id)).unwrap_or(&self.unknown)
     }
 
-    fn at_mut(&mut self, slot: usize) -> &mut Domain {
-        self.domains.entry(self.sets.find(slot)).or_default()
+    pub(in crate::program) fn at_mut(&mut self, slot: Slot) -> &mut Domain {
+        let index = self.index(slot);
+        self.domains.entry(self.sets.find_mut(index)).or_default()
     }
 
     pub(super) fn supplied_with(&self, text: Text) -> impl Iterator<Item = &Domain> {
         let suppliers = self.suppliers.get_or_init(|| {
             let mut suppliers = FxHashMap::<_, Vec<_>>::default();
             for (id, domain) in self.iter() {
-                domain
-                    .supplied
-                    .keys()
-                    .for_each(|text| suppliers.entry(*text).or_default().push(id));
+                domain.supplied.keys().for_each(|it| suppliers.entry(*it).or_default().push(id));
             }
             suppliers
         });
         suppliers.get(&text).into_iter().flatten().map(|id| &self.domains[id])
     }
 
-    pub(super) fn has_nodes(&self, slot: usize) -> bool {
-        self.sets.equiv(slot, self.column(node_column()))
-    }
-
     /// Each domain, with its [`Self::id`].
-    pub(super) fn iter(&self) -> impl Iterator<Item = (usize, &Domain)> {
+    pub(in crate::program) fn iter(&self) -> impl Iterator<Item = (usize, &Domain)> {
         self.domains.iter().map(|(&id, domain)| (id, domain))
     }
 }
 
-/// A value that a clause spells out.
-struct Constant {
-    slot: usize,
-    value: Value,
-    span: Span,
-    tested: bool,
+impl Domain {
+    /// The strings that are supplied, and then those that are tested.
+    pub(in crate::program) fn strings(&self) -> impl Iterator<Item = (Text, Span)> {
+        self.supplied.iter().chain(&self.tested).map(|(&text, &span)| (text, span))
+    }
+}
+
+/// The groups of `strings` that differ only in how their accents or spaces are encoded. The plainest
+/// of a group comes last.
+pub(in crate::program) fn look_alikes(strings: &Strings) -> Vec<Vec<(Text, Span)>> {
+    let mut groups = IndexMap::<String, Vec<_>>::new();
+    for (&text, &span) in strings.iter().filter(|(text, _)| !text.is_ascii()) {
+        let plain = appearance(&text);
+        if plain != *text {
+            groups.entry(plain).or_default().push((text, span));
+        }
+    }
+    for (plain, group) in &mut groups {
+        group.extend(Text::from_existing(plain).and_then(|it| Some((it, *strings.get(&it)?))));
+    }
+    groups.into_values().filter(|group| group.len() > 1).collect()
 }

@@ -4,21 +4,15 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{Subject, is_customary_variable, leaves};
+use super::Subject;
+use super::occurrences::occurrences;
 use crate::data::{Relation, Text, Value};
 use crate::syntax::ast::{Atom, Expr, ExprKind, Statement, StatementKind};
-use crate::syntax::{Code, Diagnostic, Findings, Span};
+use crate::syntax::{Code, Diagnostic, Findings, Span, is_customary_variable};
 
 pub(super) fn check(subject: &Subject<'_>, errors: &mut Findings) {
     check_constants(subject, errors);
     check_variables(subject, errors);
-}
-
-fn bare(expr: &Expr) -> Option<Text> {
-    match expr.kind {
-        ExprKind::Name(name) => Some(name),
-        _ => None,
-    }
 }
 
 /// In clingo, `N(n).` reads the constant `n`. Here it has the string.
@@ -26,11 +20,11 @@ fn check_constants(subject: &Subject<'_>, errors: &mut Findings) {
     let statements = subject.statements.iter();
     let in_facts = statements.clone().flat_map(Statement::facts).flat_map(|fact| &fact.args);
     let in_definitions = statements.filter_map(|statement| match &statement.kind {
-        StatementKind::Const(name, value) if bare(value) != Some(name.text) => Some(value),
+        StatementKind::Const(name, value) if value.name() != Some(name.text) => Some(value),
         _ => None,
     });
     for expr in in_facts.chain(in_definitions) {
-        let Some(name) = bare(expr) else { continue };
+        let Some(name) = expr.name() else { continue };
         let constant = subject.scope.constants.get(name);
         if constant.is_some_and(|value| value != Value::Str(name)) && !subject.is_node(name) {
             let cause = format!("`{name}` is a string here, and not the constant");
@@ -44,8 +38,8 @@ fn check_constants(subject: &Subject<'_>, errors: &mut Findings) {
 /// it, and nothing else shows it to be a string.
 fn check_variables(subject: &Subject<'_>, errors: &mut Findings) {
     let (mut variables, mut strings) = (FxHashSet::default(), FxHashSet::default());
-    for (leaf, _) in subject.statements.iter().flat_map(leaves) {
-        match leaf.kind {
+    for occurrence in subject.statements.iter().flat_map(occurrences) {
+        match occurrence.expr.kind {
             ExprKind::Name(name) => drop(variables.insert(name)),
             ExprKind::Str(text) => drop(strings.insert(text)),
             _ => {}
@@ -86,17 +80,17 @@ fn looks_variable(subject: &Subject<'_>, fact: &Atom, name: Text, in_rules: bool
         return false;
     }
     let derived = subject.scope.schema.usage(&fact.relation.text).is_some_and(|it| it.derived);
-    let repeated = fact.args.iter().filter(|arg| bare(arg) == Some(name)).count() > 1;
+    let repeated = fact.args.iter().filter(|arg| arg.name() == Some(name)).count() > 1;
     let base_case = derived && (capital || (customary && fact.suffix.is_none()));
     // `Allowed(X).` beside no other value is no list of data, as `Axis(X). Axis(Y).` is.
     let is_sole_value = || {
         let relation = Relation::new(&fact.relation.text);
-        let mut columns = fact.args.iter().positions(|arg| bare(arg) == Some(name));
+        let mut columns = fact.args.iter().positions(|arg| arg.name() == Some(name));
         columns.all(|at| {
             subject.given.columns.get(&(relation, at)).is_some_and(|it| it.strings.len() == 1)
         })
     };
-    let mut others = fact.args.iter().filter_map(bare).filter(|other| *other != name);
+    let mut others = fact.args.iter().filter_map(Expr::name).filter(|other| *other != name);
     let has_capital_data =
         others.any(|it| it.starts_with(char::is_uppercase) && !is_customary_variable(&it));
     (repeated && (derived || in_rules))

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::kinds::Kinds;
-use super::{Column, leaves, node_column};
+use super::Column;
+use super::occurrences::{node_column, occurrences};
 use crate::data::{Fact, Relation, Text, Value};
 use crate::program::ColumnType;
 use crate::program::check::constants::Constants;
@@ -24,7 +24,8 @@ pub(in crate::program::check) struct Given {
 
 #[derive(Default)]
 pub(super) struct Contents {
-    pub(super) kinds: Kinds,
+    /// The first integer.
+    pub(super) integer: Option<Span>,
     pub(super) strings: Strings,
 }
 
@@ -48,8 +49,7 @@ impl Given {
                 if let ExprKind::Const(name) = arg.kind {
                     self.constants.insert(((relation, position), name));
                 }
-                // The values of a range are all of one kind.
-                if let Some(value) = constants.values(arg).ok().and_then(|all| all.iter().next()) {
+                if let Some(value) = constants.first_value(arg) {
                     self.add((relation, position), value, arg.span);
                 }
             }
@@ -77,10 +77,10 @@ impl Given {
 
     fn add(&mut self, column: Column, value: Value, span: Span) {
         let contents = self.columns.entry(column).or_default();
-        contents.kinds = contents.kinds.or(Kinds::of(value));
-        if let Value::Str(text) = value {
-            contents.strings.entry(text).or_insert(span);
-        }
+        match value {
+            Value::Int(_) => contents.integer.get_or_insert(span),
+            Value::Str(text) => contents.strings.entry(text).or_insert(span),
+        };
     }
 
     pub(super) fn has(&self, column: Column, text: Text) -> bool {
@@ -98,7 +98,7 @@ pub(in crate::program::check) fn written_strings(
     statements: &[Statement],
 ) -> impl Iterator<Item = Text> {
     let in_facts = statements.iter().flat_map(Statement::facts).flat_map(|fact| &fact.args);
-    let in_clauses = statements.iter().flat_map(leaves).map(|(leaf, _)| leaf);
+    let in_clauses = statements.iter().flat_map(occurrences).map(|it| it.expr);
     let in_clauses =
         in_clauses.filter(|leaf| matches!(leaf.kind, ExprKind::Str(_) | ExprKind::Const(_)));
     in_facts.chain(in_clauses).filter_map(|expr| constants.value(expr).ok()?.as_text())

@@ -4,9 +4,10 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::domains::Domains;
-use super::{Clause, Column, Subject, node_column};
-use crate::data::{Relation, Text, Value};
+use super::given::Contents;
+use super::occurrences::{Slot, node_column};
+use super::{Clause, Column, Subject};
+use crate::data::{Ordered, Relation, Text, Value};
 use crate::program::{ColumnType, Comparator, Expr, Function, HeadTerm, RuleKind, Term, Var};
 use crate::syntax::{Code, Diagnostic, Findings, Span};
 
@@ -22,11 +23,11 @@ impl Kinds {
     pub(super) const STRING: Self = Self { int: false, string: true };
     const BOTH: Self = Self { int: true, string: true };
 
-    pub(super) fn of(value: Value) -> Self {
+    fn of(value: Value) -> Self {
         if value.as_int().is_some() { Self::INT } else { Self::STRING }
     }
 
-    pub(super) fn or(self, other: Self) -> Self {
+    fn or(self, other: Self) -> Self {
         Self { int: self.int || other.int, string: self.string || other.string }
     }
 
@@ -43,16 +44,15 @@ impl Kinds {
 /// The kinds of each column: the least that are closed under the rules.
 pub(super) struct Inference<'a> {
     subject: &'a Subject<'a>,
-    domains: &'a Domains,
     columns: FxHashMap<Column, Kinds>,
     /// For a domain, a string in it that spells an integer.
     numerals: FxHashMap<usize, (Text, Span)>,
 }
 
 /// The kinds of the variables of one clause.
-pub(super) struct Variables(Vec<Kinds>);
+pub(super) struct VariableKinds(Vec<Kinds>);
 
-impl Variables {
+impl VariableKinds {
     pub(super) fn of(&self, var: Var) -> Kinds {
         self.0[var.index()]
     }
@@ -75,10 +75,12 @@ impl Variables {
 }
 
 impl<'a> Inference<'a> {
-    pub(super) fn new(subject: &'a Subject<'a>, domains: &'a Domains) -> Self {
+    pub(super) fn new(subject: &'a Subject<'a>) -> Self {
         let schema = &subject.scope.schema;
         let given = subject.given.columns.iter();
-        let mut columns: FxHashMap<_, _> = given.map(|(&at, held)| (at, held.kinds)).collect();
+        let kinds =
+            |it: &Contents| Kinds { int: it.integer.is_some(), string: !it.strings.is_empty() };
+        let mut columns: FxHashMap<_, _> = given.map(|(&at, held)| (at, kinds(held))).collect();
         for (&relation, usage) in schema.relations.iter().filter(|(_, usage)| usage.is_open()) {
             columns.extend((0..usage.arity).map(|position| {
                 let kinds = match schema.types.get(&relation).map(|types| types[position]) {
@@ -89,11 +91,11 @@ impl<'a> Inference<'a> {
                 ((relation, position), kinds)
             }));
         }
-        let numerals = domains.iter().filter_map(|(id, domain)| {
+        let numerals = subject.domains.iter().filter_map(|(id, domain)| {
             let mut strings = domain.tested.iter().chain(&domain.supplied);
             strings.find(|(text, _)| is_numeral(text)).map(|(&text, &span)| (id, (text, span)))
         });
-        let mut this = Self { subject, domains, columns, numerals: numerals.collect() };
+        let mut this = Self { subject, columns, numerals: numerals.collect() };
         this.close();
         this
     }
@@ -129,8 +131,8 @@ impl<'a> Inference<'a> {
         self.columns.get(&column).copied().unwrap_or_default()
     }
 
-    pub(super) fn variables(&self, clause: &Clause<'_>) -> Variables {
-        let mut variables = Variables(vec![Kinds::BOTH; clause.body.variables.len()]);
+    pub(super) fn variables(&self, clause: &Clause<'_>) -> VariableKinds {
+        let mut variables = VariableKinds(vec![Kinds::BOTH; clause.body.variables.len()]);
         for atom in &clause.body.positive {
             for (position, arg) in atom.args.iter().enumerate() {
                 if let Term::Var(var) = *arg {
@@ -150,10 +152,10 @@ impl<'a> Inference<'a> {
         if !errors.is_empty() {
             return;
         }
-        for (index, clause) in self.subject.clauses.iter().enumerate() {
+        for clause in &self.subject.clauses {
             let variables = self.variables(clause);
             errors.ok(self.check_atoms(clause, &variables));
-            errors.ok(self.check_comparisons(index, clause, &variables));
+            errors.ok(self.check_comparisons(clause, &variables));
             errors.ok(self.check_addressee(clause, &variables));
         }
     }
@@ -162,7 +164,8 @@ impl<'a> Inference<'a> {
     fn check_tables(&self, errors: &mut Findings) {
         for table in &self.subject.given.undeclared {
             let integers = table.types.iter().positions(|kind| *kind == ColumnType::Int);
-            let doubts = integers.filter_map(|at| Some((at, self.numeral((table.relation, at))?)));
+            let doubts = integers
+                .filter_map(|at| Some((at, self.numeral(Slot::Column((table.relation, at)))?)));
             let doubts = doubts.collect_vec();
             let Some(&(position, (text, span))) = doubts.first() else { continue };
             let mut as_strings = table.types.clone();
@@ -183,16 +186,16 @@ impl<'a> Inference<'a> {
         }
     }
 
-    fn numeral(&self, column: Column) -> Option<(Text, Span)> {
-        self.numeral_at(self.domains.column(column))
-    }
-
-    fn numeral_at(&self, slot: usize) -> Option<(Text, Span)> {
-        self.numerals.get(&self.domains.id(slot)).copied()
+    fn numeral(&self, slot: Slot) -> Option<(Text, Span)> {
+        self.numerals.get(&self.subject.domains.id(slot)?).copied()
     }
 
     /// An integer never matches a string. That is a slip if the strings there spell integers.
-    fn check_atoms(&self, clause: &Clause<'_>, variables: &Variables) -> Result<(), Diagnostic> {
+    fn check_atoms(
+        &self,
+        clause: &Clause<'_>,
+        variables: &VariableKinds,
+    ) -> Result<(), Diagnostic> {
         // A variable that joins an integer with a string has no kind in the end, so the atoms are
         // compared with the first column that binds it.
         let mut first = FxHashMap::default();
@@ -208,7 +211,9 @@ impl<'a> Inference<'a> {
                     }
                     _ => variables.of_term(arg),
                 };
-                if let Some((text, _)) = self.numeral(column).filter(|_| held.clashes(sought)) {
+                if let Some((text, _)) =
+                    self.numeral(Slot::Column(column)).filter(|_| held.clashes(sought))
+                {
                     return Err(unequal(text, column.0).at(atom.span));
                 }
             }
@@ -218,9 +223,8 @@ impl<'a> Inference<'a> {
 
     fn check_comparisons(
         &self,
-        index: usize,
         clause: &Clause<'_>,
-        variables: &Variables,
+        variables: &VariableKinds,
     ) -> Result<(), Diagnostic> {
         for test in &clause.body.comparisons {
             let sides = [&test.left, &test.right];
@@ -228,9 +232,9 @@ impl<'a> Inference<'a> {
                 continue;
             }
             let mut constant_first =
-                sides.into_iter().sorted_by_key(|it| matches!(it, Expr::Var(_)));
+                sides.into_iter().ordered_by_key(|it| matches!(it, Expr::Var(_)));
             let numeral = constant_first.find_map(|side| match *side {
-                Expr::Var(var) => Some(self.numeral_at(self.domains.variable(index, var))?.0),
+                Expr::Var(var) => Some(self.numeral(clause.slot(var))?.0),
                 Expr::Const(value) => value.as_text().filter(|text| is_numeral(text)),
                 Expr::Binary(..) => None,
             });
@@ -249,13 +253,13 @@ impl<'a> Inference<'a> {
     fn check_addressee(
         &self,
         clause: &Clause<'_>,
-        variables: &Variables,
+        variables: &VariableKinds,
     ) -> Result<(), Diagnostic> {
         let Some(RuleKind::Asynchronous { addressee }) = clause.rule.map(|rule| rule.kind) else {
             return Ok(());
         };
         let kinds = variables.of_term(addressee);
-        let is_open = self.domains.at(self.domains.column(node_column())).open;
+        let is_open = self.subject.domains.at(Slot::Column(node_column())).open;
         if !kinds.int || (kinds.string && is_open) {
             return Ok(());
         }

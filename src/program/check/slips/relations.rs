@@ -1,20 +1,19 @@
 //! Relations that can have no facts, and facts that misspell their relation.
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::{Role, Subject, stem};
+use super::{Role, Subject};
 use crate::data::Relation;
 use crate::program::check::schema::{Schema, Usage};
-use crate::program::graph::Graph;
+use crate::program::graph::{Graph, derivable};
 use crate::program::{Rule, RuleKind};
-use crate::syntax::{Code, Diagnostic, Findings, Span, Spellings, nearest};
+use crate::syntax::{Code, Diagnostic, Findings, Span, Spellings, nearest, stem};
 
 pub(super) fn check(subject: &Subject<'_>, role: Role, errors: &mut Findings) {
     let schema = &subject.scope.schema;
     // A message may cause its own sending in an SZ-model, so such a cycle needs nothing to start it.
-    let local = subject.rules().filter(|rule| !matches!(rule.kind, RuleKind::Asynchronous { .. }));
-    let unstarted = unstarted(subject, local);
+    let unstarted = unstarted(subject, |rule| !matches!(rule.kind, RuleKind::Asynchronous { .. }));
     let is_empty = |relation: &Relation| match schema.relations.get(relation) {
         Some(usage) => {
             !(usage.given || usage.input || usage.derived) || unstarted.contains(relation)
@@ -52,40 +51,15 @@ pub(super) fn check(subject: &Subject<'_>, role: Role, errors: &mut Findings) {
     }
 }
 
-/// The relations on a cycle of `rules` that no fact and no other rule starts, as with
+/// The relations on a cycle of `cyclic` rules that no fact and no other rule starts, as with
 /// `held()@next <- held().` alone. What merely depends on such a cycle is not among them.
-fn unstarted<'a>(
-    subject: &Subject<'_>,
-    rules: impl Iterator<Item = &'a Rule> + Clone,
-) -> FxHashSet<Relation> {
-    let components = Graph::positive(rules.clone()).components();
-    // For each rule that reads its own component: its head, and how many such atoms still wait.
-    let (mut waiting, mut readers) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
-    let mut cyclic_rules = FxHashMap::<_, usize>::default();
-    for rule in rules {
-        let within = components.recursive_reads(rule).collect_vec();
-        if !within.is_empty() {
-            within.iter().for_each(|&from| readers.entry(from).or_default().push(waiting.len()));
-            waiting.push((rule.head.relation, within.len()));
-            *cyclic_rules.entry(rule.head.relation).or_default() += 1;
-        }
-    }
-    let all_rules = subject.rules().counts_by(|rule| rule.head.relation);
-    let mut unstarted: FxHashSet<_> = cyclic_rules.keys().copied().collect();
-    let starts = |relation: &Relation| {
-        let usage = subject.scope.schema.relations[relation];
-        usage.given || usage.input || all_rules[relation] > cyclic_rules[relation]
-    };
-    let mut started = unstarted.iter().copied().filter(starts).collect_vec();
-    while let Some(relation) = started.pop() {
-        unstarted.remove(&relation);
-        for reader in readers.remove(&relation).unwrap_or_default() {
-            let (head, atoms) = &mut waiting[reader];
-            *atoms -= 1;
-            started.extend((*atoms == 0).then_some(*head));
-        }
-    }
-    unstarted
+fn unstarted(subject: &Subject<'_>, cyclic: fn(&Rule) -> bool) -> FxHashSet<Relation> {
+    let components = Graph::positive(subject.rules().filter(|rule| cyclic(rule))).components();
+    let needs = |rule| components.recursive_reads(rule).filter(|_| cyclic(rule)).collect();
+    let rules = subject.rules().map(|rule| (rule.head.relation, needs(rule))).collect_vec();
+    let given = subject.scope.schema.relations.iter().filter(|(_, it)| it.given || it.input);
+    let started = derivable(given.map(|(relation, _)| *relation).collect(), &rules);
+    rules.iter().map(|(head, _)| *head).filter(|head| !started.contains(head)).collect()
 }
 
 fn underived_output(output: Relation, usage: &Usage, near: Option<&str>) -> Diagnostic {
@@ -143,7 +117,7 @@ fn check_unread(subject: &Subject<'_>, schema: &Schema, errors: &mut Findings) {
     if unread.is_empty() {
         return;
     }
-    let unstarted = unstarted(subject, subject.rules());
+    let unstarted = unstarted(subject, |_| true);
     let used = schema.relations.iter().filter(|(other, usage)| {
         (usage.read.is_some() || schema.outputs.contains_key(*other)) && !other.is_built_in()
     });

@@ -6,24 +6,25 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::domains::{Domain, Domains};
+use super::Subject;
+use super::domains::{Domain, look_alikes};
 use super::given::Strings;
-use super::{Subject, node_column, stem};
-use crate::data::{Text, Value, appearance};
+use super::occurrences::{Slot, node_column};
+use crate::data::{Text, Value};
 use crate::program::{Comparator, Expr, RuleKind, Term};
 use crate::syntax::ast::{NodeName, StatementKind};
-use crate::syntax::{Code, Diagnostic, Findings, Span, Spellings, is_misspelling, nearest};
+use crate::syntax::{Code, Diagnostic, Findings, Span, Spellings, is_misspelling, nearest, stem};
 
-pub(super) fn check(subject: &Subject<'_>, domains: &Domains, errors: &mut Findings) {
-    check_nodes(subject, domains.at(domains.column(node_column())), errors);
+pub(super) fn check(subject: &Subject<'_>, errors: &mut Findings) {
+    check_nodes(subject, subject.domains.at(Slot::Column(node_column())), errors);
     check_blocks(subject, errors);
     check_constants(subject, errors);
-    for (id, domain) in domains.iter() {
+    for (_, domain) in subject.domains.iter() {
         let before = errors.len();
         check_tests(domain, errors);
         if errors.len() == before {
             check_look_alikes(subject, domain, errors);
-            check_quotes(subject, domains, id, errors);
+            check_quotes(subject, domain, errors);
             check_untested(subject, domain, errors);
         }
     }
@@ -167,16 +168,7 @@ fn check_constants(subject: &Subject<'_>, errors: &mut Findings) {
 
 /// Strings that differ only in how their accents or spaces are encoded, as those of two files may.
 fn check_look_alikes(subject: &Subject<'_>, domain: &Domain, errors: &mut Findings) {
-    let mut groups = IndexMap::<String, Vec<(Text, Span)>>::new();
-    for (&text, &span) in domain.supplied.iter().filter(|(text, _)| !text.is_ascii()) {
-        let plain = appearance(&text);
-        if plain != *text {
-            groups.entry(plain).or_default().push((text, span));
-        }
-    }
-    for (plain, mut alike) in groups {
-        let plain = Text::from_existing(&plain);
-        alike.extend(plain.and_then(|plain| Some((plain, *domain.supplied.get(&plain)?))));
+    for alike in look_alikes(&domain.supplied) {
         let mut pairs = alike.into_iter().tuple_windows();
         if let Some((a, b)) = pairs.find(|(a, b)| !are_told_apart(subject, [a.0, b.0])) {
             let texts = [a.0, b.0].map(|text| quoted(&text));
@@ -202,8 +194,8 @@ fn are_told_apart(subject: &Subject<'_>, pair: [Text; 2]) -> bool {
 }
 
 /// Quotes are part of a cell in a `.facts` file, so `"ann"` there is not the `ann` of elsewhere.
-fn check_quotes(subject: &Subject<'_>, domains: &Domains, id: usize, errors: &mut Findings) {
-    let supplied = &domains.at(id).supplied;
+fn check_quotes(subject: &Subject<'_>, domain: &Domain, errors: &mut Findings) {
+    let supplied = &domain.supplied;
     let doubt = supplied.iter().find_map(|(&text, &span)| {
         let inner = Text::from_existing(text.strip_prefix('"')?.strip_suffix('"')?)?;
         let place = *supplied.get(&inner)?;

@@ -1,59 +1,44 @@
 //! Variables where a string, a constant or another variable was meant.
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::domains::{Domain, Domains};
+use super::domains::Domain;
 use super::kinds::{Inference, Kinds};
-use super::{Column, Place, Subject, is_customary_variable, leaves, node_column, stem};
+use super::occurrences::{Place, Slot, Variables, node_column};
+use super::{Column, Subject};
 use crate::data::Text;
 use crate::program::Atom;
-use crate::syntax::ast::{Claim, ExprKind, StatementKind};
-use crate::syntax::{Code, Diagnostic, Findings, Span, is_misspelling};
+use crate::syntax::ast::{Claim, StatementKind};
+use crate::syntax::{Code, Diagnostic, Findings, is_customary_variable, is_short};
 
-/// A near name is sought among this many variables of a statement, which keeps the search linear.
-const MOST_SEARCHED: usize = 200;
-
-pub(super) fn check(
-    subject: &Subject<'_>,
-    domains: &Domains,
-    inference: &Inference<'_>,
-    errors: &mut Findings,
-) {
-    let clauses = subject.clauses.iter().enumerate();
-    let clauses: FxHashMap<_, _> = clauses.map(|(index, clause)| (clause.span, index)).collect();
+pub(super) fn check(subject: &Subject<'_>, inference: &Inference<'_>, errors: &mut Findings) {
+    let clauses: FxHashMap<_, _> = subject.clauses.iter().map(|it| (it.span, it)).collect();
     for statement in subject.statements {
-        let mut written = IndexMap::<Text, (Span, Vec<Place>)>::new();
-        for (leaf, place) in leaves(statement) {
-            if let ExprKind::Name(name) = leaf.kind {
-                written.entry(name).or_insert((leaf.span, Vec::new())).1.push(place);
-            }
-        }
-        let Some(&index) = clauses.get(&statement.span) else { continue };
-        let clause = &subject.clauses[index];
-        let kinds = inference.variables(clause);
+        let Some(clause) = clauses.get(&statement.span).filter(|_| errors.goes_on(1)) else {
+            continue;
+        };
+        let (body, written, kinds) =
+            (clause.body, Variables::of(statement), inference.variables(clause));
         let sometimes =
             matches!(&statement.kind, StatementKind::Property(it) if it.claim == Claim::Sometimes);
         let mut paired = FxHashSet::default();
-        for (var, name) in clause.body.variables.iter_enumerated() {
+        for (var, name) in body.variables.iter_enumerated() {
             let name = Text::from(name);
-            let Some((span, places)) = written.get(&name) else { continue };
+            let Some((span, places)) = written.0.get(&name) else { continue };
             if name.starts_with('_') || paired.contains(&name) {
                 continue;
             }
-            let (slot, kinds) = (domains.variable(index, var), kinds.of(var));
-            let variable = Variable { subject, domains, name, places, slot, kinds, sometimes };
+            let (slot, kinds) = (Slot::Variable(statement.span, name), kinds.of(var));
+            let variable = Variable { subject, name, places, slot, kinds, sometimes };
+            // Two columns of one atom are two things, whatever they are called.
+            let is_beside = |other: Text| {
+                let atoms = body.positive.iter().filter(|atom| atom.variables().contains(&var));
+                atoms.flat_map(Atom::variables).any(|one| body.variables[one] == *other)
+            };
             let error = variable.as_constant().or_else(|| variable.as_string()).or_else(|| {
-                let mut others = written.keys().take(MOST_SEARCHED).filter(|_| variable.is_lone());
-                // Two columns of one atom are two things, whatever they are called.
-                let atoms =
-                    clause.body.positive.iter().filter(|atom| atom.variables().contains(&var));
-                let beside =
-                    atoms.flat_map(Atom::variables).map(|one| clause.body.variables[one].as_str());
-                let beside = beside.collect_vec();
-                let other = *others
-                    .find(|other| misspells(&name, other) && !beside.contains(&other.as_str()))?;
+                let mut near = variable.is_lone().then(|| written.near(name))?;
+                let other = near.find(|&it| !are_short_words(&name, &it) && !is_beside(it))?;
                 paired.insert(other);
                 Some(variable.lone(format!("did you mean `{other}`? For any value, write `_`")))
             });
@@ -65,10 +50,9 @@ pub(super) fn check(
 /// One variable of a rule or a property.
 struct Variable<'a> {
     subject: &'a Subject<'a>,
-    domains: &'a Domains,
     name: Text,
     places: &'a [Place],
-    slot: usize,
+    slot: Slot,
     kinds: Kinds,
     /// It is in a `#sometimes`, which a variable makes easier to satisfy than a string would.
     sometimes: bool,
@@ -159,7 +143,7 @@ impl Variable<'_> {
             return is_written || !in_head;
         }
         self.kinds.string
-            && !self.domains.has_nodes(self.slot)
+            && subject.domains.id(self.slot) != subject.domains.id(Slot::Column(node_column()))
             && (self.is_lone() || self.has_alternative() || (!in_head && !domain.tested.is_empty()))
     }
 
@@ -170,8 +154,7 @@ impl Variable<'_> {
         let holds_only_it = |column: Column| {
             let contents = subject.given.columns.get(&column);
             !subject.scope.schema.relations[&column.0].derived
-                && contents
-                    .is_some_and(|it| it.kinds == Kinds::STRING && it.strings.keys().eq([&name]))
+                && contents.is_some_and(|it| it.integer.is_none() && it.strings.keys().eq([&name]))
         };
         let domain = self.domain();
         self.columns().any(|column| self.is_namesake(column) || holds_only_it(column))
@@ -181,12 +164,12 @@ impl Variable<'_> {
     /// Whether its name is listed beside a value that it can take, as "yes" is beside "no".
     fn has_alternative(&self) -> bool {
         let own = self.domain();
-        let mut others = self.domains.supplied_with(self.name);
+        let mut others = self.subject.domains.supplied_with(self.name);
         others.any(|other| other.supplied.keys().any(|text| own.supplied.contains_key(text)))
     }
 
     fn domain(&self) -> &Domain {
-        self.domains.at(self.slot)
+        self.subject.domains.at(self.slot)
     }
 
     fn columns(&self) -> impl Iterator<Item = Column> {
@@ -197,18 +180,8 @@ impl Variable<'_> {
     }
 }
 
-fn is_short(name: &str) -> bool {
-    stem(name).chars().nth(1).is_none()
-}
-
-/// `id` and `id2`, or `val` and `valA`, differ on purpose. So do `new` and `now`: variables are
-/// often that short, and one changed letter then makes another word.
-fn misspells(a: &str, b: &str) -> bool {
-    let root = |name| {
-        let stem = stem(name);
-        stem.strip_suffix(char::is_uppercase).filter(|root| !root.is_empty()).unwrap_or(stem)
-    };
-    let are_short_words =
-        a.len() == 3 && strsim::hamming(&a.to_lowercase(), &b.to_lowercase()) == Ok(1);
-    root(a) != root(b) && !are_short_words && is_misspelling(a, b)
+/// `new` and `now` differ on purpose: variables are often that short, and one changed letter then
+/// makes another word.
+fn are_short_words(a: &str, b: &str) -> bool {
+    a.len() == 3 && strsim::hamming(&a.to_lowercase(), &b.to_lowercase()) == Ok(1)
 }

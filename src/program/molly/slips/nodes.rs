@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::super::build;
-use super::super::clauses::{Clause, Clauses, Timing};
 use crate::data::Text;
+use crate::program::molly::build;
+use crate::program::molly::clauses::{Clause, Clauses, Timing};
 use crate::syntax::ast::{Expr, ExprKind};
 use crate::syntax::{Code, Diagnostic, Findings, Span, is_misspelling};
 
@@ -27,7 +27,7 @@ impl Clauses<'_> {
     }
 
     /// Refuses a location that is nearly a node, or at which a rule was meant to fire.
-    pub(super) fn check_locations(&self, errors: &mut Findings) {
+    pub(in crate::program::molly) fn check_locations(&self, errors: &mut Findings) {
         let mut told: FxHashSet<_> = self.nodes.iter().copied().collect();
         let mut refuse = |places: Vec<(Text, Span)>, always: bool, effect: &str| {
             for (name, span) in places {

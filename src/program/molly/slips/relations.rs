@@ -1,17 +1,18 @@
 //! Relations that are read or output, and can never hold a fact.
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::super::clauses::{Clause, Clauses, absolute_reads};
-use super::super::{CLOCK, CRASH, POST, PRE};
 use crate::data::Text;
+use crate::program::graph::derivable;
+use crate::program::molly::clauses::{Clause, Clauses, absolute_reads};
+use crate::program::molly::{CLOCK, CRASH, POST, PRE};
 use crate::syntax::ast::{Atom, LiteralKind, Name, StatementKind};
 use crate::syntax::{Code, Diagnostic, Findings, is_misspelling};
 
 impl Clauses<'_> {
     /// The positive atoms that read a relation which nothing starts: the first of each.
-    pub(in super::super) fn undefined(&self) -> impl Iterator<Item = &Atom> {
+    pub(in crate::program::molly) fn undefined(&self) -> impl Iterator<Item = &Atom> {
         let started = self.started();
         let read = self.rules.iter().flat_map(Clause::positive_atoms);
         read.unique_by(|atom| atom.relation.text)
@@ -38,7 +39,7 @@ impl Clauses<'_> {
         started
     }
 
-    pub(super) fn check_relations(&self, errors: &mut Findings) {
+    pub(in crate::program::molly) fn check_relations(&self, errors: &mut Findings) {
         let (started, judging) = (self.started(), self.judging_relations());
         let known = self.definitions().filter(|atom| started.contains(&atom.relation.text));
         let known = known.unique_by(|atom| atom.relation.text).collect_vec();
@@ -74,26 +75,16 @@ impl Clauses<'_> {
 
     /// A read of a relation that has rules, none of which can be the first to fire.
     fn stalled(&self, started: &FxHashSet<Text>) -> Option<&Atom> {
-        let mut readers = FxHashMap::<_, Vec<_>>::default();
-        let mut waiting = vec![0_usize; self.rules.len()];
-        for (id, rule) in self.rules.iter().enumerate() {
-            for atom in rule.positive_atoms() {
-                readers.entry(atom.relation.text).or_default().push(id);
-                waiting[id] += 1;
-            }
-        }
-        let head = |id: usize| self.rules[id].head.relation.text;
-        let mut open = waiting.iter().positions(|atoms| *atoms == 0).map(head).collect_vec();
-        open.extend(self.given());
-        open.extend(readers.keys().filter(|name| !started.contains(name)));
-        while let Some(name) = open.pop() {
-            for id in readers.remove(&name).unwrap_or_default() {
-                waiting[id] -= 1;
-                open.extend((waiting[id] == 0).then(|| head(id)));
-            }
-        }
+        let needs = |rule: &Clause| {
+            let read = rule.positive_atoms().map(|atom| atom.relation.text);
+            (rule.head.relation.text, read.filter(|name| started.contains(name)).collect())
+        };
+        let rules = self.rules.iter().map(needs).collect_vec();
+        let derivable = derivable(self.given().into_iter().collect(), &rules);
         let mut read = self.rules.iter().flat_map(Clause::positive_atoms);
-        read.find(|atom| readers.contains_key(&atom.relation.text))
+        read.find(|it| {
+            started.contains(&it.relation.text) && !derivable.contains(&it.relation.text)
+        })
     }
 
     fn check_directives(&self, judging: &FxHashSet<Text>, errors: &mut Findings) {
