@@ -126,6 +126,7 @@ fn dispatch() -> Result<Status, Failure> {
     let Presentation { color, quiet, stats, .. } = flags.display;
     let console = Console::new(color, quiet, stats);
     flags.given = Given::new(&cli, &matches);
+    flags.reading.cancel = flags.cancel.clone();
     idle::refuse(&flags.given)?;
     make_room_for_page(&flags.given)?;
     pictures::admit(&flags.display, command.draws())?;

@@ -4,7 +4,7 @@ use std::iter::Peekable;
 
 use logos::{Logos, SpannedIter};
 
-use super::token::{Flaw, Token};
+use super::token::{DIRECTIVES, Flaw, Token};
 use super::{Code, Diagnostic, Dialect, Findings, Span, ast, listed};
 use crate::limits;
 
@@ -174,8 +174,7 @@ fn stray(c: char) -> Diagnostic {
 }
 
 fn unknown_directive(text: &str) -> Diagnostic {
-    let known =
-        "#const #include #input #never #node #only #output #persist #require #sometimes".split(' ');
+    let known = DIRECTIVES.split(' ');
     let remedy = format!("the directives are {}", listed(known.clone(), "and"));
     Diagnostic::new(Code::UnknownName, format!("unknown directive `{text}`"), remedy)
         .suggest(text, known)

@@ -8,6 +8,7 @@ use codespan_reporting::term::{self, termcolor::Buffer};
 use super::excerpt::Excerpts;
 use super::{Diagnostic, Findings, Sources, printable};
 use crate::cancel::Stop;
+use crate::data::Order;
 
 /// The errors that kept a program from loading.
 ///
@@ -20,7 +21,7 @@ pub struct Diagnostics {
 
 impl Diagnostics {
     pub(crate) fn new(sources: Sources, mut findings: Findings) -> Self {
-        findings.kept.sort_by_key(|found| found.labels.first().map(|(span, _)| *span));
+        findings.kept.order_by_key(|found| found.labels.first().map(|(span, _)| *span));
         Self { sources, findings }
     }
 

@@ -4,11 +4,11 @@ use indexmap::IndexMap;
 use itertools::{Either, Itertools};
 use rustc_hash::FxBuildHasher;
 
-use crate::data::appearance;
+use crate::data::{Order, appearance};
 
-/// The number of slips that turn one name into the other, if it is small for their length. A
+/// The number of typos that turn one name into the other, if it is small for their length. A
 /// change of case is none.
-fn slips(a: &str, b: &str) -> Option<usize> {
+fn typos(a: &str, b: &str) -> Option<usize> {
     const LONGEST_NAME: usize = 100;
     if a == b || a.len().max(b.len()) > LONGEST_NAME {
         return None;
@@ -18,8 +18,8 @@ fn slips(a: &str, b: &str) -> Option<usize> {
         3..8 => 1,
         _ => 2,
     };
-    let slips = strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase());
-    (slips <= allowed).then_some(slips)
+    let typos = strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase());
+    (typos <= allowed).then_some(typos)
 }
 
 /// Whether one text is so likely a misspelling of the other that a program may be refused for it.
@@ -34,26 +34,26 @@ pub(crate) fn is_misspelling(a: &str, b: &str) -> bool {
     if plain_x == plain_y {
         return true;
     }
-    // A letter that is doubled or not is one slip, wherever and however often: `comitt`.
+    // A letter that is doubled or not is one typo, wherever and however often: `comitt`.
     if plain_x.len().min(plain_y.len()) > 4 && plain_x.chars().dedup().eq(plain_y.chars().dedup()) {
         return true;
     }
-    let Some(slips) = slips(&plain_x, &plain_y) else {
+    let Some(typos) = typos(&plain_x, &plain_y) else {
         return false;
     };
     let mut both = [&plain_x, &plain_y].map(|text| text.chars().collect_vec());
-    both.sort_by_key(Vec::len);
+    both.order_by_key(Vec::len);
     let [short, long] = both;
     if short.first() == long.first() {
         // Two changed letters make another word, as in `minValue` and `maxValue`.
-        return slips == 1 || short.len() < long.len();
+        return typos == 1 || short.len() < long.len();
     }
-    // People seldom slip on the first letter, and short words often differ just there.
+    // People seldom mistype the first letter, and short words often differ just there.
     let is_word = |text: &str| text.chars().all(char::is_lowercase);
     let is_swap = short.len() == long.len() && short[1..] != long[1..];
     // A Cyrillic `а` before Latin letters only looks like the Latin one.
     let is_other_script = short.len() == long.len() && short[0].is_ascii() != long[0].is_ascii();
-    slips == 1
+    typos == 1
         && (is_swap
             || is_other_script && short[1..].iter().all(char::is_ascii)
             || (long.len() >= 6 && is_word(x) && is_word(y)))
@@ -70,7 +70,7 @@ impl Shape {
         Self(text.is_ascii().then(|| (text.len(), set())))
     }
 
-    /// Two slips change the length by at most two, and the set of characters by at most four.
+    /// Two typos change the length by at most two, and the set of characters by at most four.
     fn is_far_from(self, other: Self) -> bool {
         self.0.zip(other.0).is_some_and(|((length, set), (other_length, other_set))| {
             length.abs_diff(other_length) > 2 || (set ^ other_set).count_ones() > 4
@@ -80,7 +80,7 @@ impl Shape {
 
 /// Names among which those that a text misspells are found quickly.
 pub(crate) struct Spellings<T> {
-    /// By the digits that each has. Nobody slips on both the letters and the number of a name.
+    /// By the digits that each has. Nobody mistypes both the letters and the number of a name.
     by_digits: IndexMap<String, Vec<(Shape, &'static str, T)>, FxBuildHasher>,
 }
 
@@ -149,9 +149,9 @@ fn are_numbered(a: &str, b: &str) -> bool {
 
 /// The one of `known` that `name` most likely misspells.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let scored = known.into_iter().filter_map(|other| Some((slips(name, other)?, other)));
+    let scored = known.into_iter().filter_map(|other| Some((typos(name, other)?, other)));
     scored
-        .min_by_key(|&(slips, other)| (slips, strsim::osa_distance(name, other), other))
+        .min_by_key(|&(typos, other)| (typos, strsim::osa_distance(name, other), other))
         .map(|(_, other)| other)
 }
 

@@ -26,12 +26,15 @@ impl Dialect {
         match (self, text, next) {
             (Self::Native, ..) => token,
             (_, "notin", _) => Token::Not,
-            (_, "include", Some(Token::Str(_))) => Token::HashInclude,
+            (_, "include", Some(Token::Str(_))) => Token::Directive("#include"),
             (_, "not" | "mod" | "ever" | "finally" | "recurring", _) => Token::Name(text.into()),
             _ => token,
         }
     }
 }
+
+/// Logos would take a lifetime that is spelled out in [`Token`] for that of the text.
+type Keyword = &'static str;
 
 /// Why some text is no token.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,26 +68,9 @@ pub(crate) enum Token {
     #[regex("[0-9]+", |lexer| lexer.slice().parse().map_err(|_| Flaw::HugeInteger))]
     Int(i64),
 
-    #[token("#const")]
-    HashConst,
-    #[token("#include")]
-    HashInclude,
-    #[token("#input")]
-    HashInput,
-    #[token("#never")]
-    HashNever,
-    #[token("#node")]
-    HashNode,
-    #[token("#only")]
-    HashOnly,
-    #[token("#output")]
-    HashOutput,
-    #[token("#persist")]
-    HashPersist,
-    #[token("#require")]
-    HashRequire,
-    #[token("#sometimes")]
-    HashSometimes,
+    /// One of [`DIRECTIVES`].
+    #[regex("#(?&name)", directive)]
+    Directive(Keyword),
 
     #[token("not")]
     #[token("!")]
@@ -159,8 +145,7 @@ pub(crate) enum Token {
 
     /// Stands for text that has been reported, so that its statement gets no second error.
     #[token("/*", block_comment)]
-    #[regex(r"[0-9]+\.[0-9]+", |_| refuse(Flaw::Fraction))]
-    #[regex("#(?&name)", |_| refuse(Flaw::Directive))]
+    #[regex(r"[0-9]+\.[0-9]+", fraction)]
     #[regex("[“”„‘’«]", |lexer| misquoted(lexer, "“”‘’»\"", Flaw::CurlyQuotes))]
     #[token("'", |lexer| misquoted(lexer, "'", Flaw::SingleQuotes))]
     Invalid,
@@ -168,10 +153,15 @@ pub(crate) enum Token {
 
 impl Token {
     pub(super) fn is_directive(self) -> bool {
-        use Token::*;
-        matches!(self, HashConst | HashInclude | HashInput | HashNode | HashOutput | HashPersist)
-            || matches!(self, HashNever | HashSometimes | HashRequire | HashOnly)
+        matches!(self, Self::Directive(_))
     }
+}
+
+pub(super) const DIRECTIVES: &str =
+    "#const #include #input #never #node #only #output #persist #require #sometimes";
+
+fn directive(lexer: &mut Lexer<'_, Token>) -> Result<Keyword, Flaw> {
+    DIRECTIVES.split(' ').find(|known| *known == lexer.slice()).ok_or(Flaw::Directive)
 }
 
 /// Whether all of `text` is one name.
@@ -214,6 +204,6 @@ fn misquoted(lexer: &mut Lexer<'_, Token>, closers: &str, flaw: Flaw) -> Result<
     Err(flaw)
 }
 
-fn refuse(flaw: Flaw) -> Result<(), Flaw> {
-    Err(flaw)
+fn fraction(_: &mut Lexer<'_, Token>) -> Result<(), Flaw> {
+    Err(Flaw::Fraction)
 }

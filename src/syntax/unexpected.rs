@@ -1,4 +1,4 @@
-//! Says why a phrase does not parse, and recognises the common slips.
+//! Says why a phrase does not parse, and recognises the common mistakes.
 
 use itertools::Itertools;
 use lalrpop_util::ParseError;
@@ -27,11 +27,11 @@ pub(super) fn explain(
     };
     let (read, unread) = tokens.split_at(tokens.partition_point(|token| token.0 < offset));
     let expected = expected.iter().map(|name| name.trim_matches('"')).collect();
-    Stop { dialect, file, source, read, unread, expected }.explain()
+    Position { dialect, file, source, read, unread, expected }.explain()
 }
 
 /// Where the parser stopped.
-struct Stop<'a> {
+struct Position<'a> {
     dialect: Dialect,
     file: usize,
     source: &'a Source,
@@ -41,19 +41,19 @@ struct Stop<'a> {
     expected: Vec<&'a str>,
 }
 
-impl Stop<'_> {
+impl Position<'_> {
     fn explain(&self) -> Diagnostic {
         let end = self.read.last().map_or(0, |last| last.2);
         let gap = Span::new(self.file, end..end);
-        let slip = self.slip();
-        let remedy = || slip.clone().unwrap_or_else(|| self.expectation());
+        let hint = self.hint();
+        let remedy = || hint.clone().unwrap_or_else(|| self.expectation());
         match self.unread.first() {
-            None if self.expects(".") => self.unterminated(gap, slip),
+            None if self.expects(".") => self.unterminated(gap, hint),
             None => Diagnostic::new(Code::Syntax, "this statement stops short", remedy()).at(gap),
             Some(&(start, Token::Name(_), _))
                 if self.expects(".") && self.source.line(start) > self.source.line(end) =>
             {
-                self.unterminated(gap, slip)
+                self.unterminated(gap, hint)
             }
             Some(found) => Diagnostic::new(
                 Code::Syntax,
@@ -64,21 +64,21 @@ impl Stop<'_> {
         }
     }
 
-    fn unterminated(&self, gap: Span, slip: Option<String>) -> Diagnostic {
+    fn unterminated(&self, gap: Span, hint: Option<String>) -> Diagnostic {
         let goes_on = self.expects(",") && !self.unread.is_empty();
         let or = if goes_on { ", or `,` if it goes on" } else { "" };
         let remedy =
-            slip.unwrap_or_else(|| format!("add `{}` here{or}", self.dialect.terminator()));
+            hint.unwrap_or_else(|| format!("add `{}` here{or}", self.dialect.terminator()));
         Diagnostic::new(Code::Terminator, "this statement does not end", remedy).at(gap)
     }
 
-    fn slip(&self) -> Option<String> {
+    fn hint(&self) -> Option<String> {
         use Token::*;
         let last = self.read.last();
         let second_last = self.read.iter().nth_back(1).map(|token| token.1);
         let found = self.unread.first().map(|token| token.1);
         let has = |wanted: &[Token]| self.read.iter().any(|token| wanted.contains(&token.1));
-        let in_body = has(&[Arrow, HashNever, HashSometimes]);
+        let in_body = has(&[Arrow, Directive("#never"), Directive("#sometimes")]);
         let after_last = last.map_or("", |last| &self.source.text()[last.2..]);
         let remedy = match (last.map(|last| (last.1, self.text(last))), found) {
             (Some((_, left)), Some(Arrow)) if in_body && self.expects("<") => {
@@ -131,7 +131,7 @@ impl Stop<'_> {
                 "`not`, `ever`, `finally` and `recurring` are reserved; rename it, or quote a string"
             }
             (Some((Lt, _)), Some(Gt)) if in_body => "inequality is `!=`",
-            (_, Some(Slash | OpenParen)) if has(&[HashOutput, HashPersist]) => {
+            (_, Some(Slash | OpenParen)) if has(&[Directive("#output"), Directive("#persist")]) => {
                 "give the relation's name alone, as in `#output T, U.`"
             }
             (Some((Gt, _)), Some(Plus | Minus | Star | Slash | Mod)) if !in_body => {
@@ -141,7 +141,7 @@ impl Stop<'_> {
             (Some((Name(_), _)), Some(OpenParen)) if self.expects("+") => {
                 "there are no functions or nested terms; give each value an argument of its own"
             }
-            _ if has(&[HashInput]) => {
+            _ if has(&[Directive("#input")]) => {
                 "give each relation its arity or its types: `#input R/2, S(string, int).`"
             }
             _ => return None,

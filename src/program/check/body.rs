@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Checking, Scope, equations, schema};
-use crate::data::Text;
+use crate::data::{Ordered, Text};
 use crate::limits;
 use crate::program::{Atom, Body, Comparator, Comparison, Expr, Term, Var};
 use crate::syntax::ast::{self, ExprKind, Literal, LiteralKind};
@@ -134,7 +134,7 @@ impl<'a> BodyBuilder<'a> {
         let bound = equations::settle(&mut self.body, std::mem::take(&mut self.equations));
         let unbound = self.written.iter_enumerated().filter(|(var, _)| !bound[*var]);
         let unbound =
-            unbound.filter_map(|(var, span)| Some(((*span)?, var))).sorted().collect_vec();
+            unbound.filter_map(|(var, span)| Some(((*span)?, var))).ordered().collect_vec();
         if unbound.is_empty() { Ok(self.body) } else { Err(self.unsafe_variables(&unbound)) }
     }
 

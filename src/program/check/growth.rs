@@ -104,11 +104,8 @@ fn add_flows(
             },
         };
         for &source in sources {
-            flow(
-                variable(source),
-                Holder::Column(rule.head.relation, column),
-                totals || made[source],
-            );
+            let to = Holder::Column(rule.head.relation, column);
+            flow(variable(source), to, totals || made[source]);
         }
     }
 }

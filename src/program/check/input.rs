@@ -32,17 +32,16 @@ impl Input {
     ) -> Self {
         let mut input = Self::default();
         for statement in statements {
-            let (nodes, facts) = match &statement.kind {
-                StatementKind::Fact(fact) => (None, std::slice::from_ref(fact)),
-                StatementKind::Nodes { names, facts } => {
+            let nodes = match &statement.kind {
+                StatementKind::Nodes { names, .. } => {
                     input.declared.get_or_insert(statement.span);
                     let named =
                         names.iter().filter_map(|name| errors.ok(input.declare(constants, name)));
-                    (Some(named.flatten().unique().collect_vec()), facts.as_slice())
+                    Some(named.flatten().unique().collect_vec())
                 }
-                _ => continue,
+                _ => None,
             };
-            for fact in facts {
+            for fact in statement.facts() {
                 let added = input.add(constants, nodes.as_deref(), fact, errors);
                 errors.ok(added);
             }

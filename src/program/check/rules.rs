@@ -73,9 +73,9 @@ fn head_term(builder: &mut BodyBuilder<'_>, arg: &ast::Expr) -> Checking<HeadTer
         return builder.computed(arg).map(HeadTerm::Term);
     };
     let function = function(name)?;
-    let over = over.iter().map(|item| match item.kind {
-        ExprKind::Name(name) => Ok(builder.variable(name, item.span)),
-        _ => Err(misplaced(
+    let over = over.iter().map(|item| match item.name() {
+        Some(name) => Ok(builder.variable(name, item.span)),
+        None => Err(misplaced(
             item.span,
             "an aggregate ranges over variables",
             "name the value in the body, in an atom or with `x = …`",

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Checking;
 use super::constants::Constants;
-use crate::data::Relation;
+use crate::data::{Ordered, Relation};
 use crate::limits;
 use crate::program::{ColumnType, Signature};
 use crate::syntax::ast::{Atom, Input, Literal, LiteralKind, Name, Statement, StatementKind};
@@ -48,24 +48,26 @@ pub(super) fn relation(name: &str) -> Relation {
 impl Schema {
     pub(super) fn new(statements: &[Statement], errors: &mut Findings) -> Self {
         let built_in = |arity, timed| Usage { arity, timed, given: true, ..Usage::default() };
-        let relations = BTreeMap::from([
+        let relations = [
             (Relation::id(), built_in(1, false)),
             (Relation::node(), built_in(1, false)),
             (Relation::start(), built_in(0, true)),
-        ]);
+        ];
+        let relations = relations.into_iter().collect_tree();
         let mut schema = Self { relations, outputs: BTreeMap::new(), types: BTreeMap::new() };
-        statements.iter().for_each(|statement| schema.declare(&statement.kind, errors));
+        statements.iter().for_each(|statement| schema.declare(statement, errors));
         statements.iter().for_each(|statement| schema.refer(&statement.kind, errors));
         schema
     }
 
     /// The first pass: the statements that fix an arity.
-    fn declare(&mut self, statement: &StatementKind, errors: &mut Findings) {
-        match statement {
-            StatementKind::Fact(fact) => self.declare_fact(fact, errors),
-            StatementKind::Nodes { facts, .. } => {
-                facts.iter().for_each(|fact| self.declare_fact(fact, errors));
-            }
+    fn declare(&mut self, statement: &Statement, errors: &mut Findings) {
+        for fact in statement.facts() {
+            let usage = self.define(&fact.relation, fact.args.len(), errors);
+            usage.given = true;
+            usage.timed |= fact.suffix.is_some();
+        }
+        match &statement.kind {
             StatementKind::Rule(rule) => {
                 self.define(&rule.head.relation, rule.head.args.len(), errors).derived = true;
                 rule.body.iter().for_each(|literal| self.read(literal, errors));
@@ -137,12 +139,6 @@ impl Schema {
         Ok(())
     }
 
-    fn declare_fact(&mut self, fact: &Atom, errors: &mut Findings) {
-        let usage = self.define(&fact.relation, fact.args.len(), errors);
-        usage.given = true;
-        usage.timed |= fact.suffix.is_some();
-    }
-
     fn read(&mut self, literal: &Literal, errors: &mut Findings) {
         let Some(atom) = literal.atom() else { return };
         let usage = self.mention(&atom.relation, atom.args.len(), errors);
@@ -212,7 +208,7 @@ impl Schema {
             let output = derived && self.outputs.is_empty();
             (relation, Signature { arity, derived, input, output, ..Signature::default() })
         };
-        let mut signatures: BTreeMap<_, _> = self.relations.iter().map(signature).collect();
+        let mut signatures: BTreeMap<_, _> = self.relations.iter().map(signature).collect_tree();
         for &output in self.outputs.keys() {
             signatures.entry(output).or_default().output = true;
         }

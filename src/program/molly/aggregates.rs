@@ -23,7 +23,7 @@ use rustc_hash::FxHashMap;
 
 use super::build;
 use super::clauses::{Clause, Clauses, Timing, not_local};
-use crate::data::Text;
+use crate::data::{Order, Text};
 use crate::syntax::ast::{Atom, Expr, ExprKind};
 use crate::syntax::{Code, Diagnostic, Findings};
 
@@ -108,10 +108,7 @@ impl Clause {
     /// Where Molly's table of matches has the aggregated variables. `None` if Molly cannot run the
     /// rule, since it has `@next`, or a constant or arithmetic in its head.
     fn layout(&self) -> Option<Layout> {
-        let group = self.group().map(|arg| match arg.kind {
-            ExprKind::Name(name) => Some(name),
-            _ => None,
-        });
+        let group = self.group().map(Expr::name);
         let group: Vec<_> = group.collect::<Option<_>>().filter(|_| self.timing != Timing::Next)?;
         let in_body = self.atoms().flat_map(|atom| &atom.args).flat_map(build::variables);
         let others = in_body.map(|name| name.text).unique().filter(|name| !group.contains(name));
@@ -122,7 +119,7 @@ impl Clause {
         let is_hashed =
             others.len() > 1 && group.iter().unique().count() + others.len() + 1 > MOST_IN_ORDER;
         if is_hashed {
-            others.sort_unstable();
+            others.order();
         }
         let columns = group.iter().chain(&others).collect_vec();
         let positions = aggregated(&self.head).flat_map(build::variables);

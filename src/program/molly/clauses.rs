@@ -276,9 +276,7 @@ fn timing(suffix: Option<(Suffix, Span)>) -> Result<Timing, Diagnostic> {
     match suffix {
         None => Ok(Timing::Now),
         Some((suffix, _)) if suffix.is_next() => Ok(Timing::Next),
-        Some((Suffix::At(at), _)) if build::same(&at, &build::variable("async", at.span)) => {
-            Ok(Timing::Async)
-        }
+        Some((Suffix::At(at), _)) if at.name() == Some("async".into()) => Ok(Timing::Async),
         Some((_, span)) => {
             let remedy = "a head takes `@next` or `@async`, and a fact or a body atom a time: `@1`";
             Err(misplaced("this cannot follow the atom", remedy).at(span))

@@ -17,10 +17,10 @@ use std::sync::Arc;
 use super::build::{self, frozen};
 use super::clauses::{Clause, Clauses, Timing, absolute_reads};
 use super::{CLOCK, CRASH, CUT, Frozen, NODE, POST, TIME};
-use crate::data::{Fact, NodeId, PerNode, Relation, Text, Time, Value};
+use crate::data::{Fact, NodeId, Ordered, PerNode, Relation, Text, Time, Value};
 use crate::program::network::Network;
 use crate::program::{Node, Program};
-use crate::syntax::ast::{Atom, Expr, ExprKind, Name, Statement, StatementKind, Suffix};
+use crate::syntax::ast::{Atom, Name, Statement, StatementKind, Suffix};
 use crate::syntax::{Code, Diagnostic, Findings, Span, listed};
 
 /// A Molly program with `pre` and `post`, on its nodes. Time 0 is no part of a run.
@@ -79,7 +79,7 @@ impl Clauses<'_> {
         let read = absolute_reads(&self.rules).map(|(_, time)| time);
         let latest = self.facts.iter().map(|(_, time)| *time).chain(read).max();
         let latest = latest.and_then(|time| usize::try_from(time).ok()).unwrap_or(0);
-        Some(Lockstep { program, nodes, sent: sent.collect(), foreseen, latest })
+        Some(Lockstep { program, nodes, sent: sent.collect_tree(), foreseen, latest })
     }
 
     fn foresee(&self, atom: &Atom, time: i64) -> Result<Frozen, Diagnostic> {
@@ -161,7 +161,7 @@ fn first(read: &Atom) -> [Statement; 2] {
     let span = read.relation.span;
     let copy = build::atom(&frozen(read, 1), build::columns(read), span);
     let original = build::renamed(&copy, &read.relation.text);
-    build::snapshot(copy, original, build::atom(TIME, [Expr::leaf(ExprKind::Int(1), span)], span))
+    build::snapshot(copy, original, build::atom(TIME, [build::int(1, span)], span))
 }
 
 impl Lockstep {

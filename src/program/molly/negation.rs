@@ -18,8 +18,7 @@ impl Clause {
     /// Writes `_` for each variable that occurs only as a column under `notin`.
     pub(super) fn spell_wildcards(&mut self) -> Result<(), Diagnostic> {
         let negated = |literal: &Literal| matches!(literal.kind, LiteralKind::Negative(_));
-        let is_wild =
-            |literal, arg: &Expr| negated(literal) && matches!(arg.kind, ExprKind::Name(_));
+        let is_wild = |literal, arg: &Expr| negated(literal) && arg.name().is_some();
         let bound = self.body.iter().flat_map(|literal| {
             build::operands(literal).into_iter().filter(move |arg| !is_wild(literal, arg))
         });

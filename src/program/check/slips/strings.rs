@@ -10,7 +10,7 @@ use super::Subject;
 use super::domains::{Domain, look_alikes};
 use super::given::Strings;
 use super::occurrences::{Slot, node_column};
-use crate::data::{Text, Value};
+use crate::data::{Ordered, Text, Value};
 use crate::program::{Comparator, Expr, RuleKind, Term};
 use crate::syntax::ast::{NodeName, StatementKind};
 use crate::syntax::{Code, Diagnostic, Findings, Span, Spellings, is_misspelling, nearest, stem};
@@ -139,7 +139,7 @@ fn check_untested(subject: &Subject<'_>, domain: &Domain, errors: &mut Findings)
 /// Words that differ on purpose tend to do so in another way, as `prepare` and `prepared` do.
 fn is_garbled(a: &str, b: &str) -> bool {
     let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
-    a.chars().sorted().eq(b.chars().sorted())
+    a.chars().ordered().eq(b.chars().ordered())
         || (long.len() >= 5
             && long.len() == short.len() + 1
             && !long.starts_with(short)
