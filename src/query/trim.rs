@@ -1,7 +1,5 @@
 //! Shortens a witness, within a fixed effort.
 
-use std::ops::Range;
-
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -112,12 +110,10 @@ impl Trimmer<'_> {
     }
 
     /// All nodes together, since they may need each other's messages, and then each alone.
-    fn parties(&self) -> Vec<Vec<NodeId>> {
+    fn node_groups(&self) -> Vec<Vec<NodeId>> {
         let nodes = self.best.node_traces.indices();
-        std::iter::once(nodes.clone().collect())
-            .chain(nodes.map(|node| vec![node]))
-            .dedup()
-            .collect()
+        let alone = nodes.clone().map(|node| vec![node]);
+        std::iter::once(nodes.collect()).chain(alone).dedup().collect()
     }
 
     fn longest(&self, nodes: &[NodeId]) -> usize {
@@ -125,7 +121,7 @@ impl Trimmer<'_> {
     }
 
     fn drop_idle_steps(&mut self) {
-        for nodes in self.parties() {
+        for nodes in self.node_groups() {
             // A silent step like the one before it is surely idle; any silent step may be.
             let edit = |surely: bool| {
                 move |node_trace: &mut NodeTrace| {
@@ -148,16 +144,16 @@ impl Trimmer<'_> {
     fn drop_stretches(&mut self) {
         let halves = |&length: &usize| (length > 1).then(|| length.div_ceil(2));
         for length in std::iter::successors(Some(self.best.horizon().div_ceil(2)), halves) {
-            for nodes in self.parties() {
+            for nodes in self.node_groups() {
                 for end in (1..=self.longest(&nodes)).rev().step_by(length) {
-                    let stretch: Range<_> = end.saturating_sub(length)..end;
+                    let stretch = end.saturating_sub(length)..end;
                     self.attempt(&nodes, &|node_trace| {
                         remove(node_trace, |at| stretch.contains(&at))
                     });
                 }
             }
         }
-        for nodes in self.parties() {
+        for nodes in self.node_groups() {
             while self.attempt(&nodes, &roll_back) {}
         }
     }
@@ -192,12 +188,11 @@ impl Trimmer<'_> {
 }
 
 /// Removes steps. A loop that loses all its steps moves to the last step that is left.
-fn remove(node_trace: &mut NodeTrace, doomed: impl Fn(usize) -> bool) {
-    let kept = (0..node_trace.steps.len()).filter(|&at| !doomed(at)).collect_vec();
+fn remove(node_trace: &mut NodeTrace, is_removed: impl Fn(usize) -> bool) {
+    let kept = (0..node_trace.steps.len()).filter(|&at| !is_removed(at)).collect_vec();
     if let Some(start) = &mut node_trace.loop_start {
-        *start = Time::new(
-            kept.partition_point(|&at| at < start.index()).min(kept.len().saturating_sub(1)),
-        );
+        let stem = kept.partition_point(|&at| at < start.index());
+        *start = Time::new(stem.min(kept.len().saturating_sub(1)));
     }
     node_trace.steps =
         kept.into_iter().map(|at| std::mem::take(&mut node_trace.steps[at])).collect();
@@ -213,4 +208,27 @@ fn roll_back(node_trace: &mut NodeTrace) {
 
 fn kinds(replayed: &Replayed) -> FxHashSet<(Span, EvalErrorKind)> {
     replayed.eval_errors.iter().map(|(_, eval_error)| (eval_error.span, eval_error.kind)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::replay;
+    use crate::model::random;
+
+    #[test]
+    fn stopped_trimming_gives_the_best_witness_so_far() {
+        let program = crate::testing::parse("#node a, b. M() | x <- Node(x). T() <- M().");
+        let (interpreter, network) = (Interpreter::new(&program, 0), Network::default());
+        let never = CancelToken::default();
+        let long = random::run(&interpreter, 0, 20, network, &never).unwrap().trace;
+        let keep = |trace: &Trace| trace.deliveries().next().is_some();
+        let sizes = [0, 200, 1_000_000].map(|checks| {
+            let short =
+                trim(&interpreter, long.clone(), network, &keep, &never.with_budget(checks));
+            assert!(keep(&short) && replay(&interpreter, &short, network).is_ok());
+            short.size()
+        });
+        assert!(long.size() == sizes[0] && sizes.is_sorted_by(|a, b| a > b), "{sizes:?}");
+    }
 }

@@ -79,7 +79,7 @@ fn start<'a>(search: &'a Search, query: &'a Query, circuit: &'a Circuit) -> Star
         goal if goal.on_lassos(&circuit.program) => {
             Kind::Lassos(Lassos::new(circuit, question, search.bounds.per_node))
         }
-        goal => Kind::Windows(Windows::new(circuit, goal)),
+        _ => Kind::Windows(Windows::new(circuit, question)),
     };
     let validity = Validity::of_circuit(circuit, search.bounds.horizon, Semantics::Causal);
     Ok(Some(Box::new(Exploration { kind: Some(kind), validity, cancel: &search.cancel, spent: 0 })))

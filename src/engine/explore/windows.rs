@@ -11,8 +11,9 @@ use super::state::{MANY, State};
 use super::target::Target;
 use super::{MOST_WORDS, Outcome, WIRES_PER_WORD};
 use crate::data::{NodeId, PerNode};
-use crate::encode::Goal;
+use crate::encode::Question;
 use crate::ground::{Circuit, NodeSchedule, Schedule};
+use crate::model::Network;
 use crate::model::trace::{Arrival, Semantics, Trace};
 
 /// A move of one node from one state.
@@ -34,8 +35,10 @@ pub(super) struct Windows<'a> {
 }
 
 impl<'a> Windows<'a> {
-    pub(super) fn new(circuit: &'a Circuit, goal: Goal) -> Self {
-        let target = Target::new(circuit, goal);
+    pub(super) fn new(circuit: &'a Circuit, question: Question) -> Self {
+        // In a window, a lost message is only slow, and so is a node that has crashed.
+        let Network { lose: _, crash: _ } = question.faults;
+        let target = Target::new(circuit, question.goal);
         let purpose = if target.remembers { Purpose::Ever } else { Purpose::Now };
         let automata = automata(circuit, &target.watched, purpose);
         let states = [(State::start(circuit), None)].into_iter().collect();

@@ -1,10 +1,10 @@
 //! What `pre` and `post` of a Molly program come to on a lasso.
 
 use std::collections::BTreeSet;
-use std::iter;
 
 use itertools::{Itertools, iproduct};
 
+use super::view::located;
 use super::{EvalError, Instance, Interpreter, Literal, Satisfaction};
 use crate::data::{Fact, NodeId, Relation, Time, Tuple, Value};
 use crate::model::StepInput;
@@ -41,15 +41,11 @@ impl Interpreter {
     /// That evaluation as a program with its input and a trace of one step, to be explained.
     pub(crate) fn judging_step(&self, lasso: &Trace, assertion: &Assertion) -> (Program, Trace) {
         let judge = assertion.judge_given(ending(lasso, assertion));
-        let step = Self::new(&judge, self.max_int).step(
-            NodeId::new(0),
-            Time::new(0),
-            &[],
-            StepInput::none(),
-        );
-        let mut node_trace = NodeTrace::new(judge.nodes()[0].name);
-        node_trace.steps.push(Step { facts: step.facts, ..Step::default() });
-        (judge, Trace { semantics: lasso.semantics, node_traces: vec![node_trace].into() })
+        let (node, interpreter) = (NodeId::new(0), Self::new(&judge, self.max_int));
+        let facts = interpreter.step(node, Time::new(0), &[], StepInput::none()).facts;
+        let mut trace = Trace::empty(&judge, lasso.semantics);
+        trace.node_traces[node].steps.push(Step { facts, ..Step::default() });
+        (judge, trace)
     }
 }
 
@@ -78,12 +74,8 @@ fn ending(lasso: &Trace, assertion: &Assertion) -> Vec<Fact> {
     });
     let mut facts = notices.collect_vec();
     for node_trace in &lasso.node_traces {
-        let located = |relation, fact: &Fact| {
-            Fact::new(
-                relation,
-                iter::once(Value::Str(node_trace.node)).chain(fact.args.iter().copied()),
-            )
-        };
+        let node = Value::Str(node_trace.node);
+        let located = |relation, fact: &Fact| Fact { relation, args: located(node, fact) };
         facts.extend(node_trace.ultimate().map(|fact| located(fact.relation, fact)));
         for read in &assertion.snapshots {
             let then = unrolled(node_trace, read.time - 1).into_iter().flat_map(|step| &step.facts);

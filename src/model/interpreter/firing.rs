@@ -2,8 +2,7 @@
 
 use super::Interpreter;
 use super::join::{Meter, Scope};
-use super::rule::{Planned, addressee};
-use super::step::{Reading, Stratified};
+use super::rule::{Planned, STRATIFIED, addressee};
 use super::table::Tuples;
 use crate::data::{Fact, NodeId, Time, Value};
 use crate::program::Rule;
@@ -56,6 +55,8 @@ impl Interpreter {
         let (held, nothing) = (self.load(node, time, facts), self.layout.database());
         let meter = Meter::default();
         let scope = Scope::new(&self.given[node], &held, &meter);
+        let all_rows =
+            |planned: &Planned, scope| planned.rows(scope, STRATIFIED, None, &mut Vec::new());
         let firing = |planned| Firing {
             rows: all_rows(planned, scope),
             unhindered: match planned.rule.body.negative.is_empty() {
@@ -70,12 +71,4 @@ impl Interpreter {
     fn planned(&self) -> impl Iterator<Item = &Planned> {
         self.strata.iter().flatten().chain(&self.inductive).chain(&self.asynchronous)
     }
-}
-
-fn all_rows(planned: &Planned, scope: Scope<'_>) -> Tuples {
-    if !planned.rule.head.has_aggregate() {
-        return planned.rows(scope, None, &mut Vec::new());
-    }
-    let groups = planned.groups(scope, &mut Vec::new());
-    Stratified.aggregate(planned, scope, groups).into_iter().flatten().collect()
 }

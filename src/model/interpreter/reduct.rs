@@ -6,8 +6,7 @@ use super::Interpreter;
 use super::eval_error::Failure;
 use super::join::Scope;
 use super::rule::{Groups, Planned, fold};
-use super::step::Reading;
-use super::table::{Database, Tuples};
+use super::table::Tuples;
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, Tuple, Value};
 use crate::model::Transition;
@@ -23,32 +22,20 @@ impl Interpreter {
         supported: impl IntoIterator<Item = &'a Fact>,
         cancel: &CancelToken,
     ) -> Result<Transition, Stop> {
-        let reduct = Reduct(self.load(node, time, model));
-        self.step_under(&reduct, node, self.load(node, time, supported), cancel)
+        let (model, held) = (self.load(node, time, model), self.load(node, time, supported));
+        self.step_under((Some(&model), supported_rows), node, held, cancel)
     }
 }
 
-struct Reduct(Database);
-
-impl Reading for Reduct {
-    fn model(&self) -> Option<&Database> {
-        Some(&self.0)
-    }
-
-    fn aggregate(
-        &self,
-        rule: &Planned,
-        scope: Scope<'_>,
-        groups: Groups,
-    ) -> Vec<Result<Tuple, Failure>> {
-        let in_model = rule.groups(Scope { positive: &self.0, ..scope }, &mut Vec::new());
-        let complete = in_model.iter().filter(|&(plain, all)| {
-            groups.get(plain).is_some_and(|supported| {
-                izip!(rule.functions(), supported, all).all(|(f, part, all)| suffices(f, part, all))
-            })
-        });
-        complete.map(|(plain, all)| rule.aggregate(plain, all)).collect()
-    }
+/// The rows that the rule has in the model, of which `groups` has all that the result depends on.
+fn supported_rows(rule: &Planned, scope: Scope<'_>, groups: Groups) -> Vec<Result<Tuple, Failure>> {
+    let in_model = rule.groups(Scope { positive: scope.negative, ..scope }, &mut Vec::new());
+    let complete = in_model.iter().filter(|&(plain, all)| {
+        groups.get(plain).is_some_and(|supported| {
+            izip!(rule.functions(), supported, all).all(|(f, part, all)| suffices(f, part, all))
+        })
+    });
+    complete.map(|(plain, all)| rule.aggregate(plain, all)).collect()
 }
 
 /// Whether `part`, which is not empty, has the tuples that the result over `all` depends on.

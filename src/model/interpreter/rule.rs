@@ -21,6 +21,13 @@ const MOST_PLANNING: usize = 1 << 20;
 /// For each value of a head's plain terms, the tuples that each of its aggregates ranges over.
 pub(super) type Groups = IndexMap<Tuple, Vec<Tuples>, FxBuildHasher>;
 
+/// Makes the rows of a rule with aggregates from its groups.
+pub(super) type Aggregator = fn(&Planned, Scope<'_>, Groups) -> Vec<Result<Tuple, Failure>>;
+
+/// The stratified semantics: each group gives one row.
+pub(super) const STRATIFIED: Aggregator =
+    |rule, _, groups| groups.iter().map(|(plain, group)| rule.aggregate(plain, group)).collect();
+
 /// A *row* of the rule is the arguments of its head, then the addressee if it has one.
 #[derive(Debug)]
 pub(super) struct Planned {
@@ -71,18 +78,25 @@ impl Planned {
         }
     }
 
-    /// The rows of a rule without aggregates. `recent` limits them to those that one of
-    /// [`Self::recursive`] finds from that position on.
+    /// The rule's rows. `recent` limits them to those that one of [`Self::recursive`] finds from
+    /// that position on.
     pub(super) fn rows(
         &self,
         scope: Scope<'_>,
+        aggregator: Aggregator,
         recent: Option<(&Plan, usize)>,
         eval_errors: &mut Vec<EvalError>,
     ) -> Tuples {
         let mut rows = Tuples::default();
-        self.valuations(scope, recent, eval_errors, |valuation| {
-            rows.insert(self.plain(valuation));
-        });
+        if self.rule.head.has_aggregate() {
+            for row in aggregator(self, scope, self.groups(scope, eval_errors)) {
+                rows.extend(row.map_err(|failure| failure.record(self.rule.span, eval_errors)));
+            }
+        } else {
+            self.valuations(scope, recent, eval_errors, |valuation| {
+                rows.insert(self.plain(valuation));
+            });
+        }
         rows
     }
 

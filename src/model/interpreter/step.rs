@@ -6,7 +6,7 @@ use super::Interpreter;
 use super::eval_error::{EvalError, Failure};
 use super::join::{Meter, Scope};
 use super::plan::Plan;
-use super::rule::{Groups, Planned};
+use super::rule::{Aggregator, Planned, STRATIFIED};
 use super::table::{Database, Slot};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Time, Tuple};
@@ -17,37 +17,9 @@ use crate::program::Program;
 /// About what it costs to try a row in a join, to list a fact, or to set up a relation, in wires.
 const WIRES_PER_ROW: usize = 30;
 
-/// How negation and aggregates, the two things that are not monotone, are read.
-pub(super) trait Reading {
-    /// The facts that negated atoms read, if not those derived so far.
-    fn model(&self) -> Option<&Database>;
-
-    /// The rows that `rule` makes of its `groups`.
-    fn aggregate(
-        &self,
-        rule: &Planned,
-        scope: Scope<'_>,
-        groups: Groups,
-    ) -> Vec<Result<Tuple, Failure>>;
-}
-
-/// The stratified semantics.
-pub(super) struct Stratified;
-
-impl Reading for Stratified {
-    fn model(&self) -> Option<&Database> {
-        None
-    }
-
-    fn aggregate(
-        &self,
-        rule: &Planned,
-        _: Scope<'_>,
-        groups: Groups,
-    ) -> Vec<Result<Tuple, Failure>> {
-        groups.iter().map(|(plain, group)| rule.aggregate(plain, group)).collect()
-    }
-}
+/// How the two things that are not monotone are read: the facts that negated atoms read, if not
+/// those derived so far, and what aggregates give.
+pub(super) type Reading<'a> = (Option<&'a Database>, Aggregator);
 
 impl Stepper for Interpreter {
     type Facts = Vec<Fact>;
@@ -76,7 +48,7 @@ impl Stepper for Interpreter {
         cancel: &CancelToken,
     ) -> Result<Transition, Stop> {
         let held = self.load(node, time, memory.iter().chain(received));
-        self.step_under(&Stratified, node, held, cancel)
+        self.step_under((None, STRATIFIED), node, held, cancel)
     }
 
     fn record(
@@ -100,7 +72,7 @@ impl Interpreter {
         StepInput { received }: StepInput<'_>,
     ) -> Transition {
         let held = self.load(node, time, memory.iter().chain(received));
-        let stepped = self.step_under(&Stratified, node, held, &CancelToken::default());
+        let stepped = self.step_under((None, STRATIFIED), node, held, &CancelToken::default());
         stepped.expect("the default token never stops")
     }
 
@@ -129,7 +101,7 @@ impl Interpreter {
 
     pub(super) fn step_under(
         &self,
-        reading: &dyn Reading,
+        reading: Reading<'_>,
         node: NodeId,
         held: Database,
         cancel: &CancelToken,
@@ -148,7 +120,7 @@ impl Interpreter {
 
 struct Evaluation<'a> {
     interpreter: &'a Interpreter,
-    reading: &'a dyn Reading,
+    reading: Reading<'a>,
     meter: &'a Meter<'a>,
     node: NodeId,
     held: Database,
@@ -183,17 +155,11 @@ impl Evaluation<'_> {
 
     fn fire(&mut self, planned: &Planned, recent: Option<(&Plan, usize)>) -> Vec<Tuple> {
         let given = &self.interpreter.given[self.node];
-        let negative = self.reading.model().unwrap_or(&self.held);
+        let (model, aggregator) = self.reading;
+        let negative = model.unwrap_or(&self.held);
         let scope = Scope { given, positive: &self.held, negative, meter: self.meter };
         let (rule, eval_errors) = (&planned.rule, &mut self.eval_errors);
-        let mut rows = if rule.head.has_aggregate() {
-            let rows = self.reading.aggregate(planned, scope, planned.groups(scope, eval_errors));
-            let rows =
-                rows.into_iter().map(|row| row.map_err(|why| why.record(rule.span, eval_errors)));
-            rows.flatten().collect_vec()
-        } else {
-            planned.rows(scope, recent, eval_errors).into_iter().collect()
-        };
+        let mut rows = Vec::from_iter(planned.rows(scope, aggregator, recent, eval_errors));
         if self.meter.rows().is_err() {
             return Vec::new();
         }

@@ -63,6 +63,7 @@ impl Interpreter {
     }
 }
 
-fn located(node: Value, fact: &Fact) -> Tuple {
+/// A fact's arguments, after its node.
+pub(super) fn located(node: Value, fact: &Fact) -> Tuple {
     std::iter::once(node).chain(fact.args.iter().copied()).collect()
 }
