@@ -6,15 +6,20 @@ use std::path::{Path, PathBuf};
 use clap::builder::PossibleValue;
 use clap::{ValueEnum, ValueHint};
 
+use super::notion::Notion;
+use super::part::merge::Merger;
+use super::part::{Part, Shard};
 use super::report;
-use super::{Extent, Findings, Merger, Notion, Part, Scope, Shard};
+use super::scope::Scope;
+use super::scope::extent::Extent;
+use super::verdicts::Findings;
+use super::verdicts::coverage::judge;
 use crate::cli::console::{self, Console};
 use crate::cli::flags::{Flags, Format};
 use crate::cli::folder::{Folder, Results};
 use crate::cli::input::Paths;
 use crate::cli::pictures;
 use crate::cli::status::{Failure, Status};
-use crate::command::calm;
 use crate::data::Relation;
 use crate::load::{JsonFile, Loader, Origin};
 use crate::program::Program;
@@ -80,31 +85,26 @@ impl Args {
         let values = self.values.map_or(Extent::DEFAULT_VALUES, NonZeroUsize::get);
         let nodes = self.nodes.map(NonZeroUsize::get);
         let extent = Extent { values, nodes, max_facts: self.max_facts };
-        let required = flags.required()?;
-        let mut scope = Scope::new(
-            &program,
-            spec.as_ref(),
-            extent,
-            required,
-            &flags.options_without_require()?,
-        )?;
+        let (required, options) = (flags.required()?, flags.options_without_require()?);
+        let mut scope = Scope::new(&program, spec.as_ref(), extent, required, &options)?;
         scope.context.default_values = self.values.is_none();
         scope.context.default_horizon = !flags.names_horizon();
         console.remark(report::size(&scope));
         if let Some(discarded) = report::discarded(&scope) {
             console.remark(format_args!("warning: {discarded}"));
         }
-        let options = Options { progress: console.log(), ..scope.options.clone() };
+        let options = Options { progress: console.log(), ..options };
+        let cancel = &flags.cancel;
         let with_progress = |options: &Options| {
             scope.options.progress = options.progress.clone();
-            calm::deepened(scope)
+            scope.deepened(cancel)
         };
         if let Some(shard) = self.shard {
-            let part =
-                console.working(&options, |one| Part::search(&with_progress(one)?, shard))?;
+            let search = |options: &_| Part::search(&with_progress(options)?, shard, cancel);
+            let part = console.working(&options, search)?;
             return console::print_data(json::line(&part) + "\n").map(|()| Status::Holds);
         }
-        let findings = console.working(&options, |one| calm::judge(&with_progress(one)?))?;
+        let findings = console.working(&options, |one| judge(with_progress(one)?, cancel))?;
         deliver(&findings, folder, flags, console)
     }
 
@@ -116,7 +116,8 @@ impl Args {
         }
         let (folder, required) = (self.folder()?, flags.required()?);
         let options = flags.options_without_require()?;
-        let findings = console.working(&options, |one| merger.finish(required, one))?;
+        let findings =
+            console.working(&options, |one| merger.finish(required, one, &flags.cancel))?;
         self.require_agreement(flags, &options, &findings.scope)?;
         console.remark(report::size(&findings.scope));
         deliver(&findings, folder, flags, console)

@@ -6,9 +6,12 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Part;
-use crate::command::calm::checker::Checker;
-use crate::command::calm::tally::Tally;
-use crate::command::calm::{Findings, Gap, Notion, coverage, horizon, verdicts};
+use crate::cancel::CancelToken;
+use crate::command::calm::notion::Notion;
+use crate::command::calm::search::tally::Tally;
+use crate::command::calm::verdicts::coverage::qualify;
+use crate::command::calm::verdicts::definitions::conclude;
+use crate::command::calm::verdicts::{Findings, Gap};
 use crate::limits::HORIZON;
 use crate::query::{Error, Options};
 
@@ -41,6 +44,7 @@ impl Merger {
         self,
         required: Option<Vec<Notion>>,
         options: &Options,
+        cancel: &CancelToken,
     ) -> Result<Findings, Error> {
         let Some((name, first)) = self.0.values().next() else {
             return Err(Error::Option("there are no parts to merge".into()));
@@ -54,11 +58,11 @@ impl Merger {
         }
         let theirs = || self.0.values().flat_map(|(_, part)| part.required.clone()).collect();
         let scope = first.question.scope(required.unwrap_or_else(theirs), options);
-        let mut scope = Arc::new(scope.map_err(|why| Error::Option(format!("in {name}:\n{why}")))?);
+        let mut scope = scope.map_err(|why| Error::Option(format!("in {name}:\n{why}")))?;
         if scope.cases.len() != first.question.cases {
             return Err(damaged(name));
         }
-        // The search behind such a part looked only at lassos.
+        // A part with no context was saved by a release whose search looked only at lassos.
         let misses_models = first.question.context.is_none()
             && (scope.program().unfree_messages().next().is_some()
                 || scope.program().without_stray_counters().is_some());
@@ -66,13 +70,12 @@ impl Merger {
         for (name, part) in self.0.into_values() {
             tally.absorb(&part.into_tally(&scope).ok_or_else(|| damaged(&name))?);
         }
-        let checker = Checker::new(&scope.options);
-        let is_shallow = scope.context.default_horizon
-            && horizon::needed(&scope).is_none_or(|needed| needed > scope.options.horizon);
-        Arc::make_mut(&mut scope).is_shallow = is_shallow;
-        let mut findings = verdicts::conclude(&scope, &tally, &checker)?;
+        let is_too_short = |needed| needed > scope.options.horizon;
+        scope.is_shallow =
+            scope.context.default_horizon && scope.needed_horizon(cancel).is_none_or(is_too_short);
+        let mut findings = conclude(&Arc::new(scope), &tally, cancel)?;
         findings.withhold(misses_models.then_some(Notion::Tolerant), &Gap::OnlyLassos);
-        coverage::qualify(findings, &checker)
+        qualify(findings, cancel)
     }
 
     fn require_all(&self, shards: usize) -> Result<(), Error> {

@@ -1,20 +1,19 @@
 //! One shard's share of a search, as a file that another machine can merge.
 
-mod merge;
+pub(super) mod merge;
 mod question;
 
 use std::str::FromStr;
-use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::merge::Merger;
 use self::question::Question;
-use super::checker::Checker;
-use super::scope::CaseId;
-use super::tally::{Firsts, Outputs, Tally};
-use super::{Notion, Scope, search};
+use super::notion::Notion;
+use super::scope::{CaseId, Scope};
+use super::search::search;
+use super::search::tally::{Firsts, Outputs, Tally};
+use crate::cancel::CancelToken;
 use crate::model::trace::wire;
 use crate::query::Error;
 
@@ -27,9 +26,7 @@ pub(crate) struct Shard {
 }
 
 impl Shard {
-    pub(super) const WHOLE: Self = Self { number: 1, of: 1 };
-
-    pub(super) fn cases(self, scope: &Scope) -> impl Iterator<Item = CaseId> {
+    fn cases(self, scope: &Scope) -> impl Iterator<Item = CaseId> {
         scope.cases.indices().skip(self.number - 1).step_by(self.of)
     }
 }
@@ -92,8 +89,8 @@ enum Format {
 
 impl Part {
     /// Searches one shard. A limit leaves no part, so that none can be merged by mistake.
-    pub(crate) fn search(scope: &Arc<Scope>, shard: Shard) -> Result<Self, Error> {
-        let found = search::search(scope, shard, &Checker::new(&scope.options))?;
+    pub(crate) fn search(scope: &Scope, shard: Shard, cancel: &CancelToken) -> Result<Self, Error> {
+        let found = search(scope, &shard.cases(scope).collect::<Vec<_>>(), cancel)?;
         if let Some(stop) = found.stopped {
             return Err(stop.into());
         }

@@ -3,8 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::command::calm::scope::Context;
-use crate::command::calm::{Extent, Notion, Scope};
+use crate::command::calm::notion::Notion;
+use crate::command::calm::scope::extent::Extent;
+use crate::command::calm::scope::{Context, Scope};
 use crate::program::Program;
 use crate::query::{Encoding, Options, USUAL_HORIZON};
 use crate::syntax::{Diagnostics, Source, Sources};

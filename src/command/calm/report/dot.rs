@@ -4,20 +4,22 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use crate::command::calm::picture::points_of_order;
+use crate::command::calm::classes::order::points_of_order;
+use crate::data::Ordered;
 use crate::program::{Atom, Program, Rule, RuleKind};
 
 /// An edge leads from a relation to the head of a rule that reads it: dotted over a step, dashed
 /// over the network, and red at a point of order.
 pub(crate) fn graph(program: &Program) -> String {
-    let points: BTreeSet<_> = points_of_order(program).iter().map(|point| point.span).collect();
+    let points: BTreeSet<_> =
+        points_of_order(program).iter().map(|point| point.span).collect_tree();
     let edges = program.rules().iter().flat_map(|rule| {
         let positive = rule.body.positive.iter().map(|atom| (atom, false));
         let atoms = positive.chain(rule.body.negative.iter().map(|atom| (atom, true)));
         atoms.map(|(atom, negated)| edge(program, rule, atom, negated, points.contains(&atom.span)))
     });
     let read = program.rules().iter().flat_map(|rule| rule.body.atoms());
-    let read: BTreeSet<_> = read.map(|atom| atom.relation).collect();
+    let read: BTreeSet<_> = read.map(|atom| atom.relation).collect_tree();
     let relations = program.relations().iter();
     let shown =
         relations.filter(|(relation, _)| !relation.is_built_in() || read.contains(relation));

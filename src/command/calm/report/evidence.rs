@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::command::calm::{Findings, Judgement, Notion, Witness};
+use crate::command::calm::notion::Notion;
+use crate::command::calm::verdicts::{Findings, Judgement, Witness};
 use crate::data::Fact;
-use crate::program::Feature;
-use crate::program::Program;
+use crate::program::{Feature, Program};
 use crate::query::{Options, Verdict};
 use crate::render::outputs;
 
@@ -95,14 +95,12 @@ pub(crate) fn witness_files(findings: &Findings) -> Vec<(String, String)> {
         for (number, witness) in (1..).zip(witnesses) {
             let title =
                 if witnesses.len() > 1 { format!("{notion} {number}") } else { notion.to_string() };
+            let flags = flags(&findings.scope.options, witness);
             let comments = [
                 Some(format!("Not {notion}: {}.", claim(notion, judgement))),
                 (!shares_input).then(|| format!("The output is {}.", output(witness))),
                 addendum(notion, judgement),
-                Some(format!(
-                    "To see it: dedalus-sm check FILE {}",
-                    flags(&findings.scope.options, witness)
-                )),
+                Some(format!("To see it: dedalus-sm check FILE {flags}")),
             ];
             let comments = comments.into_iter().flatten().map(|line| format!("// {line}\n"));
             let early = judgement.fact.as_ref().filter(|_| notion == Notion::Sound);

@@ -2,19 +2,17 @@
 
 mod dot;
 mod evidence;
-mod json;
 mod notes;
 mod page;
-mod picture;
 mod scope;
 mod text;
 mod verdicts;
 pub(crate) mod wire;
 
-pub(crate) use self::dot::graph;
-pub(crate) use self::evidence::witness_files;
-pub(crate) use self::json::json;
-pub(crate) use self::notes::discarded;
-pub(crate) use self::page::page;
-pub(crate) use self::scope::size;
-pub(crate) use self::text::styled;
+pub(super) use self::dot::graph;
+pub(super) use self::evidence::witness_files;
+pub(super) use self::notes::discarded;
+pub(super) use self::page::page;
+pub(super) use self::scope::size;
+pub(super) use self::text::styled;
+pub(super) use self::wire::json;

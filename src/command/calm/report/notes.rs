@@ -4,7 +4,10 @@ use itertools::Itertools;
 
 use super::evidence;
 use crate::cancel::Stop;
-use crate::command::calm::{Basis, Extent, Findings, Gap, Probe, Scope};
+use crate::command::calm::scope::Scope;
+use crate::command::calm::scope::extent::Extent;
+use crate::command::calm::scope::probe::Probe;
+use crate::command::calm::verdicts::{Basis, Findings, Gap};
 use crate::data::Value;
 use crate::render::layout::some_of;
 use crate::render::notes;
@@ -21,10 +24,8 @@ pub(super) fn remarks(findings: &Findings) -> Vec<Remark> {
     let doubts = doubts.flat_map(|doubt| {
         let input = evidence::input(&doubt.program);
         doubt.notes.iter().map(move |note| {
-            (
-                kind(note),
-                format!("On the input {input}: {}", notes::sentence(program, horizon, note)),
-            )
+            let sentence = notes::sentence(program, horizon, note);
+            (kind(note), format!("On the input {input}: {sentence}"))
         })
     });
     let gaps = findings.judgements.values().filter_map(|one| match &one.basis {

@@ -1,8 +1,9 @@
 //! The report of `calm` as a page.
 
-use super::{evidence, picture, scope, verdicts};
-use crate::command::calm::picture::points_of_order;
-use crate::command::calm::{Findings, Judgement, Notion};
+use super::{evidence, scope, verdicts};
+use crate::command::calm::classes::order::points_of_order;
+use crate::command::calm::notion::Notion;
+use crate::command::calm::verdicts::{Findings, Judgement};
 use crate::render::diagram::Panel;
 use crate::render::page::{Page, Summary};
 
@@ -18,7 +19,7 @@ pub(crate) fn page(findings: &Findings) -> Page<'_> {
             .required(findings.scope.required.contains(&notion));
     }
     for point in points_of_order(program) {
-        let grounds = format!("{}: {}", program.cite(point.span), picture::point(program, &point));
+        let grounds = format!("{}: {}", program.cite(point.span), point.text);
         page = page.row("point of order", None, grounds);
     }
     evidence::failures(findings).fold(page, |page, (notion, judgement)| {

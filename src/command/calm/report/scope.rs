@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::command::calm::{Findings, Scope};
+use crate::command::calm::scope::Scope;
+use crate::command::calm::verdicts::Findings;
 use crate::data::Value;
 use crate::program::{Node, Program, Signature};
 use crate::render::layout::some_of;
@@ -80,7 +81,7 @@ pub(crate) fn size(scope: &Scope) -> String {
     let networks = scope.size.networks.iter().map(|&(nodes, distributions)| {
         format!("{} on {}", counted(distributions, "distribution"), counted(nodes, "node"))
     });
-    let renamed = match scope.distinct_instances() {
+    let renamed = match scope.instances.representatives.len() {
         distinct if distinct < scope.size.instances => format!(" ({distinct} up to renaming)"),
         _ => String::new(),
     };

@@ -2,9 +2,11 @@
 
 use itertools::Itertools;
 
-use super::{evidence, picture, scope, verdicts};
-use crate::command::calm::picture::{Membership, Picture};
-use crate::command::calm::{Findings, Judgement, Notion};
+use super::{evidence, notes, scope, verdicts};
+use crate::command::calm::classes::order::points_of_order;
+use crate::command::calm::classes::{Class, Classes};
+use crate::command::calm::notion::Notion;
+use crate::command::calm::verdicts::{Findings, Judgement};
 use crate::program::Program;
 use crate::query::Verdict;
 use crate::render::timeline::{self, Room};
@@ -13,31 +15,21 @@ use crate::render::{layout, style};
 use crate::syntax::counted;
 
 pub(crate) fn styled(findings: &Findings, stats: bool) -> layout::Document {
-    let (scope, picture) = (&findings.scope, Picture::new(&findings.scope));
+    let (scope, classes) = (&findings.scope, Classes::new(&findings.scope));
     let rows = Notion::ALL.map(|notion| {
         [notion.to_string(), word(findings.holds(notion)), verdicts::reason(findings, notion)]
     });
     let searched = style::heading(format!("Searched: {}", scope::searched(findings)));
-    let remarks = verdicts::remarks(findings).into_iter();
+    let remarks = notes::remarks(findings).into_iter();
     let checked = format!("{} went to `check`.\n", counted(findings.checked, "distribution"));
     let first = [
         layout::paragraph(&scope::headings(scope).join("   ")),
         layout::paragraph(&searched) + &layout::table(&rows),
     ];
     let last = [
-        points(scope.program(), &picture),
-        classes(
-            "Proved for all sizes, by the class of the program",
-            scope.program(),
-            &picture.classes,
-        ),
-        scope.spec().map_or(layout::Document::default(), |spec| {
-            classes(
-                "Proved for all sizes, by the class of the specification",
-                spec,
-                &picture.spec_classes,
-            )
-        }),
+        points(scope.program()),
+        table_of("program", &classes.of_program),
+        table_of("specification", &classes.of_spec),
         layout::notes(remarks.map(|(_, text)| text)),
         if stats { checked.into() } else { layout::Document::default() },
         outcome(findings),
@@ -73,23 +65,27 @@ fn steps(notion: Notion, judgement: &Judgement) -> layout::Document {
     }
 }
 
-fn points(program: &Program, picture: &Picture) -> layout::Document {
-    let heading = style::heading("Points of order");
-    if picture.points.is_empty() {
+fn points(program: &Program) -> layout::Document {
+    let (heading, points) = (style::heading("Points of order"), points_of_order(program));
+    if points.is_empty() {
         return format!("{heading}: none. No message reaches a negation or an aggregate.\n").into();
     }
-    let rows =
-        picture.points.iter().map(|one| [program.cite(one.span), picture::point(program, one)]);
+    let rows = points.into_iter().map(|point| [program.cite(point.span), point.text]);
     layout::paragraph(&heading) + &layout::table(&rows.collect_vec())
 }
 
-fn classes(heading: &str, program: &Program, members: &[Membership]) -> layout::Document {
-    let row = |member: &Membership| {
-        let standing = if member.breach.is_none() { "in" } else { "out" };
-        [member.class.name().to_owned(), standing.to_owned(), picture::membership(program, member)]
+/// For each class, why the `subject` is outside it, or else what is proved of its members.
+fn table_of(subject: &str, classes: &[Class]) -> layout::Document {
+    if classes.is_empty() {
+        return layout::Document::default();
+    }
+    let row = |class: &Class| {
+        let against = class.reason.iter().chain(&class.obstacles).cloned();
+        let text = against.chain(class.theorems.iter().map(ToString::to_string)).join("\n");
+        [class.name.to_owned(), if class.member { "in" } else { "out" }.to_owned(), text]
     };
-    layout::paragraph(&style::heading(heading))
-        + &layout::table(&members.iter().map(row).collect_vec())
+    let heading = style::heading(format!("Proved for all sizes, by the class of the {subject}"));
+    layout::paragraph(&heading) + &layout::table(&classes.iter().map(row).collect_vec())
 }
 
 fn outcome(findings: &Findings) -> layout::Document {

@@ -1,8 +1,8 @@
 //! Each verdict in words, and the outcome that they add up to.
 
-pub(super) use super::notes::remarks;
 use super::{evidence, scope};
-use crate::command::calm::{Basis, Findings, Gap, Notion};
+use crate::command::calm::notion::Notion;
+use crate::command::calm::verdicts::{Basis, Findings, Gap};
 use crate::query::Verdict;
 use crate::syntax::listed;
 

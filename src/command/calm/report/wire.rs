@@ -5,138 +5,179 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::command::calm::Notion;
+use super::{evidence, notes, scope, verdicts};
+use crate::command::calm::classes::order::{PointOfOrder, points_of_order};
+use crate::command::calm::classes::{Class, Classes};
+use crate::command::calm::notion::Notion;
+use crate::command::calm::verdicts::Findings;
+use crate::data::Value;
 use crate::model::trace::wire::{Fact, Name, Output, Trace};
 use crate::render::wire::{Faults, Note, Stop, Verdict};
 
 /// What `calm` found.
 #[derive(Debug, Serialize, JsonSchema)]
 pub(crate) struct Report {
-    pub(super) format: Format,
+    format: Format,
     /// What was searched, in words.
     #[schemars(skip_serializing_if = "added_later")]
-    pub(super) searched: String,
+    searched: String,
     /// Each input column has the integers from 1 up to this.
-    pub(super) values: usize,
+    values: usize,
     /// For each input relation, all the values of each column.
     #[schemars(skip_serializing_if = "added_later")]
-    pub(super) columns: BTreeMap<&'static str, Vec<Vec<Argument>>>,
+    columns: BTreeMap<&'static str, Vec<Vec<Argument>>>,
     /// The nodes of the largest network.
-    pub(super) nodes: usize,
-    pub(super) horizon: usize,
-    pub(super) max_facts: Option<usize>,
-    pub(super) faults: Faults,
-    pub(super) instances: usize,
-    pub(super) networks: Vec<Network>,
+    nodes: usize,
+    horizon: usize,
+    max_facts: Option<usize>,
+    faults: Faults,
+    instances: usize,
+    networks: Vec<Network>,
     /// `complete` for the networks of `--nodes`, and `own` for the file's.
     #[schemars(skip_serializing_if = "added_later")]
-    pub(super) topology: &'static str,
+    topology: &'static str,
     /// A second scope that was searched, since the defaults did not reach all of the program.
     #[schemars(skip_serializing_if = "added_later")]
-    pub(super) wider: Option<Wider>,
+    wider: Option<Wider>,
     /// The required verdicts as one. It decides the exit status.
-    pub(super) outcome: Verdict,
-    pub(super) required: Vec<Notion>,
+    outcome: Verdict,
+    required: Vec<Notion>,
     /// All ten. A yes holds within the scope and the horizon.
-    pub(super) verdicts: BTreeMap<Notion, Judgement>,
-    pub(super) points_of_order: Vec<PointOfOrder>,
-    pub(super) classes: BTreeMap<&'static str, Class>,
+    verdicts: BTreeMap<Notion, Judgement>,
+    points_of_order: Vec<PointOfOrder>,
+    classes: BTreeMap<&'static str, Class>,
     /// Empty without a specification.
-    pub(super) spec_classes: BTreeMap<&'static str, Class>,
-    pub(super) notes: Vec<Note>,
+    spec_classes: BTreeMap<&'static str, Class>,
+    notes: Vec<Note>,
     /// The limit that ended the search, if one did.
-    pub(super) stopped: Option<Stop>,
+    stopped: Option<Stop>,
     /// How many distributions went to `check`. Only on request, since it differs from run to run.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) checked: Option<usize>,
+    checked: Option<usize>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-pub(super) enum Format {
+enum Format {
     #[serde(rename = "dedalus-calm/1")]
     First,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-pub(crate) struct Network {
-    pub(super) nodes: usize,
-    pub(super) distributions: usize,
+struct Network {
+    nodes: usize,
+    distributions: usize,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(untagged)]
-pub(super) enum Argument {
+enum Argument {
     Int(i32),
     Str(&'static str),
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-pub(crate) struct Wider {
-    pub(super) values: usize,
+struct Wider {
+    values: usize,
     /// The nodes of the largest network.
-    pub(super) nodes: usize,
-    pub(super) max_facts: Option<usize>,
+    nodes: usize,
+    max_facts: Option<usize>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-pub(crate) struct Judgement {
-    pub(super) holds: Verdict,
+struct Judgement {
+    holds: Verdict,
     /// What the text report has beside the verdict.
     #[schemars(skip_serializing_if = "added_later")]
-    pub(super) reason: String,
+    reason: String,
     /// What the text report adds to the witness.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) remark: Option<String>,
+    remark: Option<String>,
     /// For a no: one, or the two that disagree.
-    pub(super) witnesses: Vec<Witness>,
+    witnesses: Vec<Witness>,
     /// The output fact that comes too early, does not come without a message, or is taken away.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) fact: Option<Fact>,
+    fact: Option<Fact>,
     /// What the specification answers on the witness.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) expected: Option<Output>,
+    expected: Option<Output>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-pub(crate) struct Witness {
+struct Witness {
     /// Every node of the network, with its input facts.
-    pub(super) input: BTreeMap<Name, Vec<Fact>>,
+    input: BTreeMap<Name, Vec<Fact>>,
     /// Null only if a limit was reached.
-    pub(super) output: Option<Output>,
+    output: Option<Output>,
     /// A lasso with that output, or a prefix against soundness. Null only if a limit was reached.
-    pub(super) trace: Option<Trace>,
+    trace: Option<Trace>,
 }
 
-/// A negation or an aggregate that a message can reach.
-#[derive(Debug, Serialize, JsonSchema)]
-pub(crate) struct PointOfOrder {
-    pub(super) file: String,
-    pub(super) line: usize,
-    /// `negation` or `aggregate`.
-    pub(super) kind: &'static str,
-    /// The relation that is negated or aggregated.
-    pub(super) relation: &'static str,
-    /// A nearest message relation that reaches it.
-    pub(super) message: &'static str,
+/// One line in the format `dedalus-calm/1`.
+pub(crate) fn json(findings: &Findings, stats: bool) -> String {
+    let (scope, classes) = (&findings.scope, Classes::new(&findings.scope));
+    let program = scope.program();
+    let networks = scope.size.networks.iter();
+    let columns = scope.columns.ranges.iter().map(|(relation, columns)| {
+        (relation.name(), columns.iter().map(|one| one.iter().map(argument).collect()).collect())
+    });
+    let by_name = |all: Vec<Class>| all.into_iter().map(|class| (class.name, class)).collect();
+    let remarks = notes::remarks(findings).into_iter();
+    crate::render::json::line(&Report {
+        format: Format::First,
+        searched: scope::searched(findings),
+        values: scope.extent.values,
+        columns: columns.collect(),
+        topology: if scope.extent.nodes.is_some() { "complete" } else { "own" },
+        wider: findings.wider.as_ref().map(|wider| Wider {
+            values: wider.extent.values,
+            nodes: wider.program().nodes().len(),
+            max_facts: wider.extent.max_facts,
+        }),
+        nodes: program.nodes().len(),
+        horizon: scope.options.horizon,
+        max_facts: scope.extent.max_facts,
+        faults: Faults { lose: scope.options.lose, crash: scope.options.crash },
+        instances: scope.size.instances,
+        networks: networks
+            .map(|&(nodes, distributions)| Network { nodes, distributions })
+            .collect(),
+        outcome: findings.outcome().into(),
+        required: scope.required.clone(),
+        verdicts: Notion::ALL.map(|notion| (notion, judgement(findings, notion))).into(),
+        points_of_order: points_of_order(program),
+        classes: by_name(classes.of_program),
+        spec_classes: by_name(classes.of_spec),
+        notes: remarks.map(|(kind, text)| Note { kind, text }).collect(),
+        stopped: findings.stopped.map(Into::into),
+        checked: stats.then_some(findings.checked),
+    })
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
-pub(crate) struct Class {
-    pub(super) member: bool,
-    /// Why not, in words.
-    pub(super) reason: Option<String>,
-    /// Those that apply.
-    pub(super) theorems: Vec<Theorem>,
-    /// For each theorem of the class that does not apply, why not, in words.
-    #[schemars(skip_serializing_if = "added_later")]
-    pub(super) obstacles: Vec<String>,
+fn argument(value: &Value) -> Argument {
+    match value {
+        Value::Int(number) => Argument::Int(*number),
+        Value::Str(text) => Argument::Str(text.as_str()),
+    }
 }
 
-/// If the premise holds at all sizes, so do the conclusions. Without a premise, they hold of the
-/// specification's query.
-#[derive(Debug, Serialize, JsonSchema)]
-pub(crate) struct Theorem {
-    pub(super) premise: Option<Notion>,
-    pub(super) conclusions: Vec<Notion>,
-    pub(super) source: &'static str,
+fn judgement(findings: &Findings, notion: Notion) -> Judgement {
+    let judgement = &findings.judgements[&notion];
+    let is_borrowed = evidence::is_borrowed(findings, notion);
+    let witnesses = judgement.witnesses.iter().map(|witness| {
+        let input = |node| witness.program.input_at(node).cloned().map(Fact).collect();
+        let nodes = witness.program.nodes().iter();
+        Witness {
+            input: nodes.map(|node| (node.name.as_str().into(), input(node))).collect(),
+            output: witness.output.as_ref().map(Into::into),
+            trace: witness.trace.as_ref().map(Into::into),
+        }
+    });
+    Judgement {
+        holds: judgement.holds.into(),
+        reason: verdicts::reason(findings, notion),
+        remark: evidence::addendum(notion, judgement).filter(|_| !is_borrowed),
+        witnesses: witnesses.collect(),
+        fact: judgement.fact.clone().map(Fact),
+        expected: judgement.expected.as_ref().map(Into::into),
+    }
 }

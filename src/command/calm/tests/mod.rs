@@ -3,7 +3,6 @@
 
 mod naive;
 mod programs;
-mod queries;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,18 +11,25 @@ use itertools::Itertools;
 
 use self::naive::Finding;
 use self::programs::Subject;
-use super::Notion::{self, *};
-use super::picture::Picture;
-use super::{Checker, Findings, Merger, Part, Scope, Witness, within};
+use super::classes::Classes;
+use super::notion::Notion::{self, *};
+use super::part::Part;
+use super::part::merge::Merger;
+use super::scope::Scope;
+use super::verdicts::coverage::judge;
+use super::verdicts::definitions::within;
+use super::verdicts::{Findings, Witness};
+use crate::cancel::CancelToken;
+use crate::data::Ordered;
 use crate::query::Verdict::{No, Yes};
 use crate::query::{Error, Options};
-use crate::testing::{parse, seeds};
+use crate::testing::{assert_most_compared, parse, seeds};
 
 impl Subject {
-    fn scope(&self, threads: usize) -> Arc<Scope> {
+    fn scope(&self, threads: usize) -> Scope {
         let (program, spec) = (parse(&self.text), self.spec.as_deref().map(parse));
         let options = Options { threads, ..self.options.clone() };
-        Arc::new(Scope::new(&program, spec.as_ref(), self.extent, None, &options).unwrap())
+        Scope::new(&program, spec.as_ref(), self.extent, None, &options).unwrap()
     }
 
     fn describe(&self) -> String {
@@ -32,8 +38,8 @@ impl Subject {
 }
 
 /// The verdicts by their definitions, before any yes is taken back.
-fn judge(scope: &Arc<Scope>) -> Result<Findings, Error> {
-    within(scope, &Checker::new(&scope.options))
+fn by_definition(subject: &Subject) -> Result<Findings, Error> {
+    within(&Arc::new(subject.scope(1)), &CancelToken::default())
 }
 
 fn summary(findings: &Findings) -> BTreeMap<Notion, Finding> {
@@ -54,7 +60,7 @@ fn decided(findings: &Findings) -> Vec<(Notion, bool)> {
 /// Returns what was decided.
 fn agrees_with_check(subject: Subject) -> Vec<(Notion, bool)> {
     let about = subject.describe();
-    let findings = match (judge(&subject.scope(1)), naive::findings(&subject)) {
+    let findings = match (by_definition(&subject), naive::findings(&subject)) {
         (Ok(findings), Ok(expected)) => {
             assert_eq!(summary(&findings), expected, "{about}");
             findings
@@ -78,10 +84,8 @@ fn assert_theorems(findings: &Findings, about: &str) -> bool {
     let is_calm = holds(NetworkIndependent) && holds(CoordinationFree);
     assert!(!is_calm || holds(Monotone), "against the CALM theorem:\n{about}");
 
-    let picture = Picture::new(&findings.scope);
-    let of_query = picture.spec_classes.iter().filter(|_| holds(Computes));
-    let theorems = picture.classes.iter().chain(of_query).flat_map(|class| &class.theorems);
-    for theorem in theorems.filter(|one| one.obstacle.is_none() && one.premise.is_none_or(holds)) {
+    let classes = Classes::new(&findings.scope);
+    for theorem in classes.theorems(holds(Computes)).filter(|one| one.premise.is_none_or(holds)) {
         let refuted = theorem.conclusions.iter().find(|one| findings.holds(**one) == No);
         assert_eq!(refuted, None, "against {theorem:?}:\n{about}");
     }
@@ -90,20 +94,24 @@ fn assert_theorems(findings: &Findings, about: &str) -> bool {
 
 #[test]
 fn protocols_get_the_verdicts_of_check_on_each_distribution() {
-    let seen: BTreeSet<_> = seeds(20).map(programs::protocol).flat_map(agrees_with_check).collect();
+    let decided = seeds(20).map(programs::protocol).map(agrees_with_check).collect_vec();
+    assert_most_compared(decided.iter().filter(|one| !one.is_empty()).count(), decided.len());
+    let seen: BTreeSet<_> = decided.into_iter().flatten().collect_tree();
     assert!(seen.contains(&(Consistent, false)) && seen.contains(&(Tolerant, true)), "{seen:?}");
 }
 
 #[test]
 fn transducers_get_the_verdicts_of_check_on_each_distribution() {
-    let mut seen: BTreeSet<_> =
-        seeds(8).map(programs::transducer).flat_map(agrees_with_check).collect();
-    // `check` on each distribution is slow, so of the later programs only those with news get it.
+    let first = seeds(8).map(programs::transducer).map(agrees_with_check).collect_vec();
+    assert_most_compared(first.iter().filter(|one| !one.is_empty()).count(), first.len());
+    let mut seen: BTreeSet<_> = first.into_iter().flatten().collect_tree();
+    // `check` on each distribution is slow, so of the later programs only those with a new verdict
+    // get it.
     for subject in (0..300).map(programs::transducer) {
         if seen.len() == 2 * Notion::ALL.len() {
             return;
         }
-        if decided(&judge(&subject.scope(1)).unwrap()).iter().any(|one| !seen.contains(one)) {
+        if decided(&by_definition(&subject).unwrap()).iter().any(|one| !seen.contains(one)) {
             seen.extend(agrees_with_check(subject));
         }
     }
@@ -113,7 +121,7 @@ fn transducers_get_the_verdicts_of_check_on_each_distribution() {
 #[test]
 fn what_needs_no_coordination_is_monotone() {
     let subjects = seeds(60).map(programs::transducer);
-    let is_calm = |one: &Subject| assert_theorems(&judge(&one.scope(1)).unwrap(), &one.describe());
+    let is_calm = |one: &Subject| assert_theorems(&by_definition(one).unwrap(), &one.describe());
     assert!(subjects.filter(is_calm).count() > 0);
 }
 
@@ -125,21 +133,24 @@ fn merged_shards_and_threads_give_the_witnesses_of_one_run() {
         let shown = |one: &Witness| (one.program.setting(), one.output.clone(), one.trace.clone());
         Ok::<_, String>((summary(&findings), witnesses.map(shown).collect_vec()))
     };
+    let (cancel, mut compared, mut tried) = (CancelToken::default(), 0, 0);
     for seed in seeds(12) {
         for subject in [programs::protocol(seed), programs::transducer(seed)] {
             let (scope, shards, mut merger) = (subject.scope(2), 2 + seed % 3, Merger::default());
             for shard in (1..=shards).rev().map(|number| format!("{number}/{shards}")) {
-                let part = Part::search(&scope, shard.parse().unwrap()).unwrap();
+                let part = Part::search(&scope, shard.parse().unwrap(), &cancel).unwrap();
                 let saved = serde_json::to_string(&part).unwrap();
                 merger.add(shard, serde_json::from_str(&saved).unwrap()).unwrap();
             }
-            let merged = evidence(merger.finish(None, &Options::default()));
+            let merged = evidence(merger.finish(None, &Options::default(), &cancel));
+            (compared, tried) = (compared + usize::from(merged.is_ok()), tried + 1);
             assert_eq!(
                 merged,
-                evidence(crate::command::calm::judge(&subject.scope(1))),
+                evidence(judge(subject.scope(1), &cancel)),
                 "{}",
                 subject.describe()
             );
         }
     }
+    assert_most_compared(compared, tried);
 }

@@ -1,12 +1,12 @@
 //! The verdicts as the manual defines them: `check` on every distribution, written out as text,
-//! with no symmetry, no sieve and no early end.
+//! with no symmetry, no prefilter and no early end.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
 use super::programs::Subject;
-use crate::command::calm::Notion::{self, *};
+use crate::command::calm::notion::Notion::{self, *};
 use crate::data::{Fact, NodeId, Time, Value};
 use crate::model::StepInput;
 use crate::model::interpreter::Interpreter;
