@@ -29,6 +29,7 @@ mod molly;
 mod notes;
 mod overwriting;
 mod pictures;
+mod questions;
 mod random;
 mod run;
 mod runtimes;

@@ -28,7 +28,7 @@ struct Refinement<'a> {
 
 fn start<'a>(search: &'a Search, query: &'a Query, circuit: &'a Circuit) -> Started<'a> {
     let decomposition =
-        || search.profiler.time("outline", || Decomposition::new(circuit, &search.cancel));
+        || search.profiler.time("decomposition", || Decomposition::new(circuit, &search.cancel));
     let decomposition =
         search.decomposition.get_or_init(decomposition).as_ref().map_err(Clone::clone)?;
     // The summary without causality has nothing to add to a bound that came from it.

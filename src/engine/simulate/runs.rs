@@ -55,7 +55,9 @@ impl<'a, S: Stepper> Runs<'a, S> {
         if goal != Goal::Outputs && self.count >= BATCHED_RUNS && !self.count.is_multiple_of(4) {
             // A lasso needs the other half of the horizon to close.
             let room = if lasso { self.horizon.div_ceil(2) } else { self.horizon };
-            run.effort = events::walk(self.stepper, &mut executor, room, &mut self.random, cancel)?;
+            let effort = events::walk(self.stepper, &mut executor, room, &mut self.random, cancel)?;
+            // Most of its steps are only tried, and neither recorded nor judged.
+            run.effort = effort / 3;
         } else if self.count > 0 {
             run.step_at_random(&mut executor, &mut self.random)?;
         }
