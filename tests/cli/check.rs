@@ -1,14 +1,11 @@
 //! `check`: verdicts, exit statuses, limits and the shape of its report.
 
-use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::process::Command;
 
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
-use crate::harness::{
-    BINARY, Outcome, ROOT, Scratch, command, files_in, finish, run, run_with_input,
-};
+use crate::harness::{BINARY, Outcome, ROOT, Scratch, files_in, finish, run, run_with_input};
 
 /// Far more than the literal encoding can ground.
 const ENDLESS: [&str; 5] = ["examples/paxos.ded", "--encoding", "literal", "--horizon", "300"];
