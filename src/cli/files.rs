@@ -34,13 +34,13 @@ pub(super) fn discard_drafts_and_exit(status: Status) -> ! {
 }
 
 /// Refuses a path that cannot take a page. Call it before the work.
-pub(crate) fn probe(path: &Path) -> Result<(), Failure> {
+pub(super) fn probe(path: &Path) -> Result<(), Failure> {
     admit(path, |path| opens_with(path, PAGE))?;
     draft(path).map(drop).map_err(|error| unwritable(path, &error))
 }
 
 /// Saves a page.
-pub(crate) fn write(path: &Path, page: &[u8]) -> Result<(), Failure> {
+pub(super) fn write(path: &Path, page: &[u8]) -> Result<(), Failure> {
     admit(path, |path| opens_with(path, PAGE))?;
     sweep(folder_of(&path.canonicalize().unwrap_or_else(|_| path.to_owned())));
     replace(path, page)
@@ -147,10 +147,10 @@ fn temporary(folder: &Path) -> io::Result<NamedTempFile> {
     Ok(file)
 }
 
-pub(crate) fn folder_of(path: &Path) -> &Path {
+pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Failure {
+pub(super) fn unwritable(path: &Path, error: &io::Error) -> Failure {
     Failure::input(format!("cannot write {}: {error}", printable(&path.to_string_lossy())))
 }

@@ -29,7 +29,7 @@ pub(crate) struct Flags {
     #[command(flatten)]
     pub(crate) reading: Reading,
     #[command(flatten)]
-    effort: Effort,
+    solving: Solving,
     #[command(flatten)]
     pub(crate) display: Presentation,
     #[arg(skip)]
@@ -44,15 +44,16 @@ pub(crate) struct Flags {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "The question")]
 struct Question {
-    /// The most steps that a node takes. With `auto`, `check` and `diff` deepen until a
-    /// counterexample or the timeout [default: 10; more where those two, or `calm`, find that more steps matter]
+    /// The bound on the steps of each node. With `auto`, `check` and `diff` raise it until a
+    /// counterexample or the timeout [default: 10, which those two and `calm` raise while a verdict
+    /// could change]
     #[arg(long, global = true, value_name = "H|auto", value_parser = horizon)]
     horizon: Option<Horizon>,
     /// The verdicts that decide the exit status: consistent, tolerant, properties, or those of
     /// `calm` [default: those of `#require`, or else all]
     #[arg(long, global = true, value_name = "LIST", value_delimiter = ',')]
     require: Option<Vec<String>>,
-    /// Keep in an output which node holds each fact
+    /// Compare outputs node by node, and not as the union of all nodes' facts
     #[arg(long, global = true)]
     per_node: bool,
     /// Let up to K messages between nodes be lost
@@ -61,7 +62,7 @@ struct Question {
     /// Let up to K nodes crash, though never all
     #[arg(long, global = true, value_name = "K", default_value_t = 0)]
     crash: usize,
-    /// Follow values that could grow without end up to N [default: nodes × horizon beyond the
+    /// Bound by N the integers that recursive rules can make [default: nodes × horizon beyond the
     /// largest constant]
     #[arg(long, global = true, value_name = "N")]
     max_int: Option<u32>,
@@ -72,17 +73,17 @@ struct Question {
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Solving")]
-struct Effort {
-    /// How the program is put to clingo. The answers are the same
+struct Solving {
+    /// The ASP encoding: `tuned`, or the thesis's `literal` rewrite. The answers are the same
     #[arg(long, global = true, default_value = "tuned")]
     encoding: Encoding,
-    /// Run up to N searches side by side [default: the number of cores]
+    /// Use up to N threads [default: the number of cores]
     #[arg(long, global = true, value_name = "N")]
     threads: Option<NonZeroUsize>,
-    /// Stop after this long, and report what is known [default: none; 10 with `--horizon auto`]
+    /// Stop after this wall-clock time, reading included, and report what is known [default: none; 10 with `--horizon auto`]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
-    /// Stop at this much memory, such as 200M or 2G, and report what is known
+    /// Stop at this much resident memory, such as 200M or 2G, and report what is known
     #[arg(long, global = true, value_name = "SIZE", default_value = "4G", value_parser = size)]
     max_memory: u64,
 }
@@ -90,13 +91,13 @@ struct Effort {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Display")]
 pub(crate) struct Presentation {
-    /// The form of the result. `svg`, `dot` and `mermaid` draw its traces
+    /// The output format. `svg`, `dot` and `mermaid` draw traces as space-time diagrams
     #[arg(long, global = true, default_value = "text")]
     pub(crate) format: Format,
-    /// Also save the result as a page on which steps and facts can be clicked. It works offline
+    /// Also save the result as an interactive, self-contained HTML page
     #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub(crate) html: Option<PathBuf>,
-    /// Say where the time went
+    /// Print timings and solver statistics
     #[arg(long, global = true)]
     pub(crate) stats: bool,
     /// When to use colour. A bare `--color` is `always`; `auto` respects NO_COLOR
@@ -143,10 +144,6 @@ impl Flags {
         Ok(self.bounds()?.bounded())
     }
 
-    pub(crate) fn names_horizon(&self) -> bool {
-        self.question.horizon.is_some()
-    }
-
     /// What `--require` names, among the verdicts of one command.
     pub(crate) fn required<T: ValueEnum>(&self) -> Result<Option<Vec<T>>, Failure> {
         let verdict = |word: &String| {
@@ -164,29 +161,22 @@ impl Flags {
         Ok(Options { require: self.required()?, ..self.bounds()? })
     }
 
-    /// The options of `faults`, which has bounds of its own.
-    pub(crate) fn lockstep_options(&self, sweep: bool) -> Result<Options, Failure> {
-        let mut options = self.bounds()?.bounded();
-        options.limits.timeout = options.limits.timeout.or(sweep.then_some(DEEPENING));
-        Ok(options)
-    }
-
     pub(crate) fn limits(&self) -> Limits {
         let deepens = self.question.horizon == Some(Horizon::Auto) || self.given.has("sweep");
         Limits {
-            timeout: self.effort.timeout.or(deepens.then_some(DEEPENING)),
-            max_memory: Some(self.effort.max_memory),
+            timeout: self.solving.timeout.or(deepens.then_some(DEEPENING)),
+            max_memory: Some(self.solving.max_memory),
             ..Limits::default()
         }
     }
 
     fn bounds(&self) -> Result<Options, Failure> {
-        let Self { question, effort, .. } = self;
+        let Self { question, solving, .. } = self;
         let deepen = question.horizon == Some(Horizon::Auto);
         // Commands ask for their options once their input is read, which the page must not replace.
         self.display.html.as_deref().map(files::probe).transpose()?;
         let defaults = Options::default();
-        let threads = effort.threads.or_else(|| thread::available_parallelism().ok());
+        let threads = solving.threads.or_else(|| thread::available_parallelism().ok());
         Ok(Options {
             horizon: match question.horizon {
                 Some(Horizon::Steps(steps)) => steps,
@@ -194,7 +184,7 @@ impl Flags {
                 None => defaults.horizon,
             },
             deepen,
-            encoding: effort.encoding,
+            encoding: solving.encoding,
             threads: threads.map_or(1, NonZeroUsize::get),
             max_outputs: question.max_outputs,
             per_node: question.per_node,

@@ -1,6 +1,6 @@
 //! The folder of `--out`, in which a command's results take the place of its earlier ones.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::files;
 use super::manifest::{Manifest, Record};
 use super::status::Failure;
+use crate::data::Ordered;
 use crate::load::was_read;
 use crate::syntax::{counted, printable};
 
@@ -66,7 +67,7 @@ pub(crate) struct Folder {
     path: PathBuf,
     results: Results,
     /// What the manifest had before the work, by name.
-    earlier: BTreeMap<String, Vec<Record>>,
+    earlier: HashMap<String, Vec<Record>>,
     taken: BTreeSet<String>,
     saved: BTreeSet<Record>,
 }
@@ -83,12 +84,12 @@ impl Folder {
     pub(crate) fn on_demand(path: &Path, results: Results) -> Result<Self, Failure> {
         let records = Manifest::of(path).read()?.into_iter();
         let earlier = records.map(|one| (one.name.clone(), one)).into_group_map();
-        let (earlier, (taken, saved)) = (earlier.into_iter().collect(), Default::default());
+        let (taken, saved) = Default::default();
         let folder = Self { path: path.to_owned(), results, earlier, taken, saved };
         // A folder that cannot be listed is still safe, since `save` checks each file again.
         let found = fs::read_dir(path).into_iter().flatten().flatten();
         let names = found.map(|entry| entry.file_name().to_string_lossy().to_lowercase());
-        let mut names = names.filter(|name| folder.results.has(name)).sorted();
+        let mut names = names.filter(|name| folder.results.has(name)).ordered();
         names.try_for_each(|name| folder.admit(&name))?;
         Ok(folder)
     }

@@ -1,6 +1,5 @@
 //! What the user typed, as opposed to what has a default.
 
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 
 use clap::parser::ValueSource;
@@ -11,8 +10,8 @@ use super::status::Failure;
 /// The command, and the values of each argument by its long name, or by its id if it has none.
 #[derive(Debug, Default)]
 pub(crate) struct Given {
-    pub(crate) command: String,
-    arguments: BTreeMap<String, Vec<OsString>>,
+    pub(super) command: String,
+    arguments: Vec<(String, Vec<OsString>)>,
 }
 
 impl Given {
@@ -30,11 +29,11 @@ impl Given {
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {
-        self.arguments.contains_key(name)
+        self.arguments.iter().any(|(given, _)| given == name)
     }
 
     pub(crate) fn values(&self, name: &str) -> &[OsString] {
-        self.arguments.get(name).map_or(&[], Vec::as_slice)
+        self.arguments.iter().find(|(given, _)| given == name).map_or(&[], |(_, values)| values)
     }
 
     pub(crate) fn value(&self, name: &str) -> Option<&OsStr> {

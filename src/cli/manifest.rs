@@ -14,20 +14,21 @@ use itertools::Itertools;
 
 use super::files;
 use super::status::Failure;
+use crate::data::Ordered;
 
 const NAME: &str = ".dedalus-sm-saved";
 
 const HEADING: &str = "# dedalus-sm saved these files. It replaces or removes no others.\n";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Record {
-    pub(crate) name: String,
-    pub(crate) command: String,
+pub(super) struct Record {
+    pub(super) name: String,
+    pub(super) command: String,
     checksum: u64,
 }
 
 impl Record {
-    pub(crate) fn new(command: &str, name: &str, contents: &[u8]) -> Self {
+    pub(super) fn new(command: &str, name: &str, contents: &[u8]) -> Self {
         Self { name: name.to_owned(), command: command.to_owned(), checksum: checksum(contents) }
     }
 
@@ -39,7 +40,7 @@ impl Record {
     }
 
     /// Whether the file in `folder` still is as it was saved.
-    pub(crate) fn is_intact(&self, folder: &Path) -> bool {
+    pub(super) fn is_intact(&self, folder: &Path) -> bool {
         let path = folder.join(&self.name);
         // A link leads to a file that the user has moved away to keep.
         let is_plain = fs::symlink_metadata(&path).is_ok_and(|file| file.is_file());
@@ -54,24 +55,24 @@ impl fmt::Display for Record {
 }
 
 #[derive(Debug)]
-pub(crate) struct Manifest(PathBuf);
+pub(super) struct Manifest(PathBuf);
 
 impl Manifest {
-    pub(crate) fn of(folder: &Path) -> Self {
+    pub(super) fn of(folder: &Path) -> Self {
         Self(folder.join(NAME))
     }
 
-    pub(crate) fn read(&self) -> Result<BTreeSet<Record>, Failure> {
+    pub(super) fn read(&self) -> Result<BTreeSet<Record>, Failure> {
         if fs::symlink_metadata(&self.0).is_err() {
             return Ok(BTreeSet::new());
         }
         files::admit(&self.0, |path| files::opens_with(path, HEADING.trim_end()))?;
         let text = fs::read(&self.0).map_err(|error| self.unwritable(&error))?;
-        Ok(String::from_utf8_lossy(&text).lines().filter_map(Record::parse).collect())
+        Ok(String::from_utf8_lossy(&text).lines().filter_map(Record::parse).collect_tree())
     }
 
     /// Call it before the file is written, so that a run which is killed leaves none unlisted.
-    pub(crate) fn add(&self, record: &Record) -> Result<(), Failure> {
+    pub(super) fn add(&self, record: &Record) -> Result<(), Failure> {
         let _lock = self.lock();
         let append = || {
             let mut file = File::options().append(true).create(true).open(&self.0)?;
@@ -82,7 +83,7 @@ impl Manifest {
     }
 
     /// Drops each line that `is_outdated`, and with the last one the file.
-    pub(crate) fn prune(&self, is_outdated: impl Fn(&Record) -> bool) -> Result<(), Failure> {
+    pub(super) fn prune(&self, is_outdated: impl Fn(&Record) -> bool) -> Result<(), Failure> {
         let _lock = self.lock();
         let mut records = self.read()?;
         records.retain(|record| !is_outdated(record));

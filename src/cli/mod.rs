@@ -8,7 +8,7 @@ pub(crate) mod folder;
 pub(crate) mod given;
 pub(crate) mod idle;
 pub(crate) mod input;
-pub(crate) mod manifest;
+mod manifest;
 pub(crate) mod pictures;
 pub(crate) mod status;
 pub(crate) mod supervisor;

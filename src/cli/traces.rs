@@ -1,5 +1,6 @@
 //! Reads, prints and saves traces, for every command that has some.
 
+use std::cell::LazyCell;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +11,7 @@ use super::pictures;
 use super::status::Failure;
 use crate::data::NodeId;
 use crate::judge::try_replay;
+use crate::limits::LOG_SIZE;
 use crate::load::{JsonFile, Origin};
 use crate::model::Network;
 use crate::model::interpreter::Interpreter;
@@ -88,11 +90,11 @@ pub(crate) fn deliver(
     traces: &[(String, Trace)],
     result: &str,
 ) -> Result<(), Failure> {
-    let mut printer = Printer::new(program, options, flags, folder);
+    let mut printer = Printer::new(program, options, flags, console, folder);
     for (title, trace) in traces {
         printer.add(title, trace)?;
     }
-    printer.finish(console, result)
+    printer.finish(result)
 }
 
 /// Prints and saves traces one at a time, and draws them at the end.
@@ -100,10 +102,11 @@ pub(crate) struct Printer<'a> {
     program: &'a Program,
     options: &'a Options,
     flags: &'a Flags,
+    console: &'a Console,
     folder: Option<Folder>,
     /// The traces to draw, with their titles.
     kept: Vec<(String, Trace)>,
-    is_first: bool,
+    has_begun: bool,
     has_lasso: bool,
 }
 
@@ -112,17 +115,28 @@ impl<'a> Printer<'a> {
         program: &'a Program,
         options: &'a Options,
         flags: &'a Flags,
+        console: &'a Console,
         folder: Option<Folder>,
     ) -> Self {
-        Self { program, options, flags, folder, kept: Vec::new(), is_first: true, has_lasso: false }
+        let (kept, has_begun, has_lasso) = Default::default();
+        Self { program, options, flags, console, folder, kept, has_begun, has_lasso }
     }
 
     /// Prints a trace as a table under its title, or as one line of JSON. The result is false if
     /// no further trace would reach anyone.
     pub(crate) fn add(&mut self, title: &str, trace: &Trace) -> Result<bool, Failure> {
-        let gap = if std::mem::take(&mut self.is_first) { "" } else { "\n" };
+        let gap = if std::mem::replace(&mut self.has_begun, true) { "\n" } else { "" };
+        let json = LazyCell::new(|| {
+            let json = trace.to_json() + "\n";
+            if json.len() > LOG_SIZE.max {
+                self.console.remark(format!(
+                    "This trace is past {LOG_SIZE}, so no command can read it. Take fewer steps."
+                ));
+            }
+            json
+        });
         match self.flags.display.format {
-            Format::Json => console::print_data(trace.to_json() + "\n")?,
+            Format::Json => console::print_data(&*json)?,
             Format::Svg | Format::Dot | Format::Mermaid => {}
             Format::Text => {
                 let table = table(self.program, self.options, title, trace);
@@ -133,14 +147,14 @@ impl<'a> Printer<'a> {
         let draws = self.flags.display.draws();
         self.kept.extend(draws.then(|| (title.to_owned(), trace.clone())));
         if let Some(folder) = &mut self.folder {
-            save(folder, title, trace)?;
+            folder.save(title, "json", &*json)?;
         }
         Ok(draws || self.folder.is_some() || !console::is_closed())
     }
 
     /// `result` heads the page.
-    pub(crate) fn finish(self, console: &Console, result: &str) -> Result<(), Failure> {
-        let Self { program, options, flags, folder, mut kept, has_lasso, .. } = self;
+    pub(crate) fn finish(self, result: &str) -> Result<(), Failure> {
+        let Self { program, options, flags, console, folder, mut kept, has_lasso, .. } = self;
         let legend = has_lasso.then(timeline::legend);
         if let Some(legend) = legend.as_ref().filter(|_| flags.display.format == Format::Text) {
             console::print(format_args!("\n{legend}\n"))?;

@@ -29,7 +29,7 @@ Examples:
 pub(super) struct Args {
     #[command(flatten)]
     files: Files,
-    /// Which models count: under `sz` a message may arrive in the past
+    /// The semantics: under `sz` a message may arrive in the past
     #[arg(long, default_value = "causal")]
     semantics: Semantics,
     /// Stop after N; 0 is all [default: `--max-outputs`, or all with `--count`]
@@ -58,7 +58,7 @@ impl Args {
         let noun = if self.prefix { "prefix" } else { "model" };
         let results = Results::of("models", "json").numbered(noun, selection.most);
         let folder = self.saving.folder(results)?;
-        let mut printer = Printer::new(&program, &options, flags, folder);
+        let mut printer = Printer::new(&program, &options, flags, console, folder);
         let (mut number, mut wants_more) = (0, Ok(true));
         let found = console.working(&options, |options| {
             visit_models(&program, options, selection, None, &flags.cancel, &mut |trace| {
@@ -74,7 +74,7 @@ impl Args {
         let kind = if self.prefix { "distinct trace" } else { "model" };
         let result =
             format!("Found {} at horizon {}.", counted(found.count, kind), options.horizon);
-        printer.finish(console, &result)?;
+        printer.finish(&result)?;
         if self.count && is_whole(&found) {
             console::print_data(format!("{}\n", found.count))?;
         }

@@ -4,10 +4,10 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use dedalus_sm::{Encoding, Options, Program, Progress, Stop, Verdict, check};
+use dedalus_sm::{Encoding, Limits, Options, Program, Progress, Stop, Verdict, check};
 
 use crate::harness::{Outcome, Scratch, command, files_in, run};
 use crate::usage::commands;
@@ -130,21 +130,21 @@ fn a_cancelled_call_leaves_nothing_working_and_the_next_one_succeeds() {
                 T() <- A(), B().";
     let (race, paxos) = (Program::parse(race).unwrap(), include_str!("../../examples/paxos.ded"));
     let paxos = Program::parse(paxos).unwrap();
-    for (encoding, last_line) in itertools::iproduct!([Encoding::Tuned, Encoding::Literal], 0..2) {
+    let encodings = [Encoding::Tuned, Encoding::Literal];
+    for (encoding, stop) in itertools::iproduct!(encodings, [Stop::Cancelled, Stop::Timeout]) {
         let mut options = Options::default();
         (options.encoding, options.threads, options.horizon) = (encoding, 2, 4);
-        // Every thread that works for the call holds the callback, and with it the counter.
-        let lines = Arc::new(AtomicUsize::new(0));
-        let mut cancelled = options.clone();
-        (cancelled.horizon, cancelled.limits) = (100, Default::default());
-        let (counter, cancel) = (lines.clone(), cancelled.limits.cancel.clone());
-        cancelled.progress = Progress::new(move |_| {
-            cancel
-                .fetch_or(counter.fetch_add(1, Ordering::Relaxed) == last_line, Ordering::Relaxed);
-        });
-        assert_eq!(check(&paxos, &cancelled).unwrap().stopped(), Some(Stop::Cancelled));
-        drop(cancelled);
-        assert_eq!(Arc::strong_count(&lines), 1);
+        let mut endless = options.clone();
+        (endless.horizon, endless.limits) = (300, Limits::default());
+        endless.limits.timeout = (stop == Stop::Timeout).then_some(Duration::from_millis(500));
+        // Every thread that works for the call holds the options, and with them this flag.
+        let (cancel, held) =
+            (endless.limits.cancel.clone(), Arc::downgrade(&endless.limits.cancel));
+        endless.progress =
+            Progress::new(move |_| cancel.store(stop == Stop::Cancelled, Ordering::Relaxed));
+        assert_eq!(check(&paxos, &endless).unwrap().stopped(), Some(stop));
+        drop(endless);
+        assert_eq!(held.strong_count(), 0);
         assert_eq!(check(&race, &options).unwrap().consistent(), Verdict::No);
     }
 }

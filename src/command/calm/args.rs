@@ -88,7 +88,7 @@ impl Args {
         let (required, options) = (flags.required()?, flags.options_without_require()?);
         let mut scope = Scope::new(&program, spec.as_ref(), extent, required, &options)?;
         scope.context.default_values = self.values.is_none();
-        scope.context.default_horizon = !flags.names_horizon();
+        scope.context.default_horizon = !flags.given.has("horizon");
         console.remark(report::size(&scope));
         if let Some(discarded) = report::discarded(&scope) {
             console.remark(format_args!("warning: {discarded}"));
@@ -130,7 +130,7 @@ impl Args {
             ("--values", self.values.is_none_or(|ours| ours.get() == values)),
             ("--nodes", self.nodes.is_none_or(|ours| Some(ours.get()) == nodes)),
             ("--max-facts", self.max_facts.is_none() || self.max_facts == max_facts),
-            ("--horizon", !flags.names_horizon() || ours.horizon == theirs.horizon),
+            ("--horizon", !flags.given.has("horizon") || ours.horizon == theirs.horizon),
             ("--max-int", ours.max_int.is_none() || ours.max_int == theirs.max_int),
             ("--lose", !flags.given.has("lose") || ours.lose == theirs.lose),
             ("--crash", !flags.given.has("crash") || ours.crash == theirs.crash),

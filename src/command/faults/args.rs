@@ -64,7 +64,7 @@ fn time(least: u64) -> RangedU64ValueParser<usize> {
 impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let lockstep = self.files.load_lockstep(&flags.reading)?;
-        let options = flags.lockstep_options(self.sweep)?;
+        let options = flags.options()?;
         let Self { eot, eff, crashes, all, sweep, .. } = self;
         let request = Request {
             bounds: Bounds { eot, eff, crashes },
