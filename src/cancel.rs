@@ -119,8 +119,6 @@ impl CancelToken {
     }
 }
 
-pub(crate) use crate::pool::STACK_SIZE;
-
 /// Runs `work` on a thread of its own, and returns soon after a limit is reached.
 ///
 /// Work that was told to stop may still return a value, such as what it knows so far. clingo's
@@ -160,4 +158,16 @@ pub(crate) fn supervise<T: Send + 'static>(
         }
         stopped = crate::pool::exceeded(limits, start).inspect(|stop| cancel.cancel(*stop));
     }
+}
+
+#[test]
+fn a_stop_reaches_every_descendant_and_no_parent() {
+    let root = CancelToken::default();
+    let (grandchild, limited) = (root.child().child(), root.with_budget(1));
+    assert_eq!([limited.check(), limited.check()], [Ok(()), Err(Stop::Timeout)]);
+    assert!(limited.stopped_alone());
+    assert_eq!(grandchild.check(), Ok(()));
+    root.cancel(Stop::Memory);
+    assert_eq!([grandchild.check(), root.child().check()], [Err(Stop::Memory); 2]);
+    assert!(!grandchild.stopped_alone());
 }

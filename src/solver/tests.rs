@@ -1,11 +1,13 @@
-//! Programs on which clingo, used in another way, wrongly finds no model.
+//! Programs on which clingo, used in another way, wrongly finds no model, and stopped searches.
 
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 use super::ffi::Control;
-use super::{Answer, Solver, enumerate};
+use super::{Answer, Failure, Solver, enumerate};
 use crate::asp::{Lit, Rules, Statement, Text};
-use crate::cancel::CancelToken;
+use crate::cancel::{CancelToken, Stop};
+use crate::pool;
 
 /// It has a model, in which p, q and r hold.
 const WITH_COUNTS: &str = "
@@ -79,4 +81,22 @@ fn an_edge_that_is_there_from_the_start_closes_a_cycle_only_where_it_holds() {
     solver.rules.forbid([!p]);
     assert!(has_model(&mut solver, &[]));
     assert!(!has_model(&mut solver, &[q]));
+}
+
+#[test]
+fn a_stopped_search_ends_and_proves_nothing() {
+    // No solver by resolution shows in our lifetime that 31 pigeons do not fit in 30 holes.
+    let mut rules = Rules::default();
+    let pigeons = [(); 31].map(|()| [(); 30].map(|()| rules.choose([])));
+    for (at, pigeon) in pigeons.iter().enumerate() {
+        rules.forbid(pigeon.map(|is_in| !is_in));
+        for (one, other) in pigeons[..at].iter().flat_map(|other| pigeon.iter().zip(other)) {
+            rules.forbid([*one, *other]);
+        }
+    }
+    let answer =
+        pool::with_timeout(&CancelToken::default(), Duration::from_millis(300), |cancel| {
+            Solver::new(rules, &cancel.child())?.solve(&[], None)
+        });
+    assert!(matches!(answer, Err(Failure::Stopped(Stop::Timeout))), "{answer:?}");
 }

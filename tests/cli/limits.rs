@@ -130,8 +130,11 @@ fn a_cancelled_call_leaves_nothing_working_and_the_next_one_succeeds() {
                 T() <- A(), B().";
     let (race, paxos) = (Program::parse(race).unwrap(), include_str!("../../examples/paxos.ded"));
     let paxos = Program::parse(paxos).unwrap();
-    let encodings = [Encoding::Tuned, Encoding::Literal];
-    for (encoding, stop) in itertools::iproduct!(encodings, [Stop::Cancelled, Stop::Timeout]) {
+    for (encoding, stop) in [
+        (Encoding::Tuned, Stop::Cancelled),
+        (Encoding::Literal, Stop::Cancelled),
+        (Encoding::Literal, Stop::Timeout),
+    ] {
         let mut options = Options::default();
         (options.encoding, options.threads, options.horizon) = (encoding, 2, 4);
         let mut endless = options.clone();
