@@ -6,6 +6,7 @@ use super::console::{self, Console, Record};
 use super::files;
 use super::flags::{Flags, Format, Presentation};
 use super::status::{Failure, Status};
+use crate::query::explanations::Form;
 use crate::render::diagram::{self, Notation};
 use crate::render::layout::Document;
 use crate::render::page::{Draft, Ending, Page};
@@ -48,6 +49,15 @@ pub(crate) fn admit(display: &Presentation, command_draws: bool) -> Result<(), F
     Ok(())
 }
 
+/// The fullest form in which the report is asked for.
+pub(crate) fn form(flags: &Flags) -> Form {
+    match (&flags.display.html, flags.display.format) {
+        (Some(_), _) => Form::Page,
+        (None, Format::Json) => Form::Json,
+        (None, _) => Form::Text,
+    }
+}
+
 /// Prints a report in the format that was asked for, and drafts its page if `--html` asks for it.
 ///
 /// `json` has no line end. Beside a diagram, the text goes to standard error.
@@ -84,7 +94,7 @@ pub(crate) fn show<'a>(
         }
     }
     if flags.display.html.is_some() {
-        console.record().draft = Some(page.draft());
+        console.record().draft = Some(page.draft(&flags.cancel));
     }
     Ok(())
 }

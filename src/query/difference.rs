@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::data::{Fact, Time, Value};
+use crate::data::{Fact, Ordered, Time, Value};
 use crate::model::interpreter::{Firing, Interpreter};
 use crate::model::trace::{StepId, Trace};
 use crate::program::{Program, RuleKind};
@@ -73,7 +73,7 @@ pub(crate) fn explain(
         };
         (difference, cause)
     });
-    explained.sorted_by_key(|(difference, cause)| (difference.to.is_some(), *cause)).collect()
+    explained.ordered_by_key(|(difference, cause)| (difference.to.is_some(), *cause)).collect()
 }
 
 struct Context<'a> {

@@ -5,12 +5,14 @@ pub(crate) mod compare;
 pub(crate) mod difference;
 mod error;
 pub(crate) mod explain;
+pub(crate) mod explanations;
 pub(crate) mod models;
 pub(crate) mod no_lasso;
 pub(crate) mod note;
 mod options;
+pub(crate) mod provenance;
 pub(crate) mod setup;
-pub(crate) mod trial;
+mod trial;
 mod trim;
 
 pub use self::check::{Report, Verdict, check};

@@ -1,17 +1,18 @@
 //! Tries out advice to `#persist` before it is given, within a fixed effort.
 
+use std::cell::OnceCell;
 use std::slice;
 
-use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::Options;
-use crate::cancel::{CancelToken, Limits, supervise};
+use crate::cancel::CancelToken;
 use crate::data::Relation;
 use crate::encode::{Goal, Question};
 use crate::engine::{Found, Query, Search};
 use crate::model::Network;
 use crate::model::trace::{Semantics, Trace};
-use crate::program::{Claim, Program, Property, PropertyId};
+use crate::program::{Claim, Program, PropertyId};
 
 /// More effort gives advice on larger programs, and delays their reports. `CHECKS` bounds the
 /// grounding of one program, and `UNITS` each question on it.
@@ -25,12 +26,18 @@ const MOST_INPUT: usize = 2_000;
 const SLACK: usize = 4;
 
 /// A failure of a program, and the bounds within which a change must remove it.
-#[derive(Clone, Debug)]
-pub(crate) struct Trial {
-    program: Program,
+pub(super) struct Trial<'a> {
+    program: &'a Program,
     failure: Failure,
     options: Options,
     faults: Network,
+    cancel: &'a CancelToken,
+    /// The search on the unchanged program, once it is needed.
+    original: OnceCell<Option<Search>>,
+    /// What [`Self::seems_broken`] has said of the unchanged program.
+    broken_before: FxHashMap<PropertyId, Option<bool>>,
+    /// What [`Self::helps`] has said.
+    tried: Vec<(Vec<Relation>, bool)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -41,52 +48,68 @@ enum Failure {
     Property(PropertyId),
 }
 
-impl Trial {
+impl<'a> Trial<'a> {
     /// For two lassos with different outputs.
-    pub(crate) fn of_pair(program: &Program, pair: [&Trace; 2], per_node: bool) -> Self {
+    pub(super) fn of_pair(
+        program: &'a Program,
+        pair: [&Trace; 2],
+        per_node: bool,
+        cancel: &'a CancelToken,
+    ) -> Self {
         let semantics = pair[0].semantics.max(pair[1].semantics);
-        let mut trial = Self::new(program, Failure::Outputs(semantics), &pair);
+        let mut trial = Self::new(program, Failure::Outputs(semantics), &pair, cancel);
         trial.options.per_node = per_node;
         trial
     }
 
-    /// For a run that breaks one of the program's properties. Molly's `pre` and `post` have none.
-    pub(crate) fn of_property(program: &Program, broken: &Property, run: &Trace) -> Option<Self> {
-        let id = program.properties().position(|property| property.name == broken.name)?;
-        broken.assertion.is_none().then(|| Self::new(program, Failure::Property(id), &[run]))
+    /// For a run that breaks a `#never`.
+    pub(super) fn of_property(
+        program: &'a Program,
+        broken: PropertyId,
+        run: &Trace,
+        cancel: &'a CancelToken,
+    ) -> Self {
+        Self::new(program, Failure::Property(broken), &[run], cancel)
     }
 
-    fn new(program: &Program, failure: Failure, runs: &[&Trace]) -> Self {
+    fn new(
+        program: &'a Program,
+        failure: Failure,
+        runs: &[&Trace],
+        cancel: &'a CancelToken,
+    ) -> Self {
         let (mut options, mut faults) = (Options::default().bounded(), Network::default());
         for run in runs {
             options.horizon = options.horizon.max(run.horizon() + SLACK);
             faults.lose = faults.lose.max(run.faults().lose);
             faults.crash = faults.crash.max(run.faults().crash);
         }
-        Self { program: program.clone(), failure, options, faults }
+        let (original, broken_before, tried) = Default::default();
+        Self { program, failure, options, faults, cancel, original, broken_before, tried }
     }
 
     /// The first of `relations` that it helps to persist, or else all of them if that helps.
-    pub(crate) fn helpful(&self, relations: &[Relation]) -> Vec<Relation> {
-        let singles = relations.iter().map(slice::from_ref);
-        let mut choices = singles.chain([relations]).dedup();
-        choices.find(|choice| self.helps(choice)).unwrap_or_default().to_vec()
+    pub(super) fn helpful<'r>(&mut self, relations: &'r [Relation]) -> &'r [Relation] {
+        let mut choices = relations.iter().map(slice::from_ref).chain([relations]);
+        choices.find(|choice| self.helps(choice)).unwrap_or_default()
     }
 
     /// Whether persisting all of `relations` is proved to remove the failure, and is not seen to
     /// break a property that held.
-    pub(crate) fn helps(&self, relations: &[Relation]) -> bool {
-        let input = self.program.nodes().iter().map(|node| node.facts.len() + node.timed.len());
-        if relations.is_empty() || input.sum::<usize>() > MOST_INPUT {
-            return false;
+    pub(super) fn helps(&mut self, relations: &[Relation]) -> bool {
+        if let Some((_, helps)) = self.tried.iter().find(|(tried, _)| tried == relations) {
+            return *helps;
         }
-        let (trial, mended) = (self.clone(), self.program.persisting(relations));
-        // No limit is set. The thread is for the stack that clingo needs.
-        supervise(&Limits::default(), move |_| trial.passes(&mended)) == Ok(Some(true))
+        let input = self.program.nodes().iter().map(|node| node.facts.len() + node.timed.len());
+        let helps = !relations.is_empty()
+            && input.sum::<usize>() <= MOST_INPUT
+            && self.passes(&self.program.persisting(relations)) == Some(true);
+        self.tried.push((relations.to_vec(), helps));
+        helps
     }
 
     /// `None` if the effort is spent first.
-    fn passes(&self, mended: &Program) -> Option<bool> {
+    fn passes(&mut self, mended: &Program) -> Option<bool> {
         let after = self.search(mended)?;
         let is_mended = match self.failure {
             Failure::Outputs(semantics) => {
@@ -104,13 +127,19 @@ impl Trial {
         }
         let properties = mended.properties().iter_enumerated();
         for (id, _) in properties.filter(|(_, property)| property.assertion.is_none()) {
-            if self.seems_broken(&after, id)?
-                && !self.seems_broken(&self.search(&self.program)?, id)?
-            {
+            if self.seems_broken(&after, id)? && !self.was_broken(id)? {
                 return Some(false);
             }
         }
         Some(true)
+    }
+
+    fn was_broken(&mut self, id: PropertyId) -> Option<bool> {
+        if !self.broken_before.contains_key(&id) {
+            let original = self.original.get_or_init(|| self.search(self.program)).as_ref()?;
+            self.broken_before.insert(id, self.seems_broken(original, id));
+        }
+        self.broken_before[&id]
     }
 
     fn has_lasso(&self, search: &Search) -> Option<bool> {
@@ -128,12 +157,12 @@ impl Trial {
         Some(Search::new(
             program,
             self.options.bounds(program).ok()?,
-            CancelToken::allowing(CHECKS),
+            self.cancel.with_budget(CHECKS),
         ))
     }
 
     fn ask(&self, search: &Search, semantics: Semantics, goal: Goal, most: usize) -> Option<Found> {
-        let question = Question::new(&self.program, semantics, self.faults, goal);
+        let question = Question::new(self.program, semantics, self.faults, goal);
         search.find_within(&Query::new(question, most), UNITS).ok()
     }
 }

@@ -38,19 +38,20 @@ pub(crate) struct Comparison<'a> {
     pub(crate) labels: Labels<'a>,
     pub(crate) traces: [&'a Trace; 2],
     pub(crate) per_node: bool,
+    pub(crate) cause: Option<&'a Cause>,
 }
 
 impl<'a> Comparison<'a> {
     /// Two lassos of the report's program with different outputs.
-    pub(crate) fn of(report: &'a Report, traces: [&'a Trace; 2]) -> Self {
+    pub(crate) fn of(report: &'a Report, traces: [&'a Trace; 2], cause: Option<&'a Cause>) -> Self {
         let (program, labels) = (Some(&report.program), Labels::of(report));
-        Self { program, labels, traces, per_node: report.per_node }
+        Self { program, labels, traces, per_node: report.per_node, cause }
     }
 
     /// The table with its footnotes, and then the rule that makes the outputs differ. Without the
     /// program no rule is named.
     pub(crate) fn section(self, room: Room) -> Document {
-        let Self { program, labels, traces, per_node } = self;
+        let Self { program, labels, traces, .. } = self;
         let first = first_difference(traces);
         let table = timeline::marked_pair(program, labels.titles, traces, first, room);
         let legend = [
@@ -64,25 +65,24 @@ impl<'a> Comparison<'a> {
         let footnotes = [legend.into_iter().flatten().join(" ")].into_iter();
         let footnotes = footnotes.chain(named.flat_map(|(name, trace)| cycles(name, trace, room)));
         let footnotes = footnotes.chain(overtaking.take(1)).map(|line| layout::paragraph(&line));
-        let cause = program.and_then(|program| {
-            let found = Cause::find(program, traces, per_node)?;
-            Some(cause::section(program, labels.names, traces, &found, room))
-        });
-        layout::sections([table + &footnotes.collect(), cause.unwrap_or_default()])
+        layout::sections([table + &footnotes.collect(), self.cause(room)])
     }
 
     /// Both traces with their first difference, and the rule that tells them apart.
     pub(crate) fn figure(self, caption: &str) -> Figure<'a> {
-        let Self { program, labels, traces, per_node } = self;
+        let Self { program, labels, traces, .. } = self;
         let first = first_difference(traces).map(|at| (at, "first difference".to_owned()));
         let panels = labels.titles.into_iter().zip(traces).map(|(title, trace)| {
             Panel { program: program.cloned(), ..Panel::bare(title, trace) }.flagged(first.clone())
         });
-        let cause = program.and_then(|program| {
-            let found = Cause::find(program, traces, per_node)?;
-            Some(cause::section(program, labels.names, traces, &found, Room::PAGE))
-        });
-        Figure { cause: cause.unwrap_or_default(), ..Figure::new(caption, panels) }
+        Figure { cause: self.cause(Room::PAGE), ..Figure::new(caption, panels) }
+    }
+
+    fn cause(self, room: Room) -> Document {
+        let Some((program, cause)) = self.program.zip(self.cause) else {
+            return Document::default();
+        };
+        cause::section(program, self.labels.names, self.traces, cause, room)
     }
 }
 

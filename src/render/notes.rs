@@ -2,14 +2,13 @@
 
 use itertools::Itertools;
 
-use super::forgetting::keeping;
-use super::layout::some_of;
+use super::layout::{self, Document, some_of};
 use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, Relation};
 use crate::model::trace::Semantics;
 use crate::program::{Program, RuleId, RuleKind};
 use crate::query::check::Note;
-use crate::syntax::{Span, counted, listed};
+use crate::syntax::{Dialect, Span, counted, listed};
 
 pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String {
     let name = |node: &NodeId| program.nodes()[*node].value();
@@ -163,6 +162,20 @@ fn no_lasso(program: &Program, growing: &[Relation], closes_at: Option<usize>) -
             with_lines(program, growing, |kind| kind != RuleKind::Deductive)
         ),
     }
+}
+
+/// How the program's dialect keeps the relations, as the end of a sentence.
+pub(super) fn keeping(program: &Program, relations: &[Relation]) -> String {
+    let relations = relations.iter().join(", ");
+    match program.dialect() {
+        Dialect::Native => format!("`#persist {relations}.`"),
+        Dialect::Molly => format!("give {relations} an `@next` rule."),
+    }
+}
+
+/// Says that a limit ended the explaining of a report, if one did.
+pub(crate) fn unexplained(stopped: Option<Stop>) -> Document {
+    layout::notes(stopped.map(|stop| format!("Some explanations are left out: {stop}.")))
 }
 
 /// The limit that ended the work, and the flag that raises it.

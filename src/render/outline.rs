@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::data::{Fact, Pattern, Relation};
+use crate::data::{Fact, Pattern};
 use crate::model::interpreter::Blocker;
 use crate::model::trace::{Arrival, Message, StepId, Trace};
 use crate::program::{Program, RuleId, RuleKind};
@@ -24,80 +24,108 @@ pub(crate) struct Item {
     pub(crate) open: bool,
 }
 
-/// An item for each goal, in their order, and then those for the parts of absences.
-pub(crate) fn outline(program: &Program, trace: &Trace, explanation: &Explanation) -> Vec<Item> {
-    let backward = trace.messages_into_past().map(|sent| (sent.from, sent.to)).collect();
-    let mut writer = Writer { program, trace, explanation, backward, parts: Vec::new() };
-    let goals = explanation.goals.iter();
-    let mut items = goals.map(|(goal, reason)| writer.item(goal, reason.as_ref())).collect_vec();
-    items.append(&mut writer.parts);
+impl Item {
+    pub(super) fn leaf(sentence: String) -> Self {
+        Self { sentence, ..Self::default() }
+    }
+
+    /// A sentence that `text` makes of the rule's citation.
+    pub(super) fn citing(program: &Program, rule: RuleId, text: &dyn Fn(&str) -> String) -> Self {
+        let rule = program.rules()[rule].span;
+        Self { rules: vec![rule], ..Self::leaf(text(&program.cite(rule))) }
+    }
+
+    /// A fact that holds by these rules: "`start` by line 3 and line 4".
+    pub(super) fn by(
+        program: &Program,
+        start: &str,
+        rules: &[RuleId],
+        children: Vec<usize>,
+    ) -> Self {
+        let rules = rules.iter().map(|&rule| program.rules()[rule].span).collect_vec();
+        let by = listed(rules.iter().map(|&rule| program.cite(rule)).unique(), "and");
+        Self { sentence: format!("{start} by {by}"), rules, children, open: false }
+    }
+}
+
+/// An item for each goal, in their order, and then the parts that `item` gives with an absence.
+pub(super) fn assemble(
+    explanation: &Explanation,
+    item: &dyn Fn(&Goal, Option<&Reason>) -> (Item, Vec<Item>),
+) -> Vec<Item> {
+    let (mut items, mut all_parts) = (Vec::new(), Vec::new());
+    for (goal, reason) in &explanation.goals {
+        let (mut item, parts) = item(goal, reason.as_ref());
+        let first = explanation.goals.len() + all_parts.len();
+        item.children.extend(first..first + parts.len());
+        items.push(item);
+        all_parts.extend(parts);
+    }
+    items.append(&mut all_parts);
     items
+}
+
+pub(crate) fn outline(program: &Program, trace: &Trace, explanation: &Explanation) -> Vec<Item> {
+    let writer = Writer { program, trace, explanation };
+    assemble(explanation, &|goal, reason| match (goal, reason) {
+        (Goal::Holds(fact, at), _) => (writer.presence(fact, *at, reason), Vec::new()),
+        (Goal::Absent(pattern, steps), Some(Reason::Absent(absence))) => {
+            let (mut sentence, parts) =
+                (writer.absent(pattern, *steps), writer.parts(*steps, absence));
+            if parts.is_empty() && program.signature(pattern.relation).derived {
+                sentence += ": the head of no rule fits it";
+            }
+            (Item::leaf(sentence), parts)
+        }
+        (Goal::Absent(pattern, steps), _) => {
+            let open = program.signature(pattern.relation).derived;
+            (Item { open, ..Item::leaf(writer.absent(pattern, *steps)) }, Vec::new())
+        }
+    })
 }
 
 struct Writer<'a> {
     program: &'a Program,
     trace: &'a Trace,
     explanation: &'a Explanation,
-    backward: Vec<(StepId, StepId)>,
-    parts: Vec<Item>,
-}
-
-fn leaf(sentence: String) -> Item {
-    Item { sentence, ..Item::default() }
 }
 
 impl Writer<'_> {
-    fn item(&mut self, goal: &Goal, reason: Option<&Reason>) -> Item {
-        match (goal, reason) {
-            (Goal::Holds(fact, at), _) => self.presence(fact, *at, reason),
-            (Goal::Absent(pattern, steps), Some(Reason::Absent(absence))) => {
-                self.absence(pattern, *steps, absence)
-            }
-            (Goal::Absent(pattern, steps), _) => {
-                let open = self.program.signature(pattern.relation).derived;
-                Item { open, ..leaf(self.absent(pattern, *steps)) }
-            }
-        }
-    }
-
     fn presence(&self, fact: &Fact, at: StepId, reason: Option<&Reason>) -> Item {
         let here = self.place(at);
-        let origin = if is_built_in(fact.relation) { "built in" } else { "input" };
-        let (how, rules, premises) = match reason {
+        let origin = if fact.relation.is_built_in() { "built in" } else { "input" };
+        let by = |how: String, rules: &[RuleId], premises: &[Goal]| {
+            let start = format!("{fact} at {here} {how}");
+            Item::by(self.program, &start, rules, self.explanation.positions(premises))
+        };
+        Item::leaf(match reason {
             Some(Reason::Fired { rule, at: from, premises }) => {
-                (self.firing(*rule, *from, at), std::slice::from_ref(rule), premises)
+                return by(self.firing(*rule, *from, at), &[*rule], premises);
             }
-            Some(Reason::Kept { rules, since, premises }) => (
-                format!("is kept from {}", self.place(StepId { time: *since, ..at })),
-                &rules[..],
-                premises,
-            ),
-            Some(Reason::Given) => {
-                return leaf(format!("{fact} is {origin} at {}", self.trace.name(at.node)));
+            Some(Reason::Kept { rules, since, premises }) => {
+                let since = self.place(StepId { time: *since, ..at });
+                return by(format!("is kept from {since}"), rules, premises);
             }
-            Some(Reason::Timed) => return leaf(format!("{fact} is {origin} at {here}")),
+            None => return Item { open: true, ..Item::leaf(format!("{fact} holds at {here}")) },
+            Some(Reason::Given) => format!("{fact} is {origin} at {}", self.trace.name(at.node)),
+            Some(Reason::Timed) => format!("{fact} is {origin} at {here}"),
             Some(Reason::Borrowed) if !self.trace.is_lasso() => {
-                return leaf(format!("{fact} arrives at {here}, and no send accounts for it"));
+                format!("{fact} arrives at {here}, and no send accounts for it")
             }
             Some(Reason::Borrowed) => {
-                return leaf(format!("{fact} at {here} is sent in a later round of a loop"));
+                format!("{fact} at {here} is sent in a later round of a loop")
             }
             Some(Reason::Unfounded | Reason::Absent(_)) => {
-                return leaf(format!("{fact} is listed at {here}, but no rule gives it"));
+                format!("{fact} is listed at {here}, but no rule gives it")
             }
-            None => return Item { open: true, ..leaf(format!("{fact} holds at {here}")) },
-        };
-        let rules = rules.iter().map(|&rule| self.program.rules()[rule].span).collect_vec();
-        let by = listed(rules.iter().map(|&rule| self.program.cite(rule)).unique(), "and");
-        let sentence = format!("{fact} at {here} {how} by {by}");
-        Item { sentence, rules, children: self.positions(premises), open: false }
+        })
     }
 
     fn firing(&self, rule: RuleId, from: StepId, to: StepId) -> String {
         match self.program.rules()[rule].kind {
             RuleKind::Deductive => "is derived".to_owned(),
             RuleKind::Inductive => format!("is derived one step earlier, at {},", self.place(from)),
-            RuleKind::Asynchronous { .. } if self.backward.contains(&(from, to)) => {
+            RuleKind::Asynchronous { .. } if self.explanation.into_past.contains(&(from, to)) => {
                 format!("is sent into the past from {}", self.place(from))
             }
             RuleKind::Asynchronous { .. } => format!("is sent from {}", self.place(from)),
@@ -115,7 +143,7 @@ impl Writer<'_> {
         }
     }
 
-    fn absence(&mut self, pattern: &Pattern, steps: Stretch, absence: &Absence) -> Item {
+    fn parts(&self, steps: Stretch, absence: &Absence) -> Vec<Item> {
         let Absence { sent, obstacles, idle, silenced } = absence;
         let alike = |(at, one): &(StepId, Message), (next_at, next): &(StepId, Message)| {
             at.node == next_at.node
@@ -127,31 +155,20 @@ impl Writer<'_> {
         let mut parts = runs.by_ref().take(MOST_COPIES).map(|run| self.fate(run)).collect_vec();
         if let rest @ 1.. = runs.flatten().count() {
             let rest = counted(rest, "more time");
-            parts.push(leaf(format!("it is sent {rest}, and never arrives at that point")));
+            parts.push(Item::leaf(format!("it is sent {rest}, and never arrives at that point")));
         }
         parts.extend(silenced.iter().map(|&(rule, node)| {
-            let rule = self.program.rules()[rule].span;
-            let (crash, line) = (crash(self.trace, node), self.program.cite(rule));
-            let from = self.trace.name(node);
-            Item {
-                rules: vec![rule],
-                ..leaf(format!("{line} might send it from {from}, but {crash}"))
-            }
+            let (from, crash) = (self.trace.name(node), crash(self.trace, node));
+            Item::citing(self.program, rule, &|line| {
+                format!("{line} might send it from {from}, but {crash}")
+            })
         }));
         parts.extend(obstacles.iter().map(|obstacle| self.obstacle(obstacle)));
-        parts.extend(idle.iter().map(|&rule| {
-            let rule = self.program.rules()[rule].span;
-            let lack = if steps.last == 0 { "no step before to read" } else { "nothing to keep" };
-            Item { rules: vec![rule], ..leaf(format!("{} has {lack}", self.program.cite(rule))) }
-        }));
-        let mut sentence = self.absent(pattern, steps);
-        if parts.is_empty() && self.program.signature(pattern.relation).derived {
-            sentence += ": the head of no rule fits it";
-        }
-        let first = self.explanation.goals.len() + self.parts.len();
-        let children = (first..first + parts.len()).collect();
-        self.parts.extend(parts);
-        Item { children, ..leaf(sentence) }
+        let lack = if steps.last == 0 { "no step before to read" } else { "nothing to keep" };
+        let idle = idle
+            .iter()
+            .map(|&rule| Item::citing(self.program, rule, &|line| format!("{line} has {lack}")));
+        parts.into_iter().chain(idle).collect()
     }
 
     /// One copy, or those from steps in a row of which none arrives.
@@ -159,14 +176,14 @@ impl Writer<'_> {
         let (from, message) = &copies[0];
         let senders = Stretch { last: from.time + (copies.len() - 1), ..Stretch::from(*from) };
         let fate = match (message.arrival(), message.arrives) {
-            (Some(to), _) if self.backward.contains(&(*from, to)) => {
+            (Some(to), _) if self.explanation.into_past.contains(&(*from, to)) => {
                 format!("arrives in the past, at {}", self.place(to))
             }
             (Some(to), _) => format!("arrives at {}", self.place(to)),
             (None, Arrival::Lost) => "is lost".to_owned(),
             (None, _) => "is still in flight".to_owned(),
         };
-        leaf(format!("{} is sent from {}, but {fate}", message.fact, self.stretch(senders)))
+        Item::leaf(format!("{} is sent from {}, but {fate}", message.fact, self.stretch(senders)))
     }
 
     fn obstacle(&self, Obstacle { rule, steps, blocked, causes }: &Obstacle) -> Item {
@@ -187,11 +204,12 @@ impl Writer<'_> {
         };
         let sentence =
             format!("at {}, {} {how}", self.stretch(*steps), self.program.cite(rule.span));
-        Item { sentence, rules: vec![rule.span], children: self.positions(causes), open: false }
-    }
-
-    fn positions(&self, goals: &[Goal]) -> Vec<usize> {
-        goals.iter().filter_map(|goal| self.explanation.goals.get_index_of(goal)).collect()
+        Item {
+            sentence,
+            rules: vec![rule.span],
+            children: self.explanation.positions(causes),
+            open: false,
+        }
     }
 
     fn place(&self, at: StepId) -> String {
@@ -202,8 +220,4 @@ impl Writer<'_> {
         let node = self.trace.name(node);
         if first == last { format!("{node}:{first}") } else { format!("{node}:{first}-{last}") }
     }
-}
-
-fn is_built_in(relation: Relation) -> bool {
-    [Relation::id(), Relation::node(), Relation::start()].contains(&relation)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::narration::brief;
-use crate::data::{Fact, NodeId, Time};
+use crate::data::{Fact, NodeId, Order, Time};
 use crate::model::trace::{Arrival, NodeTrace, Trace};
 
 /// A sentence on the first overtaking in `trace`, which is called `title`.
@@ -32,7 +32,7 @@ fn overtaking(node_trace: &NodeTrace) -> Option<(NodeId, &Fact, &Fact)> {
     }
     let mut firsts: Vec<_> = firsts.into_iter().collect();
     // Within one step the earliest arrival comes first, so a drop is always between two steps.
-    firsts.sort_by_key(|&((to, _), times)| (to, times));
+    firsts.order_by_key(|&((to, _), times)| (to, times));
     firsts.array_windows().find_map(|&[((to, earlier), (_, slow)), ((next, later), (_, fast))]| {
         (to == next && fast < slow).then_some((to, later, earlier))
     })

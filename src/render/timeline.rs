@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::layout::{self, Document};
 use super::narration::{Narration, crash, narrate};
 use super::style;
-use crate::data::{NodeId, Ordered, PerNode, PerStep, Time};
+use crate::data::{NodeId, Order, Ordered, PerNode, PerStep, Time};
 use crate::model::trace::{StepId, Trace};
 use crate::program::Program;
 use crate::syntax::counted;
@@ -55,7 +55,7 @@ pub(crate) fn single(program: &Program, title: &str, trace: &Trace, room: Room) 
     if let Some(order) = trace.causal_order() {
         let position = order.into_iter().zip(0_usize..).collect::<FxHashMap<_, _>>();
         // A crash is no step, and comes last.
-        rows.sort_by_key(|row| {
+        rows.order_by_key(|row| {
             position.get(&StepId { node: row.node, time: row.first }).copied().unwrap_or(usize::MAX)
         });
     }

@@ -1,7 +1,6 @@
 //! `check`: the main job.
 
 mod advice;
-mod judgement;
 mod outputs;
 mod page;
 mod properties;
@@ -22,6 +21,7 @@ use crate::model::trace::Semantics;
 use crate::program::Program;
 use crate::query::check::check_until;
 use crate::query::{Options, Report};
+use crate::query::explanations::Explanations;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -56,8 +56,9 @@ impl Args {
         let report =
             console.working(&options, |options| check_until(&program, options, &flags.cancel))?;
         let stats = flags.display.stats;
-        let (text, json) = (|| report.styled(stats), || report.json(stats));
-        pictures::present(flags, console, text, json, || report.page())?;
+        let why = Explanations::of_report(&report, pictures::form(flags), &flags.cancel);
+        let (text, json) = (|| report.styled(&why, stats), || report.json(stats));
+        pictures::present(flags, console, text, json, || report.page(&why))?;
         if flags.display.format == Format::Text && flags.display.html.is_none() {
             console::print(advice::next(&Cli::command(), &report).unwrap_or_default())?;
         }

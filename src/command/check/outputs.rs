@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use crate::data::Ordered;
 use crate::model::trace::Output;
 use crate::query::Report;
 use crate::query::check::{Outputs, Subject};
@@ -67,7 +68,7 @@ fn summary(outputs: &[&Output], complete: bool) -> String {
 
 /// The facts that all outputs share, and then the others: by output if there are few.
 fn variation(outputs: &[&Output], complete: bool) -> String {
-    let all: BTreeSet<&Entry> = outputs.iter().flat_map(|output| output.entries()).collect();
+    let all: BTreeSet<&Entry> = outputs.iter().flat_map(|output| output.entries()).collect_tree();
     let (shared, varying): (BTreeSet<_>, BTreeSet<_>) =
         all.into_iter().partition(|entry| outputs.iter().all(|output| has(output, entry)));
     let caveat = if complete || shared.is_empty() { "" } else { "   (of those listed)" };

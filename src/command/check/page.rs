@@ -2,9 +2,10 @@
 
 use super::{properties, text};
 use crate::data::Pattern;
-use crate::model::interpreter::{Interpreter, Literal};
-use crate::model::trace::{Semantics, StepId, Trace};
-use crate::program::{Program, Property};
+use crate::model::interpreter::Literal;
+use crate::model::trace::{Semantics, StepId};
+use crate::program::Program;
+use crate::query::explanations::{Explanations, Grounds};
 use crate::query::check::Subject;
 use crate::query::{Report, Verdict};
 use crate::render::diagram::Panel;
@@ -13,24 +14,24 @@ use crate::render::page::{Figure, Page};
 
 impl Report {
     /// The verdicts, then the runs that break one, and then the other witnesses.
-    pub(crate) fn page(&self) -> Page<'_> {
+    pub(super) fn page<'a>(&'a self, why: &'a Explanations) -> Page<'a> {
         let program = &self.program;
         let mut page = self.verdicts_page("check").result(text::outcome(self));
-        if let Some(pair) = self.comparison() {
+        if let Some(pair) = self.comparison(why) {
             let aside = self.decisive_pair().is_none();
             page = page.with(Figure { aside, ..pair.figure(self.caption_of_pair()) });
         }
-        for (judged, grounds) in self.properties.iter().zip(properties::readings(self)) {
+        for (judged, grounds) in self.properties.iter().zip(&why.properties) {
             let property = &program.properties()[judged.property];
             let title = properties::title(program, property);
-            let cited = format!("{}, {grounds}", program.cite(property.span));
+let reading = properties::reading(self, judged, grounds);
+            let cited = format!("{}, {reading}", program.cite(property.span));
             page = self.with_row(page, &title, Subject::Property(judged.property), cited);
             let Some(trace) = &judged.witness else { continue };
-            let panel =
-                [Panel::new(title, program, trace).flagged(sites(program, property, trace))];
+            let panel = [Panel::new(title, program, trace).flagged(sites(program, grounds))];
             page = match judged.holds {
                 Verdict::No => {
-                    let cause = properties::trail(program, property, trace);
+                    let cause = properties::rules(program, property, trace, grounds);
                     page.with(Figure {
                         cause,
                         ..Figure::new("A run that breaks a property", panel)
@@ -59,13 +60,12 @@ impl Report {
 }
 
 /// The steps at which the trace satisfies a literal of the property's body, each with that literal.
-fn sites(program: &Program, property: &Property, trace: &Trace) -> Vec<(StepId, String)> {
-    let found = Interpreter::new(program, u32::MAX).satisfies(trace, property).found;
+fn sites(program: &Program, grounds: &Grounds) -> Vec<(StepId, String)> {
     let site = |Literal { negated, relation, args, node, step }| {
         let at = StepId { node: program.node_id(node?)?, time: step? };
         let words =
             format!("{} {}", if negated { "lacks" } else { "has" }, Pattern { relation, args });
         program.relations().get(&relation)?.derived.then_some((at, words))
     };
-    found.into_iter().flat_map(|found| found.literals).filter_map(site).collect()
+    grounds.instance.iter().flat_map(|found| found.literals.clone()).filter_map(site).collect()
 }

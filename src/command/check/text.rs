@@ -5,8 +5,10 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::{outputs, properties};
+use crate::cancel::CancelToken;
 use crate::program::Requirement;
-use crate::query::check::{Subject, Witnessed};
+use crate::query::explanations::{Explanations, Form};
+use crate::query::check::Subject;
 use crate::query::{Report, Verdict};
 use crate::render::contrast::Comparison;
 use crate::render::layout::{self, Document};
@@ -17,21 +19,16 @@ use crate::syntax::{counted, listed};
 /// The report as the command prints it, without colour.
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&style::plain(self.styled(false)))
+        let why = Explanations::of_report(self, Form::Text, &CancelToken::default());
+        out.write_str(&style::plain(self.styled(&why, false)))
     }
 }
 
 impl Report {
-    /// The two lassos with different outputs, if they fail a verdict that is required.
-    pub(super) fn decisive_pair(&self) -> Option<&[Witnessed; 2]> {
-        let mut failed = self.required().filter(|subject| self.is_refuted(*subject));
-        let fails = failed.any(|subject| subject.requirement() != Requirement::Properties);
-        self.counterexample.as_ref().filter(|_| fails)
-    }
-
     /// The two lassos with different outputs, if there are any.
-    pub(super) fn comparison(&self) -> Option<Comparison<'_>> {
-        Some(Comparison::of(self, self.counterexample.as_ref()?.each_ref().map(|one| &one.witness)))
+    pub(super) fn comparison<'a>(&'a self, why: &'a Explanations) -> Option<Comparison<'a>> {
+        let traces = self.counterexample.as_ref()?.each_ref().map(|one| &one.witness);
+        Some(Comparison::of(self, traces, why.cause.as_ref()))
     }
 
     /// Whether some run breaks a `#never`.
@@ -39,23 +36,23 @@ impl Report {
         self.properties.iter().any(|judged| judged.holds == Verdict::No && judged.witness.is_some())
     }
 
-    pub(super) fn styled(&self, stats: bool) -> Document {
+    pub(super) fn styled(&self, why: &Explanations, stats: bool) -> Document {
         layout::sections([
             verdicts::header(self),
             verdicts::section(self),
             outputs::section(self),
-            properties::section(self),
-            counterexample(self),
-            properties::counterexample(self),
-            verdicts::remarks(self),
+            properties::section(self, why),
+            counterexample(self, why),
+            properties::counterexample(self, why),
+            verdicts::remarks(self) + &notes::unexplained(why.stopped),
             if stats { statistics(self) } else { Document::default() },
             outcome(self),
         ])
     }
 }
 
-fn counterexample(report: &Report) -> Document {
-    let (Some(pair), Some(_)) = (report.comparison(), report.decisive_pair()) else {
+fn counterexample(report: &Report, why: &Explanations) -> Document {
+    let (Some(pair), Some(_)) = (report.comparison(why), report.decisive_pair()) else {
         return Document::default();
     };
     let shared =

@@ -3,13 +3,12 @@
 //! `check` says whether there are any. Then two exact windows in one solver are asked for a pair at
 //! each horizon in turn, and at the first that has one, for ever fewer receipts that differ.
 
-use std::sync::mpsc::{self, Sender};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use itertools::{Itertools, iproduct};
 
 use crate::asp::{Lit, Rules};
-use crate::cancel::{CancelToken, Stop, supervise};
+use crate::cancel::{CancelToken, Stop};
 use crate::data::Time;
 use crate::encode::Goal;
 use crate::encode::tuned::{Extent, Precision, Shape, Window, pose};
@@ -17,87 +16,113 @@ use crate::ground::Circuit;
 use crate::judge::replay;
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Semantics, Trace};
-use crate::program::{Program, Requirement};
+use crate::pool;
+use crate::program::{Feature, Program, Requirement};
 use crate::query::compare::{distance, plainer};
+use crate::query::explanations::{Explanations, Form};
 use crate::query::{Error, Options, Report, Verdict, check};
 use crate::solver::{Answer, Assignment, Solver};
 
 /// How long the search may take if no timeout is given. It has a pair to show all along.
-const PATIENCE: Duration = Duration::from_secs(30);
+const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// The conflicts that one attempt to drop idle steps may take.
-const TIDYING: u32 = 2_000;
+/// The conflicts that one attempt to drop idle steps may take. More give shorter runs, later.
+const SHORTENING: u32 = 2_000;
 
 /// What `diff` finds.
-#[derive(Clone, Debug)]
-pub(crate) struct Closest {
+#[derive(Debug)]
+pub(super) struct Closest {
     /// The verdicts, without the properties.
-    pub(crate) report: Report,
+    pub(super) report: Report,
     /// A causal lasso and another: causal if the program is inconsistent, else SZ.
-    pub(crate) pair: Option<[Trace; 2]>,
+    pub(super) pair: Option<[Trace; 2]>,
+    pub(super) why: Explanations,
     /// The limit that ended the search, if the pair may not be the closest.
-    pub(crate) stopped: Option<Stop>,
+    pub(super) stopped: Option<Stop>,
 }
 
-pub(crate) fn closest(program: &Program, options: &Options) -> Result<Closest, Error> {
-    let start = Instant::now();
+/// Whether two runs of a program with this feature are as far apart as their receipts are.
+fn handles(feature: Feature) -> bool {
+    use Feature::*;
+    match feature {
+        Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
+        | LooseChannels => Window::handles(feature),
+        Assertion => false,
+    }
+}
+
+pub(super) fn closest(
+    program: &Program,
+    options: &Options,
+    form: Form,
+    cancel: &CancelToken,
+) -> Result<Closest, Error> {
+    if let Some(feature) = program.unhandled(None, handles) {
+        return Err(Error::Internal(format!("`diff` has no distance for {feature:?}")));
+    }
     let require = Some(vec![Requirement::Consistent, Requirement::Tolerant]);
     let verdicts_only = Options { require, max_outputs: 2, ..options.clone() };
     let report = check(&program.with_properties([]), &verdicts_only)?;
-    let Some(known) = report.counterexample.clone() else {
-        return Ok(Closest { report, pair: None, stopped: None });
+    let Some(known) = &report.counterexample else {
+        return Ok(Closest { report, pair: None, why: Explanations::default(), stopped: None });
     };
-    let known = known.map(|found| found.witness);
-    let mut options = options.remaining(start);
-    options.horizon = report.horizon;
-    options.limits.timeout.get_or_insert(PATIENCE);
-    let (improved, improvements) = mpsc::channel();
+    let known = known.each_ref().map(|found| &found.witness);
     let search = Search {
-        program: report.program.clone(),
+        program: &report.program,
         second: if report.consistent == Verdict::No { Semantics::Causal } else { Semantics::Sz },
-        known: known.clone(),
-        options: options.clone(),
-        improved,
+        known,
+        options: Options { horizon: report.horizon, ..options.clone() },
     };
-    let stopped = match supervise(&options.limits, move |cancel| search.run(&cancel)) {
-        Ok(Ok(())) => None,
-        Ok(Err(Error::Stopped(stop))) | Err(stop) => Some(stop),
-        Ok(Err(error)) => return Err(error),
+    let mut best = known.map(Trace::clone);
+    let ended = match options.limits.timeout {
+        Some(_) => search.run(&mut best, cancel),
+        None => pool::with_timeout(cancel, USUAL_TIMEOUT, |cancel| search.run(&mut best, cancel)),
     };
-    Ok(Closest { report, pair: Some(improvements.try_iter().last().unwrap_or(known)), stopped })
+    let stopped = match ended {
+        Ok(()) => None,
+        Err(Error::Stopped(stop)) => Some(stop),
+        Err(error) => return Err(error),
+    };
+    let why =
+        Explanations::of_pair(&report.program, best.each_ref(), report.per_node, form, cancel);
+    Ok(Closest { report, pair: Some(best), why, stopped })
 }
 
-struct Search {
-    program: Program,
+struct Search<'a> {
+    program: &'a Program,
     second: Semantics,
-    known: [Trace; 2],
+    known: [&'a Trace; 2],
     options: Options,
-    /// Gets each pair that is better than the last, so that none is lost if the work is stopped.
-    improved: Sender<[Trace; 2]>,
 }
 
-impl Search {
-    fn run(&self, cancel: &CancelToken) -> Result<(), Error> {
-        let max_int = self.options.max_int(&self.program);
+impl Search<'_> {
+    /// Each better pair replaces `best` at once, so that it is not lost if the work is stopped.
+    fn run(&self, best: &mut [Trace; 2], cancel: &CancelToken) -> Result<(), Error> {
+        let max_int = self.options.max_int(self.program);
         let mut enough = self.known[0].horizon().max(self.known[1].horizon());
         if self.second == Semantics::Sz && self.program.unfree_messages().next().is_some() {
             // A smaller horizon may leave fewer channels free.
             enough = self.options.horizon;
         }
-        let circuit = Circuit::new(&self.program, enough, max_int, cancel)?;
-        let interpreter = Interpreter::new(&self.program, max_int);
+        let circuit = Circuit::new(self.program, enough, max_int, cancel)?;
+        let interpreter = Interpreter::new(self.program, max_int);
         for horizon in 1..=enough {
             self.options.progress.report(&format!("the closest pair at horizon {horizon}"));
-            let mut twins =
-                Twins::new(&circuit, self.shapes(horizon), self.options.per_node, cancel)?;
-            let Answer::Model(model) = twins.solver.solve(&[], None)? else { continue };
-            let (receipts, steps) = (twins.differing.clone(), twins.steps.clone());
-            let mut offer = |twins: &Twins<'_>, model: &Assignment| {
-                self.offer(&interpreter, twins.traces(model), horizon < enough)
+            let mut pairs =
+                PairSolver::new(&circuit, self.shapes(horizon), self.options.per_node, cancel)?;
+            let Answer::Model(model) = pairs.solver.solve(&[], None)? else { continue };
+            let (receipts, steps) = (pairs.differing.clone(), pairs.steps.clone());
+            let mut offer = |pairs: &PairSolver<'_>, model: &Assignment| {
+                let pair = pairs.traces(model);
+                self.confirm(&interpreter, &pair)?;
+                if horizon < enough || distance(pair.each_ref()) <= distance(self.known) {
+                    *best = pair.map(|trace| plainer(&interpreter, trace, self.options.faults()));
+                }
+                Ok(())
             };
-            offer(&twins, &model)?;
-            let model = twins.minimise(model, &receipts, None, &mut offer)?;
-            return match twins.minimise(model, &steps, Some(TIDYING), &mut offer) {
+            offer(&pairs, &model)?;
+            let model = pairs.minimise(model, &receipts, None, &mut offer)?;
+            return match pairs.minimise(model, &steps, Some(SHORTENING), &mut offer) {
                 Ok(_) | Err(Error::Stopped(_)) => Ok(()),
                 Err(error) => Err(error),
             };
@@ -116,11 +141,12 @@ impl Search {
             extent,
             precision,
         };
-        [shape(Semantics::Causal, &self.known[0]), shape(self.second, &self.known[1])]
+        [shape(Semantics::Causal, self.known[0]), shape(self.second, self.known[1])]
     }
 
-    fn offer(&self, interpreter: &Interpreter, pair: [Trace; 2], lower: bool) -> Result<(), Error> {
-        for trace in &pair {
+    /// Both lassos must pass their replay, and have different outputs.
+    fn confirm(&self, interpreter: &Interpreter, pair: &[Trace; 2]) -> Result<(), Error> {
+        for trace in pair {
             let replayed = replay(interpreter, trace, self.options.faults());
             replayed
                 .map_err(|why| Error::Internal(format!("a witness fails its replay: {why}")))?;
@@ -129,17 +155,12 @@ impl Search {
         if pair.iter().map(|trace| trace.output(is_output, self.options.per_node)).all_equal() {
             return Err(Error::Internal("two lassos that should differ have one output".into()));
         }
-        if lower || distance(pair.each_ref()) <= distance(self.known.each_ref()) {
-            let pair = pair.map(|trace| plainer(interpreter, trace, self.options.faults()));
-            // Nobody listens once the work has been left behind.
-            self.improved.send(pair).ok();
-        }
         Ok(())
     }
 }
 
 /// A solver whose models are two lassos with different outputs.
-struct Twins<'a> {
+struct PairSolver<'a> {
     solver: Solver,
     windows: [Window<'a>; 2],
     /// For each receipt, that only one of them has it.
@@ -148,7 +169,7 @@ struct Twins<'a> {
     steps: Vec<Lit>,
 }
 
-impl<'a> Twins<'a> {
+impl<'a> PairSolver<'a> {
     fn new(
         circuit: &'a Circuit,
         shapes: [Shape; 2],
@@ -189,7 +210,7 @@ impl<'a> Twins<'a> {
         mut model: Assignment,
         costs: &[Lit],
         conflicts: Option<u32>,
-        offer: &mut impl FnMut(&Self, &Assignment) -> Result<(), Error>,
+        offer: &mut dyn FnMut(&Self, &Assignment) -> Result<(), Error>,
     ) -> Result<Assignment, Error> {
         let cost = |model: &Assignment| costs.iter().filter(|&&lit| model[lit]).count();
         let mut least = 0;

@@ -19,7 +19,9 @@ use crate::cli::pictures;
 use crate::cli::status::{Failure, Status};
 use crate::cli::traces::{self, Saving};
 use crate::program::Program;
+use crate::query::explanations::Explanations;
 use crate::render::contrast::{Comparison, Labels};
+use crate::render::{layout, notes};
 use crate::syntax::{counted, printable};
 
 const EXAMPLES: &str = "\
@@ -68,8 +70,9 @@ impl Args {
     ) -> Result<Status, Failure> {
         let results = Results::of("diff", "json").numbered("run", 2).titled(["causal", "SZ"]);
         let folder = self.saving.folder(results)?;
-        let found = console
-            .working(&flags.deepening_options()?, |options| closest::closest(program, options))?;
+        let found = console.working(&flags.deepening_options()?, |options| {
+            closest::closest(program, options, pictures::form(flags), &flags.cancel)
+        })?;
         pictures::present(flags, console, || found.styled(), || found.json(), || found.page())?;
         if let Some(mut folder) = folder {
             let pair = found.comparison().into_iter();
@@ -134,13 +137,14 @@ impl Args {
             .ok_or_else(|| {
                 Failure::input(format!("{} and {} have different nodes", names[0], names[1]))
             })?;
-        let pair = Comparison {
-            program: program.as_ref(),
-            labels: Labels { titles: names, names },
-            traces: [&left, &right],
-            per_node: options.per_node,
-        };
-        pictures::present(flags, console, || pair.styled(), || pair.json(), || pair.page())?;
+        let (traces, per_node, form) = ([&left, &right], options.per_node, pictures::form(flags));
+        let explain =
+            |program| Explanations::of_pair(program, traces, per_node, form, &flags.cancel);
+        let why = program.as_ref().map(explain).unwrap_or_default();
+        let (program, labels) = (program.as_ref(), Labels { titles: names, names });
+        let pair = Comparison { program, labels, traces, per_node, cause: why.cause.as_ref() };
+        let text = || layout::sections([pair.styled(), notes::unexplained(why.stopped)]);
+        pictures::present(flags, console, text, || pair.json(), || pair.page())?;
         Ok(if pair.differs() { Status::Counterexample } else { Status::Holds })
     }
 }

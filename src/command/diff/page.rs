@@ -5,7 +5,7 @@ use crate::render::contrast::Comparison;
 use crate::render::page::{Page, Summary};
 
 impl<'a> Comparison<'a> {
-    pub(crate) fn page(self) -> Page<'a> {
+    pub(super) fn page(self) -> Page<'a> {
         let untitled = || Page { title: "diff".to_owned(), ..Page::default() };
         let page = self.program.map_or_else(untitled, |program| Page::new("diff", program));
         let [left, right] = self.labels.names;
@@ -21,7 +21,7 @@ impl<'a> Comparison<'a> {
 }
 
 impl Closest {
-    pub(crate) fn page(&self) -> Page<'_> {
+    pub(super) fn page(&self) -> Page<'_> {
         let page = self.report.verdicts_page("diff");
         let Some(pair) = self.comparison() else { return Page { summary: Summary::Last, ..page } };
         let caption = self.report.caption_of_pair();

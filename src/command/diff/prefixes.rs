@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::cancel::CancelToken;
-use crate::data::Fact;
+use crate::data::{Fact, Ordered};
 use crate::model::trace::{Semantics, Trace};
 use crate::program::Program;
 use crate::query::models::{Models, Selection, models};
@@ -26,7 +26,7 @@ pub(crate) fn sz_only(
     if causal.stopped.is_some() || !causal.notes.is_empty() {
         return Ok(Models { traces: Vec::new(), count: 0, ..causal });
     }
-    let known: BTreeSet<_> = causal.traces.iter().map(facts).collect();
+    let known: BTreeSet<_> = causal.traces.iter().map(facts).collect_tree();
     // However they are ordered, this many SZ traces hold `most` that are not causal.
     let mut sz = list(Semantics::Sz, if most == 0 { 0 } else { most.saturating_add(known.len()) })?;
     sz.traces.retain(|trace| !known.contains(&facts(trace)));

@@ -7,19 +7,19 @@ use super::closest::Closest;
 use crate::model::trace::{StepId, Trace, wire as traces};
 use crate::program::Program;
 use crate::query::Verdict;
-use crate::query::compare::{Cause, Parting, distance, first_difference};
+use crate::query::compare::{Divergence, distance, first_difference};
 use crate::render::contrast::Comparison;
 use crate::render::layout::{self, Document};
 use crate::render::timeline::Room;
-use crate::render::{cause, json, notes, outputs, verdicts, wire};
+use crate::render::{cause, json, notes, outputs, style, verdicts, wire};
 use crate::syntax::counted;
 
 impl Comparison<'_> {
-    pub(crate) fn differs(self) -> bool {
+    pub(super) fn differs(self) -> bool {
         first_difference(self.traces).is_some()
     }
 
-    pub(crate) fn styled(self) -> Document {
+    pub(super) fn styled(self) -> Document {
         let [left, right] = self.labels.names;
         if !self.differs() {
             return layout::paragraph(&format!("{left} and {right} are the same trace."));
@@ -34,7 +34,7 @@ impl Comparison<'_> {
         }
     }
 
-    pub(crate) fn json(self) -> String {
+    pub(super) fn json(self) -> String {
         let (format, differ) = (FORMAT, answer(self.differs()));
         let (per_node, pair) = (self.per_node, Some(self.wire()));
         json::line(&Diff { format, differ, per_node, search: None, pair })
@@ -81,30 +81,30 @@ impl Comparison<'_> {
     }
 
     fn reason(self, program: &Program) -> Option<Reason> {
-        let found = Cause::find(program, self.traces, self.per_node)?;
-        let sentence = cause::sentence(program, self.labels.names, self.traces, &found);
-        let place = match &found.parting {
-            Parting::Unmatched(firing) => {
+        let found = self.cause?;
+        let sentence = cause::sentence(program, self.labels.names, self.traces, found);
+        let place = match &found.divergence {
+            Divergence::Unmatched(firing) => {
                 Some(program.sources().place(program.rules()[firing.rule].span))
             }
-            Parting::Lapses(_) | Parting::Crashes => None,
+            Divergence::Lapses(_) | Divergence::Crashes => None,
         };
         Some(Reason {
-            fact: traces::Fact(found.fact),
+            fact: traces::Fact(found.fact.clone()),
             side: found.side,
             file: place.map(|(file, _)| file.to_owned()),
             line: place.map(|(_, line)| line),
-            text: anstream::adapter::strip_str(&sentence).to_string(),
+            text: style::plain(sentence),
         })
     }
 }
 
 impl Closest {
-    pub(crate) fn comparison(&self) -> Option<Comparison<'_>> {
-        Some(Comparison::of(&self.report, self.pair.as_ref()?.each_ref()))
+    pub(super) fn comparison(&self) -> Option<Comparison<'_>> {
+        Some(Comparison::of(&self.report, self.pair.as_ref()?.each_ref(), self.why.cause.as_ref()))
     }
 
-    pub(crate) fn styled(&self) -> Document {
+    pub(super) fn styled(&self) -> Document {
         let report = &self.report;
         let (outputs, contrast, last) = match self.comparison() {
             Some(pair) => (pair.outputs(), pair.contrast(), self.closeness(pair)),
@@ -122,12 +122,12 @@ impl Closest {
             verdicts::header(report),
             outputs,
             contrast,
-            verdicts::remarks(report),
+            verdicts::remarks(report) + &notes::unexplained(self.why.stopped),
             last,
         ])
     }
 
-    pub(crate) fn json(&self) -> String {
+    pub(super) fn json(&self) -> String {
         let report = &self.report;
         let pair = self.comparison();
         let search = Search {
@@ -148,7 +148,7 @@ impl Closest {
         json::line(&Diff { format: FORMAT, differ, per_node, search: Some(search), pair })
     }
 
-    pub(crate) fn closeness(&self, pair: Comparison<'_>) -> String {
+    pub(super) fn closeness(&self, pair: Comparison<'_>) -> String {
         let distance = pair.distance();
         let horizon = pair.traces[0].horizon().max(pair.traces[1].horizon());
         match self.stopped {

@@ -8,7 +8,6 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 
-use crate::cancel::supervise;
 use crate::cli::console::Console;
 use crate::cli::flags::Flags;
 use crate::cli::input::Files;
@@ -50,21 +49,21 @@ impl Args {
         let pattern = question::pattern(&program, &self.fact)?;
         let options = flags.options()?;
         let trace = traces::read(&self.trace, Some(&program), &options, flags)?;
-        let work = move |_| {
-            let at = question::step(&program, &trace, &pattern, self.at.as_deref())?;
-            let mut explainer = Explainer::new(&program, &trace);
+        let at = question::step(&program, &trace, &pattern, self.at.as_deref())?;
+        let found = console.working(&options, |_| {
+            let mut explainer = Explainer::new(&program, &trace).under(&flags.cancel);
             let questions = explainer.questions(&pattern, at);
             let reach = self.reach(&questions[0]);
-            let found = explainer.explain(questions, reach);
-            Ok::<_, Failure>((program, trace, found))
-        };
-        let (program, trace, found) =
-            console.working(&options, |options| supervise(&options.limits, work))??;
+            explainer.explain(questions, reach)
+        });
         let text = || tree::text(&program, &trace, &found);
         let panel = || Panel::new("the trace", &program, &trace);
         let page = || Page::new("explain", &program).figure("The trace", [panel()]);
         pictures::present(flags, console, text, || wire::json(&program, &found), page)?;
-        Ok(Status::Holds)
+        match found.stopped {
+            Some(stop) => Err(Failure::unknown(format!("some causes are left out: {stop}"))),
+            None => Ok(Status::Holds),
+        }
     }
 
     fn reach(&self, question: &Goal) -> Reach {

@@ -157,12 +157,12 @@ impl Writer<'_> {
                     self.program.rules()[*rule].kind,
                     RuleKind::Asynchronous { .. }
                 ) && goes_back(*at, StepId { node: steps.node, time: steps.first }),
-                premises: self.positions(premises),
+                premises: self.explanation.positions(premises),
             },
             explain::Reason::Kept { rules: kept_by, since, premises } => Reason::Kept {
                 rules: rules(kept_by),
                 since: since.raw(),
-                premises: self.positions(premises),
+                premises: self.explanation.positions(premises),
             },
             explain::Reason::Absent(absence) => {
                 let sent = absence.sent.iter().map(|(from, message)| Sent {
@@ -193,7 +193,7 @@ impl Writer<'_> {
                 Blocker::Undefined => "undefined",
             },
             literal: self.program.quote(blocked.literal),
-            causes: self.positions(causes),
+            causes: self.explanation.positions(causes),
         }
     }
 
@@ -201,10 +201,6 @@ impl Writer<'_> {
         let span = self.program.rules()[rule].span;
         let (file, line) = self.program.sources().place(span);
         Rule { file: file.to_owned(), line, text: self.program.quote(span) }
-    }
-
-    fn positions(&self, goals: &[Goal]) -> Vec<usize> {
-        goals.iter().filter_map(|goal| self.explanation.goals.get_index_of(goal)).collect()
     }
 
     fn name(&self, node: NodeId) -> &'static str {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::data::Time;
+use crate::data::{Ordered, Time};
 use crate::model::trace::{Step, StepId, Trace};
 
 /// The number of receipts (node, step, fact) that only one of the traces has.
@@ -10,7 +10,7 @@ pub(crate) fn distance(traces: [&Trace; 2]) -> usize {
     let [left, right] = traces.map(|trace| {
         let steps = trace.steps();
         let receipts = steps.flat_map(|(at, step)| step.received.iter().map(move |f| (at, f)));
-        receipts.collect::<BTreeSet<_>>()
+        receipts.collect_tree::<BTreeSet<_>>()
     });
     left.symmetric_difference(&right).count()
 }

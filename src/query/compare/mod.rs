@@ -1,7 +1,9 @@
+//! Two traces of one program: how far apart they are, and why their outputs differ.
+
 mod cause;
 mod distance;
 mod pairing;
 
-pub(crate) use self::cause::{Cause, Condition, Firing, Obstacle, Parting};
+pub(crate) use self::cause::{Cause, Condition, Divergence, Firing, Obstacle};
 pub(crate) use self::distance::{distance, first_difference};
 pub(crate) use self::pairing::plainer;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::data::Ordered;
 use crate::judge::replay;
 use crate::model::Network;
 use crate::model::interpreter::Interpreter;
@@ -22,6 +23,6 @@ pub(crate) fn plainer(interpreter: &Interpreter, trace: Trace, faults: Network) 
 /// The messages into the past, and the receipts that no step of the trace sends.
 fn oddities(trace: &Trace) -> usize {
     let receipts: usize = trace.steps().map(|(_, step)| step.received.len()).sum();
-    let served: BTreeSet<_> = trace.deliveries().map(|(_, to, fact)| (to, fact)).collect();
+    let served: BTreeSet<_> = trace.deliveries().map(|(_, to, fact)| (to, fact)).collect_tree();
     trace.messages_into_past().count() + receipts - served.len()
 }

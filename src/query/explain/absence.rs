@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{Explainer, Goal, Stretch, before};
-use crate::data::{NodeId, Pattern, Relation, Time};
+use crate::data::{NodeId, Order, Pattern, Relation, Time};
 use crate::model::interpreter::{Attempt, Blocked, Blocker, Situation, input_allows};
 use crate::model::trace::{Message, StepId};
 use crate::program::{Program, RuleId, RuleKind};
@@ -134,18 +134,15 @@ impl Explainer<'_> {
             let itself = matches!(&blocked.blocker, Blocker::Missing(other) if other == pattern);
             (!(itself && rule.kind == RuleKind::Inductive)).then_some((Stretch::from(at), blocked))
         });
-        let mut runs: Vec<(Stretch, Blocked)> = Vec::new();
-        for (next, blocked) in misses {
-            let continued = runs.last_mut().filter(|(run, how)| {
-                (run.node, run.last + 1) == (next.node, next.first)
-                    && (how.literal, &how.blocker) == (blocked.literal, &blocked.blocker)
-            });
-            match continued {
-                Some((run, _)) => run.last = next.last,
-                None => runs.push((next, blocked)),
+        let runs = misses.coalesce(|(run, how), (next, blocked)| {
+            let continues = (run.node, run.last + 1) == (next.node, next.first)
+                && (how.literal, &how.blocker) == (blocked.literal, &blocked.blocker);
+            match continues {
+                true => Ok((Stretch { last: next.last, ..run }, how)),
+                false => Err(((run, how), (next, blocked))),
             }
-        }
-        runs
+        });
+        runs.collect()
     }
 
     /// A node whose input rules the rule out is of interest only if that is so at every node.
@@ -163,9 +160,9 @@ impl Explainer<'_> {
         if !misses.iter().all(hopeless) {
             misses.retain(|miss| !hopeless(miss));
         }
-        misses.sort_by_key(|(steps, blocked)| Reverse((blocked.passed, steps.last)));
+        misses.order_by_key(|(steps, blocked)| Reverse((blocked.passed, steps.last)));
         misses.truncate(MOST_MISSES);
-        misses.sort_by_key(|(steps, _)| (steps.node, steps.first));
+        misses.order_by_key(|(steps, _)| (steps.node, steps.first));
         misses
     }
 

@@ -13,10 +13,12 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::absence::{Absence, Obstacle, is_carried};
+pub(crate) use self::effort::with_overtime;
 use self::proof::Prover;
+use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Pattern, Relation, Time};
 use crate::model::interpreter::Situation;
-use crate::model::trace::{Semantics, StepId, Trace};
+use crate::model::trace::{StepId, Trace};
 use crate::program::{Program, RuleId};
 
 /// Steps of one node that follow each other. There is at least one.
@@ -105,9 +107,32 @@ pub(crate) struct Explanation {
     pub(crate) goals: IndexMap<Goal, Option<Reason>>,
     /// The sending and the receiving step of each message of the trace that goes into the past.
     pub(crate) into_past: Vec<(StepId, StepId)>,
+    /// The limit that left goals within reach without a reason.
+    pub(crate) stopped: Option<Stop>,
 }
 
-/// Answers questions on one trace, whose lanes are the program's nodes.
+impl Explanation {
+    /// Why each of these distinct facts holds at its step, or does not. They are its questions.
+    pub(crate) fn of_facts(
+        program: &Program,
+        trace: &Trace,
+        facts: &[(Fact, StepId)],
+        reach: Reach,
+        cancel: &CancelToken,
+    ) -> Self {
+        let mut explainer = Explainer::new(program, trace).under(cancel);
+        let goals = facts.iter().flat_map(|(fact, at)| explainer.questions(&fact.into(), *at));
+        let goals = goals.collect();
+        explainer.explain(goals, reach)
+    }
+
+    /// Where these goals are among [`Self::goals`].
+    pub(crate) fn positions(&self, goals: &[Goal]) -> Vec<usize> {
+        goals.iter().filter_map(|goal| self.goals.get_index_of(goal)).collect()
+    }
+}
+
+/// Answers questions on one trace, whose nodes are the program's nodes.
 pub(crate) struct Explainer<'a> {
     program: &'a Program,
     trace: &'a Trace,
@@ -125,6 +150,12 @@ impl<'a> Explainer<'a> {
         let (kept_since, absent_since, carried) = Default::default();
         let prover = Prover::new(program, trace);
         Self { program, trace, prover, kept_since, absent_since, carried }
+    }
+
+    /// Has the effort count as spent once `cancel` has stopped.
+    pub(crate) fn under(mut self, cancel: &CancelToken) -> Self {
+        self.prover.effort.cancel = cancel.clone();
+        self
     }
 
     /// Bounds the work, counted as in [`Reach::attempts`].
@@ -158,13 +189,17 @@ impl<'a> Explainer<'a> {
         let questions = goals.len();
         self.allow(reach.attempts);
         let mut pending: VecDeque<_> = (0..questions).map(|index| (index, 0)).collect();
+        let mut stopped = None;
         while let Some((index, above)) = pending.pop_front() {
             let (goal, _) = goals.get_index(index).expect("only indices of goals are pending");
             let absences = above + usize::from(matches!(goal, Goal::Absent(..)));
-            if absences > reach.absences || self.is_spent() {
+            if absences > reach.absences {
                 continue;
             }
-            let reason = self.reason(goal);
+            let reason = (!self.is_spent()).then(|| self.reason(goal));
+            // A reason that was cut short by a limit may lead in a circle.
+            stopped = self.prover.effort.cancel.stopped();
+            let Some(reason) = reason.filter(|_| stopped.is_none()) else { break };
             for next in reason.goals() {
                 if !goals.contains_key(next) {
                     pending.push_back((goals.insert_full(next.clone(), None).0, absences));
@@ -172,10 +207,8 @@ impl<'a> Explainer<'a> {
             }
             goals[index] = Some(reason);
         }
-        let cyclic =
-            (self.trace.semantics == Semantics::Sz).then(|| self.trace.messages_into_past());
-        let into_past = cyclic.into_iter().flatten().map(|sent| (sent.from, sent.to)).collect();
-        Explanation { questions, goals, into_past }
+        let into_past = self.trace.messages_into_past().map(|sent| (sent.from, sent.to)).collect();
+        Explanation { questions, goals, into_past, stopped }
     }
 
     fn situation(&self, at: StepId) -> Situation<'a> {

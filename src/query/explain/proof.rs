@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::before;
 use super::effort::Effort;
-use crate::data::{Fact, Pattern};
+use crate::data::{Fact, Order, Pattern};
 use crate::model::interpreter::{Attempt, Premises, Situation};
 use crate::model::trace::{StepId, Trace};
 use crate::program::{Program, RuleId, RuleKind};
@@ -64,17 +64,8 @@ impl<'a> Prover<'a> {
         for (from, to, fact) in trace.deliveries() {
             senders.entry((to, fact)).or_default().push(from);
         }
-        let (claims, candidates, fresh, narrow) = Default::default();
-        Self {
-            program,
-            trace,
-            senders,
-            claims,
-            candidates,
-            fresh,
-            narrow,
-            effort: Effort::default(),
-        }
+        let (claims, candidates, fresh, narrow, effort) = Default::default();
+        Self { program, trace, senders, claims, candidates, fresh, narrow, effort }
     }
 
     /// The answer for one fact never changes. If no derivation is well founded, or none is found
@@ -159,7 +150,7 @@ impl<'a> Prover<'a> {
         let rules = program.rules().iter_enumerated();
         let mut rules: Vec<_> =
             rules.filter(|(_, rule)| rule.head.relation == fact.relation).collect();
-        rules.sort_by_key(|(_, rule)| {
+        rules.order_by_key(|(_, rule)| {
             let keeps = rule.body.positive.iter().any(|atom| atom.relation == fact.relation);
             let inductive = rule.kind == RuleKind::Inductive;
             (!(inductive && keeps), !inductive, keeps)

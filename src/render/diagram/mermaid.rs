@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::label::{self, Tone};
 use super::{Diagram, End, MarkKind};
-use crate::data::NodeId;
+use crate::data::{NodeId, Ordered};
 use crate::render::markup::escaped;
 
 const ROOM: usize = 32;
@@ -39,7 +39,7 @@ fn events(diagram: &Diagram, id: impl Fn(NodeId) -> String) -> Vec<String> {
         End::Lost(_) => arrow.from,
     });
     let mut events = Vec::new();
-    for (position, mark) in diagram.marks.iter().enumerate().sorted_by_key(|(_, mark)| mark.row) {
+    for (position, mark) in diagram.marks.iter().enumerate().ordered_by_key(|(_, mark)| mark.row) {
         let (here, mut losses) = (id(mark.node), Vec::new());
         for arrow in arrows.get(&position).into_iter().flatten() {
             let (sender, facts) =

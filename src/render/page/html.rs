@@ -3,8 +3,10 @@
 use super::inspection::{self, Inspection};
 use super::prose::Prose;
 use super::{Figure, Page, Row, Summary, source};
+use crate::cancel::CancelToken;
 use crate::program::Program;
 use crate::query::Verdict;
+use crate::query::explain::with_overtime;
 use crate::render::diagram::{Diagram, legend, svg};
 use crate::render::layout::{self, Block, Document};
 use crate::render::markup::{Element, element};
@@ -42,7 +44,8 @@ pub(crate) struct Ending<'a> {
 }
 
 impl Page<'_> {
-    pub(crate) fn draft(&self) -> Draft {
+    /// Once `cancel` has stopped, it leaves out what takes long, and says so.
+    pub(crate) fn draft(&self, cancel: &CancelToken) -> Draft {
         let mut report = &self.text.blocks[..];
         let result = match &self.summary {
             Summary::Own(text) => text.unwrapped(),
@@ -50,7 +53,7 @@ impl Page<'_> {
             Summary::First => report.iter().flat_map(Block::sentences).next().unwrap_or_default(),
         };
         let (mut inspections, prose) = (Vec::new(), Prose(self.program.as_ref()));
-        let mut evidence = self.drawings(&mut inspections);
+        let mut evidence = with_overtime(cancel, |cancel| self.drawings(&mut inspections, cancel));
         let mut findings = Vec::new();
         let in_full = |blocks: &[Block]| {
             let prose = if self.cites_elsewhere { Prose(None) } else { prose };
@@ -81,13 +84,13 @@ impl Page<'_> {
     }
 
     /// The figures that there is room for, under a legend of the signs that they have.
-    fn drawings(&self, inspections: &mut Vec<Inspection>) -> Vec<Element> {
+    fn drawings(&self, inspections: &mut Vec<Inspection>, cancel: &CancelToken) -> Vec<Element> {
         let (mut drawn, mut sections) = (Vec::new(), Vec::new());
-        for figure in &self.figures {
+        for figure in self.figures.iter().take_while(|_| cancel.stopped().is_none()) {
             let panels: Vec<_> = figure.panels.iter().take(MOST_PANELS - drawn.len()).collect();
             for (position, panel) in panels.iter().enumerate() {
                 let other = (figure.panels.len() == 2).then(|| &figure.panels[1 - position]);
-                inspections.push(inspection::inspect(panel, other));
+                inspections.push(inspection::inspect(panel, other, cancel));
             }
             let diagrams = Diagram::all(&panels);
             sections.extend((!diagrams.is_empty()).then(|| self.section(figure, &diagrams)));
@@ -97,7 +100,10 @@ impl Page<'_> {
         let left_out = (left_out > 0)
             .then(|| element("p").text(format!("Not drawn: {}.", counted(left_out, "more trace"))));
         let legend = (!drawn.is_empty()).then(|| legend(&drawn));
-        itertools::chain!(legend, sections, left_out).collect()
+        let stopped = cancel.stopped().map(|stop| {
+            element("p").class("notice").text(format!("Some explanations are left out: {stop}."))
+        });
+        itertools::chain!(stopped, legend, sections, left_out).collect()
     }
 
     fn section(&self, figure: &Figure<'_>, diagrams: &[Diagram]) -> Element {

@@ -8,10 +8,11 @@ use serde::Serialize;
 use super::lockstep;
 use super::prose::words_and_code;
 use super::source::target_of;
-use crate::data::{Fact, NodeId, Pattern, Time};
+use crate::cancel::CancelToken;
+use crate::data::{Fact, NodeId, Time};
 use crate::model::trace::{self, Arrival, Message, StepId, Trace};
 use crate::program::{Lockstep, Node, Program};
-use crate::query::explain::{Explainer, Goal, Reach};
+use crate::query::explain::{Explanation, Reach};
 use crate::render::account::{Account, Accounts, has};
 use crate::render::diagram::Panel;
 use crate::render::outline::{Item, outline};
@@ -54,14 +55,13 @@ struct Rule {
     target: String,
 }
 
-pub(super) fn inspect(panel: &Panel<'_>, other: Option<&Panel<'_>>) -> Inspection {
+pub(super) fn inspect(
+    panel: &Panel<'_>,
+    other: Option<&Panel<'_>>,
+    cancel: &CancelToken,
+) -> Inspection {
     let trace = panel.trace;
-    let (program, explained) = match panel.lockstep {
-        Some((program, world)) => (Some(program), world),
-        None => (panel.program.as_ref(), trace),
-    };
-    let explainer = program.map(|program| Explainer::new(program, explained));
-    let mut inspector = Inspector { panel, other, explainer, questions: IndexSet::new() };
+    let mut inspector = Inspector { panel, other, questions: IndexSet::new() };
     let accounts = Accounts::new(panel.program.as_ref(), trace);
     let lanes = trace.node_traces.iter_enumerated().map(|(node, lane)| NodeTrace {
         name: trace.name(node).to_string(),
@@ -74,9 +74,9 @@ pub(super) fn inspect(panel: &Panel<'_>, other: Option<&Panel<'_>>) -> Inspectio
         given: inspector.given(node),
     });
     let lanes = lanes.collect();
-    let Inspector { explainer, questions, .. } = inspector;
-    let explained = explainer.zip(program).map(|(mut explainer, program)| {
-        let explanation = explainer.explain(Vec::from_iter(questions), REACH);
+    let explained = panel.explained().map(|(program, explained)| {
+        let facts = Vec::from_iter(inspector.questions);
+        let explanation = Explanation::of_facts(program, explained, &facts, REACH, cancel);
         let items = match panel.lockstep {
             Some(_) => lockstep::outline(program, &explanation),
             None => outline(program, trace, &explanation),
@@ -102,12 +102,18 @@ fn sentences(program: &Program, items: Vec<Item>) -> (Vec<Sentence>, Vec<Rule>) 
     (sentences, rules.collect())
 }
 
+impl Panel<'_> {
+    /// The program and the trace in which its facts are explained, if they can be.
+    fn explained(&self) -> Option<(&Program, &Trace)> {
+        self.lockstep.or(self.program.as_ref().map(|program| (program, self.trace)))
+    }
+}
+
 struct Inspector<'a> {
     panel: &'a Panel<'a>,
     other: Option<&'a Panel<'a>>,
-    explainer: Option<Explainer<'a>>,
     /// An explanation starts with its questions, so a position here is that of an item.
-    questions: IndexSet<Goal>,
+    questions: IndexSet<(Fact, StepId)>,
 }
 
 /// A heading, and the facts under it.
@@ -222,9 +228,8 @@ impl<'a> Inspector<'a> {
 
     fn ask(&mut self, fact: &Fact, at: StepId) -> Option<usize> {
         let node = if self.panel.lockstep.is_some() { Lockstep::WORLD } else { at.node };
-        let pattern = Pattern::from(fact);
-        let question = self.explainer.as_mut()?.questions(&pattern, StepId { node, ..at }).pop()?;
-        Some(self.questions.insert_full(question).0)
+        self.panel.explained()?;
+        Some(self.questions.insert_full((fact.clone(), StepId { node, ..at })).0)
     }
 
     fn fate(&self, Message { to, fact, arrives }: &Message) -> String {

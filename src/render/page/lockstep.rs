@@ -5,62 +5,60 @@
 
 use std::collections::VecDeque;
 
-use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use crate::data::{Fact, Pattern, Relation, Time};
+use crate::data::{Fact, Relation, Time};
 use crate::model::interpreter::Blocker;
 use crate::program::{Program, RuleId, RuleKind};
 use crate::query::explain::{Absence, Explanation, Goal, Obstacle, Reason, Stretch};
-use crate::render::outline::Item;
-use crate::syntax::listed;
+use crate::render::outline::{Item, assemble};
 
-/// An item for each goal, in their order, and then those for the parts of absences.
 pub(super) fn outline(program: &Program, explanation: &Explanation) -> Vec<Item> {
-    let mut writer = Writer { program, explanation, parts: Vec::new() };
-    let items = explanation.goals.iter().map(|(goal, reason)| match (goal, reason) {
-        (Goal::Holds(fact, at), _) => writer.presence(fact, at.time, reason.as_ref()),
+    let writer = Writer { program, explanation };
+    assemble(explanation, &|goal, reason| match (goal, reason) {
+        (Goal::Holds(fact, at), _) => (writer.presence(fact, at.time, reason), Vec::new()),
         (Goal::Absent(pattern, steps), Some(Reason::Absent(absence))) => {
-            writer.absence(pattern, *steps, absence)
+            let derived = program.signature(pattern.relation).derived;
+            let lack = if derived { "is absent" } else { "is not given" };
+            (Item::leaf(format!("{pattern} {lack} at {}", times(*steps))), writer.parts(absence))
         }
         (Goal::Absent(pattern, steps), _) => {
-            Item { open: true, ..leaf(format!("{pattern} is absent at {}", times(*steps))) }
+            let sentence = format!("{pattern} is absent at {}", times(*steps));
+            (Item { open: true, ..Item::leaf(sentence) }, Vec::new())
         }
-    });
-    let mut items = items.collect_vec();
-    items.append(&mut writer.parts);
-    items
+    })
 }
 
 struct Writer<'a> {
     program: &'a Program,
     explanation: &'a Explanation,
-    parts: Vec<Item>,
 }
 
 impl Writer<'_> {
     fn presence(&self, fact: &Fact, now: Time, reason: Option<&Reason>) -> Item {
-        let (how, rules, premises) = match (reason, fact.args.as_slice()) {
+        let by = |how: String, rules: &[RuleId], premises: &[Goal]| {
+            let start = format!("{fact} at time {now} {how}");
+            Item::by(self.program, &start, rules, self.positions(premises))
+        };
+        Item::leaf(match (reason, fact.args.as_slice()) {
             (_, [from, to]) if fact.relation == Relation::cut() => {
-                return leaf(format!("nothing that {from} sends at time {now} reaches {to}"));
+                format!("nothing that {from} sends at time {now} reaches {to}")
             }
             (_, [_, node, time]) if fact.relation == Relation::crash() => {
-                return leaf(format!("{fact} tells that {node} crashes at time {time}"));
+                format!("{fact} tells that {node} crashes at time {time}")
             }
             (Some(Reason::Fired { rule, at, premises }), _) => {
-                (self.firing(*rule, at.time), std::slice::from_ref(rule), premises)
+                return by(self.firing(*rule, at.time), &[*rule], premises);
             }
             (Some(Reason::Kept { rules, since, premises }), _) => {
-                (format!("is kept from time {since}"), &rules[..], premises)
+                return by(format!("is kept from time {since}"), rules, premises);
             }
-            (Some(_), _) if fact.relation.is_auxiliary() => return leaf(format!("{fact} holds")),
-            (Some(_), _) => return leaf(format!("{fact} is input at time {now}")),
-            (None, _) => return Item { open: true, ..leaf(format!("{fact} holds at time {now}")) },
-        };
-        let rules = rules.iter().map(|&rule| self.program.rules()[rule].span).collect_vec();
-        let by = listed(rules.iter().map(|&rule| self.program.cite(rule)).unique(), "and");
-        let sentence = format!("{fact} at time {now} {how} by {by}");
-        Item { rules, children: self.positions(premises), ..leaf(sentence) }
+            (Some(_), _) if fact.relation.is_auxiliary() => format!("{fact} holds"),
+            (Some(_), _) => format!("{fact} is input at time {now}"),
+            (None, _) => {
+                return Item { open: true, ..Item::leaf(format!("{fact} holds at time {now}")) };
+            }
+        })
     }
 
     fn firing(&self, rule: RuleId, then: Time) -> String {
@@ -74,24 +72,15 @@ impl Writer<'_> {
         }
     }
 
-    fn absence(&mut self, pattern: &Pattern, steps: Stretch, absence: &Absence) -> Item {
+    fn parts(&self, absence: &Absence) -> Vec<Item> {
         let obstacles = absence.obstacles.iter().filter(|obstacle| obstacle.steps.last > 0);
         let idle = absence.idle.iter().map(|&rule| {
-            let rule = self.program.rules()[rule].span;
-            let sentence = format!("{} has nothing to keep", self.program.cite(rule));
-            Item { rules: vec![rule], ..leaf(sentence) }
+            Item::citing(self.program, rule, &|line| format!("{line} has nothing to keep"))
         });
-        let parts = obstacles.map(|obstacle| self.obstacle(obstacle)).chain(idle).collect_vec();
-        let first = self.explanation.goals.len() + self.parts.len();
-        let children = (first..first + parts.len()).collect();
-        self.parts.extend(parts);
-        let derived = self.program.signature(pattern.relation).derived;
-        let lack = if derived { "is absent" } else { "is not given" };
-        Item { children, ..leaf(format!("{pattern} {lack} at {}", times(steps))) }
+        obstacles.map(|obstacle| self.obstacle(obstacle)).chain(idle).collect()
     }
 
     fn obstacle(&self, Obstacle { rule, steps, blocked, causes }: &Obstacle) -> Item {
-        let rule = self.program.rules()[*rule].span;
         let how = match &blocked.blocker {
             Blocker::Present(fact) if fact.relation == Relation::cut() => {
                 "is blocked by a fault".to_owned()
@@ -103,8 +92,8 @@ impl Writer<'_> {
             Blocker::Undefined => "fails in arithmetic, or passes `--max-int`".to_owned(),
             _ => format!("is blocked by `{}`", self.program.quote(blocked.literal)),
         };
-        let sentence = format!("at {}, {} {how}", times(*steps), self.program.cite(rule));
-        Item { rules: vec![rule], children: self.positions(causes), ..leaf(sentence) }
+        let sentence = |line: &str| format!("at {}, {line} {how}", times(*steps));
+        Item { children: self.positions(causes), ..Item::citing(self.program, *rule, &sentence) }
     }
 
     /// A goal that the user's rules do not mention gives way to its own causes.
@@ -142,8 +131,4 @@ fn times(Stretch { first, last, .. }: Stretch) -> String {
         first if first < last => format!("time {first}-{last}"),
         _ => format!("time {last}"),
     }
-}
-
-fn leaf(sentence: String) -> Item {
-    Item { sentence, ..Item::default() }
 }

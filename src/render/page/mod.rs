@@ -13,6 +13,7 @@ mod source;
 pub(crate) use self::html::{Draft, Ending};
 use super::diagram::Panel;
 use super::layout::Document;
+use crate::data::Order;
 use crate::program::Program;
 use crate::query::Verdict;
 
@@ -120,7 +121,7 @@ impl<'a> Page<'a> {
 
     pub(crate) fn with(mut self, figure: Figure<'a>) -> Self {
         self.figures.extend((!figure.panels.is_empty()).then_some(figure));
-        self.figures.sort_by_key(|figure| figure.aside);
+        self.figures.order_by_key(|figure| figure.aside);
         self
     }
 

@@ -6,14 +6,14 @@ use itertools::Itertools;
 
 use crate::asp::Rules;
 use crate::cancel::CancelToken;
-use crate::data::{Fact, NodeId, Relation};
+use crate::data::{Fact, NodeId, Ordered, Relation};
 use crate::encode::Goal;
 use crate::encode::tuned::{Extent, Precision, Shape, View, Window, pose};
 use crate::ground::{Circuit, Signal};
 use crate::judge::replay;
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Semantics, Trace};
-use crate::program::{Mode, Program};
+use crate::program::{Feature, Mode, Program};
 use crate::query::Options;
 use crate::query::check::{Note, Report, Verdict};
 use crate::solver::{Answer, Solver};
@@ -65,10 +65,11 @@ pub(super) fn among(report: &Report, lassos: &[&Trace], options: &Options) -> Op
     let ends = lassos.iter().flat_map(|trace| ends(program, trace));
     let mut holders: Holders = ends
         .flat_map(|(node, facts)| facts.into_iter().map(move |fact| (fact.relation, node)))
-        .collect();
+        .collect_tree();
     let is_held_by_all = program.nodes().indices().all(|node| holders.contains(&(relation, node)));
-    if !is_held_by_all && is_small(lassos[0]) {
-        let (plain, cancel) = (program.with_properties([]), CancelToken::allowing(CHECKS));
+    if !is_held_by_all && can_encode(program, lassos[0]) {
+        let (plain, cancel) =
+            (program.with_properties([]), CancelToken::default().with_budget(CHECKS));
         let max_int = Options { horizon: report.horizon, ..options.clone() }.max_int(program);
         let circuit = Circuit::new(&plain, report.horizon, max_int, &cancel);
         holders.extend(circuit.iter().flat_map(possible_holders));
@@ -84,7 +85,7 @@ fn within<'a>(
 ) -> Option<Disagreement<'a>> {
     let ends = ends(program, trace).collect_vec();
     let shared = ends.iter().flat_map(|(node, facts)| facts.iter().map(|&fact| (*node, fact)));
-    let shared = shared.filter(|&(node, fact)| !is_signed(program, fact, node));
+    let shared = shared.filter(|&(node, fact)| !names_holder(program, fact, node));
     let found = shared.unique_by(|&(_, fact)| fact).flat_map(|(has, fact)| {
         let others = ends.iter().filter(move |(node, facts)| {
             facts.binary_search(&fact).is_err() && is_meant(fact.relation, *node)
@@ -100,24 +101,14 @@ fn within<'a>(
 
 /// The output facts with which each live node ends, sorted.
 fn ends<'a>(program: &Program, trace: &'a Trace) -> impl Iterator<Item = (NodeId, Vec<&'a Fact>)> {
-    let live = trace
-        .node_traces
-        .iter_enumerated()
-        .filter(|(_, node_trace)| node_trace.loop_start.is_some());
-    live.map(|(node, node_trace)| {
-        (
-            node,
-            node_trace
-                .ultimate()
-                .filter(|fact| program.signature(fact.relation).output)
-                .collect_vec(),
-        )
-    })
+    let live = trace.node_traces.iter_enumerated().filter(|(_, one)| one.loop_start.is_some());
+    let is_output = |fact: &&Fact| program.signature(fact.relation).output;
+    live.map(move |(node, one)| (node, one.ultimate().filter(is_output).collect()))
 }
 
 /// Whether the fact names the node that holds it, as `passed(w1)` at w1 does. The union hides
 /// nothing of such a fact, and no other node is expected to hold it.
-fn is_signed(program: &Program, fact: &Fact, holder: NodeId) -> bool {
+fn names_holder(program: &Program, fact: &Fact, holder: NodeId) -> bool {
     fact.args.contains(&program.nodes()[holder].value())
 }
 
@@ -125,8 +116,15 @@ fn possible_holders(circuit: &Circuit) -> impl Iterator<Item = (Relation, NodeId
     circuit.outputs().map(|(node, fact, _)| (fact.relation, node))
 }
 
-fn is_small(lasso: &Trace) -> bool {
-    lasso.size() <= LITERALS / 10
+/// Whether a program with this lasso is cheap to put to the solver, and can be.
+fn can_encode(program: &Program, lasso: &Trace) -> bool {
+    use Feature::*;
+    let handles = |feature| match feature {
+        Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
+        | LooseChannels => Window::handles(feature),
+        Assertion => false,
+    };
+    lasso.size() <= LITERALS / 10 && program.unhandled(None, handles).is_none()
 }
 
 /// Asks the solver for a lasso in which a node that could hold a fact of the output ends without
@@ -138,11 +136,11 @@ pub(super) fn beyond(
     cancel: &CancelToken,
 ) -> Option<Note> {
     let program = interpreter.program();
-    is_small(usual).then_some(())?;
+    can_encode(program, usual).then_some(())?;
     let shared = ends(program, usual).flat_map(|(node, facts)| {
-        facts.into_iter().filter(move |fact| !is_signed(program, fact, node))
+        facts.into_iter().filter(move |fact| !names_holder(program, fact, node))
     });
-    let shared: BTreeSet<_> = shared.collect();
+    let shared: BTreeSet<_> = shared.collect_tree();
     (!shared.is_empty()).then_some(())?;
     let horizon = options.horizon.min(usual.horizon() + SLACK);
     let plain = program.with_properties([]);
@@ -171,5 +169,5 @@ pub(super) fn beyond(
     let &(lacks, fact, _) = lacks.iter().find(|&&(.., lit)| model[lit])?;
     let has = trace.node_traces.position(|node_trace| node_trace.ultimate().contains(fact))?;
     let found = Disagreement { fact, has, lacks, rival: false };
-    Some(found.note(program, &possible_holders(&circuit).collect()))
+    Some(found.note(program, &possible_holders(&circuit).collect_tree()))
 }

@@ -6,18 +6,27 @@
 use std::collections::BTreeSet;
 
 use crate::cancel::CancelToken;
-use crate::data::Relation;
+use crate::data::{Order, Ordered, Relation};
 use crate::encode::{Goal, Question};
 use crate::engine::{Query, Search};
 use crate::model::Network;
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Semantics, Trace};
-use crate::program::{Program, Property, RuleId};
+use crate::program::{Feature, Program, Property, RuleId, RuleOrigin};
 use crate::query::Options;
 use crate::query::check::{Note, Report, Subject, Verdict};
 
-/// The note is worth this many of the search's units, shared among the rules.
+/// The search's units for all rules together. More find more dormant rules, and delay the report.
 const EFFORT: usize = 200_000;
+
+/// Whether, with this feature, every fact is still given or derived by a rule whose body holds.
+fn handles(feature: Feature) -> bool {
+    use Feature::*;
+    match feature {
+        Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
+        | LooseChannels | Assertion => true,
+    }
+}
 
 pub(super) fn note(
     interpreter: &Interpreter,
@@ -26,25 +35,24 @@ pub(super) fn note(
     cancel: &CancelToken,
 ) -> Option<Note> {
     let program = interpreter.program();
-    let (open, starved) = fed(program);
+    program.unhandled(None, handles).is_none().then_some(())?;
+    let (open, starved) = split_by_input(program);
     let mut dormant = starved.clone();
     let probe = |id: RuleId| (id, Property::firing(&program.rules()[id]));
     let mut open: Vec<_> = open.into_iter().map(probe).collect();
-    let strike = |trace: &Trace| {
+    let settles_all = |trace: &Trace| {
         open.retain(|(_, probe)| interpreter.satisfies(trace, probe).found.is_none());
         open.is_empty() || cancel.check().is_err()
     };
-    if !runs.iter().any(strike) {
+    if !runs.iter().any(settles_all) {
         let (rules, probes): (Vec<_>, Vec<_>) = open.into_iter().unzip();
         let refuted =
             refuted(&program.with_properties(probes), options, cancel).unwrap_or_default();
         dormant.extend(rules.into_iter().zip(refuted).filter_map(|(id, no)| no.then_some(id)));
     }
-    // `#persist` has nothing to keep only if the rules for its relation are dormant too.
-    dormant.retain(|&id| !program.quote(program.rules()[id].span).starts_with('#'));
-    // Molly's dialect adds helper rules, which have the place of the rule that they serve.
-    dormant.retain(|&id| !program.rules()[id].head.relation.is_auxiliary());
-    dormant.sort_unstable();
+    // A rule that the user did not write is dormant only if one that it serves is.
+    dormant.retain(|&id| program.rules()[id].origin == RuleOrigin::Written);
+    dormant.order();
     let all_starved = dormant.iter().all(|rule| starved.contains(rule));
     let note = if all_starved { Note::Starved } else { Note::Dormant };
     (!dormant.is_empty()).then(|| note(dormant))
@@ -80,12 +88,12 @@ fn refuted(program: &Program, options: &Options, cancel: &CancelToken) -> Option
 }
 
 /// The rules whose positive atoms all read relations that could have a fact, and the others.
-fn fed(program: &Program) -> (Vec<RuleId>, Vec<RuleId>) {
+fn split_by_input(program: &Program) -> (Vec<RuleId>, Vec<RuleId>) {
     let given = program.nodes().iter().flat_map(|node| {
         let firsts = node.facts.chunk_by(|a, b| a.relation == b.relation).map(|facts| &facts[0]);
         firsts.chain(node.timed.iter().map(|(_, fact)| fact))
     });
-    let mut inhabited: BTreeSet<Relation> = given.map(|fact| fact.relation).collect();
+    let mut inhabited: BTreeSet<Relation> = given.map(|fact| fact.relation).collect_tree();
     let (mut fed, mut starved) = (Vec::new(), program.rules().indices().collect::<Vec<_>>());
     loop {
         let known = fed.len();

@@ -1,4 +1,4 @@
-//! Points out facts that are missed because no rule kept them: the commonest slip in Dedalus.
+//! Finds facts that are missed because no rule kept them: the commonest slip in Dedalus.
 //!
 //! Keeping a relation is advised only after a [`Trial`] has shown that it helps. That alone is not
 //! enough: a guard or a crash that lasts for ever removes a failure too, by stopping the program.
@@ -6,27 +6,25 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::narration::place;
 use crate::data::{Fact, Pattern, Relation};
 use crate::model::interpreter::{Blocker, Situation};
 use crate::model::trace::{StepId, Trace};
 use crate::program::{Program, RuleId, RuleKind};
 use crate::query::explain::{Explanation, Goal, Reason, Stretch, is_carried};
 use crate::query::trial::Trial;
-use crate::syntax::{Dialect, listed};
 
-/// How many relations are tried.
+/// How many relations are tried. Each may take a search of its own.
 const MOST_RELATIONS: usize = 3;
 
-/// A sentence on the absent facts of an explanation that held before. `wanted` are the questions
-/// whose absence is the failure itself.
-pub(crate) fn sentence(
+/// The absent facts of an explanation that it would help to keep, each with the last step that has
+/// it. `wanted` are the questions whose absence is the failure itself.
+pub(super) fn forgotten(
     program: &Program,
     trace: &Trace,
     found: &Explanation,
     wanted: &[Goal],
-    trial: &Trial,
-) -> Option<String> {
+    trial: &mut Trial<'_>,
+) -> Vec<(Fact, StepId)> {
     // What a sender would need to send a message once more is not meant to last.
     let spent = found.goals.values().filter_map(|reason| match reason {
         Some(Reason::Absent(absence)) if !absence.sent.is_empty() => Some(&absence.obstacles),
@@ -58,16 +56,10 @@ pub(crate) fn sentence(
     let forgotten = forgotten.unique_by(|(fact, _)| fact.relation);
     let forgotten = forgotten.filter(|(fact, _)| !is_carried(program, fact.relation));
     let forgotten = forgotten.take(MOST_RELATIONS).collect_vec();
-    let helpful = trial.helpful(&forgotten.iter().map(|(fact, _)| fact.relation).collect_vec());
-    let told = forgotten.iter().filter(|(fact, _)| helpful.contains(&fact.relation));
-    let told = told.map(|(fact, at)| format!("{fact} after {}", place(trace, *at)));
-    (!helpful.is_empty()).then(|| {
-        let keeper = match program.dialect() {
-            Dialect::Native => "`#persist`",
-            Dialect::Molly => "an `@next` rule",
-        };
-        format!("No rule keeps {}; {keeper} would.", listed(told, "or"))
-    })
+    let relations = forgotten.iter().map(|(fact, _)| fact.relation).collect_vec();
+    let helpful = trial.helpful(&relations);
+    let forgotten = forgotten.into_iter().filter(|(fact, _)| helpful.contains(&fact.relation));
+    forgotten.map(|(fact, at)| (fact.clone(), at)).collect()
 }
 
 /// The goals, and the absences that keep them from being derived, through positive atoms alone.
@@ -89,28 +81,6 @@ fn needed_for<'a>(found: &'a Explanation, goals: &'a [Goal]) -> FxHashSet<&'a Go
 fn is_own_event(trace: &Trace, relation: Relation) -> bool {
     let copies = trace.messages().filter(|(_, message)| message.fact.relation == relation);
     copies.map(|(from, message)| from.node == message.to).all_equal_value() == Ok(true)
-}
-
-/// Whether its facts arrive as messages, and no rule keeps them.
-pub(crate) fn is_fleeting(program: &Program, relation: Relation) -> bool {
-    program.signature(relation).message && !is_carried(program, relation)
-}
-
-/// The usual mend for a rule that needs facts of these fleeting relations at one step.
-pub(crate) fn remedy(program: &Program, needed: &[Relation], trial: &Trial) -> Option<String> {
-    trial.helps(needed).then(|| {
-        let keep = keeping(program, needed);
-        format!("A message holds only at the step where it arrives, unless it is kept: {keep}")
-    })
-}
-
-/// How the program's dialect keeps the relations, as the end of a sentence.
-pub(crate) fn keeping(program: &Program, relations: &[Relation]) -> String {
-    let relations = relations.iter().join(", ");
-    match program.dialect() {
-        Dialect::Native => format!("`#persist {relations}.`"),
-        Dialect::Molly => format!("give {relations} an `@next` rule."),
-    }
 }
 
 /// Whether its facts come from a message or from memory, and are not just derived anew at each step.
