@@ -172,3 +172,32 @@ fn ultimate_goals(tracer: Tracer<'_>, explanation: &Explanation) -> Vec<Goal> {
     }
     goals
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::query::{Options, check};
+
+    #[test]
+    fn a_stopped_token_leaves_out_the_cause_and_the_provenance() {
+        let text =
+            "#output T. #persist T. m(i) | x <- Start(), R(i), Id(x). R(1..2). T() <- m(1), m(2).";
+        let program = &Program::parse(text).unwrap();
+        let report = check(program, &Options { horizon: 4, ..Options::default() }).unwrap();
+        let traces = report.decisive_pair().unwrap().each_ref().map(|found| &found.witness);
+        let cancel = &CancelToken::default();
+        let cause = Cause::find(program, traces, false, true, cancel).unwrap();
+        assert_eq!(cause.remedy, [Relation::new("m")]);
+
+        let tracer = Tracer { program, trace: traces[cause.side], cancel };
+        let time = tracer.trace.node_traces[cause.node].steps.last_idx();
+        let goals = || vec![Goal::Holds(cause.fact.clone(), StepId { node: cause.node, time })];
+        assert_eq!(tracer.provenance(goals(), None, None).rules.len(), 2);
+
+        cancel.cancel(Stop::Cancelled);
+        assert!(Cause::find(program, traces, false, true, cancel).is_none());
+        assert!(tracer.provenance(goals(), None, None).rules.is_empty());
+        assert!(!Trial::of_pair(program, traces, false, cancel).helps(&cause.remedy));
+        assert_eq!(tracer.explainer().explain(goals(), REACH).stopped, Some(Stop::Cancelled));
+    }
+}

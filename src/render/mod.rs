@@ -1,4 +1,4 @@
-//! Results as text and as JSON. It knows nothing of solving.
+//! What the reports of several commands share. It words results, and never solves or steps.
 //!
 //! Text is built with ANSI styles in it. Whoever writes it out strips them if colour is not wanted.
 

@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use super::layout::{self, Document};
-use super::page::Page;
 use super::{notes, outputs, style};
 use crate::model::Network;
 use crate::model::trace::Trace;
@@ -22,7 +21,7 @@ pub(crate) fn section(report: &Report) -> Document {
     layout::table(&[row(Subject::Consistent, consistency), row(Subject::Tolerant, tolerance)])
 }
 
-const NOT_ASKED: &str = "not asked";
+pub(super) const NOT_ASKED: &str = "not asked";
 
 /// The verdict on one question, as a word.
 pub(crate) fn answer(report: &Report, subject: Subject) -> String {
@@ -136,38 +135,4 @@ pub(crate) fn remarks(report: &Report) -> Document {
         .filter(|_| !is_told)
         .map(|stop| format!("Stopped early: {}.", notes::stopped(stop)));
     layout::notes(notes.chain(stopped))
-}
-
-impl Report {
-    pub(crate) fn verdicts_page(&self, command: &str) -> Page<'_> {
-        let title = format!("{command} {}", header(self).unwrapped());
-        let page = Page { title, ..Page::new(command, &self.program) };
-        let page = self.with_row(page, "consistent", Subject::Consistent, consistency(self));
-        self.with_row(page, "tolerant", Subject::Tolerant, tolerance(self))
-    }
-
-    /// Adds the row for one question.
-    pub(crate) fn with_row<'a>(
-        &self,
-        page: Page<'a>,
-        name: &str,
-        subject: Subject,
-        grounds: String,
-    ) -> Page<'a> {
-        if !self.questions.is_asked(subject) {
-            return page.row(name, None, NOT_ASKED);
-        }
-        // Only a consistent program is tolerant, so the one needs the other.
-        let is_needed =
-            subject == Subject::Consistent && self.questions.is_required(Subject::Tolerant);
-        let row = page.row(name, self.verdict(subject), grounds);
-        row.required(is_needed || self.questions.is_required(subject))
-    }
-
-    pub(crate) fn caption_of_pair(&self) -> &'static str {
-        match self.consistent {
-            Verdict::No => "Two causal runs with different outputs",
-            _ => "A causal run, and an SZ-model with another output",
-        }
-    }
 }

@@ -52,6 +52,15 @@ fn properties_do_not_count_as_a_difference() {
 }
 
 #[test]
+fn an_only_directive_hides_no_difference() {
+    let program = format!(
+        "{}\n#never T(). #only properties.",
+        include_str!("../../examples/coincidence.ded")
+    );
+    run_with_input(&["diff", "-"], &program).exits(1).says("first difference");
+}
+
+#[test]
 fn no_lasso_is_unknown() {
     run(&["diff", "tests/cases/counter.ded"]).exits(3);
     assert_eq!(diff(&["tests/cases/counter.ded"])["differ"], "unknown");

@@ -20,8 +20,8 @@ use crate::cli::traces::{self, Saving};
 use crate::model::trace::Semantics;
 use crate::program::Program;
 use crate::query::check::check_until;
-use crate::query::{Options, Report};
 use crate::query::explanations::Explanations;
+use crate::query::{Options, Report};
 
 const EXAMPLES: &str = "\
 Examples:

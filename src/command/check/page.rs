@@ -5,8 +5,8 @@ use crate::data::Pattern;
 use crate::model::interpreter::Literal;
 use crate::model::trace::{Semantics, StepId};
 use crate::program::Program;
-use crate::query::explanations::{Explanations, Grounds};
 use crate::query::check::Subject;
+use crate::query::explanations::{Explanations, Grounds};
 use crate::query::{Report, Verdict};
 use crate::render::diagram::Panel;
 use crate::render::outputs;
@@ -24,7 +24,7 @@ impl Report {
         for (judged, grounds) in self.properties.iter().zip(&why.properties) {
             let property = &program.properties()[judged.property];
             let title = properties::title(program, property);
-let reading = properties::reading(self, judged, grounds);
+            let reading = properties::reading(self, judged, grounds);
             let cited = format!("{}, {reading}", program.cite(property.span));
             page = self.with_row(page, &title, Subject::Property(judged.property), cited);
             let Some(trace) = &judged.witness else { continue };

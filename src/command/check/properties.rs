@@ -26,7 +26,7 @@ pub(super) fn section(report: &Report, why: &Explanations) -> Document {
     let rows = report.properties.iter().zip(&why.properties).map(|(judged, grounds)| {
         let property = &program.properties()[judged.property];
         let heading = format!("{} ({})", title(program, property), program.cite(property.span));
-let reading = reading(report, judged, grounds);
+        let reading = reading(report, judged, grounds);
         let subject = Subject::Property(judged.property);
         let is_asked = report.questions.is_asked(subject);
         [

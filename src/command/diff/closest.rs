@@ -18,9 +18,10 @@ use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Semantics, Trace};
 use crate::pool;
 use crate::program::{Feature, Program, Requirement};
+use crate::query::check::check_until;
 use crate::query::compare::{distance, plainer};
 use crate::query::explanations::{Explanations, Form};
-use crate::query::{Error, Options, Report, Verdict, check};
+use crate::query::{Error, Options, Report, Verdict};
 use crate::solver::{Answer, Assignment, Solver};
 
 /// How long the search may take if no timeout is given. It has a pair to show all along.
@@ -61,8 +62,9 @@ pub(super) fn closest(
         return Err(Error::Internal(format!("`diff` has no distance for {feature:?}")));
     }
     let require = Some(vec![Requirement::Consistent, Requirement::Tolerant]);
-    let verdicts_only = Options { require, max_outputs: 2, ..options.clone() };
-    let report = check(&program.with_properties([]), &verdicts_only)?;
+    let only = vec!["consistent".to_owned(), "tolerant".to_owned()];
+    let verdicts_only = Options { require, only, max_outputs: 2, ..options.clone() };
+    let report = check_until(&program.with_properties([]), &verdicts_only, cancel)?;
     let Some(known) = &report.counterexample else {
         return Ok(Closest { report, pair: None, why: Explanations::default(), stopped: None });
     };

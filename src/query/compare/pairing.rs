@@ -15,13 +15,13 @@ pub(crate) fn plainer(interpreter: &Interpreter, trace: Trace, faults: Network) 
     }
     let mut paired = trace.clone();
     let better = paired.pair()
-        && oddities(&paired) < oddities(&trace)
+        && unexplained(&paired) < unexplained(&trace)
         && replay(interpreter, &paired, faults).is_ok();
     if better { paired } else { trace }
 }
 
 /// The messages into the past, and the receipts that no step of the trace sends.
-fn oddities(trace: &Trace) -> usize {
+fn unexplained(trace: &Trace) -> usize {
     let receipts: usize = trace.steps().map(|(_, step)| step.received.len()).sum();
     let served: BTreeSet<_> = trace.deliveries().map(|(_, to, fact)| (to, fact)).collect_tree();
     trace.messages_into_past().count() + receipts - served.len()

@@ -2,12 +2,9 @@
 
 use itertools::Itertools;
 
-use super::label::{self, Tone};
-use super::{Arrow, Diagram, End, Mark, MarkKind};
+use super::{Arrow, Diagram, End, Mark, MarkKind, ROOM, label};
 use crate::render::markup::escaped;
 use crate::syntax::printable;
-
-const ROOM: usize = 32;
 
 const ALARM: &str = "color=\"#c2410c\", fontcolor=\"#c2410c\"";
 
@@ -71,9 +68,7 @@ fn cluster(number: usize, diagram: &Diagram) -> Vec<String> {
 
 fn looks(mark: &Mark) -> String {
     let sign = matches!(mark.kind, MarkKind::Steps { .. }).then(|| mark.kind.sign());
-    // What a step gets stands on its arrows, but a message in flight has none.
-    let labels = mark.labels.iter().filter(|label| label.tone != Tone::Message || label.is_send());
-    let text = quoted(sign.into_iter().chain(labels.flat_map(|label| label.lines(ROOM, 3))));
+    let text = quoted(sign.into_iter().chain(mark.lines_beside_arrows()));
     match mark.kind {
         MarkKind::Crash => format!("label={text}, {ALARM}"),
         kind if kind.in_loop() => format!("label={text}, peripheries=2"),

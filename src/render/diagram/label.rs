@@ -75,10 +75,6 @@ impl Label {
         [back].into_iter().chain(output.or_else(none)).collect()
     }
 
-    pub(super) fn is_send(&self) -> bool {
-        self.verb == "sends"
-    }
-
     /// At most `most` lines of about `room` columns, and then a count of the facts left out.
     pub(super) fn lines(&self, room: usize, most: usize) -> Vec<String> {
         let mut lines = wrapped(&self.verb, &self.facts, room, most);

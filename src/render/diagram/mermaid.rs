@@ -5,12 +5,9 @@
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::label::{self, Tone};
-use super::{Diagram, End, MarkKind};
+use super::{Diagram, End, MarkKind, ROOM, label};
 use crate::data::{NodeId, Ordered};
 use crate::render::markup::escaped;
-
-const ROOM: usize = 32;
 
 pub(super) fn document(diagrams: &[Diagram]) -> String {
     let names: IndexSet<_> = diagrams.iter().flat_map(|diagram| &diagram.lanes).collect();
@@ -58,9 +55,7 @@ fn events(diagram: &Diagram, id: impl Fn(NodeId) -> String) -> Vec<String> {
             MarkKind::Steps { .. } => format!("step {}", mark.kind.sign()),
             MarkKind::Loop(_) | MarkKind::Crash => mark.kind.sign(),
         };
-        let labels =
-            mark.labels.iter().filter(|label| label.tone != Tone::Message || label.is_send());
-        let lines = labels.flat_map(|label| label.lines(ROOM, 3)).map(|line| text(&line));
+        let lines = mark.lines_beside_arrows().map(|line| text(&line));
         events.push(format!("Note over {here}: {}", [sign].into_iter().chain(lines).join("<br>")));
         events.append(&mut losses);
     }

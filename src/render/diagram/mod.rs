@@ -12,11 +12,14 @@ mod news;
 mod route;
 pub(super) mod svg;
 
-use self::label::Label;
+use self::label::{Label, Tone};
 pub(super) use self::legend::legend;
 use crate::data::{Fact, NodeId, PerNode, Time};
 use crate::model::trace::{StepId, Trace};
 use crate::program::Program;
+
+/// The columns of a label for Graphviz and Mermaid. More give wider and shorter diagrams.
+const ROOM: usize = 32;
 
 /// A trace under its title.
 #[derive(Clone, Debug)]
@@ -133,6 +136,16 @@ impl MarkKind {
 
     fn in_loop(self) -> bool {
         matches!(self, Self::Steps { in_loop: true, .. } | Self::Loop(_))
+    }
+}
+
+impl Mark {
+    /// Its labels for Graphviz and Mermaid. What a step gets stands on its arrows there, but a
+    /// message in flight has none.
+    fn lines_beside_arrows(&self) -> impl Iterator<Item = String> {
+        let labels =
+            self.labels.iter().filter(|one| one.tone != Tone::Message || one.verb == "sends");
+        labels.flat_map(|label| label.lines(ROOM, 3))
     }
 }
 

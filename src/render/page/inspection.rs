@@ -69,7 +69,10 @@ pub(super) fn inspect(
         steps: lane
             .steps
             .indices()
-            .map(|time| inspector.groups(&accounts, StepId { node, time }))
+            .map(|time| match cancel.stopped() {
+                None => inspector.groups(&accounts, StepId { node, time }),
+                Some(stop) => vec![("Left out".to_owned(), vec![(stop.to_string(), None)])],
+            })
             .collect(),
         given: inspector.given(node),
     });

@@ -8,6 +8,7 @@ mod html;
 mod inspection;
 mod lockstep;
 mod prose;
+mod report;
 mod source;
 
 pub(crate) use self::html::{Draft, Ending};
