@@ -19,13 +19,14 @@ impl Search {
     }
 
     /// Whether `trace` shows what `goal` asks of a property, if it names one.
-    pub(super) fn meets_property(&self, goal: Goal, trace: &Trace) -> bool {
-        let satisfaction = |id| self.interpreter.satisfies(trace, &self.program().properties()[id]);
-        match goal {
-            Goal::Property(id) => satisfaction(id).found.is_some(),
-            Goal::PropertyArithmetic(id) => satisfaction(id).eval_error.is_some(),
-            Goal::Outputs | Goal::Prefixes | Goal::Arithmetic | Goal::PastMaxInt => true,
-        }
+    pub(super) fn meets_property(&self, goal: Goal, trace: &Trace) -> Result<bool, Stop> {
+        let Some(id) = goal.property() else { return Ok(true) };
+        let met = self.interpreter.try_satisfies(
+            trace,
+            &self.program().properties()[id],
+            &self.cancel,
+        )?;
+        Ok(if goal == Goal::Property(id) { met.found.is_some() } else { met.eval_error.is_some() })
     }
 
     /// Why `trace` does not answer `question`, if it does not.
@@ -60,7 +61,7 @@ impl Search {
         let meets_goal = match goal {
             Goal::PastMaxInt => past_max_int,
             Goal::Arithmetic => !past_max_int && !eval_errors.is_empty(),
-            _ => eval_errors.is_empty() && self.meets_property(goal, trace),
+            _ => eval_errors.is_empty() && self.meets_property(goal, trace)?,
         };
         Ok((!meets_goal).then(|| "it does not show what was claimed".into()))
     }

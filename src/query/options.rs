@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Instant;
 
 use crate::cancel::Limits;
 use crate::model::Network;
@@ -96,12 +95,6 @@ impl Options {
     pub(crate) fn max_int(&self, program: &Program) -> u32 {
         let max_int = self.max_int.unwrap_or_else(|| program.default_max_int(self.horizon));
         max_int.min(i32::MAX.unsigned_abs())
-    }
-
-    /// The same options, with the time since `start` taken off the timeout.
-    pub(crate) fn remaining(&self, start: Instant) -> Self {
-        let timeout = self.limits.timeout.map(|all| all.saturating_sub(start.elapsed()));
-        Self { limits: Limits { timeout, ..self.limits.clone() }, ..self.clone() }
     }
 }
 

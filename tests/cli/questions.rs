@@ -137,7 +137,7 @@ fn a_program_that_cannot_be_grounded_still_gets_its_witnesses() {
         w(a, b, c + 1, d, e)@next <- w(a, b, c, d, e), tick(), not off().
         w(a, b, c, d + 1, e)@next <- w(a, b, c, d, e), tick(), not off().
         w(a, b, c, d, e + 1)@next <- w(a, b, c, d, e), tick(), not off().
-        #never "three": w(3, _, _, _, _)."#;
+        #never "three": w(a, _, _, _, _), a + 1 == 4."#;
     let flags = ["-", "--horizon", "200", "--only", "three", "--fail-fast", "--threads", "1"];
     run_with_input(&flags, program).exits(1).says("but a run has w(3, 0, 0, 0, 0)");
 }

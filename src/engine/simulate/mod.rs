@@ -94,11 +94,12 @@ impl<S: Stepper + Sync> Engine for Simulation<'_, S> {
         self.excluded = known.excluded.len();
         let question = self.query.question;
         let lasso = question.goal.on_lassos(self.search.program());
-        let run = self.runs.run(question, lasso, &self.search.cancel)?;
         // Most runs miss the goal, and to see that costs less than their replay.
-        Ok(Answer::Candidate(
-            None,
-            run.filter(|run| self.search.meets_property(question.goal, run)),
-        ))
+        Ok(match self.runs.run(question, lasso, &self.search.cancel)? {
+            Some(run) if self.search.meets_property(question.goal, &run)? => {
+                Answer::Candidate(None, Some(run))
+            }
+            _ => Answer::NotYet,
+        })
     }
 }

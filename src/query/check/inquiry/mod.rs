@@ -38,6 +38,7 @@ impl Request<'_> {
             options,
             search,
             properties: self.program.properties().iter().map(|_| Tally::default()).collect(),
+            failures: self.program.properties().iter().map(|_| Tally::default()).collect(),
             causal: Side::default(),
             sz: Side::default(),
             uncovered: OnceLock::new(),
@@ -74,6 +75,8 @@ struct Inquiry<'a> {
     causal: Side,
     sz: Side,
     properties: IndexVec<PropertyId, Tally>,
+    /// For each property, the windows on which its own arithmetic fails.
+    failures: IndexVec<PropertyId, Tally>,
     /// Why an SZ-model with no lasso could have another output. Unset until that has been searched.
     uncovered: OnceLock<Option<Note>>,
     no_lasso: OnceLock<Note>,
@@ -88,6 +91,8 @@ enum Job {
     Values,
     /// The causal outputs, and then the SZ ones, whose search starts from them.
     Outputs,
+    /// That the property's own arithmetic fails in no window.
+    Arithmetic(PropertyId),
     Property(PropertyId),
 }
 
@@ -96,8 +101,11 @@ impl Inquiry<'_> {
     fn run(&self) -> Result<(), Error> {
         let properties = self.program.properties().indices();
         let asked = properties.filter(|id| self.questions.is_asked(Subject::Property(*id)));
-        let jobs: Vec<_> =
-            [Job::Values, Job::Outputs].into_iter().chain(asked.map(Job::Property)).collect();
+        let of_properties = asked.flat_map(|id| {
+            let computes = self.program.properties()[id].body.has_arithmetic();
+            computes.then_some(Job::Arithmetic(id)).into_iter().chain([Job::Property(id)])
+        });
+        let jobs: Vec<_> = [Job::Values, Job::Outputs].into_iter().chain(of_properties).collect();
         let tasks: Vec<_> = jobs.iter().map(|_| Task::default()).collect();
         let mut errors = vec![None; jobs.len()];
         let works = jobs.iter().zip(&tasks).zip(&mut errors).map(|((job, task), error)| {
@@ -133,6 +141,7 @@ impl Inquiry<'_> {
                 self.causal_outputs(task).await?;
                 self.sz_outputs(task).await
             }
+            Job::Arithmetic(id) => self.arithmetic(id, task).await,
             Job::Property(id) => self.property(id, task).await,
         }
     }
@@ -142,7 +151,7 @@ impl Inquiry<'_> {
         let requires = |subject| self.questions.is_required(subject);
         match job {
             Job::Values => true,
-            Job::Property(id) => requires(Subject::Property(id)),
+            Job::Arithmetic(id) | Job::Property(id) => requires(Subject::Property(id)),
             Job::Outputs => {
                 let causal = self.causal.outputs.lock();
                 match causal.witnesses.len() {
@@ -217,22 +226,26 @@ impl Inquiry<'_> {
     }
 
     async fn property(&self, id: PropertyId, task: &Task) -> Result<(), Error> {
-        let (search, property) = (&self.search, &self.program.properties()[id]);
+        let property = &self.program.properties()[id];
         self.announce(&format!("the property on {}", self.program.cite(property.span)));
         if let Some(assertion) = &property.assertion {
             let note = self.assertion(assertion, &self.properties[id], task).await?;
             self.unjudged.get_or_init(|| note);
             return Ok(());
         }
-        let query = |goal| Query::new(self.question(Semantics::Causal, goal), 1);
-        let failures = Tally::default();
-        search.find_in_turns(&query(Goal::PropertyArithmetic(id)), &failures, task).await?;
-        let mut failing = failures.take().witnesses.into_values();
-        if let Some(error) =
-            failing.find_map(|window| search.interpreter().satisfies(&window, property).eval_error)
-        {
-            return Err(Error::arithmetic(self.program, &error));
-        }
-        Ok(search.find_in_turns(&query(Goal::Property(id)), &self.properties[id], task).await?)
+        let query = Query::new(self.question(Semantics::Causal, Goal::Property(id)), 1);
+        Ok(self.search.find_in_turns(&query, &self.properties[id], task).await?)
+    }
+
+    async fn arithmetic(&self, id: PropertyId, task: &Task) -> Result<(), Error> {
+        let query = Query::new(self.question(Semantics::Causal, Goal::PropertyArithmetic(id)), 1);
+        self.search.find_in_turns(&query, &self.failures[id], task).await?;
+        let Some((_, window)) = self.failures[id].lock().witnesses.pop() else { return Ok(()) };
+        let satisfaction =
+            self.search.interpreter().satisfies(&window, &self.program.properties()[id]);
+        Err(match satisfaction.eval_error {
+            Some(error) => Error::arithmetic(self.program, &error),
+            None => Error::Internal("a window has lost its evaluation error".into()),
+        })
     }
 }

@@ -129,6 +129,7 @@ impl Inquiry<'_> {
                 let witness = found.witnesses.pop().map(|(_, witness)| witness);
                 let has_none = found.exhausted
                     && self.causal.hides_nothing()
+                    && (self.failures[id].lock().exhausted || !property.body.has_arithmetic())
                     && (has_lasso || !property.mode.on_lassos());
                 let holds = match (property.claim, witness.is_some()) {
                     (_, false) if !has_none => Verdict::Unknown,
