@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::data::{Fact, NodeId, PerNode, Relation, Text, Time, Value};
+use crate::syntax::Findings;
 
 /// A fact that is given at one step, or else at all.
 pub(crate) type Given = (Option<Time>, Fact);
@@ -88,11 +89,18 @@ impl Network {
     }
 
     /// Gives each node the facts of `shared`, `Id` and `Node`, and `Start()` if that is read.
-    pub(super) fn complete(mut self, mut shared: Node, reads_start: bool) -> Self {
+    /// It ends early if `errors` stops the reading.
+    pub(super) fn complete(
+        mut self,
+        mut shared: Node,
+        reads_start: bool,
+        errors: &mut Findings,
+    ) -> Self {
         let unary = |relation, node: &Node| (None, Fact::new(relation, [node.value()]));
         let start = reads_start.then(|| (Some(Time::new(0)), Fact::new(Relation::start(), [])));
         shared.give(self.nodes.iter().map(|node| unary(Relation::node(), node)).chain(start));
         let copies = std::iter::repeat_n(shared, self.nodes.len());
+        let copies = copies.take_while(|all| errors.goes_on(all.facts.len() + all.timed.len()));
         for (node, mut all) in self.nodes.iter_mut().zip(copies) {
             all.facts.append(&mut node.facts);
             all.timed.append(&mut node.timed);

@@ -90,13 +90,8 @@ pub(super) fn only(
         StatementKind::Only(questions) => questions.as_slice(),
         _ => &[],
     });
-    // A property that has an error is missing from `properties`, but its name is no mistake.
-    let is_written = |name: &Name| {
-        statements.iter().any(|statement| {
-            matches!(&statement.kind, StatementKind::Property(property)
-                if property.name.is_some_and(|own| own.text == name.text))
-        })
-    };
+    // A property that has an error is missing from `properties`, and its name would seem unknown.
+    let has_all = errors.is_empty();
     let remedy = "`#only` takes `consistent`, `tolerant`, `properties`, and a property's name in \
                   double quotes";
     let mut asked = Vec::new();
@@ -104,7 +99,7 @@ pub(super) fn only(
         let found = match question {
             Question::Verdict(word) => errors.ok(verdict_at(word, remedy)).map(Asked::Verdict),
             Question::Property(name) => property(properties, &name.text).or_else(|| {
-                if !is_written(name) {
+                if has_all {
                     errors.push(unknown_property(name, properties));
                 }
                 None

@@ -45,7 +45,8 @@ impl Program {
             node.give(given);
             node
         });
-        let network = Network::new(nodes.collect()).complete(Node::default(), reads_start);
+        let network = Network::new(nodes.collect());
+        let network = network.complete(Node::default(), reads_start, &mut Default::default());
         self.changed(|checked| {
             let constants = self.rules().iter().flat_map(Rule::constants);
             checked.largest_constant = magnitude(constants.chain(network.values()));

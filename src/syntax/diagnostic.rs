@@ -48,7 +48,8 @@ impl Diagnostic {
     }
 }
 
-/// The diagnostics found so far. Past a screenful or two they are only counted.
+/// The diagnostics found so far, and whether to read on. Past a screenful or two they are only
+/// counted.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Findings {
     pub(super) kept: Vec<Diagnostic>,

@@ -1,4 +1,5 @@
-//! Text to syntax tree: sources, spans, tokens and diagnostics. It knows no meaning.
+//! Text to syntax tree: sources, spans, tokens and diagnostics. What a statement means is checked
+//! in `program`.
 
 pub(crate) mod ast;
 mod code;

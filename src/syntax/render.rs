@@ -90,6 +90,7 @@ fn lay_out<'a>(
 
 /// A message quotes the user's text, which may be of any length. Its two ends say the most.
 fn shorten(message: &str) -> String {
+    // More bytes show more of a long name, and bury the rest of the error.
     const END: usize = 150;
     let head = message.ceil_char_boundary(END);
     let tail = message.floor_char_boundary(message.len().saturating_sub(END));

@@ -9,6 +9,7 @@ use crate::data::{Order, appearance};
 /// The number of typos that turn one name into the other, if it is small for their length. A
 /// change of case is none.
 fn typos(a: &str, b: &str) -> Option<usize> {
+    // The distance takes quadratic time, so longer texts are never taken for each other.
     const LONGEST_NAME: usize = 100;
     if a == b || a.len().max(b.len()) > LONGEST_NAME {
         return None;

@@ -218,10 +218,7 @@ fn separator_byte(separator: char) -> Result<u8, Diagnostic> {
     let usable = |byte: &u8| byte.is_ascii() && !b"\"\r\n".contains(byte);
     u8::try_from(separator).ok().filter(usable).ok_or_else(|| {
         let remedy = "give `--separator` an ASCII character other than a quote or a line end";
-        Diagnostic::new(
-            Code::TableSeparator,
-            format!("{separator:?} cannot separate cells"),
-            remedy,
-        )
+        let cause = format!("{separator:?} cannot separate cells");
+        Diagnostic::new(Code::TableSeparator, cause, remedy)
     })
 }

@@ -49,11 +49,8 @@ impl Sheet<'_> {
                 "()" | "" if self.width == 0 => Vec::new(),
                 _ => line.split(char::from(self.separator)).map(str::to_owned).collect(),
             };
-            Some(Row {
-                cells,
-                span: Span::new(self.file, start..start + line.len()),
-                misquoted: false,
-            })
+            let span = Span::new(self.file, start..start + line.len());
+            Some(Row { cells, span, misquoted: false })
         })
     }
 

@@ -69,7 +69,10 @@ fn long_reading_stops_when_told() {
         load(short).unwrap();
     }
     let molly = text(&"r(\"a\")@1; ".repeat(9000)).molly(["a"]);
-    for long in [text("R(1..1000000, 1..9)."), text(&"A. ".repeat(50_000)), table(50_000), molly] {
+    let shared = text("R(1..9000). #node w[1..1000].");
+    for long in
+        [text("R(1..1000000, 1..9)."), shared, text(&"A. ".repeat(50_000)), table(50_000), molly]
+    {
         assert_eq!(load(long).unwrap_err().stop(), Some(Stop::Memory));
     }
 }

@@ -46,14 +46,9 @@ impl<'a> BodyBuilder<'a> {
                 })?;
                 self.body.negative.push(atom);
             }
-            LiteralKind::Comparison(left, comparator, right) => {
+            &LiteralKind::Comparison(ref left, comparator, ref right) => {
                 let (left, right) = (self.expr(left)?, self.expr(right)?);
-                self.body.comparisons.push(Comparison {
-                    left,
-                    comparator: *comparator,
-                    right,
-                    span,
-                });
+                self.body.comparisons.push(Comparison { left, comparator, right, span });
             }
             LiteralKind::Equation(left, right) => {
                 let (left, right) = (self.expr(left)?, self.expr(right)?);

@@ -89,6 +89,7 @@ impl Constants {
     }
 
     fn unknown(&self, name: &str, cause: String) -> Diagnostic {
+        // This keeps the search linear, and loses a suggestion only among more constants.
         const MOST_SEARCHED: usize = 200;
         let remedy =
             format!("declare it: `#const {name} = 1.`; a constant reads only earlier ones");

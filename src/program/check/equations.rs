@@ -39,11 +39,8 @@ pub(super) fn settle(body: &mut Body, equations: Vec<Comparison>) -> IndexVec<Va
             continue;
         }
         binds[equation] = true;
-        body.bindings.push(Binding {
-            target,
-            value: value.clone(),
-            span: equations[equation].span,
-        });
+        let span = equations[equation].span;
+        body.bindings.push(Binding { target, value: value.clone(), span });
         for &index in &waiting[target] {
             candidates[index].missing -= 1;
             ready.extend(candidates[index].rank(index));

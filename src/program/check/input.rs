@@ -162,18 +162,18 @@ impl Input {
     pub(super) fn node(&self, value: Value, span: Span) -> Checking<usize> {
         let position = value.as_text().and_then(|name| self.nodes.get_index_of(&name));
         position.ok_or_else(|| {
-            Diagnostic::new(
-                Code::UnknownName,
-                format!("`{value}` is no node"),
-                "declare it with `#node`",
-            )
-            .suggest(&value.to_string(), self.nodes.keys().map(Text::as_str))
-            .at(span)
+            let cause = format!("`{value}` is no node");
+            let error = Diagnostic::new(Code::UnknownName, cause, "declare it with `#node`");
+            error.suggest(&value.to_string(), self.nodes.keys().map(Text::as_str)).at(span)
         })
     }
 
-    pub(super) fn into_network(self, reads_start: bool) -> Network {
-        Network::new(self.nodes.into_values().collect()).complete(self.everywhere, reads_start)
+    pub(super) fn into_network(self, reads_start: bool, errors: &mut Findings) -> Network {
+        Network::new(self.nodes.into_values().collect()).complete(
+            self.everywhere,
+            reads_start,
+            errors,
+        )
     }
 }
 
@@ -199,12 +199,8 @@ fn steps(constants: &Constants, fact: &Atom) -> Checking<Option<std::ops::Range<
     };
     let (first, last) = constants.integers(at)?.into_inner();
     let Ok(first) = usize::try_from(first) else {
-        return Err(Diagnostic::new(
-            Code::WrongValue,
-            "this step is negative",
-            "steps count from 0",
-        )
-        .at(span));
+        let cause = "this step is negative";
+        return Err(Diagnostic::new(Code::WrongValue, cause, "steps count from 0").at(span));
     };
     let end = usize::try_from(last).map_or(0, |last| last + 1);
     if end > limits::TIMED_STEP.max + 1 {

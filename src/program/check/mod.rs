@@ -25,7 +25,7 @@ pub(super) use self::declared::Declared;
 use self::input::Input;
 use self::schema::Schema;
 pub(crate) use self::slips::Role;
-use self::slips::{Given, Subject};
+use self::slips::{Given, Subject, UndeclaredTable};
 use super::{Checked, ColumnType, Program, Property, Rule, RuleId, magnitude, question};
 use crate::data::{Fact, Ordered, Relation, Text};
 use crate::syntax::ast::{Statement, StatementKind};
@@ -103,7 +103,7 @@ impl<'a> Draft<'a> {
 
     /// Notes that a table was read with types that only its cells suggest.
     pub(crate) fn assume_types(&mut self, relation: Relation, types: Vec<ColumnType>, row: Span) {
-        self.given.add_undeclared(relation, types, row);
+        self.given.undeclared.push(UndeclaredTable { relation, types, first_row: row });
     }
 
     /// Adds a table's row at `node`, or else at every node. In a program with no `#node`, the rows
@@ -145,8 +145,8 @@ impl<'a> Draft<'a> {
         let mut relations = scope.schema.signatures();
         dependencies::mark_messages(&rules, &mut relations);
         growth::mark_growing(&mut rules, &relations);
-        let is_sound = errors.is_empty();
-        let network = is_sound.then(|| input.into_network(scope.schema.is_read(Relation::start())));
+        let reads_start = scope.schema.is_read(Relation::start());
+        let network = errors.is_empty().then(|| input.into_network(reads_start, errors));
         let network = network.unwrap_or_default();
         let in_properties = properties.iter().flat_map(|property| property.body.constants());
         let written = rules.iter().flat_map(Rule::constants).chain(in_properties);
@@ -167,7 +167,7 @@ impl<'a> Draft<'a> {
             column_types: scope.schema.types,
             loose: false,
         };
-        Partial { checked, is_well_formed, is_sound }
+        Partial { checked, is_well_formed, is_sound: errors.is_empty() }
     }
 }
 

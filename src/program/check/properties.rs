@@ -55,8 +55,8 @@ fn property(
         let location = literal.atom().map(|atom| locations.locate(&mut builder, atom, literal));
         builder.literal(literal, location.transpose()?)?;
     }
-    for Location { term, span, .. } in locations.seen.iter().filter(|location| !location.positive) {
-        builder.add_positive(Atom { relation: Relation::id(), args: vec![*term; 2], span: *span });
+    for (term, span) in locations.seen.into_iter().filter_map(|(term, span)| Some((term, span?))) {
+        builder.add_positive(Atom { relation: Relation::id(), args: vec![term; 2], span });
     }
     let own_text = || scope.sources.quote(Span { end: span.end - 1, ..span });
     Ok(Property {
@@ -88,15 +88,8 @@ struct Locations<'a> {
     input: &'a Input,
     /// That of the atoms without `@`.
     shared: Option<Term>,
-    seen: Vec<Location>,
-}
-
-struct Location {
-    term: Term,
-    /// The first literal that is read there.
-    span: Span,
-    /// Whether a positive atom is.
-    positive: bool,
+    /// Each location, with its first literal unless a positive atom is read there.
+    seen: Vec<(Term, Option<Span>)>,
 }
 
 impl Locations<'_> {
@@ -117,9 +110,9 @@ impl Locations<'_> {
                 return Err(misplaced(*span, cause, "write `@x` to read the atom at node x"));
             }
         };
-        match self.seen.iter_mut().find(|location| location.term == term) {
-            Some(location) => location.positive |= positive,
-            None => self.seen.push(Location { term, span: literal.span, positive }),
+        match self.seen.iter_mut().find(|(other, _)| *other == term) {
+            Some((_, span)) => *span = span.filter(|_| !positive),
+            None => self.seen.push((term, (!positive).then_some(literal.span))),
         }
         Ok(term)
     }

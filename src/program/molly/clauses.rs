@@ -207,7 +207,8 @@ impl Clause {
                 && atom.suffix.is_none()
                 && atom.args.iter().zip(&self.head.args).all(|(one, other)| build::same(one, other))
         };
-        let negates_head = |literal: &&Literal| matches!(&literal.kind, LiteralKind::Negative(atom) if is_head(atom));
+        let negates_head =
+            |it: &&Literal| matches!(&it.kind, LiteralKind::Negative(atom) if is_head(atom));
         match self.body.iter().find(negates_head).filter(|_| self.timing == Timing::Now) {
             Some(literal) => {
                 let cause = "this rule derives a fact only if that same fact is absent";

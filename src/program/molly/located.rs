@@ -69,8 +69,8 @@ impl Clauses<'_> {
         Ok(rule.translated(head, body))
     }
 
-    fn elsewhere(&self, rule: &Clause, deed: &str, why: &str, place: &Expr) -> Diagnostic {
-        let cause = format!("this rule for `{}` {deed}", rule.head.relation.text);
+    fn elsewhere(&self, rule: &Clause, action: &str, why: &str, place: &Expr) -> Diagnostic {
+        let cause = format!("this rule for `{}` {action}", rule.head.relation.text);
         let text = |place: &Expr| match build::is_any(place) {
             true => "any node".to_owned(),
             false => self.sources.quote(place.span),

@@ -19,7 +19,7 @@ pub(in crate::program::check) struct Given {
     pub(super) columns: IndexMap<Column, Contents, FxBuildHasher>,
     /// The columns in which facts name each constant.
     pub(super) constants: FxHashSet<(Column, Text)>,
-    pub(super) undeclared: Vec<UndeclaredTable>,
+    pub(in crate::program::check) undeclared: Vec<UndeclaredTable>,
 }
 
 #[derive(Default)]
@@ -30,10 +30,10 @@ pub(super) struct Contents {
 }
 
 /// A table whose types were told from its cells.
-pub(super) struct UndeclaredTable {
-    pub(super) relation: Relation,
-    pub(super) types: Vec<ColumnType>,
-    pub(super) first_row: Span,
+pub(in crate::program::check) struct UndeclaredTable {
+    pub(in crate::program::check) relation: Relation,
+    pub(in crate::program::check) types: Vec<ColumnType>,
+    pub(in crate::program::check) first_row: Span,
 }
 
 impl Given {
@@ -64,15 +64,6 @@ impl Given {
 
     pub(in crate::program::check) fn add_node(&mut self, name: Text, span: Span) {
         self.add(node_column(), Value::Str(name), span);
-    }
-
-    pub(in crate::program::check) fn add_undeclared(
-        &mut self,
-        relation: Relation,
-        types: Vec<ColumnType>,
-        first_row: Span,
-    ) {
-        self.undeclared.push(UndeclaredTable { relation, types, first_row });
     }
 
     fn add(&mut self, column: Column, value: Value, span: Span) {

@@ -18,7 +18,7 @@ mod variables;
 use rustc_hash::FxHashSet;
 
 pub(in crate::program) use self::domains::{Domain, Domains, look_alikes};
-pub(super) use self::given::{Given, written_strings};
+pub(super) use self::given::{Given, UndeclaredTable, written_strings};
 pub(in crate::program) use self::occurrences::{Place, Slot, Variables};
 use self::occurrences::{column, node_column};
 use super::Scope;

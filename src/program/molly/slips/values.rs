@@ -25,26 +25,30 @@ impl Clauses<'_> {
         }
     }
 
-    /// The columns of `pre` and `post` have the same types. Unlike in Molly, column 0 need be a
-    /// string only where it must name a node.
+    /// The columns of `pre` and `post` have the same types, and so have a rule's location and its
+    /// addressee. Unlike in Molly, column 0 need be a string only where it must name a node.
     fn domains(&self, statements: &[Statement]) -> Domains {
+        let column = |atom: &Atom, at| (Relation::new(&atom.relation.text), at);
         let pre = self.definitions().find(|atom| atom.relation.text == PRE);
-        let alike = (0..pre.map_or(0, |pre| pre.args.len()))
-            .map(|at| [(Relation::pre(), at), (Relation::post(), at)]);
-        let mut domains = Domains::molly(statements, &alike.collect_vec());
-        let mut require = |atom: &Atom, at: usize| {
-            let domain = domains.at_mut(Slot::Column((Relation::new(&atom.relation.text), at)));
-            let first = if at < 2 { &mut domain.node } else { &mut domain.integer };
-            first.get_or_insert(atom.args[at].span);
-        };
-        // `crash` and `clock` have two nodes and a time.
-        let is_built_in = |atom: &&Atom| [CRASH, CLOCK].contains(&atom.relation.text.as_str());
-        let atoms = self.definitions().chain(self.rules.iter().flat_map(|rule| rule.atoms()));
-        atoms.filter(is_built_in).for_each(|atom| (0..3).for_each(|at| require(atom, at)));
+        let columns = 0..pre.map_or(0, |pre| pre.args.len());
+        let mut alike =
+            columns.map(|at| [(Relation::pre(), at), (Relation::post(), at)]).collect_vec();
+        let mut required = Vec::new();
         for rule in &self.rules {
             let first = rule.atoms().next().filter(|_| !build::is_any(&rule.location));
             let sent = (rule.timing == Timing::Async).then_some(&rule.head);
-            first.into_iter().chain(sent).for_each(|atom| require(atom, 0));
+            alike.extend(first.zip(sent).map(|(first, sent)| [column(first, 0), column(sent, 0)]));
+            required.extend(first.into_iter().chain(sent).map(|atom| (atom, 0)));
+        }
+        // `crash` and `clock` have two nodes and a time.
+        let is_built_in = |atom: &&Atom| [CRASH, CLOCK].contains(&atom.relation.text.as_str());
+        let atoms = self.definitions().chain(self.rules.iter().flat_map(|rule| rule.atoms()));
+        required.extend(atoms.filter(is_built_in).cartesian_product(0..3));
+        let mut domains = Domains::molly(statements, &alike);
+        for (atom, at) in required {
+            let domain = domains.at_mut(Slot::Column(column(atom, at)));
+            let first = if at < 2 { &mut domain.node } else { &mut domain.integer };
+            first.get_or_insert(atom.args[at].span);
         }
         domains
     }
