@@ -97,10 +97,6 @@ impl CancelToken {
         self.stopped().is_some() && self.0.parent.as_ref().is_some_and(|it| it.stopped().is_none())
     }
 
-    pub(crate) fn allowing(checks: usize) -> Self {
-        Self::default().with_budget(checks)
-    }
-
     /// Tells `hook`, if it still lives, when the token stops; at once, if it has.
     pub(crate) fn register(&self, hook: Weak<dyn OnStop>) {
         let mut hooks = self.0.hooks.lock().unwrap_or_else(PoisonError::into_inner);
@@ -116,47 +112,6 @@ impl CancelToken {
         let child = Arc::new(State { checks_left, parent: Some(self.clone()), ..State::default() });
         self.register(Arc::<State>::downgrade(&child));
         Self(child)
-    }
-}
-
-/// Runs `work` on a thread of its own, and returns soon after a limit is reached.
-///
-/// Work that was told to stop may still return a value, such as what it knows so far. clingo's
-/// grounder can be stopped only between two of its rules; if that takes too long the result is
-/// `Err`, and the thread ends by itself later.
-pub(crate) fn supervise<T: Send + 'static>(
-    limits: &Limits,
-    work: impl FnOnce(CancelToken) -> T + Send + 'static,
-) -> Result<T, Stop> {
-    use std::sync::mpsc::{self, RecvTimeoutError};
-    use std::{panic, thread};
-    const TICK: Duration = Duration::from_millis(5);
-    const GRACE: Duration = Duration::from_millis(200);
-    let start = std::time::Instant::now();
-    let cancel = CancelToken::default();
-    if let Some(stop) = crate::pool::exceeded(limits, start) {
-        return Err(stop);
-    }
-    let (sender, receiver) = mpsc::channel();
-    let worker = thread::Builder::new().stack_size(crate::pool::STACK_SIZE).spawn({
-        let cancel = cancel.clone();
-        move || drop(sender.send(work(cancel)))
-    });
-    let worker = worker.map_err(|_| Stop::Memory)?;
-    let mut stopped = None;
-    loop {
-        match receiver.recv_timeout(if stopped.is_some() { GRACE } else { TICK }) {
-            Ok(result) => return Ok(result),
-            Err(RecvTimeoutError::Disconnected) => match worker.join() {
-                Err(payload) => panic::resume_unwind(payload),
-                Ok(()) => unreachable!("the worker sends its result before it ends"),
-            },
-            Err(RecvTimeoutError::Timeout) => {}
-        }
-        if let Some(stop) = stopped {
-            return Err(stop);
-        }
-        stopped = crate::pool::exceeded(limits, start).inspect(|stop| cancel.cancel(*stop));
     }
 }
 

@@ -102,7 +102,7 @@ pub(crate) fn reachable<V: Copy + Eq + Hash>(mut from: Vec<V>, edges: Vec<(V, V)
 }
 
 /// The vertices `given`, and the head of each of `rules` once all that it needs are among them.
-pub(super) fn derivable<V: Copy + Eq + Hash>(
+pub(crate) fn derivable<V: Copy + Eq + Hash>(
     mut given: Vec<V>,
     rules: &[(V, Vec<V>)],
 ) -> FxHashSet<V> {

@@ -22,7 +22,7 @@ pub(crate) use crate::syntax::ast::{Claim, Comparator, Mode, Operator, RuleOrigi
 pub(crate) use check::{Draft, Partial, Role};
 pub(crate) use column_type::ColumnType;
 pub(crate) use feature::Feature;
-pub(crate) use graph::{Components, reachable};
+pub(crate) use graph::{Components, derivable, reachable};
 pub(crate) use molly::{Clauses, Lockstep, unescaped};
 pub(crate) use network::{Given, Node};
 pub(crate) use property::{Assertion, Frozen, Property, PropertyId};

@@ -4,36 +4,17 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::layout::{self, Document};
-use super::narration::{place, span};
-use super::provenance::{self, effect};
-use super::timeline::Room;
-use super::{notes, style};
+use super::narration::place;
+use super::provenance::effect;
+use super::{layout, notes, style};
 use crate::data::{NodeId, Time};
 use crate::model::trace::{StepId, Trace};
 use crate::program::Program;
 use crate::query::compare::{Cause, Condition, Divergence, Firing, Obstacle};
+use crate::query::explain::Stretch;
 use crate::syntax::listed;
 
-/// A sentence on the cause, and the rules behind it. `names` stand for the traces in a sentence.
-pub(super) fn section(
-    program: &Program,
-    names: [&str; 2],
-    traces: [&Trace; 2],
-    cause: &Cause,
-    room: Room,
-) -> Document {
-    let behind = |side: usize, provenance, most| {
-        let heading = format!("In {} that comes from", names[side]);
-        provenance::section(program, traces[side], &heading, provenance, most)
-    };
-    let having = behind(cause.side, &cause.provenance[0], room.rules);
-    let most = if having.is_empty() { room.rules } else { room.rules / 2 };
-    layout::paragraph(&sentence(program, names, traces, cause))
-        + &having
-        + &behind(1 - cause.side, &cause.provenance[1], most)
-}
-
+/// `names` stand for the traces.
 pub(crate) fn sentence(
     program: &Program,
     names: [&str; 2],
@@ -79,7 +60,10 @@ fn obstacle(trace: &Trace, Firing { at, to, obstacle, .. }: &Firing) -> String {
     let crash = crashed.map(|node| format!("{} crashes", trace.name(node)));
     match obstacle {
         Obstacle::Apart(conditions) => {
-            let told = conditions.iter().map(|one| condition(trace, at.node, one));
+            let told = conditions.iter().map(|Condition { atom, negated, times }| {
+                let verb = if *negated { "blocks it" } else { "holds only" };
+                format!("{atom} {verb} {}", stretches(trace, at.node, times))
+            });
             let crash = crash.map(|crash| format!(", and {crash}")).unwrap_or_default();
             let joint = if conditions.iter().all(|one| one.negated) { "and" } else { "but" };
             format!("it never does: {}{crash}", listed(told, joint))
@@ -91,18 +75,6 @@ fn obstacle(trace: &Trace, Firing { at, to, obstacle, .. }: &Firing) -> String {
         Obstacle::Fault { lost: None } => {
             crash.map_or("it never does".to_owned(), |crash| crash + " first")
         }
-    }
-}
-
-fn condition(
-    trace: &Trace,
-    node: NodeId,
-    Condition { atom, negated, times }: &Condition,
-) -> String {
-    let steps = stretches(trace, node, times);
-    match negated {
-        true => format!("{atom} blocks it {steps}"),
-        false => format!("{atom} holds only {steps}"),
     }
 }
 
@@ -118,7 +90,7 @@ fn stretches(trace: &Trace, node: NodeId, times: &BTreeSet<Time>) -> String {
         {
             format!("from {} on", place(trace, StepId { node, time: first }))
         } else {
-            format!("at {}", span(trace, node, first, last))
+            format!("at {}", place(trace, Stretch { node, first, last }))
         }
     });
     layout::some_of(&told.collect_vec(), " and ", 3)

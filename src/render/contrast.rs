@@ -7,7 +7,7 @@ use super::layout::{self, Document};
 use super::narration::{brief, place};
 use super::page::Figure;
 use super::timeline::{self, Room};
-use super::{cause, overtaking};
+use super::{cause, overtaking, provenance};
 use crate::model::trace::{IntoPast, Semantics, StepId, Trace};
 use crate::program::Program;
 use crate::query::compare::{Cause, first_difference};
@@ -53,7 +53,7 @@ impl<'a> Comparison<'a> {
     pub(crate) fn section(self, room: Room) -> Document {
         let Self { program, labels, traces, .. } = self;
         let first = first_difference(traces);
-        let table = timeline::marked_pair(program, labels.titles, traces, first, room);
+        let table = timeline::pair(program, labels.titles, traces, first, room);
         let legend = [
             first.map(|_| format!("{} marks the first difference.", timeline::MARK)),
             traces.iter().any(|trace| trace.is_lasso()).then(timeline::legend),
@@ -82,7 +82,15 @@ impl<'a> Comparison<'a> {
         let Some((program, cause)) = self.program.zip(self.cause) else {
             return Document::default();
         };
-        cause::section(program, self.labels.names, self.traces, cause, room)
+        let Self { labels: Labels { names, .. }, traces, .. } = self;
+        let behind = |side: usize, provenance, most| {
+            let heading = format!("In {} that comes from", names[side]);
+            provenance::section(program, traces[side], &heading, provenance, most)
+        };
+        let having = behind(cause.side, &cause.provenance[0], room.rules);
+        let most = if having.is_empty() { room.rules } else { room.rules / 2 };
+        let lacking = behind(1 - cause.side, &cause.provenance[1], most);
+        layout::paragraph(&cause::sentence(program, names, traces, cause)) + &having + &lacking
     }
 }
 

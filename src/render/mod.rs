@@ -9,7 +9,7 @@ pub(crate) mod diagram;
 pub(crate) mod difference;
 pub(crate) mod json;
 pub(crate) mod layout;
-pub(crate) mod markup;
+mod markup;
 pub(crate) mod narration;
 pub(crate) mod notes;
 pub(crate) mod outline;

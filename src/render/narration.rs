@@ -13,6 +13,7 @@ use super::style;
 use crate::data::{Fact, NodeId, Ordered, PerNode, PerStep, Relation, Time};
 use crate::model::trace::{Arrival, Message, NodeTrace, StepId, Trace};
 use crate::program::Program;
+use crate::query::explain::Stretch;
 use crate::syntax::listed;
 
 /// One step in words.
@@ -46,27 +47,26 @@ pub(crate) fn narrate<'a>(
 }
 
 /// The fact without its parentheses, if they are empty.
-pub(crate) fn brief(fact: &Fact) -> String {
+pub(super) fn brief(fact: &Fact) -> String {
     if fact.args.is_empty() { fact.relation.to_string() } else { fact.to_string() }
 }
 
-/// A step as a reader finds it in a table: "a:3", or "step 3" if there is only one node.
-pub(crate) fn place(trace: &Trace, StepId { node, time }: StepId) -> String {
-    span(trace, node, time, time)
+/// Steps in a row, without their node: "3", or "3-5".
+pub(super) fn range(first: Time, last: Time) -> String {
+    if first == last { first.to_string() } else { format!("{first}-{last}") }
 }
 
-/// The same for steps in a row: "a:3-5", or "steps 3-5".
-pub(crate) fn span(trace: &Trace, node: NodeId, first: Time, last: Time) -> String {
-    match (trace.node_traces.len(), first == last) {
-        (1, true) => format!("step {first}"),
-        (1, false) => format!("steps {first}-{last}"),
-        (_, true) => format!("{}:{first}", trace.name(node)),
-        (_, false) => format!("{}:{first}-{last}", trace.name(node)),
+/// Steps as a reader finds them in a table: "a:3-5", or "steps 3-5" if there is only one node.
+pub(super) fn place(trace: &Trace, steps: impl Into<Stretch>) -> String {
+    let Stretch { node, first, last } = steps.into();
+    match trace.node_traces.len() {
+        1 => format!("step{} {}", if first == last { "" } else { "s" }, range(first, last)),
+        _ => format!("{}:{}", trace.name(node), range(first, last)),
     }
 }
 
 /// Such as "a crashes after step 3".
-pub(crate) fn crash(trace: &Trace, node: NodeId) -> String {
+pub(super) fn crash(trace: &Trace, node: NodeId) -> String {
     let when = match trace.node_traces[node].steps.indices().next_back() {
         Some(last) => format!("after step {last}"),
         None => "before its first step".to_owned(),

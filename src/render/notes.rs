@@ -89,21 +89,17 @@ pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String
              should count, keep it: {}",
             keeping(program, &[fact.relation])
         ),
-        Note::Dormant(rules) => format!(
-            "{} can fire at no step within the horizon, in any causal run. Another input or a \
-             larger `--horizon` may give other verdicts.",
-            the_rules(program, rules)
-        ),
-        Note::Unused(rules) => format!(
-            "{} can fire at no step within the horizon, in any causal run. Another input may give \
-             other verdicts.",
-            the_rules(program, rules)
-        ),
-        Note::Starved(rules) => format!(
-            "{} can fire at no step on this input, whatever the horizon. Another input may give \
-             other verdicts.",
-            the_rules(program, rules)
-        ),
+        Note::Dormant(rules) | Note::Unused(rules) | Note::Starved(rules) => {
+            let when = match note {
+                Note::Starved(_) => "on this input, whatever the horizon",
+                _ => "within the horizon, in any causal run",
+            };
+            let or = if matches!(note, Note::Dormant(_)) { " or a larger `--horizon`" } else { "" };
+            let rules = the_rules(program, rules);
+            format!(
+                "{rules} can fire at no step {when}. Another input{or} may give other verdicts."
+            )
+        }
         Note::Restless { node, relations, quiet } => format!(
             "In one run the memory of {} in {} still changes at the horizon, after {} with no \
              message. What follows a longer wait is not covered: raise `--horizon`.",

@@ -7,7 +7,7 @@ use crate::model::interpreter::Blocker;
 use crate::model::trace::{Arrival, Message, StepId, Trace};
 use crate::program::{Program, RuleId, RuleKind};
 use crate::query::explain::{Absence, Explanation, Goal, Obstacle, Reason, Stretch};
-use crate::render::narration::crash;
+use crate::render::narration::{crash, range};
 use crate::syntax::{Span, counted, listed, printable};
 
 /// The most copies of a missing message whose fates are told.
@@ -137,7 +137,7 @@ impl Writer<'_> {
         if self.program.signature(pattern.relation).derived
             || timed.any(|(_, f)| pattern.matches(f))
         {
-            format!("{pattern} is absent at {}", self.stretch(steps))
+            format!("{pattern} is absent at {}", self.place(steps))
         } else {
             format!("{pattern} is not given at {}", self.trace.name(steps.node))
         }
@@ -183,7 +183,7 @@ impl Writer<'_> {
             (None, Arrival::Lost) => "is lost".to_owned(),
             (None, _) => "is still in flight".to_owned(),
         };
-        Item::leaf(format!("{} is sent from {}, but {fate}", message.fact, self.stretch(senders)))
+        Item::leaf(format!("{} is sent from {}, but {fate}", message.fact, self.place(senders)))
     }
 
     fn obstacle(&self, Obstacle { rule, steps, blocked, causes }: &Obstacle) -> Item {
@@ -202,8 +202,7 @@ impl Writer<'_> {
             }
             Blocker::Missing(_) | Blocker::Present(_) => format!("is blocked by `{literal}`"),
         };
-        let sentence =
-            format!("at {}, {} {how}", self.stretch(*steps), self.program.cite(rule.span));
+        let sentence = format!("at {}, {} {how}", self.place(*steps), self.program.cite(rule.span));
         Item {
             sentence,
             rules: vec![rule.span],
@@ -212,12 +211,9 @@ impl Writer<'_> {
         }
     }
 
-    fn place(&self, at: StepId) -> String {
-        self.stretch(at.into())
-    }
-
-    fn stretch(&self, Stretch { node, first, last }: Stretch) -> String {
-        let node = self.trace.name(node);
-        if first == last { format!("{node}:{first}") } else { format!("{node}:{first}-{last}") }
+    /// The node is named even if it is the only one, as `--at` takes it.
+    fn place(&self, steps: impl Into<Stretch>) -> String {
+        let Stretch { node, first, last } = steps.into();
+        format!("{}:{}", self.trace.name(node), range(first, last))
     }
 }

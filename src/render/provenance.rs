@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::layout::{self, Document};
-use super::narration::{crash, place, span};
+use super::narration::{crash, place};
 use crate::data::{Fact, NodeId};
 use crate::model::interpreter::Blocker;
 use crate::model::trace::{Arrival, StepId, Trace};
@@ -63,8 +63,7 @@ fn sentence(program: &Program, trace: &Trace, rule: RuleId, event: &Event) -> St
         Event::Kept(fact) => format!("keeps {fact}"),
         Event::Blocked(blocked) => {
             let (lack, why) = (lack(program, trace, blocked), why(program, blocked));
-            let steps = blocked.obstacle.steps;
-            let steps = span(trace, steps.node, steps.first, steps.last);
+            let steps = place(trace, blocked.obstacle.steps);
             let crash = blocked.crashed.map(|node| format!("; {}", crash(trace, node)));
             format!("{lack} at {steps}, as {why}{}", crash.unwrap_or_default())
         }

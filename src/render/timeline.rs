@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::layout::{self, Document};
-use super::narration::{Narration, crash, narrate};
+use super::narration::{Narration, crash, narrate, range};
 use super::style;
 use crate::data::{NodeId, Order, Ordered, PerNode, PerStep, Time};
 use crate::model::trace::{StepId, Trace};
@@ -18,13 +18,13 @@ use crate::syntax::counted;
 pub(crate) struct Room {
     rows: usize,
     /// The longest list of facts or nodes within a row.
-    pub(crate) items: usize,
+    pub(super) items: usize,
     /// How many rules are listed behind the one that tells two traces apart.
-    pub(crate) rules: usize,
+    pub(super) rules: usize,
 }
 
 /// Marks one row of a table.
-pub(crate) const MARK: &str = "*";
+pub(super) const MARK: &str = "*";
 
 /// Marks the steps of a loop.
 const LOOP: &str = "↻";
@@ -62,18 +62,8 @@ pub(crate) fn single(program: &Program, title: &str, trace: &Trace, room: Room) 
     table(trace, &[title], rows, room)
 }
 
-/// Two traces of one program side by side, node by node.
+/// Two traces of the same nodes side by side, node by node, with [`MARK`] at one step.
 pub(crate) fn pair(
-    program: &Program,
-    titles: [&str; 2],
-    traces: [&Trace; 2],
-    room: Room,
-) -> Document {
-    marked_pair(Some(program), titles, traces, None, room)
-}
-
-/// The same, with [`MARK`] at one step.
-pub(crate) fn marked_pair(
     program: Option<&Program>,
     titles: [&str; 2],
     traces: [&Trace; 2],
@@ -155,8 +145,7 @@ fn most_telling(rows: Vec<Row>, most: usize) -> impl Iterator<Item = Row> {
 }
 
 fn label(trace: &Trace, &Row { node, first, last, marked, .. }: &Row) -> String {
-    let steps = if first == last { first.to_string() } else { format!("{first}-{last}") };
-    let steps = if marked { format!("{steps}{}", style::doubtful(MARK)) } else { steps };
+    let steps = range(first, last) + &if marked { style::doubtful(MARK) } else { String::new() };
     match trace.node_traces.len() {
         1 => steps,
         _ => format!("{}:{steps}", trace.name(node)),

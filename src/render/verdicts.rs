@@ -6,7 +6,6 @@ use super::layout::{self, Document};
 use super::{notes, outputs, style};
 use crate::model::Network;
 use crate::model::trace::Trace;
-use crate::program::Program;
 use crate::query::check::{Note, Subject};
 use crate::query::{Report, Verdict};
 use crate::syntax::{counted, listed};
@@ -46,7 +45,7 @@ pub(crate) fn bound(report: &Report) -> String {
     format!("(this input, up to {} a node)", counted(report.horizon, "step"))
 }
 
-pub(crate) fn consistency(report: &Report) -> String {
+pub(super) fn consistency(report: &Report) -> String {
     let bound = bound(report);
     match (report.consistent, &report.counterexample, report.causal.listed.first()) {
         (Verdict::Yes, _, first) => {
@@ -87,7 +86,7 @@ fn faults(runs: [&Trace; 2]) -> String {
     if told.is_empty() { String::new() } else { format!("   ({})", told.join("; ")) }
 }
 
-pub(crate) fn tolerance(report: &Report) -> String {
+pub(super) fn tolerance(report: &Report) -> String {
     let bound = bound(report);
     match (report.tolerant, &report.counterexample) {
         (Verdict::Yes, _) => format!("so does every SZ-model   {bound}"),
@@ -106,6 +105,10 @@ pub(crate) fn tolerance(report: &Report) -> String {
 pub(crate) fn header(report: &Report) -> Document {
     let Report { program, horizon, faults, per_node, .. } = report;
     let files = program.sources().iter().map(|source| source.name()).collect_vec();
+    let outputs = match program.output_relations().collect_vec().as_slice() {
+        [] => "no output".to_owned(),
+        relations => format!("output {}", layout::some_of(relations, ", ", 6)),
+    };
     let parts = [
         Some(style::heading(layout::some_of(&files, " ", 3))),
         Some(counted(program.nodes().len(), "node")),
@@ -113,17 +116,9 @@ pub(crate) fn header(report: &Report) -> Document {
         (faults.lose > 0).then(|| format!("lose {}", faults.lose)),
         (faults.crash > 0).then(|| format!("crash {}", faults.crash)),
         program.table_facts().map(|facts| format!("{} from tables", counted(facts, "fact"))),
-        Some(output_relations(program) + if *per_node { " per node" } else { "" }),
+        Some(outputs + if *per_node { " per node" } else { "" }),
     ];
     layout::paragraph(&parts.into_iter().flatten().join("   "))
-}
-
-fn output_relations(program: &Program) -> String {
-    let outputs = program.relations().iter().filter(|(_, signature)| signature.output);
-    match outputs.map(|(relation, _)| relation).collect_vec().as_slice() {
-        [] => "no output".to_owned(),
-        relations => format!("output {}", layout::some_of(relations, ", ", 6)),
-    }
 }
 
 pub(crate) fn remarks(report: &Report) -> Document {

@@ -29,16 +29,14 @@ impl Report {
             page = self.with_row(page, &title, Subject::Property(judged.property), cited);
             let Some(trace) = &judged.witness else { continue };
             let panel = [Panel::new(title, program, trace).flagged(sites(program, grounds))];
-            page = match judged.holds {
-                Verdict::No => {
-                    let cause = properties::rules(program, property, trace, grounds);
-                    page.with(Figure {
-                        cause,
-                        ..Figure::new("A run that breaks a property", panel)
-                    })
-                }
-                _ => page.aside("A run that bears out a property", panel),
+            let aside = judged.holds != Verdict::No;
+            let caption = if aside {
+                "A run that bears out a property"
+            } else {
+                "A run that breaks a property"
             };
+            let cause = properties::rules(program, property, trace, grounds);
+            page = page.with(Figure { cause, aside, ..Figure::new(caption, panel) });
         }
         self.with_outputs(page)
     }
@@ -50,12 +48,11 @@ impl Report {
                 .map_or(format!("output {number}"), |set| format!("output {set}"));
             Panel::new(title, &self.program, trace)
         });
-        let caption = "A causal run for each output";
-        match (&self.counterexample, self.causal.listed.len()) {
-            _ if page.main_panels().is_empty() => page.figure(caption, runs),
-            (Some(_), ..=2) => page,
-            _ => page.aside(caption, runs),
+        let aside = !page.main_panels().is_empty();
+        if aside && self.counterexample.is_some() && self.causal.listed.len() <= 2 {
+            return page;
         }
+        page.with(Figure { aside, ..Figure::new("A causal run for each output", runs) })
     }
 }
 

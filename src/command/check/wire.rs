@@ -127,6 +127,14 @@ impl check::Report {
     }
 
     pub(super) fn json(&self, stats: bool) -> String {
+        let witnessed = |found: &check::Witnessed| Witnessed {
+            facts: (&found.output).into(),
+            witness: (&found.witness).into(),
+        };
+        let [causal, sz] = [&self.causal, &self.sz].map(|found| Outputs {
+            complete: found.complete,
+            outputs: found.listed.iter().map(witnessed).collect(),
+        });
         json::line(&Report {
             format: ReportFormat::First,
             horizon: self.horizon,
@@ -135,12 +143,9 @@ impl check::Report {
             not_asked: self.questions.not_asked.iter().map(|one| one.name(&self.program)).collect(),
             consistent: self.consistent.into(),
             tolerant: self.tolerant.into(),
-            causal: (&self.causal).into(),
-            sz: (&self.sz).into(),
-            counterexample: self
-                .counterexample
-                .as_ref()
-                .map(|pair| pair.each_ref().map(Into::into)),
+            causal,
+            sz,
+            counterexample: self.counterexample.as_ref().map(|pair| pair.each_ref().map(witnessed)),
             properties: self.properties.iter().map(|one| property(&self.program, one)).collect(),
             notes: json::notes(&self.program, self.horizon, &self.notes),
             stopped: self.stopped.map(Into::into),
@@ -173,21 +178,6 @@ impl From<program::Requirement> for Requirement {
             program::Requirement::Tolerant => Self::Tolerant,
             program::Requirement::Properties => Self::Properties,
         }
-    }
-}
-
-impl From<&check::Outputs> for Outputs {
-    fn from(outputs: &check::Outputs) -> Self {
-        Self {
-            complete: outputs.complete,
-            outputs: outputs.listed.iter().map(Into::into).collect(),
-        }
-    }
-}
-
-impl From<&check::Witnessed> for Witnessed {
-    fn from(found: &check::Witnessed) -> Self {
-        Self { facts: (&found.output).into(), witness: (&found.witness).into() }
     }
 }
 

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::closest::Closest;
-use crate::model::trace::{StepId, Trace, wire as traces};
+use crate::model::trace::{Output, StepId, Trace, wire as traces};
 use crate::program::Program;
 use crate::query::Verdict;
 use crate::query::compare::{Divergence, distance, first_difference};
@@ -24,7 +24,11 @@ impl Comparison<'_> {
         if !self.differs() {
             return layout::paragraph(&format!("{left} and {right} are the same trace."));
         }
-        layout::sections([self.outputs(), self.contrast(), layout::paragraph(&self.distance())])
+        layout::sections([
+            self.outputs(),
+            self.section(Room::PAGE),
+            layout::paragraph(&self.distance()),
+        ])
     }
 
     fn distance(self) -> String {
@@ -40,10 +44,6 @@ impl Comparison<'_> {
         json::line(&Diff { format, differ, per_node, search: None, pair })
     }
 
-    fn contrast(self) -> Document {
-        self.section(Room::PAGE)
-    }
-
     fn outputs(self) -> Document {
         let rows = self.labels.titles.into_iter().zip(self.traces).filter_map(|(title, trace)| {
             let output = outputs::set(&self.output(trace)?);
@@ -52,7 +52,7 @@ impl Comparison<'_> {
         layout::table(&rows.collect::<Vec<_>>())
     }
 
-    fn output(self, trace: &Trace) -> Option<crate::model::trace::Output> {
+    fn output(self, trace: &Trace) -> Option<Output> {
         let program = self.program.filter(|_| trace.is_lasso())?;
         Some(trace.output(|relation| program.signature(relation).output, self.per_node))
     }
@@ -106,25 +106,18 @@ impl Closest {
 
     pub(super) fn styled(&self) -> Document {
         let report = &self.report;
-        let (outputs, contrast, last) = match self.comparison() {
-            Some(pair) => (pair.outputs(), pair.contrast(), self.closeness(pair)),
-            None if report.outcome() == Verdict::Yes => {
-                let last = format!("No two models differ   {}", verdicts::bound(report));
-                (verdicts::section(report), Document::default(), last)
+        let (body, last) = match self.comparison() {
+            Some(pair) => {
+                (layout::sections([pair.outputs(), pair.section(Room::PAGE)]), self.closeness(pair))
             }
-            None => {
-                let last = "It is unknown whether two models differ.".to_owned();
-                (verdicts::section(report), Document::default(), last)
-            }
+            None if report.outcome() == Verdict::Yes => (
+                verdicts::section(report),
+                format!("No two models differ   {}", verdicts::bound(report)),
+            ),
+            None => (verdicts::section(report), "It is unknown whether two models differ.".into()),
         };
-        let last = layout::paragraph(&last);
-        layout::sections([
-            verdicts::header(report),
-            outputs,
-            contrast,
-            verdicts::remarks(report) + &notes::unexplained(self.why.stopped),
-            last,
-        ])
+        let notes = verdicts::remarks(report) + &notes::unexplained(self.why.stopped);
+        layout::sections([verdicts::header(report), body, notes, layout::paragraph(&last)])
     }
 
     pub(super) fn json(&self) -> String {

@@ -119,7 +119,7 @@ pub(crate) fn json(program: &Program, explanation: &Explanation) -> String {
         roots: (0..explanation.questions).collect(),
         entries: entries.collect(),
     };
-    serde_json::to_string(&document).expect("every key is a string")
+    crate::render::json::line(&document)
 }
 
 struct Writer<'a> {

@@ -3,14 +3,13 @@
 
 use std::cmp::Reverse;
 
-use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use itertools::{Itertools, iproduct};
 
 use super::{Explainer, Goal, Stretch, before};
 use crate::data::{NodeId, Order, Pattern, Relation, Time};
 use crate::model::interpreter::{Attempt, Blocked, Blocker, Situation, input_allows};
 use crate::model::trace::{Message, StepId};
-use crate::program::{Program, RuleId, RuleKind};
+use crate::program::{Program, RuleId, RuleKind, reachable};
 
 /// A rule may fail in another way at each step of each node. Only the nearest misses are kept.
 const MOST_MISSES: usize = 3;
@@ -181,17 +180,16 @@ impl Explainer<'_> {
 
 /// Whether local rules, one of them inductive, lead from the relation back to itself.
 pub(crate) fn is_carried(program: &Program, relation: Relation) -> bool {
-    let (mut seen, mut pending) = (FxHashSet::default(), vec![(relation, false)]);
-    while let Some((head, earlier)) = pending.pop() {
-        for rule in program.rules().iter().filter(|rule| rule.head.relation == head) {
-            let earlier = match rule.kind {
-                RuleKind::Deductive => earlier,
-                RuleKind::Inductive => true,
-                RuleKind::Asynchronous { .. } => continue,
-            };
-            let read = rule.body.positive.iter().map(|atom| (atom.relation, earlier));
-            pending.extend(read.filter(|&state| seen.insert(state)));
-        }
-    }
-    seen.contains(&(relation, true))
+    // A vertex is a relation, and whether the way to it has passed an inductive rule.
+    let local =
+        program.rules().iter().filter(|rule| !matches!(rule.kind, RuleKind::Asynchronous { .. }));
+    let edges = local.flat_map(|rule| {
+        iproduct!(&rule.body.positive, [false, true]).map(|(atom, earlier)| {
+            (
+                (rule.head.relation, earlier),
+                (atom.relation, earlier || rule.kind == RuleKind::Inductive),
+            )
+        })
+    });
+    reachable(vec![(relation, false)], edges.collect()).contains(&(relation, true))
 }

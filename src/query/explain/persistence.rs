@@ -37,9 +37,7 @@ impl Explainer<'_> {
         }
         match self.prover.prove(fact, at) {
             None => Reason::Unfounded,
-            Some(Derivation::Given) => Reason::Given,
-            Some(Derivation::Timed) => Reason::Timed,
-            Some(Derivation::Borrowed) => Reason::Borrowed,
+            Some(Derivation::Basic(reason)) => reason,
             Some(Derivation::Fired(Firing { rule, at, premises })) => {
                 let positive = premises.positive.into_iter().map(|fact| Goal::Holds(fact, at));
                 let negative = premises.negative.into_iter();

@@ -7,8 +7,8 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::before;
 use super::effort::Effort;
+use super::{Reason, before};
 use crate::data::{Fact, Order, Pattern};
 use crate::model::interpreter::{Attempt, Premises, Situation};
 use crate::model::trace::{StepId, Trace};
@@ -17,9 +17,8 @@ use crate::program::{Program, RuleId, RuleKind};
 /// One way in which a fact comes to hold.
 #[derive(Clone, Debug)]
 pub(super) enum Derivation {
-    Given,
-    Timed,
-    Borrowed,
+    /// It is given or borrowed, and has no premises.
+    Basic(Reason),
     Fired(Firing),
 }
 
@@ -141,10 +140,10 @@ impl<'a> Prover<'a> {
     fn derivations(&mut self, fact: &Fact, at: StepId, most: usize) -> Vec<Derivation> {
         let Self { program, trace, .. } = *self;
         if program.nodes()[at.node].facts.binary_search(fact).is_ok() {
-            return vec![Derivation::Given];
+            return vec![Derivation::Basic(Reason::Given)];
         }
         if (Situation { program, trace, at }).timed().any(|timed| timed == fact) {
-            return vec![Derivation::Timed];
+            return vec![Derivation::Basic(Reason::Timed)];
         }
         let senders = self.senders.get(&(at, fact)).cloned().unwrap_or_default();
         let rules = program.rules().iter_enumerated();
@@ -178,7 +177,9 @@ impl<'a> Prover<'a> {
             }
         }
         let received = trace[at].received.binary_search(fact).is_ok();
-        found.extend((received && senders.is_empty()).then_some(Derivation::Borrowed));
+        found.extend(
+            (received && senders.is_empty()).then_some(Derivation::Basic(Reason::Borrowed)),
+        );
         found
     }
 }

@@ -4,13 +4,12 @@
 //! enough: a guard or a crash that lasts for ever removes a failure too, by stopping the program.
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
 use crate::data::{Fact, Pattern, Relation};
 use crate::model::interpreter::{Blocker, Situation};
 use crate::model::trace::{StepId, Trace};
-use crate::program::{Program, RuleId, RuleKind};
-use crate::query::explain::{Explanation, Goal, Reason, Stretch, is_carried};
+use crate::program::{Program, RuleKind, reachable};
+use crate::query::explain::{Explanation, Goal, Obstacle, Reason, Stretch, is_carried};
 use crate::query::trial::Trial;
 
 /// How many relations are tried. Each may take a search of its own.
@@ -25,25 +24,27 @@ pub(super) fn forgotten(
     wanted: &[Goal],
     trial: &mut Trial<'_>,
 ) -> Vec<(Fact, StepId)> {
-    // What a sender would need to send a message once more is not meant to last.
-    let spent = found.goals.values().filter_map(|reason| match reason {
-        Some(Reason::Absent(absence)) if !absence.sent.is_empty() => Some(&absence.obstacles),
-        _ => None,
-    });
-    let sends = |rule: RuleId| matches!(program.rules()[rule].kind, RuleKind::Asynchronous { .. });
-    let spent = spent.flatten().filter(|one| sends(one.rule)).flat_map(|one| &one.causes);
-    let spent = spent.collect_vec();
-    // What a crashed node would have sent is not missed through any slip.
-    let silenced = found.goals.iter().filter_map(|entry| match entry {
-        (Goal::Absent(pattern, _), Some(Reason::Absent(absence)))
-            if !absence.silenced.is_empty() =>
-        {
-            Some(pattern.relation)
+    let absences = found.goals.iter().filter_map(|entry| match entry {
+        (goal @ Goal::Absent(pattern, _), Some(Reason::Absent(why))) => {
+            Some((goal, pattern.relation, why))
         }
         _ => None,
     });
-    let silenced = silenced.collect_vec();
-    let needed = needed_for(found, wanted);
+    let (mut spent, mut silenced, mut lacks) = (Vec::new(), Vec::new(), Vec::new());
+    for (goal, relation, absence) in absences {
+        // What a crashed node would have sent is not missed through any mistake.
+        silenced.extend((!absence.silenced.is_empty()).then_some(relation));
+        for Obstacle { rule, blocked, causes, .. } in &absence.obstacles {
+            // What a sender would need to send a message once more is not meant to last.
+            let sends = matches!(program.rules()[*rule].kind, RuleKind::Asynchronous { .. });
+            spent.extend(causes.iter().filter(|_| sends && !absence.sent.is_empty()));
+            if matches!(blocked.blocker, Blocker::Missing(_)) {
+                lacks.extend(causes.iter().map(|cause| (goal, cause)));
+            }
+        }
+    }
+    // The absences that keep the wanted facts from being derived, through positive atoms alone.
+    let needed = reachable(wanted.iter().collect(), lacks);
     let forgotten = found.goals.keys().filter_map(|goal| {
         let Goal::Absent(pattern, steps) = goal else { return None };
         let suspect = is_stored(program, pattern.relation)
@@ -60,21 +61,6 @@ pub(super) fn forgotten(
     let helpful = trial.helpful(&relations);
     let forgotten = forgotten.into_iter().filter(|(fact, _)| helpful.contains(&fact.relation));
     forgotten.map(|(fact, at)| (fact.clone(), at)).collect()
-}
-
-/// The goals, and the absences that keep them from being derived, through positive atoms alone.
-fn needed_for<'a>(found: &'a Explanation, goals: &'a [Goal]) -> FxHashSet<&'a Goal> {
-    let (mut needed, mut pending) = (FxHashSet::default(), goals.iter().collect_vec());
-    while let Some(goal) = pending.pop() {
-        if needed.insert(goal)
-            && let Some(Some(Reason::Absent(absence))) = found.goals.get(goal)
-        {
-            let obstacles = absence.obstacles.iter();
-            let lacks = obstacles.filter(|one| matches!(one.blocked.blocker, Blocker::Missing(_)));
-            pending.extend(lacks.flat_map(|one| &one.causes));
-        }
-    }
-    needed
 }
 
 /// Whether nodes send it only to themselves, as they do a timer or a crash that may come at any time.

@@ -17,6 +17,7 @@ pub(super) use self::legend::legend;
 use crate::data::{Fact, NodeId, PerNode, Time};
 use crate::model::trace::{StepId, Trace};
 use crate::program::Program;
+use crate::render::narration::range;
 
 /// The columns of a label for Graphviz and Mermaid. More give wider and shorter diagrams.
 const ROOM: usize = 32;
@@ -127,8 +128,7 @@ impl MarkKind {
     /// What stands in the mark itself.
     fn sign(self) -> String {
         match self {
-            Self::Steps { first, last, .. } if first == last => first.to_string(),
-            Self::Steps { first, last, .. } => format!("{first}-{last}"),
+            Self::Steps { first, last, .. } => range(first, last),
             Self::Loop(_) => "↻".to_owned(),
             Self::Crash => "✕".to_owned(),
         }

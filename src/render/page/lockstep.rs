@@ -11,6 +11,7 @@ use crate::data::{Fact, Relation, Time};
 use crate::model::interpreter::Blocker;
 use crate::program::{Program, RuleId, RuleKind};
 use crate::query::explain::{Absence, Explanation, Goal, Obstacle, Reason, Stretch};
+use crate::render::narration::range;
 use crate::render::outline::{Item, assemble};
 
 pub(super) fn outline(program: &Program, explanation: &Explanation) -> Vec<Item> {
@@ -127,8 +128,5 @@ fn is_hidden(goal: &Goal) -> bool {
 
 /// Time 0 is no part of a run, so it is named only if it is all that was asked about.
 fn times(Stretch { first, last, .. }: Stretch) -> String {
-    match first.max(Time::new(1)) {
-        first if first < last => format!("time {first}-{last}"),
-        _ => format!("time {last}"),
-    }
+    format!("time {}", range(first.max(Time::new(1)).min(last), last))
 }

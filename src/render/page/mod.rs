@@ -61,7 +61,7 @@ pub(crate) struct Figure<'a> {
     pub(crate) panels: Vec<Panel<'a>>,
     /// The rules behind what the traces show, as the terminal shows them. It may be empty.
     pub(crate) cause: Document,
-    /// Only the page has it, and `--format` does not draw it.
+    /// It comes after the others, and `--format` does not draw it.
     pub(crate) aside: bool,
 }
 
@@ -109,15 +109,6 @@ impl<'a> Page<'a> {
         panels: impl IntoIterator<Item = Panel<'a>>,
     ) -> Self {
         self.with(Figure::new(caption, panels))
-    }
-
-    /// The same, for a figure of less interest, which comes after the others.
-    pub(crate) fn aside(
-        self,
-        caption: impl Into<String>,
-        panels: impl IntoIterator<Item = Panel<'a>>,
-    ) -> Self {
-        self.with(Figure { aside: true, ..Figure::new(caption, panels) })
     }
 
     pub(crate) fn with(mut self, figure: Figure<'a>) -> Self {

@@ -3,16 +3,14 @@
 //! A rule can fire exactly if `#sometimes` holds of its body. Runs settle that for most rules, and
 //! the solver is asked only about the rest.
 
-use std::collections::BTreeSet;
-
 use crate::cancel::CancelToken;
-use crate::data::{Order, Ordered, Relation};
+use crate::data::Order;
 use crate::encode::{Goal, Question};
 use crate::engine::{Query, Search};
 use crate::model::Network;
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Semantics, Trace};
-use crate::program::{Feature, Program, Property, RuleId, RuleOrigin};
+use crate::program::{Feature, Program, Property, Rule, RuleId, RuleOrigin, derivable};
 use crate::query::Options;
 use crate::query::check::{Note, Report, Subject, Verdict};
 
@@ -93,18 +91,10 @@ fn split_by_input(program: &Program) -> (Vec<RuleId>, Vec<RuleId>) {
         let firsts = node.facts.chunk_by(|a, b| a.relation == b.relation).map(|facts| &facts[0]);
         firsts.chain(node.timed.iter().map(|(_, fact)| fact))
     });
-    let mut inhabited: BTreeSet<Relation> = given.map(|fact| fact.relation).collect_tree();
-    let (mut fed, mut starved) = (Vec::new(), program.rules().indices().collect::<Vec<_>>());
-    loop {
-        let known = fed.len();
-        fed.extend(starved.extract_if(.., |&mut id| {
-            let rule = &program.rules()[id];
-            let fed = rule.body.positive.iter().all(|atom| inhabited.contains(&atom.relation));
-            inhabited.extend(fed.then_some(rule.head.relation));
-            fed
-        }));
-        if fed.len() == known {
-            return (fed, starved);
-        }
-    }
+    let needs = |rule: &Rule| Vec::from_iter(rule.body.positive.iter().map(|atom| atom.relation));
+    let rules =
+        Vec::from_iter(program.rules().iter().map(|rule| (rule.head.relation, needs(rule))));
+    let inhabited = derivable(given.map(|fact| fact.relation).collect(), &rules);
+    let is_fed = |id: &RuleId| rules[id.index()].1.iter().all(|need| inhabited.contains(need));
+    program.rules().indices().partition(is_fed)
 }
