@@ -35,7 +35,8 @@ pub(crate) fn supervise<T: Send>(
     limits: &Limits,
     work: impl FnOnce(&CancelToken) -> T + Send,
 ) -> T {
-    supervise_under(&CancelToken::default(), limits, work)
+    let start = Instant::now();
+    monitor(&CancelToken::default(), work, &mut || exceeded(limits, start))
 }
 
 /// The same for a part of the work that has a time limit of its own. It also stops with `parent`.
@@ -44,24 +45,23 @@ pub(crate) fn with_timeout<T: Send>(
     timeout: Duration,
     work: impl FnOnce(&CancelToken) -> T + Send,
 ) -> T {
-    supervise_under(parent, &Limits { timeout: Some(timeout), ..Limits::default() }, work)
-}
-
-fn supervise_under<T: Send>(
-    parent: &CancelToken,
-    limits: &Limits,
-    work: impl FnOnce(&CancelToken) -> T + Send,
-) -> T {
-    let (start, cancel) = (Instant::now(), parent.child());
-    let (mut work, mut result) = (Some(work), None);
-    let mut once = || result = work.take().map(|work| work(&cancel));
-    monitor(&cancel, &mut once, &mut || exceeded(limits, start));
-    result.expect("the work has run")
+    let start = Instant::now();
+    monitor(&parent.child(), work, &mut || (start.elapsed() >= timeout).then_some(Stop::Timeout))
 }
 
 /// Runs `work` on a worker thread. Before it starts and until it ends, this thread asks `poll`
 /// whether to stop `cancel`.
-pub(crate) fn monitor(
+pub(crate) fn monitor<T: Send>(
+    cancel: &CancelToken,
+    work: impl FnOnce(&CancelToken) -> T + Send,
+    poll: &mut dyn FnMut() -> Option<Stop>,
+) -> T {
+    let (mut work, mut result) = (Some(work), None);
+    monitor_dyn(cancel, &mut || result = work.take().map(|work| work(cancel)), poll);
+    result.expect("the work has run")
+}
+
+fn monitor_dyn(
     cancel: &CancelToken,
     work: &mut (dyn FnMut() + Send),
     poll: &mut dyn FnMut() -> Option<Stop>,

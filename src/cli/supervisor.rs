@@ -23,7 +23,10 @@ const MOMENT: Duration = Duration::from_millis(200);
 
 /// Runs `command`, and stops `flags.cancel` at a limit or a signal. If the command has not returned
 /// [`GRACE`] later, or a second signal comes, the process ends.
-pub(crate) fn supervise(flags: &Flags, command: &mut (dyn FnMut() + Send)) -> Result<(), Failure> {
+pub(crate) fn supervise(
+    flags: &Flags,
+    command: impl FnOnce() -> Result<Status, Failure> + Send,
+) -> Result<Status, Failure> {
     let signal = Arc::new(AtomicBool::new(false));
     for number in [SIGINT, SIGTERM].into_iter().filter(|number| !is_ignored(*number)) {
         signal_hook::flag::register(number, signal.clone())
@@ -32,7 +35,7 @@ pub(crate) fn supervise(flags: &Flags, command: &mut (dyn FnMut() + Send)) -> Re
     pool::allow_abandoning();
     let start = Instant::now();
     let (mut polled, mut overdue, mut interrupted) = (start, Duration::ZERO, None);
-    pool::monitor(&flags.cancel, command, &mut || {
+    pool::monitor(&flags.cancel, |_| command(), &mut || {
         let now = Instant::now();
         let passed = now - mem::replace(&mut polled, now);
         if signal.swap(false, Ordering::Relaxed) && now - *interrupted.get_or_insert(now) > MOMENT {
@@ -52,8 +55,7 @@ pub(crate) fn supervise(flags: &Flags, command: &mut (dyn FnMut() + Send)) -> Re
             give_up(flags, stop);
         }
         None
-    });
-    Ok(())
+    })
 }
 
 fn give_up(flags: &Flags, stop: Stop) -> ! {

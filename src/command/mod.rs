@@ -131,12 +131,9 @@ fn dispatch() -> Result<Status, Failure> {
     make_room_for_page(&flags.given)?;
     pictures::admit(&flags.display, command.draws())?;
     flags.limits = flags.limits();
-    let (mut command, mut ended) = (Some(command), Ok(Status::Unknown));
-    supervisor::supervise(&flags, &mut || {
-        let command = command.take().expect("it is run once");
-        ended = pictures::finish(&flags, &console, command.run(&flags, &console));
-    })?;
-    ended
+    supervisor::supervise(&flags, || {
+        pictures::finish(&flags, &console, command.run(&flags, &console))
+    })
 }
 
 /// Makes the folder of `--out` at once if the path of `--html` depends on it.

@@ -1,6 +1,5 @@
 //! The files in `schemas/` are those that the wire types generate. `DEDALUS_UPDATE=1` rewrites them.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::{env, fs};
 
@@ -52,7 +51,7 @@ fn the_saved_schemas_are_those_of_the_wire_types() {
         schema.insert("title".into(), format!("dedalus-sm {name}").into());
         (format!("{name}.json"), serde_json::to_string_pretty(&schema).unwrap() + "\n")
     };
-    let generated = BTreeMap::from(schemas.map(file));
+    let generated = schemas.map(file);
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("schemas");
     for (name, text) in &generated {
         if env::var_os("DEDALUS_UPDATE").is_some() {
