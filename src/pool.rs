@@ -15,7 +15,11 @@ use crate::cancel::{CancelToken, Limits, Stop};
 const TICK: Duration = Duration::from_millis(5);
 
 /// clingo recurses on terms and on dependency graphs. Only the pages that are used take memory.
-pub(crate) const STACK_SIZE: usize = 256 << 20;
+const STACK_SIZE: usize = 256 << 20;
+
+/// How long [`with_overtime`] goes on after a stop. More shows more of what was found in time, and
+/// delays the report.
+const OVERTIME: Duration = Duration::from_millis(400);
 
 static MAY_ABANDON: AtomicBool = AtomicBool::new(false);
 
@@ -47,6 +51,18 @@ pub(crate) fn with_timeout<T: Send>(
 ) -> T {
     let start = Instant::now();
     monitor(&parent.child(), work, &mut || (start.elapsed() >= timeout).then_some(Stop::Timeout))
+}
+
+/// The same under a token that stops a moment after `cancel` does. A search often ends at its
+/// limit, and what it found by then can usually be put into a report in far less time than that.
+pub(crate) fn with_overtime<T: Send>(
+    cancel: &CancelToken,
+    work: impl FnOnce(&CancelToken) -> T + Send,
+) -> T {
+    let mut since = None;
+    monitor(&CancelToken::default(), work, &mut || {
+        cancel.stopped().filter(|_| since.get_or_insert_with(Instant::now).elapsed() >= OVERTIME)
+    })
 }
 
 /// Runs `work` on a worker thread. Before it starts and until it ends, this thread asks `poll`

@@ -37,8 +37,6 @@ pub(crate) struct Flags {
     /// Stops at `--timeout`, `--max-memory` and Ctrl-C, from the start of the command.
     #[arg(skip)]
     pub(crate) cancel: CancelToken,
-    #[arg(skip)]
-    pub(crate) limits: Limits,
 }
 
 #[derive(Debug, Args)]
@@ -161,7 +159,7 @@ impl Flags {
         Ok(Options { require: self.required()?, ..self.bounds()? })
     }
 
-    pub(crate) fn limits(&self) -> Limits {
+    pub(super) fn limits(&self) -> Limits {
         let deepens = self.question.horizon == Some(Horizon::Auto) || self.given.has("sweep");
         Limits {
             timeout: self.solving.timeout.or(deepens.then_some(DEEPENING)),
@@ -191,7 +189,7 @@ impl Flags {
             max_int: question.max_int,
             lose: question.lose,
             crash: question.crash,
-            limits: self.limits.clone(),
+            limits: self.limits(),
             ..defaults
         })
     }

@@ -33,7 +33,7 @@ pub(crate) fn supervise(
             .map_err(|error| Failure::internal(format!("cannot listen for signals: {error}")))?;
     }
     pool::allow_abandoning();
-    let start = Instant::now();
+    let (limits, start) = (flags.limits(), Instant::now());
     let (mut polled, mut overdue, mut interrupted) = (start, Duration::ZERO, None);
     pool::monitor(&flags.cancel, |_| command(), &mut || {
         let now = Instant::now();
@@ -41,11 +41,8 @@ pub(crate) fn supervise(
         if signal.swap(false, Ordering::Relaxed) && now - *interrupted.get_or_insert(now) > MOMENT {
             give_up(flags, Stop::Cancelled);
         }
-        if interrupted.is_some() {
-            flags.limits.cancel.store(true, Ordering::Relaxed);
-        }
         let Some(stop) = flags.cancel.stopped() else {
-            return pool::exceeded(&flags.limits, start);
+            return interrupted.map(|_| Stop::Cancelled).or_else(|| pool::exceeded(&limits, start));
         };
         // A report is not cut off because someone reads it slowly, as in a pager.
         if interrupted.is_some() || !console::is_writing() {

@@ -130,7 +130,6 @@ fn dispatch() -> Result<Status, Failure> {
     idle::refuse(&flags.given)?;
     make_room_for_page(&flags.given)?;
     pictures::admit(&flags.display, command.draws())?;
-    flags.limits = flags.limits();
     supervisor::supervise(&flags, || {
         pictures::finish(&flags, &console, command.run(&flags, &console))
     })

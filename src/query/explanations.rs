@@ -4,13 +4,14 @@ use itertools::Itertools;
 
 use super::check::{Report, Verdict, Witnessed};
 use super::compare::Cause;
-use super::explain::{Explanation, Goal, Reason, with_overtime};
+use super::explain::{Explanation, Goal, Reason};
 use super::provenance::{Provenance, REACH, Tracer};
 use super::trial::Trial;
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{NodeId, Ordered, Pattern, Relation, Time};
 use crate::model::interpreter::{Instance, Interpreter, Literal};
 use crate::model::trace::{StepId, Trace};
+use crate::pool::with_overtime;
 use crate::program::{Assertion, Program, PropertyId, Requirement};
 use crate::syntax::Span;
 

@@ -1,32 +1,12 @@
 //! The bounds on the work of an explanation: a count of attempts, and the user's limits.
 
-use std::time::{Duration, Instant};
-
 use crate::cancel::CancelToken;
 use crate::data::{Pattern, Value};
 use crate::model::interpreter::{Attempt, Situation};
-use crate::pool;
 use crate::program::Rule;
 
 /// To try this many facts in a rule's body counts as one attempt more.
 const FACTS_PER_ATTEMPT: usize = 4;
-
-/// How long explaining may go on after a limit. More explains larger runs, and delays the report.
-const OVERTIME: Duration = Duration::from_millis(400);
-
-/// Runs `work` under a token that stops a moment after `cancel` does. A search often ends at its
-/// limit, and what it found by then is usually explained in far less time than that.
-pub(crate) fn with_overtime<T: Send>(
-    cancel: &CancelToken,
-    work: impl FnOnce(&CancelToken) -> T + Send,
-) -> T {
-    let (late, mut since) = (CancelToken::default(), None);
-    let (mut work, mut result) = (Some(work), None);
-    pool::monitor(&late, &mut || result = work.take().map(|work| work(&late)), &mut || {
-        cancel.stopped().filter(|_| since.get_or_insert_with(Instant::now).elapsed() >= OVERTIME)
-    });
-    result.expect("the work has run")
-}
 
 #[derive(Debug, Default)]
 pub(super) struct Effort {

@@ -13,7 +13,6 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::absence::{Absence, Obstacle, is_carried};
-pub(crate) use self::effort::with_overtime;
 use self::proof::Prover;
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Pattern, Relation, Time};

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
@@ -19,10 +18,6 @@ use crate::model::trace::Output;
 use crate::pool;
 use crate::query::{Error, Verdict};
 
-/// How long the witnesses may still take after a limit. More shows the traces of more failures that
-/// were found in time, and delays the report.
-const OVERTIME: Duration = Duration::from_millis(500);
-
 /// Searches all of `scope`.
 pub(crate) fn within(scope: &Arc<Scope>, cancel: &CancelToken) -> Result<Findings, Error> {
     let cases: Vec<_> = scope.cases.indices().collect();
@@ -34,12 +29,7 @@ pub(crate) fn conclude(
     tally: &Tally,
     cancel: &CancelToken,
 ) -> Result<Findings, Error> {
-    let (late, mut since, mut findings) = (CancelToken::default(), None, None);
-    let mut is_over = || {
-        cancel.stopped().filter(|_| since.get_or_insert_with(Instant::now).elapsed() >= OVERTIME)
-    };
-    pool::monitor(&late, &mut || findings = Some(read(scope, tally, &late)), &mut is_over);
-    findings.expect("the work has run")
+    pool::with_overtime(cancel, |late| read(scope, tally, late))
 }
 
 fn read(scope: &Arc<Scope>, tally: &Tally, cancel: &CancelToken) -> Result<Findings, Error> {
