@@ -1,7 +1,5 @@
 //! Why a trace is no window or lasso of a program.
 
-use std::fmt;
-
 use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, Time, Value};
 use crate::model::trace::{StepId, Trace};
@@ -18,21 +16,13 @@ pub(super) enum Ended {
 
 /// The first thing found wrong with a trace.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("node {node}{}: {kind}", step.map(|step| format!(", step {step}")).unwrap_or_default())]
 pub(crate) struct Violation {
     /// The node's name.
     pub(crate) node: Value,
     /// `None` if no one step is at fault.
     pub(crate) step: Option<Time>,
     pub(crate) kind: ViolationKind,
-}
-
-impl fmt::Display for Violation {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.step {
-            Some(step) => write!(out, "node {}, step {step}: {}", self.node, self.kind),
-            None => write!(out, "node {}: {}", self.node, self.kind),
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,7 +1,5 @@
 //! What can go wrong with values.
 
-use std::fmt;
-
 use crate::data::Value;
 use crate::program::Operator;
 use crate::syntax::Span;
@@ -27,11 +25,15 @@ pub(crate) enum EvalErrorKind {
 }
 
 /// An [`EvalError`] that is not yet put into words.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, thiserror::Error)]
 pub(super) enum Failure {
+    #[error("{1} {2} {3}")]
     Operation(EvalErrorKind, Value, Operator, Value),
+    #[error("a sum over {0}")]
     Summand(Value),
+    #[error("a sum of {0}")]
     Total(i64),
+    #[error("{0}")]
     PastMaxInt(i32),
 }
 
@@ -54,28 +56,5 @@ impl Failure {
         if !eval_errors.iter().any(|known| known.span == span && known.kind == self.kind()) {
             eval_errors.push(self.at(span));
         }
-    }
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Operation(_, left, operator, right) => {
-                write!(out, "{left} {} {right}", symbol(operator))
-            }
-            Self::Summand(value) => write!(out, "a sum over {value}"),
-            Self::Total(total) => write!(out, "a sum of {total}"),
-            Self::PastMaxInt(number) => write!(out, "{number}"),
-        }
-    }
-}
-
-fn symbol(operator: Operator) -> &'static str {
-    match operator {
-        Operator::Add => "+",
-        Operator::Sub => "-",
-        Operator::Mul => "*",
-        Operator::Div => "/",
-        Operator::Mod => "mod",
     }
 }

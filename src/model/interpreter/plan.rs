@@ -83,8 +83,7 @@ impl Plan {
     ) -> Self {
         let mut planner = Planner::new(body, wanted);
         let tests = planner.ready_tests(layout);
-        let mut atoms =
-            body.positive.iter().map(|atom| (atom, Size::new(program, atom))).collect_vec();
+        let mut atoms = body.positive.iter().map(|atom| (atom, size(program, atom))).collect_vec();
         let (mut levels, mut settled) = (Vec::new(), 0);
         let fallible = body.has_arithmetic();
         while let Some(next) = first.take().or_else(|| planner.cheapest(&atoms)) {
@@ -97,19 +96,9 @@ impl Plan {
     }
 }
 
-/// What is known of how many rows an atom's relation has.
-#[derive(Clone, Copy)]
-struct Size {
-    many: bool,
-    /// Input may be large, and is there at every step.
-    given: bool,
-}
-
-impl Size {
-    fn new(program: &Program, atom: &Atom) -> Self {
-        let given = !program.signature(atom.relation).derived;
-        Self { many: atom.relation != Relation::id(), given }
-    }
+/// Whether an atom may match many rows, and whether it reads input, which may be large.
+fn size(program: &Program, atom: &Atom) -> (bool, bool) {
+    (atom.relation != Relation::id(), !program.signature(atom.relation).derived)
 }
 
 struct Planner<'a> {
@@ -162,8 +151,8 @@ impl<'a> Planner<'a> {
         self.bound[var] || self.equal[var].iter().any(|expr| is_bound(expr, &self.bound))
     }
 
-    fn cheapest(&self, atoms: &[(&Atom, Size)]) -> Option<usize> {
-        atoms.iter().position_min_by_key(|&&(atom, Size { many, given })| {
+    fn cheapest(&self, atoms: &[(&Atom, (bool, bool))]) -> Option<usize> {
+        atoms.iter().position_min_by_key(|&&(atom, (many, given))| {
             let mut open = atom.variables().filter(|&var| !self.is_known(var)).peekable();
             let keyed = atom.variables().filter(|&var| self.is_known(var)).count();
             let binds = open.peek().is_some();

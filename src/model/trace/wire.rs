@@ -15,7 +15,8 @@ use crate::data::{self, Relation, is_disruptive};
 pub(crate) type Name = Cow<'static, str>;
 
 /// A fact as an array, relation first.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(transparent)]
 pub(crate) struct Fact(pub(crate) data::Fact);
 
 /// A fact of an output, with its node if outputs are kept per node.
@@ -92,12 +93,6 @@ pub(crate) enum Arrival {
 pub(crate) enum Absence {
     InFlight,
     Lost,
-}
-
-impl Serialize for Fact {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.serialize(serializer)
-    }
 }
 
 /// An array, relation first: `["T", 1, "a"]`.

@@ -6,13 +6,25 @@ mod signs;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use self::signs::Sign;
 use super::inquiry::Request;
 use super::{Note, Report, Subject, Verdict};
 use crate::cancel::{CancelToken, Stop};
+use crate::data::Relation;
 use crate::limits::HORIZON;
 use crate::pool;
 use crate::query::{Error, USUAL_HORIZON};
+
+/// The steps that a run needs after an event: to answer it, and to close a loop.
+const AFTERMATH: usize = 3;
+
+/// Something that shows that more steps would matter.
+#[derive(Debug, Default)]
+struct Sign {
+    /// Those that need the steps, if that is known.
+    relations: Vec<Relation>,
+    /// A horizon that is known to be worth trying, or else 0.
+    steps: usize,
+}
 
 /// Below this, few programs have a lasso.
 const FIRST_HORIZON: usize = 3;

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::signs::{AFTERMATH, Sign};
+use super::{AFTERMATH, Sign};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, PerNode, Relation};
 use crate::model::interpreter::Interpreter;

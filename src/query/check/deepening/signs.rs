@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::rounds;
+use super::{AFTERMATH, Sign, rounds};
 use crate::cancel::CancelToken;
 use crate::data::{Fact, NodeId, Relation};
 use crate::encode::{Bounds, Goal, Question};
@@ -19,9 +19,6 @@ use crate::query::check::inquiry::Request;
 use crate::query::check::{Note, Report, Subject, Verdict};
 use crate::query::{Error, Options, USUAL_HORIZON};
 
-/// The steps that a run needs after an event: to answer it, and to close a loop.
-pub(super) const AFTERMATH: usize = 3;
-
 /// How many times the horizon is searched for a witness, and with how many of the search's units
 /// for each question. More finds deeper bugs, and slows every check that has none.
 const LOOKAHEAD: [usize; 3] = [2, 4, 8];
@@ -29,15 +26,6 @@ const EFFORT: usize = 300_000;
 
 /// About how many matches of a rule the grounding of a larger horizon may try.
 const GROUNDING: usize = 250_000;
-
-/// Something that shows that more steps would matter.
-#[derive(Debug, Default)]
-pub(super) struct Sign {
-    /// Those that need the steps, if that is known.
-    pub(super) relations: Vec<Relation>,
-    /// A horizon that is known to be worth trying, or else 0.
-    pub(super) steps: usize,
-}
 
 /// `last` is the sign that led to this horizon.
 pub(super) fn find(
