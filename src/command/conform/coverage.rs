@@ -9,7 +9,7 @@ use super::execution::{Executor, Move, in_flight, last_turn};
 use crate::cancel::Stop;
 use crate::data::{Ordered, Relation};
 use crate::model::interpreter::{EvalError, Interpreter};
-use crate::program::{Program, Rule, RuleKind};
+use crate::program::{Program, RuleKind};
 use crate::syntax::Span;
 
 /// A way in which the messages of a step arrive.
@@ -122,16 +122,21 @@ pub(super) struct Arrivals {
 
 impl Coverage {
     pub(super) fn new(interpreter: &Interpreter, tally: &Tally, schedules: &[Vec<Move>]) -> Self {
-        let changing = changing(interpreter.program());
+        let program = interpreter.program();
+        let timed =
+            program.nodes().iter().flat_map(|node| &node.timed).map(|(_, one)| one.relation);
+        let carried = program.rules().iter().filter(|rule| rule.kind != RuleKind::Deductive);
+        // The relations whose facts may differ between two steps of one node.
+        let changing = program.depending_on(carried.map(|rule| rule.head.relation).chain(timed));
         let rules = interpreter.rules_in_order().enumerate().map(|(index, rule)| {
-            let (file, line) = interpreter.program().sources().place(rule.span);
+            let (file, line) = program.sources().place(rule.span);
             RuleCoverage {
                 span: rule.span,
                 file: file.to_owned(),
                 line,
                 fired: tally.steps(Goal::Fires(index)) > 0,
                 blocked: tally.steps(Goal::Idle(index)) + tally.steps(Goal::Hindered(index)) > 0,
-                constant: !reads(rule, &changing),
+                constant: !rule.body.atoms().any(|atom| changing.contains(&atom.relation)),
             }
         });
         let ways = [Delivery::Alone, Delivery::Together, Delivery::Late, Delivery::OutOfOrder];
@@ -152,23 +157,4 @@ impl Coverage {
         self.rules.iter().all(|rule| rule.constant || (rule.fired && rule.blocked))
             && (silent || ![alone, together, late, out_of_order].contains(&0))
     }
-}
-
-/// The relations whose facts may differ between two steps of one node.
-fn changing(program: &Program) -> BTreeSet<Relation> {
-    let timed = program.nodes().iter().flat_map(|node| &node.timed).map(|(_, fact)| fact.relation);
-    let carried = program.rules().iter().filter(|rule| rule.kind != RuleKind::Deductive);
-    let mut changing: BTreeSet<_> =
-        carried.map(|rule| rule.head.relation).chain(timed).collect_tree();
-    for stratum in program.strata() {
-        let rules = stratum.iter().map(|&id| &program.rules()[id]);
-        if rules.clone().any(|rule| reads(rule, &changing)) {
-            changing.extend(rules.map(|rule| rule.head.relation));
-        }
-    }
-    changing
-}
-
-fn reads(rule: &Rule, relations: &BTreeSet<Relation>) -> bool {
-    rule.body.atoms().any(|atom| relations.contains(&atom.relation))
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::data;
 use crate::model::trace::wire::Name;
-use crate::program::{self, Comparator, Function, Operator, Program, RuleKind, Var};
+use crate::program::{self, Program, RuleKind, Var};
 
 /// A safe rule. Match `positive`, evaluate `bindings` in order, then test `comparisons` and
 /// `negative`. A valuation whose arithmetic fails derives nothing.
@@ -51,7 +51,7 @@ enum HeadTerm {
     /// `count`, `sum`, `min` or `max`, over the distinct values of the variables in one group. All
     /// but `count` read the first variable.
     Aggregate {
-        aggregate: &'static str,
+        aggregate: String,
         over: Vec<String>,
     },
 }
@@ -82,7 +82,7 @@ struct Binding {
 /// `op` is `==`, `!=`, `<`, `<=`, `>` or `>=`. Integers sort before strings.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 struct Comparison {
-    op: &'static str,
+    op: String,
     left: Expression,
     right: Expression,
 }
@@ -93,7 +93,7 @@ enum Expression {
     Term(Term),
     /// `op` is `+`, `-`, `*`, `/` or `mod`. Division rounds towards zero.
     Operation {
-        op: &'static str,
+        op: String,
         left: Box<Expression>,
         right: Box<Expression>,
     },
@@ -130,7 +130,8 @@ pub(super) fn of(program: &Program) -> Vec<Rule> {
     let strata: FxHashMap<_, _> =
         strata.flat_map(|(number, rules)| rules.iter().map(move |&id| (id, number))).collect();
     let rules = program.rules().iter_enumerated().map(|(id, rule)| {
-        let (names, body) = (Names::new(&rule.body), &rule.body);
+        let program::Body { positive, bindings, comparisons, negative, variables: _ } = &rule.body;
+        let names = Names::new(&rule.body);
         Rule {
             kind: match rule.kind {
                 RuleKind::Deductive => Kind::Deductive { stratum: strata[&id] },
@@ -140,10 +141,10 @@ pub(super) fn of(program: &Program) -> Vec<Rule> {
                 }
             },
             head: names.head(&rule.head),
-            positive: body.positive.iter().map(|atom| names.atom(atom)).collect(),
-            bindings: body.bindings.iter().map(|binding| names.binding(binding)).collect(),
-            comparisons: body.comparisons.iter().map(|one| names.comparison(one)).collect(),
-            negative: body.negative.iter().map(|atom| names.atom(atom)).collect(),
+            positive: positive.iter().map(|atom| names.atom(atom)).collect(),
+            bindings: bindings.iter().map(|binding| names.binding(binding)).collect(),
+            comparisons: comparisons.iter().map(|one| names.comparison(one)).collect(),
+            negative: negative.iter().map(|atom| names.atom(atom)).collect(),
             text: program.quote(rule.span),
             line: program.sources().place(rule.span).1,
         }
@@ -169,12 +170,7 @@ impl Names {
         let args = head.args.iter().map(|arg| match arg {
             program::HeadTerm::Term(term) => HeadTerm::Term(self.term(*term)),
             program::HeadTerm::Aggregate(aggregate) => HeadTerm::Aggregate {
-                aggregate: match aggregate.function {
-                    Function::Count => "count",
-                    Function::Sum => "sum",
-                    Function::Min => "min",
-                    Function::Max => "max",
-                },
+                aggregate: aggregate.function.to_string(),
                 over: aggregate.over.iter().map(|&var| self.0[var].clone()).collect(),
             },
         });
@@ -200,14 +196,7 @@ impl Names {
 
     fn comparison(&self, comparison: &program::Comparison) -> Comparison {
         Comparison {
-            op: match comparison.comparator {
-                Comparator::Eq => "==",
-                Comparator::Ne => "!=",
-                Comparator::Lt => "<",
-                Comparator::Le => "<=",
-                Comparator::Gt => ">",
-                Comparator::Ge => ">=",
-            },
+            op: comparison.comparator.to_string(),
             left: self.expression(&comparison.left),
             right: self.expression(&comparison.right),
         }
@@ -218,13 +207,7 @@ impl Names {
             program::Expr::Var(var) => Expression::Term(self.term(program::Term::Var(*var))),
             program::Expr::Const(value) => Expression::Term(Term::Constant((*value).into())),
             program::Expr::Binary(left, operator, right) => Expression::Operation {
-                op: match operator {
-                    Operator::Add => "+",
-                    Operator::Sub => "-",
-                    Operator::Mul => "*",
-                    Operator::Div => "/",
-                    Operator::Mod => "mod",
-                },
+                op: operator.to_string(),
                 left: Box::new(self.expression(left)),
                 right: Box::new(self.expression(right)),
             },

@@ -10,7 +10,7 @@ use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, PerNode, Relation, Tuple};
 use crate::ground::{Builder, Gates, Held, Input, Signal, Unroller};
 use crate::model::Network;
-use crate::program::{Feature, Lockstep, Rule, RuleKind};
+use crate::program::{Feature, Lockstep, RuleKind, reachable};
 
 /// The network of a lockstep program. Its one node sends nothing, and Molly's faults are its input.
 pub(super) const NETWORK: Network = Network { lose: 0, crash: 0 };
@@ -182,24 +182,16 @@ struct Needs {
 
 impl Needs {
     fn new(lockstep: &Lockstep) -> Self {
-        let rules = lockstep.program.rules().iter().into_group_map_by(|rule| rule.head.relation);
-        let rules_of = |relation| rules.get(&relation).into_iter().flatten().copied();
-        let reads = |rule: &Rule| rule.body.atoms().map(|atom| atom.relation).collect_vec();
-        let closure = |mut open: Vec<Relation>| {
-            let mut found = FxHashSet::default();
-            while let Some(relation) = open.pop() {
-                if found.insert(relation) {
-                    let copies = lockstep.foreseen.iter().filter(|read| read.copy == relation);
-                    open.extend(
-                        rules_of(relation).flat_map(reads).chain(copies.map(|r| r.original)),
-                    );
-                }
-            }
-            found
-        };
-        let ever = closure(vec![Relation::pre(), Relation::post()]);
-        let kept = ever.iter().flat_map(|head| rules_of(*head));
-        let kept = kept.filter(|rule| rule.kind == RuleKind::Inductive);
-        Self { throughout: closure(kept.flat_map(reads).collect()), ever }
+        let rules = || lockstep.program.rules().iter();
+        let reads =
+            || rules().flat_map(|rule| rule.body.atoms().map(move |atom| (rule, atom.relation)));
+        let copies = lockstep.foreseen.iter().map(|read| (read.copy, read.original));
+        let edges =
+            reads().map(|(rule, read)| (rule.head.relation, read)).chain(copies).collect_vec();
+        let ever = reachable(vec![Relation::pre(), Relation::post()], edges.clone());
+        let kept = reads().filter(|(rule, _)| {
+            rule.kind == RuleKind::Inductive && ever.contains(&rule.head.relation)
+        });
+        Self { throughout: reachable(kept.map(|(_, read)| read).collect(), edges), ever }
     }
 }
