@@ -10,8 +10,8 @@ use super::notion::Notion;
 use super::part::merge::Merger;
 use super::part::{Part, Shard};
 use super::report;
-use super::scope::Scope;
 use super::scope::extent::Extent;
+use super::scope::{Scope, ScopeError};
 use super::verdicts::Findings;
 use super::verdicts::coverage::judge;
 use crate::cli::console::{self, Console};
@@ -21,10 +21,11 @@ use crate::cli::input::Paths;
 use crate::cli::pictures;
 use crate::cli::status::{Failure, Status};
 use crate::data::Relation;
-use crate::load::{JsonFile, Loader, Origin};
+use crate::load::{Disk, JsonFile, Loader, Origin};
 use crate::program::Program;
 use crate::query::Options;
 use crate::render::json;
+use crate::syntax;
 
 const EXAMPLES: &str = "\
 Verdicts, for --require:
@@ -80,13 +81,19 @@ impl Args {
         }
         let program = self.files.load(&flags.reading)?;
         refuse_tables_of_input(&program, flags)?;
-        let spec = self.spec.as_deref().map(|path| load_spec(path, &program)).transpose()?;
+        let spec = self.spec.as_deref().map(|path| load_spec(path, &program, flags)).transpose()?;
         let folder = self.folder()?;
         let values = self.values.map_or(Extent::DEFAULT_VALUES, NonZeroUsize::get);
         let nodes = self.nodes.map(NonZeroUsize::get);
         let extent = Extent { values, nodes, max_facts: self.max_facts };
         let (required, options) = (flags.required()?, flags.options_without_require()?);
-        let mut scope = Scope::new(&program, spec.as_ref(), extent, required, &options)?;
+        let cancel = &flags.cancel;
+        let mut scope =
+            match Scope::new(&program, spec.as_ref(), extent, required, &options, cancel) {
+                Ok(scope) => scope,
+                Err(ScopeError::Refused(why)) => return Err(why.into()),
+                Err(ScopeError::Stopped(stop)) => return Err(stop.into()),
+            };
         scope.context.default_values = self.values.is_none();
         scope.context.default_horizon = !flags.given.has("horizon");
         console.remark(report::size(&scope));
@@ -94,7 +101,6 @@ impl Args {
             console.remark(format_args!("warning: {discarded}"));
         }
         let options = Options { progress: console.log(), ..options };
-        let cancel = &flags.cancel;
         let with_progress = |options: &Options| {
             scope.options.progress = options.progress.clone();
             scope.deepened(cancel)
@@ -165,10 +171,14 @@ fn refuse_tables_of_input(program: &Program, flags: &Flags) -> Result<(), Failur
 }
 
 /// A constant that both declare has the program's value.
-fn load_spec(path: &Path, program: &Program) -> Result<Program, Failure> {
+fn load_spec(path: &Path, program: &Program, flags: &Flags) -> Result<Program, Failure> {
+    let load = |loader: &Loader| {
+        let loaded = loader.load_from(&Disk, syntax::Findings::until(&flags.cancel));
+        loaded.map_err(|errors| errors.stop().map_or_else(|| errors.into(), Failure::from))
+    };
     let loader = Loader::new().specification().file(path);
-    let shared = loader.load()?.constants_shared_with(program).into_iter();
-    Ok(shared.fold(loader, |loader, (name, value)| loader.constant(name.as_str(), value)).load()?)
+    let shared = load(&loader)?.constants_shared_with(program).into_iter();
+    load(&shared.fold(loader, |loader, (name, value)| loader.constant(name.as_str(), value)))
 }
 
 fn deliver(

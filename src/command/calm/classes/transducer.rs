@@ -6,7 +6,9 @@ use rustc_hash::FxHashSet;
 use super::{Breach, line};
 use crate::command::calm::scope::symmetry::names_a_node;
 use crate::data::Relation;
-use crate::program::{Atom, Comparator, Expr, HeadTerm, Program, Rule, RuleKind, Term, Var};
+use crate::program::{
+    Atom, Comparator, Expr, HeadTerm, Program, Rule, RuleKind, Term, Var, reachable,
+};
 
 /// A rule that sends to every node, or to every other one. A transducer does that without reading
 /// `Id` or `Node`, so the atoms that spell it out do not count as reading them.
@@ -125,16 +127,11 @@ fn possible_changes(program: &Program) -> FxHashSet<(Relation, Change)> {
             effects.extend(atoms.into_iter().map(|atom| ((atom.relation, cause), (head, effect))));
         }
     }
-    let mut effects = effects.into_iter().into_group_map();
     let persisted = program.rules().iter().filter(|rule| is_persistence(rule));
     let ruled_out: FxHashSet<_> = persisted.map(|rule| (rule.head.relation, Loss)).collect();
-    let mut changes = FxHashSet::default();
-    while let Some(change) = open.pop() {
-        if !ruled_out.contains(&change) && changes.insert(change) {
-            open.extend(effects.remove(&change).into_iter().flatten());
-        }
-    }
-    changes
+    open.retain(|change| !ruled_out.contains(change));
+    effects.retain(|(_, change)| !ruled_out.contains(change));
+    reachable(open, effects)
 }
 
 /// Whether the rule is `T(x1, …)@next <- T(x1, …)`.

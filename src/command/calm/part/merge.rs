@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::Part;
 use crate::cancel::CancelToken;
 use crate::command::calm::notion::Notion;
+use crate::command::calm::scope::ScopeError;
 use crate::command::calm::search::tally::Tally;
 use crate::command::calm::verdicts::coverage::qualify;
 use crate::command::calm::verdicts::definitions::conclude;
@@ -57,8 +58,11 @@ impl Merger {
             return Err(damaged(name));
         }
         let theirs = || self.0.values().flat_map(|(_, part)| part.required.clone()).collect();
-        let scope = first.question.scope(required.unwrap_or_else(theirs), options);
-        let mut scope = scope.map_err(|why| Error::Option(format!("in {name}:\n{why}")))?;
+        let scope = first.question.scope(required.unwrap_or_else(theirs), options, cancel);
+        let mut scope = scope.map_err(|error| match error {
+            ScopeError::Refused(why) => Error::Option(format!("in {name}:\n{why}")),
+            ScopeError::Stopped(stop) => stop.into(),
+        })?;
         if scope.cases.len() != first.question.cases {
             return Err(damaged(name));
         }

@@ -3,9 +3,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::cancel::CancelToken;
 use crate::command::calm::notion::Notion;
 use crate::command::calm::scope::extent::Extent;
-use crate::command::calm::scope::{Context, Scope};
+use crate::command::calm::scope::{Context, Scope, ScopeError};
 use crate::program::Program;
 use crate::query::{Encoding, Options, USUAL_HORIZON};
 use crate::syntax::{Diagnostics, Source, Sources};
@@ -79,13 +80,15 @@ impl Question {
         &self,
         required: Vec<Notion>,
         options: &Options,
-    ) -> Result<Scope, Diagnostics> {
+        cancel: &CancelToken,
+    ) -> Result<Scope, ScopeError> {
         let Self { extent, horizon, max_int, lose, crash, .. } = *self;
         let encoding = if self.literal { Encoding::Literal } else { Encoding::Tuned };
         let options = Options { horizon, max_int, lose, crash, encoding, ..options.clone() };
         let spec = self.spec.as_ref().map(Text::restore).transpose()?;
         let program = self.program.restore()?;
-        let mut scope = Scope::new(&program, spec.as_ref(), extent, Some(required), &options)?;
+        let mut scope =
+            Scope::new(&program, spec.as_ref(), extent, Some(required), &options, cancel)?;
         scope.context = self.context.clone().unwrap_or(Context {
             default_values: extent.values == Extent::DEFAULT_VALUES,
             default_horizon: horizon == USUAL_HORIZON,

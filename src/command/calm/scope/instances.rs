@@ -6,6 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
+use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, Ordered, Value};
 
 index_vec::define_index_type! {
@@ -15,6 +16,10 @@ index_vec::define_index_type! {
 
 /// Positions among the possible facts. Sorted.
 pub(crate) type Instance = SmallVec<[u16; 8]>;
+
+/// So many instances are listed whatever the limits, which takes no time, so that a small scope
+/// always gets its report.
+const ALWAYS_LISTED: usize = 1 << 12;
 
 /// Two values that trade places.
 type Swap = (Value, Value);
@@ -35,23 +40,30 @@ pub(crate) struct Instances {
 
 impl Instances {
     /// All sets of up to `largest` of `facts`, which are sorted and closed under renaming.
-    pub(crate) fn new(facts: Vec<Fact>, largest: usize, interchangeable: &[Value]) -> Self {
+    pub(crate) fn new(
+        facts: Vec<Fact>,
+        largest: usize,
+        interchangeable: &[Value],
+        cancel: &CancelToken,
+    ) -> Result<Self, Stop> {
+        let poll = |listed: usize| if listed < ALWAYS_LISTED { Ok(()) } else { cancel.check() };
         let positions = (0..).take(facts.len());
         let all = (0..=largest).flat_map(|size| positions.clone().combinations(size));
-        let all: IndexSet<_, _> = all.map(Instance::from_vec).collect();
+        let all = all.enumerate().map(|(at, one)| poll(at).map(|()| Instance::from_vec(one)));
+        let all: IndexSet<_, _> = all.try_collect()?;
         let swaps = interchangeable.iter().copied().tuple_windows().collect();
-        let origins = index_vec![None; all.len()];
+        let (origins, count) = (index_vec![None; all.len()], all.len());
         let (searched, representatives) = Default::default();
         let mut instances = Self { facts, searched, all, representatives, origins, swaps };
-        instances.find_classes();
+        instances.find_classes(&|| poll(count))?;
         let used = instances.representatives.iter().flat_map(|id| instances.get(*id));
         let used = used.unique().ordered().map(|fact| instances.facts[usize::from(*fact)].clone());
         instances.searched = used.collect();
-        instances
+        Ok(instances)
     }
 
     /// Swaps of neighbours generate every renaming, so a class is all that they reach.
-    fn find_classes(&mut self) {
+    fn find_classes(&mut self, poll: &dyn Fn() -> Result<(), Stop>) -> Result<(), Stop> {
         let image = |swap: &Swap| {
             let swapped = self.facts.iter().map(|fact| swapped(fact, *swap));
             swapped.map(|fact| self.facts.partition_point(|other| *other < fact) as u16).collect()
@@ -64,6 +76,7 @@ impl Instances {
             self.representatives.push(first);
             let mut open = std::collections::VecDeque::from([first]);
             while let Some(known) = open.pop_front() {
+                poll()?;
                 for (swap, image) in images.iter().enumerate() {
                     let renamed = self.get(known).iter().map(|fact| image[usize::from(*fact)]);
                     let renamed = self.id(&renamed.sorted_unstable().collect());
@@ -74,6 +87,7 @@ impl Instances {
                 }
             }
         }
+        Ok(())
     }
 
     pub(crate) fn get(&self, id: InstanceId) -> &Instance {
@@ -125,7 +139,8 @@ mod tests {
         let values = [1, 2, 3].map(Value::Int);
         let edges = values.into_iter().cartesian_product(values);
         let edges = edges.map(|(from, to)| Fact::new(Relation::new("R"), [from, to]));
-        let instances = Instances::new(edges.collect(), 9, &values);
+        let instances =
+            Instances::new(edges.collect(), 9, &values, &CancelToken::default()).unwrap();
         // The number of binary relations on three unlabelled points.
         assert_eq!(instances.representatives.len(), 104);
         let facts = |id| instances.facts_of(id).cloned().collect_vec();

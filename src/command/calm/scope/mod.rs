@@ -21,6 +21,7 @@ use self::flow::Flow;
 use self::instances::{InstanceId, Instances};
 use self::spec::Spec;
 use super::notion::Notion;
+use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, Ordered};
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::Output;
@@ -90,6 +91,14 @@ pub(crate) struct Scope {
     spec: Option<Spec>,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ScopeError {
+    #[error(transparent)]
+    Refused(#[from] Diagnostics),
+    #[error(transparent)]
+    Stopped(#[from] Stop),
+}
+
 impl Scope {
     pub(crate) fn new(
         program: &Program,
@@ -97,7 +106,8 @@ impl Scope {
         extent: Extent,
         required: Option<Vec<Notion>>,
         options: &Options,
-    ) -> Result<Self, Diagnostics> {
+        cancel: &CancelToken,
+    ) -> Result<Self, ScopeError> {
         let refuse = |error| Diagnostics::one(program.sources().clone(), error);
         require_input(program).map_err(refuse)?;
         let required = requirements(required, spec.is_some()).map_err(refuse)?;
@@ -128,7 +138,7 @@ impl Scope {
             Encoding::Tuned => symmetry::interchangeable_values(&programs, extent.values),
             Encoding::Literal => Vec::new(),
         };
-        let instances = Instances::new(facts, size.largest, &interchangeable);
+        let instances = Instances::new(facts, size.largest, &interchangeable, cancel)?;
         Ok(Self {
             extent,
             context,
@@ -160,14 +170,20 @@ impl Scope {
         extent.count(&self.source, &self.flow).ok()
     }
 
-    /// The same question on another extent, unless that is past a limit.
-    pub(super) fn resized(&self, extent: Extent) -> Result<Self, Diagnostics> {
-        self.rebuilt(extent, &self.options)
+    /// The same question on another extent, unless that is past a limit or the work is stopped.
+    pub(super) fn resized(&self, extent: Extent, cancel: &CancelToken) -> Option<Self> {
+        self.rebuilt(extent, &self.options, cancel).ok()
     }
 
-    fn rebuilt(&self, extent: Extent, options: &Options) -> Result<Self, Diagnostics> {
+    fn rebuilt(
+        &self,
+        extent: Extent,
+        options: &Options,
+        cancel: &CancelToken,
+    ) -> Result<Self, ScopeError> {
         let required = Some(self.required.clone());
-        let scope = Self::new(&self.source, self.query.as_ref(), extent, required, options)?;
+        let scope =
+            Self::new(&self.source, self.query.as_ref(), extent, required, options, cancel)?;
         Ok(Self { context: self.context.clone(), ..scope })
     }
 
@@ -238,9 +254,10 @@ impl Scope {
 }
 
 fn cases(networks: usize, instances: &Instances) -> IndexVec<CaseId, Case> {
-    let pairs = (0..networks).cartesian_product(&instances.representatives);
-    let cases = pairs.map(|(network, &instance)| Case { network, instance });
-    cases.ordered_by_key(|case| instances.get(case.instance).len()).collect()
+    let size = |id: &InstanceId| instances.get(*id).len();
+    let by_size = instances.representatives.chunk_by(|left, right| size(left) == size(right));
+    let pairs = by_size.flat_map(|same_size| (0..networks).cartesian_product(same_size));
+    pairs.map(|(network, &instance)| Case { network, instance }).collect()
 }
 
 fn requirements(asked: Option<Vec<Notion>>, has_spec: bool) -> Result<Vec<Notion>, Diagnostic> {

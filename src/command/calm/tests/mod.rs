@@ -29,7 +29,8 @@ impl Subject {
     fn scope(&self, threads: usize) -> Scope {
         let (program, spec) = (parse(&self.text), self.spec.as_deref().map(parse));
         let options = Options { threads, ..self.options.clone() };
-        Scope::new(&program, spec.as_ref(), self.extent, None, &options).unwrap()
+        Scope::new(&program, spec.as_ref(), self.extent, None, &options, &CancelToken::default())
+            .unwrap()
     }
 
     fn describe(&self) -> String {

@@ -77,10 +77,10 @@ fn refute_on_one_node(findings: &mut Findings, cancel: &CancelToken) -> Result<(
     let extent = findings.scope.extent;
     let is_moot = findings.holds(Consistent) == Verdict::Yes
         && findings.holds(Monotone) == Verdict::NotApplicable
-        && extent.nodes.is_some()
-        && cancel.stopped().is_none();
-    let alone = is_moot.then(|| findings.scope.resized(Extent { nodes: Some(1), ..extent }));
-    let Some(Ok(alone)) = alone else { return Ok(()) };
+        && extent.nodes.is_some();
+    let alone =
+        is_moot.then(|| findings.scope.resized(Extent { nodes: Some(1), ..extent }, cancel));
+    let Some(Some(alone)) = alone else { return Ok(()) };
     let found = within(&Arc::new(alone), cancel)?;
     for class in CLASSES.into_iter().filter(|class| found.holds(*class) == Verdict::No) {
         *findings.judgement(class) = found.judgements[&class].clone();
@@ -135,7 +135,7 @@ fn widen(findings: &mut Findings, reach: &Reach, cancel: &CancelToken) -> Result
         None if can_test => Extent { values, nodes: scope.extent.nodes.map(|_| 1), ..scope.extent },
         None => return Ok(()),
     };
-    let Some(wider) = widening::with_few_facts(&scope, extent).map(Arc::new) else {
+    let Some(wider) = widening::with_few_facts(&scope, extent, cancel).map(Arc::new) else {
         if let Some(&probe) = reach.woken.first() {
             findings.withhold(Notion::ALL, &Gap::Unreached { probe, enough: reach.enough });
         }

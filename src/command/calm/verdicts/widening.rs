@@ -48,7 +48,9 @@ pub(super) fn reach(scope: &Scope, cancel: &CancelToken) -> Result<Reach, Stop> 
             break;
         }
         cancel.check()?;
-        let Ok(wider) = scope.resized(Extent { max_facts: Some(0), ..larger }) else { continue };
+        let Some(wider) = scope.resized(Extent { max_facts: Some(0), ..larger }, cancel) else {
+            continue;
+        };
         if wider.columns.count() > MOST_FACTS {
             continue;
         }
@@ -67,12 +69,12 @@ pub(super) fn reach(scope: &Scope, cancel: &CancelToken) -> Result<Reach, Stop> 
 
 /// The scope of `extent` with enough facts for each value to occur, and one more if they are few
 /// enough. `None` if that is too much to search.
-pub(super) fn with_few_facts(scope: &Scope, extent: Extent) -> Option<Scope> {
+pub(super) fn with_few_facts(scope: &Scope, extent: Extent, cancel: &CancelToken) -> Option<Scope> {
     [extent.values + 1, extent.values].into_iter().find_map(|facts| {
         let max_facts = Some(extent.max_facts.map_or(facts, |asked| asked.min(facts)));
         let extent = Extent { max_facts, ..extent };
         let size = scope.size_on(extent)?;
         let fits = size.networks.iter().all(|(_, count)| *count <= MOST_DISTRIBUTIONS);
-        fits.then(|| scope.resized(extent).ok())?
+        fits.then(|| scope.resized(extent, cancel))?
     })
 }
