@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::instance::{Encoding, Instance, Offer};
-use super::interface::{Answer, Entry, Known, Start};
+use super::interface::{Answer, Engine, Entry, Known, Start, Started, Turn, Validity};
 use super::portfolio::Portfolio;
-use super::{Query, Search, Tally, alone, bmc, explore, refine, simulate};
+use super::{Query, Search, SearchError, Tally, alone, bmc, explore, simulate};
 use crate::cancel::CancelToken;
 use crate::encode::tuned::{Decomposition, Precision};
 use crate::encode::{Bounds, Goal, Question};
@@ -168,16 +168,33 @@ fn by(search: &Search, engines: &'static [Entry], most: usize) -> super::Found {
     tally.take()
 }
 
+/// An engine that gives one bound, which has the empty output and the true one.
+struct Once(Option<Answer>);
+
+impl Engine for Once {
+    fn turn(&self, _: &Known) -> Option<Turn> {
+        self.0.as_ref().map(|_| Turn::weighted("once", 0, 1))
+    }
+
+    fn work(&mut self, _: &Known, _: usize) -> Result<Answer, SearchError> {
+        Ok(self.0.take().unwrap())
+    }
+}
+
+fn bounding<'a, const SZ: bool>(search: &'a Search, _: &'a Query) -> Started<'a> {
+    let real = by(search, &[bmc::ENTRY], 1).witnesses.into_keys();
+    let semantics = if SZ { Semantics::Sz } else { Semantics::Causal };
+    let outputs = real.chain([Output::default()]).collect();
+    Ok(Some(Box::new(Once(Some(Answer::Bound(outputs, Validity { semantics, ..Validity::ALL }))))))
+}
+
 #[test]
-fn only_a_bound_that_ignores_causality_serves_for_sz_outputs() {
-    let search = nonemptiness();
-    let summarised = by(&search, &[refine::ENTRY, bmc::ENTRY], usize::MAX);
-    // Only an SZ-model has the empty output.
-    assert!(summarised.sz_bound.unwrap().contains(&Output::default()));
-    // The exploration's bound comes first, and the summary's would rest on it.
-    let explored = by(&search, &[explore::ENTRY, refine::ENTRY, bmc::ENTRY], usize::MAX);
-    assert!(explored.exhausted && explored.unbounded);
-    assert_eq!(explored.sz_bound, None);
+fn a_bound_serves_for_sz_outputs_only_if_all_before_it_do() {
+    const SZ: Entry = Entry { handles: |_| true, start: Start::OnProgram(bounding::<true>) };
+    const CAUSAL: Entry = Entry { handles: |_| true, start: Start::OnProgram(bounding::<false>) };
+    let sz_bound = |engines| by(&nonemptiness(), engines, usize::MAX).sz_bound.map(|all| all.len());
+    assert_eq!(sz_bound(&[SZ, CAUSAL, bmc::ENTRY]), Some(2));
+    assert_eq!(sz_bound(&[CAUSAL, SZ, bmc::ENTRY]), None);
 }
 
 #[test]
