@@ -64,31 +64,24 @@ impl Program {
         Graph::positive(self.rules()).components()
     }
 
-    /// `relations`, and all that they feed through positive atoms.
-    pub(crate) fn fed_by(
-        &self,
-        relations: impl IntoIterator<Item = Relation>,
-    ) -> FxHashSet<Relation> {
-        reachable(relations.into_iter().collect(), Graph::positive(self.rules()).0)
+    /// `from`, and all that they feed through positive atoms.
+    pub(crate) fn fed_by(&self, from: impl IntoIterator<Item = Relation>) -> Relations {
+        reachable(from.into_iter().collect(), Graph::positive(self.rules()).0)
     }
 
-    /// `relations`, and all that read them through any chain of rules.
-    pub(crate) fn depending_on(
-        &self,
-        relations: impl IntoIterator<Item = Relation>,
-    ) -> FxHashSet<Relation> {
-        reachable(relations.into_iter().collect(), Graph::new(self.rules()).0)
+    /// `from`, and all that read them through any chain of rules.
+    pub(crate) fn depending_on(&self, from: impl IntoIterator<Item = Relation>) -> Relations {
+        reachable(from.into_iter().collect(), Graph::new(self.rules()).0)
     }
 
-    /// `relations`, and all that they read through any chain of rules.
-    pub(crate) fn needed_by(
-        &self,
-        relations: impl IntoIterator<Item = Relation>,
-    ) -> FxHashSet<Relation> {
+    /// `from`, and all that they read through any chain of rules.
+    pub(crate) fn needed_by(&self, from: impl IntoIterator<Item = Relation>) -> Relations {
         let backwards = Graph::new(self.rules()).0.into_iter().map(|(read, head)| (head, read));
-        reachable(relations.into_iter().collect(), backwards.collect())
+        reachable(from.into_iter().collect(), backwards.collect())
     }
 }
+
+type Relations = FxHashSet<Relation>;
 
 /// The vertices `from`, and all to which `edges` lead from them.
 pub(crate) fn reachable<V: Copy + Eq + Hash>(mut from: Vec<V>, edges: Vec<(V, V)>) -> FxHashSet<V> {

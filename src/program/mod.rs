@@ -100,8 +100,7 @@ impl Program {
         self.0.dialect
     }
 
-    /// What looks like a mistake, though the program loads. Nothing does: each likely slip could make
-    /// an answer wrong, and so is an error.
+    /// Always empty: each likely slip could make an answer wrong, and so is an error.
     pub fn warnings(&self) -> Diagnostics {
         Diagnostics::new(self.0.sources.clone(), Findings::default())
     }

@@ -1,6 +1,6 @@
 //! Parses a file phrase by phrase, and gathers the facts of each `#node` block.
 
-use super::ast::{Atom, NodeName, Phrase, Statement, StatementKind};
+use super::ast::{Atom, Phrase, Statement, StatementKind};
 use super::dedalus::PhraseParser;
 use super::lexer::{Lexeme, Lexer};
 use super::token::Token;
@@ -18,7 +18,8 @@ pub(crate) fn parse_as(
     errors: &mut Findings,
 ) -> Vec<Statement> {
     let mut lexer = Lexer::new(dialect, file, source.text());
-    let mut outline = Outline::default();
+    // `open` is the position of the `#node` statement whose block has no `}` yet.
+    let (mut statements, mut open) = (Vec::new(), None);
     loop {
         let tokens = lexer.phrase(errors);
         let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else { break };
@@ -28,12 +29,22 @@ pub(crate) fn parse_as(
         let span = Span::new(file, first.0..last.2);
         // A block whose opening is malformed still owns its `}`.
         let stand_in = (last.1 == Token::OpenBrace).then(|| Phrase::Open(Vec::new()));
-        if let Some(phrase) = parse_phrase(dialect, file, source, &tokens, errors).or(stand_in) {
-            outline.add(phrase, span, errors);
+        match parse_phrase(dialect, file, source, &tokens, errors).or(stand_in) {
+            None => {}
+            Some(Phrase::Statement(statement)) => statements.push(statement),
+            Some(Phrase::Open(names)) => {
+                errors.ok(abandon(&mut statements, open));
+                open = Some(statements.len());
+                statements.push(Statement {
+                    kind: StatementKind::Nodes { names, facts: Vec::new() },
+                    span,
+                });
+            }
+            Some(Phrase::Close) => close(&mut statements, open.take(), span, errors),
         }
     }
-    outline.abandon_block(errors);
-    outline.statements
+    errors.ok(abandon(&mut statements, open));
+    statements
 }
 
 fn parse_phrase(
@@ -52,48 +63,22 @@ fn parse_phrase(
         .and_then(|phrase| percent::check(dialect, file, source.text(), tokens).map(|()| phrase)))
 }
 
-#[derive(Default)]
-struct Outline {
-    statements: Vec<Statement>,
-    open: Option<Block>,
+/// Moves the statements after the one at `open` into its block.
+fn close(statements: &mut Vec<Statement>, open: Option<usize>, brace: Span, errors: &mut Findings) {
+    let Some(open) = open else {
+        let cause = "this `}` closes no `#node` block";
+        return errors.push(Diagnostic::new(Code::Syntax, cause, "remove it").at(brace));
+    };
+    let inner = statements.split_off(open + 1);
+    if let StatementKind::Nodes { facts, .. } = &mut statements[open].kind {
+        facts.extend(inner.into_iter().filter_map(|statement| errors.ok(fact(statement))));
+    }
 }
 
-/// A `#node` block with no `}` yet.
-struct Block {
-    names: Vec<NodeName>,
-    span: Span,
-    /// How many statements come before it.
-    position: usize,
-}
-
-impl Outline {
-    fn add(&mut self, phrase: Phrase, span: Span, errors: &mut Findings) {
-        match phrase {
-            Phrase::Statement(statement) => self.statements.push(statement),
-            Phrase::Open(names) => {
-                self.abandon_block(errors);
-                self.open = Some(Block { names, span, position: self.statements.len() });
-            }
-            Phrase::Close => self.close_block(span, errors),
-        }
-    }
-
-    fn close_block(&mut self, brace: Span, errors: &mut Findings) {
-        let Some(Block { names, span, position }) = self.open.take() else {
-            let cause = "this `}` closes no `#node` block";
-            return errors.push(Diagnostic::new(Code::Syntax, cause, "remove it").at(brace));
-        };
-        let facts = self.statements.drain(position..).filter_map(|inner| errors.ok(fact(inner)));
-        let kind = StatementKind::Nodes { names, facts: facts.collect() };
-        self.statements.push(Statement { kind, span });
-    }
-
-    fn abandon_block(&mut self, errors: &mut Findings) {
-        if let Some(Block { span, .. }) = self.open.take() {
-            let remedy = "add `}` after its facts";
-            errors.push(Diagnostic::new(Code::Unclosed, "this block never ends", remedy).at(span));
-        }
-    }
+fn abandon(statements: &mut Vec<Statement>, open: Option<usize>) -> Result<(), Diagnostic> {
+    let Some(open) = open else { return Ok(()) };
+    let error = Diagnostic::new(Code::Unclosed, "this block never ends", "add `}` after its facts");
+    Err(error.at(statements.remove(open).span))
 }
 
 fn fact(statement: Statement) -> Result<Atom, Diagnostic> {

@@ -28,7 +28,7 @@ pub(crate) use self::slips::Role;
 use self::slips::{Given, Subject, UndeclaredTable};
 use super::{Checked, ColumnType, Program, Property, Rule, RuleId, magnitude, question};
 use crate::data::{Fact, Ordered, Relation, Text};
-use crate::syntax::ast::{Statement, StatementKind};
+use crate::syntax::ast::{Name, Statement, StatementKind};
 use crate::syntax::{self, Code, Diagnostic, Diagnostics, Findings, Source, Sources, Span};
 
 type Checking<T> = Result<T, Diagnostic>;
@@ -209,6 +209,14 @@ impl Program {
         let program = program.ok_or_else(|| Diagnostics::new(all, errors))?;
         Ok(program.changed(|checked| (checked.sources, checked.declared) = (sources, declared)))
     }
+}
+
+/// The one of `all` that is written as `word`. `what` says what they are.
+fn one_of<T: Copy + ToString>(all: &[T], word: &Name, what: &str, remedy: &str) -> Checking<T> {
+    all.iter().copied().find(|one| one.to_string() == *word.text).ok_or_else(|| {
+        Diagnostic::new(Code::WrongValue, format!("`{}` is no {what}", word.text), remedy)
+            .at(word.span)
+    })
 }
 
 fn misplaced(span: Span, cause: &str, remedy: &str) -> Diagnostic {

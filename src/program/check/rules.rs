@@ -4,10 +4,10 @@ use index_vec::IndexVec;
 use itertools::Itertools;
 
 use super::body::BodyBuilder;
-use super::{Checking, Scope, misplaced, schema};
+use super::{Checking, Scope, misplaced, one_of, schema};
 use crate::program::{Aggregate, Function, Head, HeadTerm, Rule, RuleId, RuleKind};
 use crate::syntax::ast::{self, ExprKind, Name, Statement, StatementKind, Suffix};
-use crate::syntax::{Code, Diagnostic, Findings, Span};
+use crate::syntax::{Findings, Span};
 
 pub(super) fn check(
     scope: &Scope<'_>,
@@ -85,17 +85,8 @@ fn head_term(builder: &mut BodyBuilder<'_>, arg: &ast::Expr) -> Checking<HeadTer
 }
 
 fn function(name: &Name) -> Checking<Function> {
-    match name.text.as_str() {
-        "count" => Ok(Function::Count),
-        "sum" => Ok(Function::Sum),
-        "min" => Ok(Function::Min),
-        "max" => Ok(Function::Max),
-        other => {
-            let remedy = "the aggregates are `count`, `sum`, `min` and `max`";
-            Err(Diagnostic::new(Code::WrongValue, format!("`{other}` is no aggregate"), remedy)
-                .at(name.span))
-        }
-    }
+    let all = [Function::Count, Function::Sum, Function::Min, Function::Max];
+    one_of(&all, name, "aggregate", "the aggregates are `count`, `sum`, `min` and `max`")
 }
 
 /// `T(x1, …)@next <- T(x1, …)`, unless the schema has reported the relation.

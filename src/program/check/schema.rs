@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Checking;
 use super::constants::Constants;
+use super::{Checking, one_of};
 use crate::data::{Ordered, Relation};
 use crate::limits;
 use crate::program::{ColumnType, Signature};
@@ -217,15 +217,8 @@ impl Schema {
 }
 
 fn column_type(name: &Name) -> Checking<ColumnType> {
-    match name.text.as_str() {
-        "int" => Ok(ColumnType::Int),
-        "string" => Ok(ColumnType::String),
-        other => {
-            let remedy = "a column is `int` or `string`; `#input R/2.` leaves the types open";
-            Err(Diagnostic::new(Code::WrongValue, format!("`{other}` is no type"), remedy)
-                .at(name.span))
-        }
-    }
+    let remedy = "a column is `int` or `string`; `#input R/2.` leaves the types open";
+    one_of(&[ColumnType::Int, ColumnType::String], name, "type", remedy)
 }
 
 fn redefined(name: &str) -> Diagnostic {

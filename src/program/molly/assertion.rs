@@ -115,7 +115,7 @@ fn judgeable(rule: &Clause, atom: &Atom) -> Result<(), Diagnostic> {
         CRASH => match atom.args[2].kind {
             _ if atom.suffix.is_some() => Err(reads_crash_time(atom.relation.span)),
             ExprKind::Any => Ok(()),
-            ExprKind::Name(name) if rule.occurrences()[&name] == 1 => Ok(()),
+            ExprKind::Name(name) if rule.occurrences(name) == 1 => Ok(()),
             _ => Err(reads_crash_time(atom.args[2].span)),
         },
         _ => Ok(()),

@@ -1,7 +1,7 @@
 //! The statements of a Molly program, checked for what both translations assume.
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::build::{self, frozen, time_of};
 use super::escapes::unescape;
@@ -229,10 +229,10 @@ impl Clause {
         self.body.iter().filter(positive).filter_map(Literal::atom)
     }
 
-    /// How often each variable occurs.
-    pub(super) fn occurrences(&self) -> FxHashMap<Text, usize> {
+    /// How often the variable occurs.
+    pub(super) fn occurrences(&self, name: Text) -> usize {
         let operands = self.head.args.iter().chain(self.body.iter().flat_map(build::operands));
-        operands.flat_map(build::variables).map(|name| name.text).counts().into_iter().collect()
+        operands.flat_map(build::variables).filter(|other| other.text == name).count()
     }
 
     /// The body over one database of all nodes' facts: it reads `p@k` for `p(…)@k`, and fires only

@@ -63,7 +63,7 @@ impl Clauses<'_> {
         let mut body = rule.body.clone();
         body.iter_mut().filter_map(build::atom_mut).for_each(|atom| *atom = unlocated(atom));
         let as_location = rule.atoms().count() + usize::from(rule.timing != Timing::Async);
-        if !matches!(here.kind, ExprKind::Name(name) if rule.occurrences()[&name] == as_location) {
+        if !matches!(here.kind, ExprKind::Name(name) if rule.occurrences(name) == as_location) {
             body.push(build::positive(build::atom("Id", [here.clone()], here.span)));
         }
         Ok(rule.translated(head, body))

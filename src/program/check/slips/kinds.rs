@@ -1,5 +1,6 @@
 //! Integers where strings are meant, and strings where integers are.
 
+use index_vec::{IndexVec, index_vec};
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -8,6 +9,7 @@ use super::given::Contents;
 use super::occurrences::{Slot, node_column};
 use super::{Clause, Column, Subject};
 use crate::data::{Ordered, Relation, Text, Value};
+use crate::program::check::Checking;
 use crate::program::{ColumnType, Comparator, Expr, Function, HeadTerm, RuleKind, Term, Var};
 use crate::syntax::{Code, Diagnostic, Findings, Span};
 
@@ -25,6 +27,22 @@ impl Kinds {
 
     fn of(value: Value) -> Self {
         if value.as_int().is_some() { Self::INT } else { Self::STRING }
+    }
+
+    fn of_expr(expr: &Expr, variables: &Variables) -> Self {
+        match *expr {
+            Expr::Var(var) => variables[var],
+            Expr::Const(value) => Self::of(value),
+            Expr::Binary(..) => Self::INT,
+        }
+    }
+
+    fn of_term(term: Term, variables: &Variables) -> Self {
+        match term {
+            Term::Var(var) => variables[var],
+            Term::Const(value) => Self::of(value),
+            Term::Any => Self::BOTH,
+        }
     }
 
     fn or(self, other: Self) -> Self {
@@ -50,29 +68,7 @@ pub(super) struct Inference<'a> {
 }
 
 /// The kinds of the variables of one clause.
-pub(super) struct VariableKinds(Vec<Kinds>);
-
-impl VariableKinds {
-    pub(super) fn of(&self, var: Var) -> Kinds {
-        self.0[var.index()]
-    }
-
-    fn of_expr(&self, expr: &Expr) -> Kinds {
-        match *expr {
-            Expr::Var(var) => self.of(var),
-            Expr::Const(value) => Kinds::of(value),
-            Expr::Binary(..) => Kinds::INT,
-        }
-    }
-
-    fn of_term(&self, term: Term) -> Kinds {
-        match term {
-            Term::Var(var) => self.of(var),
-            Term::Const(value) => Kinds::of(value),
-            Term::Any => Kinds::BOTH,
-        }
-    }
-}
+type Variables = IndexVec<Var, Kinds>;
 
 impl<'a> Inference<'a> {
     pub(super) fn new(subject: &'a Subject<'a>) -> Self {
@@ -112,9 +108,9 @@ impl<'a> Inference<'a> {
             let variables = self.variables(&clauses[index]);
             for (position, arg) in rule.head.args.iter().enumerate() {
                 let derived = match arg {
-                    HeadTerm::Term(term) => variables.of_term(*term),
+                    HeadTerm::Term(term) => Kinds::of_term(*term, &variables),
                     HeadTerm::Aggregate(aggregate) => match aggregate.function {
-                        Function::Min | Function::Max => variables.of(aggregate.over[0]),
+                        Function::Min | Function::Max => variables[aggregate.over[0]],
                         Function::Count | Function::Sum => Kinds::INT,
                     },
                 };
@@ -131,18 +127,18 @@ impl<'a> Inference<'a> {
         self.columns.get(&column).copied().unwrap_or_default()
     }
 
-    pub(super) fn variables(&self, clause: &Clause<'_>) -> VariableKinds {
-        let mut variables = VariableKinds(vec![Kinds::BOTH; clause.body.variables.len()]);
+    pub(super) fn variables(&self, clause: &Clause<'_>) -> Variables {
+        let mut variables = index_vec![Kinds::BOTH; clause.body.variables.len()];
         for atom in &clause.body.positive {
             for (position, arg) in atom.args.iter().enumerate() {
                 if let Term::Var(var) = *arg {
                     let held = self.column(clause.column(atom.relation, position));
-                    variables.0[var.index()] = variables.of(var).and(held);
+                    variables[var] = variables[var].and(held);
                 }
             }
         }
         for binding in &clause.body.bindings {
-            variables.0[binding.target.index()] = variables.of_expr(&binding.value);
+            variables[binding.target] = Kinds::of_expr(&binding.value, &variables);
         }
         variables
     }
@@ -191,11 +187,7 @@ impl<'a> Inference<'a> {
     }
 
     /// An integer never matches a string. That is a slip if the strings there spell integers.
-    fn check_atoms(
-        &self,
-        clause: &Clause<'_>,
-        variables: &VariableKinds,
-    ) -> Result<(), Diagnostic> {
+    fn check_atoms(&self, clause: &Clause<'_>, variables: &Variables) -> Checking<()> {
         // A variable that joins an integer with a string has no kind in the end, so the atoms are
         // compared with the first column that binds it.
         let mut first = FxHashMap::default();
@@ -209,7 +201,7 @@ impl<'a> Inference<'a> {
                         first.insert(var, before.and(held));
                         before
                     }
-                    _ => variables.of_term(arg),
+                    _ => Kinds::of_term(arg, variables),
                 };
                 if let Some((text, _)) =
                     self.numeral(Slot::Column(column)).filter(|_| held.clashes(sought))
@@ -221,14 +213,10 @@ impl<'a> Inference<'a> {
         Ok(())
     }
 
-    fn check_comparisons(
-        &self,
-        clause: &Clause<'_>,
-        variables: &VariableKinds,
-    ) -> Result<(), Diagnostic> {
+    fn check_comparisons(&self, clause: &Clause<'_>, variables: &Variables) -> Checking<()> {
         for test in &clause.body.comparisons {
             let sides = [&test.left, &test.right];
-            if !variables.of_expr(sides[0]).clashes(variables.of_expr(sides[1])) {
+            if !Kinds::of_expr(sides[0], variables).clashes(Kinds::of_expr(sides[1], variables)) {
                 continue;
             }
             let mut constant_first =
@@ -250,15 +238,11 @@ impl<'a> Inference<'a> {
         Ok(())
     }
 
-    fn check_addressee(
-        &self,
-        clause: &Clause<'_>,
-        variables: &VariableKinds,
-    ) -> Result<(), Diagnostic> {
+    fn check_addressee(&self, clause: &Clause<'_>, variables: &Variables) -> Checking<()> {
         let Some(RuleKind::Asynchronous { addressee }) = clause.rule.map(|rule| rule.kind) else {
             return Ok(());
         };
-        let kinds = variables.of_term(addressee);
+        let kinds = Kinds::of_term(addressee, variables);
         let is_open = self.subject.domains.at(Slot::Column(node_column())).open;
         if !kinds.int || (kinds.string && is_open) {
             return Ok(());

@@ -29,7 +29,7 @@ pub(super) fn check(subject: &Subject<'_>, inference: &Inference<'_>, errors: &m
             if name.starts_with('_') || paired.contains(&name) {
                 continue;
             }
-            let (slot, kinds) = (Slot::Variable(statement.span, name), kinds.of(var));
+            let (slot, kinds) = (Slot::Variable(statement.span, name), kinds[var]);
             let variable = Variable { subject, name, places, slot, kinds, sometimes };
             // Two columns of one atom are two things, whatever they are called.
             let is_beside = |other: Text| {
