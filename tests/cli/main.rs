@@ -21,6 +21,7 @@ mod faults;
 mod flags;
 mod formats;
 mod install;
+mod layers;
 mod limits;
 mod logs;
 mod messages;

@@ -7,23 +7,17 @@ mod inquiry;
 mod questions;
 mod trimming;
 
-use std::time::Duration;
-
 pub(crate) use self::findings::{Outputs, PropertyVerdict, Witnessed};
 pub use self::findings::{Report, Verdict};
 use self::inquiry::Request;
 use self::questions::Questions;
 pub(crate) use self::questions::Subject;
 use super::{Error, Options};
-use crate::cancel::{CancelToken, Stop};
+use crate::cancel::CancelToken;
 pub(crate) use crate::engine::Stats;
 use crate::pool;
 use crate::program::Program;
 pub(crate) use crate::query::note::Note;
-
-/// The time for trimming and notes once a limit has ended the search. More gives shorter witnesses,
-/// and overshoots the limit by more.
-const OVERTIME: Duration = Duration::from_millis(400);
 
 /// Finds the program's causal and SZ outputs, and judges its verdicts and properties.
 ///
@@ -73,9 +67,10 @@ pub(crate) fn check_until(
             report.notes.extend(caveats);
         }
     };
-    match cancel.stopped() {
-        None | Some(Stop::Memory) => finish(cancel),
-        Some(_) => pool::with_timeout(&CancelToken::default(), OVERTIME, finish),
+    if is_over {
+        pool::with_overtime(cancel, finish)
+    } else {
+        finish(cancel)
     }
     if options.caveats && !request.options.has_horizon() && !options.deepen {
         report.heed_notes();
