@@ -24,14 +24,17 @@ pub(super) async fn fewest_first(
         among: query.among.clone(),
     };
     let probe = Tally::default();
+    // A witness with too many faults is better than none.
+    let keep_probe = || {
+        let probe = probe.take();
+        let by = probe.settled_by.unwrap_or_default();
+        probe.witnesses.into_iter().for_each(|(output, run)| tally.add(output, run, by));
+    };
     for total in 0..=lose.saturating_add(crash) {
         for crash in total.saturating_sub(lose)..=total.min(crash) {
             let part = new_with(Network { lose: total - crash, crash }, query.most);
             if let Err(error) = search.portfolio(&part, tally).run(task, usize::MAX).await {
-                // A witness with too many faults is better than none.
-                let probe = probe.take();
-                let by = probe.settled_by.unwrap_or_default();
-                probe.witnesses.into_iter().for_each(|(output, run)| tally.add(output, run, by));
+                keep_probe();
                 return Err(error);
             }
             if tally.len() >= query.most {
@@ -44,6 +47,10 @@ pub(super) async fn fewest_first(
             let ending = search.portfolio(&any, &probe).run(task, usize::MAX).await?;
             if ending.proof.is_some() {
                 return Ok(Ending { sz_bound: None, ..ending });
+            }
+            if search.is_hasty {
+                keep_probe();
+                task.pause().await;
             }
         }
     }

@@ -92,6 +92,8 @@ pub(crate) struct Search {
     interpreter: Interpreter,
     features: Vec<Feature>,
     is_literal: bool,
+    /// A witness is wanted soon, even if one with fewer faults has the same output.
+    pub(crate) is_hasty: bool,
     grounding: Grounding,
     /// What the summaries of all queries share.
     decomposition: OnceLock<Result<Decomposition, Failure>>,
@@ -107,6 +109,7 @@ impl Search {
             interpreter: Interpreter::new(program, bounds.max_int),
             features: program.features(),
             is_literal: false,
+            is_hasty: false,
             grounding: Grounding::default(),
             decomposition: OnceLock::new(),
             bounds,

@@ -116,6 +116,29 @@ fn a_failure_ends_the_work_behind_a_hard_question_on_any_number_of_threads() {
 }
 
 #[test]
+fn a_witness_gives_no_pass_while_arithmetic_may_still_fail() {
+    let program = format!(
+        r#"{PIGEONS} Z(0). bad(1 / z) <- Z(z), not clash(), not left(). #sometimes "p": clash()."#
+    );
+    check(&program, &["--only", "p", "--timeout", "1"]).exits(3);
+}
+
+#[test]
+fn a_property_that_is_not_asked_is_not_grounded() {
+    let program = r#"R(1..200). m(v) | x <- R(v), Id(x), Start(). #never "small": m(0).
+        #never "huge": m(a), m(b), m(c), m(d), m(e), a < b, b < c, c < d, d < e."#;
+    check(program, &["--only", "small"]).exits(0);
+}
+
+#[test]
+fn a_failure_that_needs_a_fault_ends_the_work_too() {
+    let program = r#"#node a, b. #persist got. got() <- m(). m() | "b" <- Start(), Id("a").
+        #never "lost": finally not got()@"b"."#;
+    check(program, &["--fail-fast", "--only", "lost"]).exits(0);
+    check(program, &["--fail-fast", "--only", "lost", "--lose", "2"]).exits(1).says("(lost)");
+}
+
+#[test]
 fn only_a_required_failure_with_a_witness_ends_the_work() {
     let flags = ["--fail-fast", "--threads", "1"];
     let unmet = RACE

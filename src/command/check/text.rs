@@ -91,6 +91,7 @@ pub(super) fn outcome(report: &Report) -> Document {
         }
         Verdict::Unknown => {
             let open = names(|verdict| verdict == Verdict::Unknown);
+            let open = if open.is_empty() { "whether arithmetic fails in some run" } else { &open };
             format!("{} on {open}.", style::doubtful("Unknown"))
         }
         Verdict::No | Verdict::NotApplicable => {

@@ -38,6 +38,8 @@ pub struct Report {
     /// In the program's order.
     pub(crate) properties: Vec<PropertyVerdict>,
     pub(crate) questions: Questions,
+    /// The search for failures of arithmetic has ended. Until then even a witness gives no pass.
+    pub(crate) is_sound: bool,
     /// The verdicts that have no witness, and no proof for every horizon.
     pub(crate) bounded: Vec<Subject>,
     pub(crate) notes: Vec<Note>,
@@ -161,10 +163,12 @@ impl Report {
         })
     }
 
-    /// The required verdicts as one: `No` if any fails, else `Unknown` if any is, else `Yes`.
+    /// The required verdicts as one: `No` if any fails, else `Unknown` if any is, else `Yes`. It is
+    /// `Unknown` too if a limit came before a failure of arithmetic was ruled out.
     pub fn outcome(&self) -> Verdict {
         let verdicts = self.required().map(|subject| self.verdict(subject));
-        verdicts.fold(Verdict::Yes, |outcome, verdict| match (outcome, verdict) {
+        let start = if self.is_sound { Verdict::Yes } else { Verdict::Unknown };
+        verdicts.fold(start, |outcome, verdict| match (outcome, verdict) {
             (Verdict::No, _) | (_, Verdict::No | Verdict::NotApplicable) => Verdict::No,
             (Verdict::Unknown, _) | (_, Verdict::Unknown) => Verdict::Unknown,
             _ => Verdict::Yes,

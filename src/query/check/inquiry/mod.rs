@@ -14,7 +14,7 @@ use crate::cancel::{CancelToken, Stop};
 use crate::encode::{Goal, Question};
 use crate::engine::{Profiler, Query, Search, Tally, Task, Work, take_turns};
 use crate::model::trace::Semantics;
-use crate::program::{Program, PropertyId};
+use crate::program::{Body, Program, Property, PropertyId};
 use crate::query::{Error, Options, no_lasso, setup};
 
 /// What one call of `check` asks, at whatever horizon.
@@ -31,7 +31,8 @@ impl Request<'_> {
     pub(super) fn answer(self, horizon: usize, cancel: &CancelToken) -> Result<Report, Error> {
         let options = Options { horizon, ..self.options.clone() };
         // A token of its own lets the first failure or error end the other questions.
-        let search = options.search(self.program, cancel.child(), self.profiler.clone())?;
+        let mut search = options.search(&self.searched(), cancel.child(), self.profiler.clone())?;
+        search.is_hasty = options.fail_fast;
         let inquiry = Inquiry {
             program: self.program,
             questions: self.questions,
@@ -54,6 +55,22 @@ impl Request<'_> {
             }
             Err(Error::Stopped(stop)) => Ok(inquiry.report(Some(stop))),
             Err(error) => Err(error),
+        }
+    }
+
+    /// The program, with an empty body for each property that is not asked, since its own could be
+    /// too large to ground. Every run satisfies that, so nothing can be proved of it by mistake.
+    fn searched(self) -> Program {
+        let properties =
+            self.program.properties().iter_enumerated().map(|(id, property)| {
+                match self.questions.is_asked(Subject::Property(id)) {
+                    true => property.clone(),
+                    false => Property { body: Body::default(), ..property.clone() },
+                }
+            });
+        match self.questions.not_asked.last() {
+            Some(Subject::Property(_)) => self.program.with_properties(properties),
+            _ => self.program.clone(),
         }
     }
 }
@@ -97,7 +114,7 @@ enum Job {
 }
 
 impl Inquiry<'_> {
-    /// An error of the program, or of ours, wins over a stop, and an earlier job's over a later one's.
+    /// An error of the program, or of ours, ends all the jobs, and wins over their stops.
     fn run(&self) -> Result<(), Error> {
         let properties = self.program.properties().indices();
         let asked = properties.filter(|id| self.questions.is_asked(Subject::Property(*id)));

@@ -89,7 +89,12 @@ impl Inquiry<'_> {
             // However short the list, it shows the counterexample.
             sz.swap(0, 1);
         }
+        let mut ids = self.program.properties().indices();
+        let is_sound = self.causal.hidden.get().is_some()
+            && ids
+                .all(|id| self.is_sound(id) || !self.questions.is_required(Subject::Property(id)));
         Report {
+            is_sound,
             program: self.program.clone(),
             horizon: self.options.horizon,
             per_node: self.options.per_node,
@@ -106,6 +111,11 @@ impl Inquiry<'_> {
             stopped,
             stats: Stats { work: Vec::new(), settled, most_facts: self.search.most_facts() },
         }
+    }
+
+    /// Whether the property's own arithmetic is known to fail in no window.
+    fn is_sound(&self, id: PropertyId) -> bool {
+        self.failures[id].lock().exhausted || !self.program.properties()[id].body.has_arithmetic()
     }
 
     fn list(&self, mut listed: Vec<Witnessed>, all: bool) -> Outputs {
@@ -129,7 +139,7 @@ impl Inquiry<'_> {
                 let witness = found.witnesses.pop().map(|(_, witness)| witness);
                 let has_none = found.exhausted
                     && self.causal.hides_nothing()
-                    && (self.failures[id].lock().exhausted || !property.body.has_arithmetic())
+                    && self.is_sound(id)
                     && (has_lasso || !property.mode.on_lassos());
                 let holds = match (property.claim, witness.is_some()) {
                     (_, false) if !has_none => Verdict::Unknown,
