@@ -64,19 +64,18 @@ pub(crate) fn form(flags: &Flags) -> Form {
 pub(crate) fn present<'a>(
     flags: &Flags,
     console: &Console,
-    text: impl Fn() -> Document,
+    text: impl FnOnce() -> Document,
     json: impl FnOnce() -> String,
     page: impl FnOnce() -> Page<'a>,
 ) -> Result<(), Failure> {
+    let text = std::cell::LazyCell::new(text);
     match flags.display.format {
-        Format::Text => console::print(text())?,
+        Format::Text => console::print(&*text)?,
         Format::Json => console::print_data(json() + "\n")?,
-        Format::Svg | Format::Dot | Format::Mermaid => {
-            console.mention(text().to_string().trim_end())
-        }
+        Format::Svg | Format::Dot | Format::Mermaid => console.mention(text.to_string().trim_end()),
     }
     // A diagram alone has no use for the text.
-    let text = || if flags.display.html.is_some() { text() } else { Document::default() };
+    let text = || if flags.display.html.is_some() { text.clone() } else { Document::default() };
     show(flags, console, || page().text(text()))
 }
 

@@ -4,6 +4,7 @@
 //! sent at several steps in a row at the first of them.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Display};
 
 use itertools::Itertools;
 
@@ -47,8 +48,8 @@ pub(crate) fn narrate<'a>(
 }
 
 /// The fact without its parentheses, if they are empty.
-pub(super) fn brief(fact: &Fact) -> String {
-    if fact.args.is_empty() { fact.relation.to_string() } else { fact.to_string() }
+pub(super) fn brief(fact: &Fact) -> impl Display {
+    fmt::from_fn(|out| if fact.args.is_empty() { fact.relation.fmt(out) } else { fact.fmt(out) })
 }
 
 /// Steps in a row, without their node: "3", or "3-5".

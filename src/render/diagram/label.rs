@@ -97,7 +97,7 @@ pub(super) fn list(facts: &[Fact], room: usize) -> String {
 fn wrapped(verb: &str, facts: &[Fact], room: usize, most: usize) -> Vec<String> {
     let (mut lines, mut line) = (Vec::new(), shortened(verb.to_owned(), 2 * room));
     for (index, fact) in facts.iter().enumerate() {
-        let fact = shortened(brief(fact), room);
+        let fact = shortened(brief(fact).to_string(), room);
         if index > 0 && line.width() + fact.width() >= room {
             if lines.len() + 1 == most {
                 line += &format!(" …{} more", facts.len() - index);

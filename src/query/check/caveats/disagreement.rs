@@ -54,11 +54,22 @@ impl Disagreement<'_> {
 /// A disagreement in the report's lassos. Nodes that contradict each other are always news. That a
 /// node has nothing is news only beside a "consistent" that no property qualifies, and only if the
 /// rules could give it something: a client need not agree with its server.
-pub(super) fn among(report: &Report, lassos: &[&Trace], options: &Options) -> Option<Note> {
+pub(super) fn among(
+    report: &Report,
+    lassos: &[&Trace],
+    options: &Options,
+    cancel: &CancelToken,
+) -> Option<Note> {
     let program = &report.program;
     let unqualified = report.consistent == Verdict::Yes && program.properties().is_empty();
     let first = |is_meant: &dyn Fn(Relation, NodeId) -> bool| {
-        let found = lassos.iter().filter_map(|trace| within(program, trace, is_meant));
+        // After a limit only the first lasso is looked at.
+        let more = lassos.iter().skip(1).take_while(|_| cancel.stopped().is_none());
+        let found = lassos
+            .first()
+            .into_iter()
+            .chain(more)
+            .filter_map(|trace| within(program, trace, is_meant));
         found.min_by_key(|found| !found.rival).filter(|found| unqualified || found.rival)
     };
     let relation = first(&|_, _| true)?.fact.relation;
@@ -68,8 +79,7 @@ pub(super) fn among(report: &Report, lassos: &[&Trace], options: &Options) -> Op
         .collect_tree();
     let is_held_by_all = program.nodes().indices().all(|node| holders.contains(&(relation, node)));
     if !is_held_by_all && can_encode(program, lassos[0]) {
-        let (plain, cancel) =
-            (program.with_properties([]), CancelToken::default().with_budget(CHECKS));
+        let (plain, cancel) = (program.with_properties([]), cancel.with_budget(CHECKS));
         let max_int = Options { horizon: report.horizon, ..options.clone() }.max_int(program);
         let circuit = Circuit::new(&plain, report.horizon, max_int, &cancel);
         holders.extend(circuit.iter().flat_map(possible_holders));

@@ -31,7 +31,7 @@ pub(super) fn of(
     // A Molly program keeps each node's own input in its outputs, and asks for agreement in `post`.
     let may_differ = report.program.dialect() == Dialect::Molly
         || !report.questions.is_asked(Subject::Consistent);
-    let seen = if may_differ { None } else { seen_disagreement(report, options) };
+    let seen = if may_differ { None } else { seen_disagreement(report, options, cancel) };
     let sole = report.causal.listed.first().filter(|_| report.consistent == Verdict::Yes);
     let usual = sole.filter(|found| {
         seen.is_none()
@@ -98,9 +98,9 @@ pub(super) fn causal_witnesses(report: &Report) -> impl Iterator<Item = &Trace> 
     outputs.chain(report.properties.iter().filter_map(|judged| judged.witness.as_ref()))
 }
 
-fn seen_disagreement(report: &Report, options: &Options) -> Option<Note> {
+fn seen_disagreement(report: &Report, options: &Options, cancel: &CancelToken) -> Option<Note> {
     let lassos = causal_witnesses(report).filter(|trace| trace.is_lasso() && !report.per_node);
-    disagreement::among(report, &lassos.collect::<Vec<_>>(), options)
+    disagreement::among(report, &lassos.collect::<Vec<_>>(), options, cancel)
 }
 
 /// The one output is empty, though a fact of an output relation holds for a time.
