@@ -123,7 +123,7 @@ impl Builder {
             graph.extend_with_edges(gate.operands().map(|read| (vertex(id), vertex(read.gate()))));
         }
         let ids = |component: Vec<NodeIndex>| {
-            component.iter().map(|at| GateId::new(at.index())).sorted().collect()
+            component.iter().map(|at| GateId::new(at.index())).sorted_unstable().collect()
         };
         kosaraju_scc(&graph).into_iter().map(ids)
     }

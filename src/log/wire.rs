@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -12,7 +11,8 @@ use crate::model::trace::wire::{Arrival, Fact, Format, Name, Semantics};
 pub(super) type Unknown = BTreeMap<String, Value>;
 
 /// What a log starts with: a line that has `observe`, a whole trace, or else its first step.
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(expecting = "a step such as {\"node\": \"a\", \"step\": 0, \"facts\": []}, or a trace")]
 pub(crate) struct Heading {
     #[serde(rename = "format")]
@@ -26,15 +26,16 @@ pub(crate) struct Heading {
     pub(super) loops: Option<BTreeMap<Name, Option<u32>>>,
     /// If it is there, no line follows.
     // They are only counted here, and read one by one, so that a limit can stop a long trace.
-    #[schemars(with = "Option<Vec<Step>>")]
+    #[cfg_attr(test, schemars(with = "Option<Vec<Step>>"))]
     pub(super) steps: Option<Vec<IgnoredAny>>,
     #[serde(flatten)]
-    #[schemars(skip)]
+    #[cfg_attr(test, schemars(skip))]
     pub(super) unknown: Unknown,
 }
 
 /// One step of one node. A key that is missing or null is unobserved.
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(expecting = "a step: an object with node, step, and any of facts, received and sent")]
 pub(crate) struct Step {
     pub(super) node: Name,
@@ -47,17 +48,18 @@ pub(crate) struct Step {
     /// All messages, each once, and none to a value that is no node.
     pub(super) sent: Option<Vec<Message>>,
     #[serde(flatten)]
-    #[schemars(skip)]
+    #[cfg_attr(test, schemars(skip))]
     pub(super) unknown: Unknown,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(expecting = "a message: an object with to, fact and perhaps arrives")]
 pub(super) struct Message {
     pub(super) to: Name,
     pub(super) fact: Fact,
     pub(super) arrives: Option<Arrival>,
     #[serde(flatten)]
-    #[schemars(skip)]
+    #[cfg_attr(test, schemars(skip))]
     pub(super) unknown: Unknown,
 }

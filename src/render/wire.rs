@@ -1,9 +1,9 @@
 //! The JSON forms of results. A key, once released, keeps its name and its meaning.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Verdict {
     Yes,
@@ -14,14 +14,16 @@ pub(crate) enum Verdict {
 }
 
 /// Why a verdict is unknown, or what must be read beside it.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Note {
     /// A fixed word for programs to test, such as `no-lasso`. More may be added.
     pub(crate) kind: &'static str,
     pub(crate) text: String,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Stop {
     Timeout,
@@ -30,16 +32,18 @@ pub(crate) enum Stop {
 }
 
 /// How many messages could be lost, and how many nodes could crash.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Faults {
     pub(crate) lose: usize,
     pub(crate) crash: usize,
 }
 
 /// What `emit` printed.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Emission<'a> {
-    #[schemars(extend("const" = "dedalus-emit/1"))]
+    #[cfg_attr(test, schemars(extend("const" = "dedalus-emit/1")))]
     pub(crate) format: &'static str,
     pub(crate) program: &'a str,
 }

@@ -6,6 +6,7 @@ use super::{
     BruteForce, Scope, Trial, assert_most_compared, facts_of, parse, random_heartbeat, seeds,
     trials,
 };
+use crate::data::Ordered;
 use crate::model::trace::Semantics;
 use crate::query::Encoding::{self, Literal, Tuned};
 use crate::query::Verdict;
@@ -95,7 +96,7 @@ fn both_encodings_list_the_prefix_traces_of_brute_force() {
                     &Default::default(),
                 );
                 let traces = listed.unwrap_or_else(|error| panic!("{error}\n{trial}")).traces;
-                let found: BTreeSet<_> = traces.iter().map(facts_of).collect();
+                let found: BTreeSet<_> = traces.iter().map(facts_of).collect_tree();
                 assert_eq!(found, expected, "{encoding:?} {semantics:?}\n{trial}");
                 assert_eq!(traces.len(), found.len(), "{encoding:?} repeats a trace\n{trial}");
             }

@@ -5,7 +5,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::{assert_most_compared, parse, random_program, seeds};
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{Fact, NodeId, Relation, Time};
+use crate::data::{Fact, NodeId, Order, Relation, Time};
 use crate::ground::Circuit;
 use crate::judge::{replay, try_replay};
 use crate::model::interpreter::Interpreter;
@@ -27,7 +27,7 @@ fn random_run<S: Stepper>(stepper: &S, seed: u64) -> Trace {
             let waiting = executor.in_flight().to(node).clone();
             let mut copies: Vec<_> =
                 waiting.iter().flat_map(|(m, all)| all.iter().map(move |&one| (m, one))).collect();
-            copies.sort_by_key(|(_, copy)| (copy.from, copy.position));
+            copies.order_by_key(|(_, copy)| (copy.from, copy.position));
             for ((message, copy), draw) in copies.into_iter().zip(draws.into_iter().cycle()) {
                 match draw {
                     0 => assert_eq!(executor.may_lose(copy), executor.lose(message, copy).is_ok()),

@@ -1,6 +1,5 @@
 //! The format `dedalus-report/1`. A key, once released, keeps its name and its meaning.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::trace::wire::{Output, Trace};
@@ -10,7 +9,8 @@ use crate::render::json;
 use crate::render::wire::{Faults, Note, Stop, Verdict};
 
 /// What `check` found.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Report {
     format: ReportFormat,
     /// The most steps that a node took. A verdict without a witness holds up to it.
@@ -41,13 +41,15 @@ pub(crate) struct Report {
     stats: Option<Stats>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 enum ReportFormat {
     #[serde(rename = "dedalus-report/1")]
     First,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 enum Requirement {
     Consistent,
@@ -56,7 +58,8 @@ enum Requirement {
 }
 
 /// The outputs under one semantics.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Outputs {
     /// False if there are more, or may be.
     complete: bool,
@@ -64,13 +67,15 @@ struct Outputs {
 }
 
 /// An output, and a lasso that has it.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Witnessed {
     facts: Output,
     witness: Trace,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Property {
     /// The name that was given, or else the property's own text.
     name: String,
@@ -82,23 +87,26 @@ struct Property {
     witness: Option<Trace>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 enum Claim {
     Never,
     Sometimes,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Stats {
     work: Vec<Work>,
     settled: Vec<Settled>,
-    #[schemars(skip_serializing_if = "added_later")]
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     most_facts: Option<MostFacts>,
 }
 
 /// The rule that made the most facts in grounding, even if that was cut off.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct MostFacts {
     file: String,
     line: usize,
@@ -106,7 +114,8 @@ struct MostFacts {
     facts: usize,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Work {
     kind: &'static str,
     seconds: f64,
@@ -114,7 +123,8 @@ struct Work {
 }
 
 /// A question, and the kind of work that answered it.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Settled {
     question: String,
     by: &'static str,

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::execution::{Executor, Move, in_flight, last_turn};
@@ -88,7 +87,8 @@ impl Tally {
 }
 
 // What was exercised, and what was not. Doc comments on these types are part of the schemas.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Coverage {
     pub(super) schedules: usize,
     pub(super) steps: usize,
@@ -97,7 +97,8 @@ pub(crate) struct Coverage {
     pub(super) arrivals: Arrivals,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename = "Rule")]
 pub(super) struct RuleCoverage {
     #[serde(skip)]
@@ -112,7 +113,8 @@ pub(super) struct RuleCoverage {
 }
 
 /// The number of steps at which messages arrive in each way.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Arrivals {
     pub(super) alone: usize,
     pub(super) together: usize,

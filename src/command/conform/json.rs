@@ -1,6 +1,5 @@
 //! The JSON forms of what `conform` and `vectors` report.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::coverage::Coverage;
@@ -15,7 +14,8 @@ use crate::render::json::line;
 use crate::render::wire;
 
 /// What `conform` found.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Report<'a> {
     format: Format,
     /// It decides the exit status.
@@ -26,13 +26,15 @@ pub(crate) struct Report<'a> {
     ending: Option<String>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 enum Format {
     #[serde(rename = "dedalus-conformance/1")]
     First,
 }
 
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Program<'a> {
     name: &'a str,
     status: Status,
@@ -47,7 +49,8 @@ struct Program<'a> {
     saved: Option<String>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Mismatch {
     node: &'static str,
     step: u32,
@@ -60,11 +63,12 @@ struct Mismatch {
     /// The runtime gave two answers to one dialogue.
     erratic: bool,
     /// What cut the shrinking short, if anything.
-    #[schemars(skip_serializing_if = "added_later")]
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     breakdown: Option<String>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Difference {
     /// The runtime lacks it. Otherwise the runtime alone has it.
     missing: bool,
@@ -75,13 +79,15 @@ struct Difference {
 }
 
 /// What `vectors` wrote.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Vectors<'a> {
     format: VectorsFormat,
     coverage: &'a Coverage,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 enum VectorsFormat {
     #[serde(rename = "dedalus-vectors/1")]
     First,

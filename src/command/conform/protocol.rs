@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::execution::Execution;
@@ -17,7 +16,8 @@ use crate::program::Program;
 use crate::render::json::line;
 
 /// What a runtime is sent.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "op", rename_all = "lowercase")]
 pub(crate) enum Request {
     /// Starts a run, and resets all state.
@@ -36,20 +36,23 @@ pub(crate) enum Request {
     End,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) enum Protocol {
     #[serde(rename = "dedalus-conform/1")]
     First,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Timed {
     step: u32,
     fact: Fact,
 }
 
 /// Has one node take its next step.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Step {
     pub(crate) node: Name,
     pub(crate) step: u32,
@@ -57,7 +60,8 @@ pub(crate) struct Step {
 }
 
 /// The reply to `init`.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(expecting = r#"{"ok": true, "observe": […]} or {"unsupported": "…"}"#)]
 pub(crate) struct Ready {
     #[serde(default)]
@@ -71,7 +75,8 @@ pub(crate) struct Ready {
 }
 
 /// The reply to `step`. Both lists may be in any order.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(expecting = r#"{"facts": […], "sent": […]}"#)]
 pub(crate) struct Reply {
     /// All facts of the observed relations, the received ones too.
@@ -80,7 +85,8 @@ pub(crate) struct Reply {
     pub(crate) sent: Vec<Sent>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(expecting = r#"a message such as {"to": "z", "fact": ["A"]}"#)]
 pub(crate) struct Sent {
     pub(crate) to: Value,
@@ -88,14 +94,16 @@ pub(crate) struct Sent {
 }
 
 /// One line of a vector.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Exchange {
     send: Request,
     /// Null for `end`.
     expect: Option<Expectation>,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 enum Expectation {
     Init(Ready),

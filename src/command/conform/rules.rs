@@ -2,7 +2,6 @@
 
 use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::data;
@@ -11,7 +10,8 @@ use crate::program::{self, Program, RuleKind, Var};
 
 /// A safe rule. Match `positive`, evaluate `bindings` in order, then test `comparisons` and
 /// `negative`. A valuation whose arithmetic fails derives nothing.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Rule {
     #[serde(flatten)]
     kind: Kind,
@@ -25,7 +25,8 @@ pub(crate) struct Rule {
     line: usize,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "lowercase")]
 enum Kind {
     /// Each stratum reaches its fixpoint before the next one starts.
@@ -38,13 +39,15 @@ enum Kind {
     },
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Head {
     relation: &'static str,
     args: Vec<HeadTerm>,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 enum HeadTerm {
     Term(Term),
@@ -56,13 +59,15 @@ enum HeadTerm {
     },
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Atom {
     relation: &'static str,
     args: Vec<Term>,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 enum Term {
     Constant(Value),
@@ -73,21 +78,24 @@ enum Term {
     Any,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Binding {
     var: String,
     value: Expression,
 }
 
 /// `op` is `==`, `!=`, `<`, `<=`, `>` or `>=`. Integers sort before strings.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Comparison {
     op: String,
     left: Expression,
     right: Expression,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 enum Expression {
     Term(Term),
@@ -99,7 +107,8 @@ enum Expression {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "a value must be a 32-bit integer or a string")]
 pub(crate) enum Value {
     Int(i32),

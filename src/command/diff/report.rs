@@ -1,6 +1,5 @@
 //! The report of `diff`, as text and in the format `dedalus-diff/1`.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::closest::Closest;
@@ -162,9 +161,10 @@ fn answer(yes: bool) -> wire::Verdict {
 
 const FORMAT: &str = "dedalus-diff/1";
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Diff {
-    #[schemars(extend("const" = FORMAT))]
+    #[cfg_attr(test, schemars(extend("const" = FORMAT)))]
     format: &'static str,
     differ: wire::Verdict,
     /// Whether each fact of an output comes with its node. Left out if not.
@@ -176,7 +176,8 @@ pub(crate) struct Diff {
     pair: Option<Pair>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Search {
     horizon: usize,
     faults: wire::Faults,
@@ -188,7 +189,8 @@ struct Search {
     notes: Vec<wire::Note>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Pair {
     distance: usize,
     first: Option<Step>,
@@ -196,14 +198,16 @@ struct Pair {
     sides: [Side; 2],
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Side {
     output: Option<traces::Output>,
     into_past: Vec<IntoPast>,
     trace: traces::Trace,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct IntoPast {
     fact: traces::Fact,
     from: Step,
@@ -211,13 +215,15 @@ struct IntoPast {
     cycle: Vec<Step>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Step {
     node: &'static str,
     step: u32,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Reason {
     /// A fact that only the output of `side` has.
     fact: traces::Fact,

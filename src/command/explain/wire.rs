@@ -1,6 +1,5 @@
 //! The format `dedalus-explanation/1`. A key, once released, keeps its name and its meaning.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
@@ -11,9 +10,10 @@ use crate::program::{Program, RuleId, RuleKind};
 use crate::query::explain::{self, Explanation, Goal, Obstacle, Stretch};
 
 /// The graph is a list, so that a long derivation needs no deep nesting.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Document {
-    #[schemars(extend("const" = "dedalus-explanation/1"))]
+    #[cfg_attr(test, schemars(extend("const" = "dedalus-explanation/1")))]
     format: &'static str,
     /// Whether some fact matches the question.
     holds: bool,
@@ -22,7 +22,8 @@ pub(crate) struct Document {
     entries: Vec<Entry>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Entry {
     /// `null` stands for `_`.
     fact: Vec<Json>,
@@ -33,20 +34,23 @@ struct Entry {
     reason: Reason,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Steps {
     node: &'static str,
     /// The first and the last.
     steps: [u32; 2],
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Step {
     node: &'static str,
     step: u32,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "reason", rename_all = "kebab-case")]
 enum Reason {
     Given,
@@ -74,14 +78,16 @@ enum Reason {
     NotFollowed,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Rule {
     file: String,
     line: usize,
     text: String,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Sent {
     #[serde(flatten)]
     from: Step,
@@ -92,13 +98,15 @@ struct Sent {
 }
 
 /// A rule might have sent the fact from a node that crashes.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Crashed {
     rule: Rule,
     node: &'static str,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Blocked {
     rule: Rule,
     #[serde(flatten)]

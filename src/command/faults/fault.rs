@@ -1,14 +1,14 @@
 //! Molly's failure model: which faults there may be, and what each does.
 
 use itertools::iproduct;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::data::{Fact, NodeId, Relation, Value};
 use crate::program::Lockstep;
 
 // Molly's three settings. Doc comments here would become part of the schema.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Bounds {
     // The end of time: rules fire at 1 to `eot`.
     pub(super) eot: usize,

@@ -1,6 +1,5 @@
 //! The format `dedalus-faults/1`.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::fault::{Bounds, Fault};
@@ -13,7 +12,8 @@ use crate::query::Verdict;
 use crate::render::{json, wire};
 
 /// What `faults` found.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Report {
     format: Format,
     counterexample: wire::Verdict,
@@ -46,25 +46,29 @@ pub(crate) struct Report {
     notes: Vec<String>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 enum Format {
     #[serde(rename = "dedalus-faults/1")]
     First,
 }
 
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct FaultSet {
     crashes: Vec<Crash>,
     omissions: Vec<Omission>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Crash {
     node: String,
     time: usize,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Omission {
     from: String,
     to: String,

@@ -1,7 +1,6 @@
 //! How much of a run a log observes, which is all that its acceptance speaks of.
 
 use itertools::Itertools;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::log::{Entry, Log};
@@ -10,12 +9,13 @@ use crate::render::layout::some_of;
 use crate::syntax::{counted, listed};
 
 /// What the log observes.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Observed {
     /// The relations that `facts` lists.
     relations: Vec<&'static str>,
     /// How many nodes have a line.
-    #[schemars(skip_serializing_if = "added_later")]
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     nodes: usize,
     /// How many steps have a line.
     steps: usize,
@@ -28,15 +28,15 @@ pub(super) struct Observed {
     /// How many messages have `arrives`.
     arrivals: usize,
     /// How many of them are lost.
-    #[schemars(skip_serializing_if = "added_later")]
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     lost: usize,
     /// Whether the log was taken to have each node's last step.
     complete: bool,
     /// Whether steps after a node's last line were allowed to explain it.
-    #[schemars(skip_serializing_if = "added_later")]
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     partial: bool,
     /// The unknown keys that were ignored.
-    #[schemars(skip_serializing_if = "added_later")]
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     ignored: Vec<String>,
 }
 

@@ -1,6 +1,5 @@
 //! The format `dedalus-verdict/1`. A key, once released, keeps its name and its meaning.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::coverage::Observed;
@@ -10,7 +9,8 @@ use crate::model::trace::wire::{Fact, Semantics, Trace};
 use crate::render::{json, wire};
 
 /// What `verify` found.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Decision<'a> {
     format: Format,
     accepted: wire::Verdict,
@@ -36,11 +36,12 @@ pub(crate) struct Decision<'a> {
     /// If it is accepted, a run that fits, with all that was not observed filled in.
     witness: Option<Trace>,
     /// If a log is rejected, its legal part: the steps that can run before the one at fault.
-    #[schemars(skip_serializing_if = "added_later")]
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     prefix: Option<Trace>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 enum Format {
     #[serde(rename = "dedalus-verdict/1")]
     First,

@@ -10,7 +10,7 @@ use super::automaton::{Automaton, Move, Purpose, automata, words};
 use super::cycles::{Cycles, Edge, Ending, Graph};
 use super::state::State;
 use super::{MOST_WORDS, Outcome, WIRES_PER_WORD};
-use crate::data::{NodeId, PerNode};
+use crate::data::{NodeId, Ordered, PerNode};
 use crate::encode::{Goal, Question};
 use crate::ground::{Circuit, Reading, Signal};
 use crate::model::Network;
@@ -74,7 +74,7 @@ impl<'a> Lassos<'a> {
             ControlFlow::Continue(()) => Outcome::Open,
             ControlFlow::Break(Some(endings)) if endings.len() * self.readings() < MOST_WORDS => {
                 let outputs = endings.iter().filter_map(|ending| self.output(ending));
-                Outcome::Bound(outputs.collect::<BTreeSet<_>>().into_iter().collect())
+                Outcome::Bound(outputs.collect_tree::<BTreeSet<_>>().into_iter().collect())
             }
             ControlFlow::Break(_) => Outcome::TooLarge,
         }

@@ -33,7 +33,9 @@ pub(super) fn wire(
     let mut channels = IndexVec::<ChannelId, Channel>::new();
     let mut inboxes: PerNode<Vec<_>> = wirings.iter().map(|_| Vec::new()).collect();
     let mut ids = FxHashMap::default();
-    for (to, fact) in wirings.iter().flat_map(|wiring| wiring.sends.keys()).sorted().dedup() {
+    for (to, fact) in
+        wirings.iter().flat_map(|wiring| wiring.sends.keys()).sorted_unstable().dedup()
+    {
         let slot = inboxes[*to].len();
         context.cancel.check()?;
         let is_free = program.signature(fact.relation).free;

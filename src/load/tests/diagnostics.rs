@@ -9,13 +9,14 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::unfiled;
+use crate::data::Ordered;
 use crate::limits::INCLUDE_DEPTH;
 use crate::syntax::Code;
 use crate::{Diagnostics, Loader, Program, Table};
 
 fn programs() -> impl Iterator<Item = PathBuf> {
     let paths = fs::read_dir("tests/diagnostics").unwrap().map(|file| file.unwrap().path());
-    paths.filter(|path| path.extension().is_some_and(|extension| extension == "ded")).sorted()
+    paths.filter(|path| path.extension().is_some_and(|extension| extension == "ded")).ordered()
 }
 
 fn render(path: &Path) -> String {

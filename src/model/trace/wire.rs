@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, SeqAccess, Visitor};
 use serde::ser::SerializeSeq;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -20,7 +19,8 @@ pub(crate) type Name = Cow<'static, str>;
 pub(crate) struct Fact(pub(crate) data::Fact);
 
 /// A fact of an output, with its node if outputs are kept per node.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = r#"expected a fact such as ["T", 1], or a node and a fact"#)]
 pub(crate) enum OutputFact {
     Anywhere(Fact),
@@ -28,11 +28,13 @@ pub(crate) enum OutputFact {
 }
 
 /// The ultimate facts of the output relations: a set, written sorted.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Output(pub(crate) Vec<OutputFact>);
 
 /// What each node holds, receives and sends at each of its steps.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(expecting = "a trace: an object with format, semantics, loop and steps")]
 pub(crate) struct Trace {
     pub(crate) format: Format,
@@ -45,13 +47,15 @@ pub(crate) struct Trace {
     pub(crate) steps: Vec<Step>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) enum Format {
     #[serde(rename = "dedalus-trace/1")]
     First,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Semantics {
     Causal,
@@ -59,7 +63,8 @@ pub(crate) enum Semantics {
 }
 
 /// One step of one node.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(expecting = "a step: an object with node, step, facts, received and sent")]
 pub(crate) struct Step {
     pub(crate) node: Name,
@@ -72,7 +77,8 @@ pub(crate) struct Step {
     pub(crate) sent: Vec<Message>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(expecting = "a message: an object with to, fact and arrives")]
 pub(crate) struct Message {
     pub(crate) to: Name,
@@ -81,14 +87,16 @@ pub(crate) struct Message {
 }
 
 /// The step of the addressee at which a message arrives, or why there is none.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = r#"`arrives` must be a step, "in-flight" or "lost""#)]
 pub(crate) enum Arrival {
     At(u32),
     Not(Absence),
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Absence {
     InFlight,
@@ -152,13 +160,14 @@ impl<'de> Visitor<'de> for FactVisitor {
     }
 }
 
-impl JsonSchema for Fact {
+#[cfg(test)]
+impl schemars::JsonSchema for Fact {
     fn schema_name() -> Cow<'static, str> {
         "Fact".into()
     }
 
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({
             "description": "The name of a relation, then its arguments.",
             "type": "array",
             "minItems": 1,

@@ -7,7 +7,6 @@ mod transducer;
 
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::notion::Notion::{self, *};
@@ -25,7 +24,8 @@ pub(crate) struct Classes {
     pub(crate) of_spec: Vec<Class>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Class {
     #[serde(skip)]
     pub(crate) name: &'static str,
@@ -35,13 +35,14 @@ pub(crate) struct Class {
     /// Those that apply.
     pub(crate) theorems: Vec<Theorem>,
     /// For each theorem of the class that does not apply, why not, in words.
-    #[schemars(skip_serializing_if = "added_later")]
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     pub(crate) obstacles: Vec<String>,
 }
 
 /// If the premise holds at all sizes, so do the conclusions. Without a premise, they hold of the
 /// specification's query.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Theorem {
     pub(crate) premise: Option<Notion>,
     pub(crate) conclusions: &'static [Notion],

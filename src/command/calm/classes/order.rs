@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::data::{Order, Relation};
@@ -12,7 +11,8 @@ use crate::program::{Atom, Program};
 use crate::syntax::Span;
 
 /// A negation or an aggregate that a message can reach.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct PointOfOrder {
     /// The negated literal, or else the one that is aggregated.
     #[serde(skip)]

@@ -5,7 +5,6 @@ mod question;
 
 use std::str::FromStr;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::question::Question;
@@ -58,30 +57,35 @@ impl From<Shard> for String {
 
 /// A finished shard. Its cases are numbered as in [`Scope::cases`], so a change to that order, or
 /// to the symmetries that it leaves out, needs a new format.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[schemars(description = "A finished shard of `calm`. Its other keys are only for `--merge`.")]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(
+    test,
+    schemars(description = "A finished shard of `calm`. Its other keys are only for `--merge`.")
+)]
 #[serde(expecting = "a part, as `calm --shard` prints it")]
 pub(crate) struct Part {
     format: Format,
-    #[schemars(with = "String")]
+    #[cfg_attr(test, schemars(with = "String"))]
     shard: Shard,
-    #[schemars(skip)]
+    #[cfg_attr(test, schemars(skip))]
     question: Question,
     required: Vec<Notion>,
-    #[schemars(skip)]
+    #[cfg_attr(test, schemars(skip))]
     failures: Firsts,
-    #[schemars(skip)]
+    #[cfg_attr(test, schemars(skip))]
     doubts: Firsts,
-    #[schemars(skip)]
+    #[cfg_attr(test, schemars(skip))]
     broken: Option<CaseId>,
     checked: usize,
     facts: Vec<wire::Fact>,
     /// Each case with its output, as positions among the facts.
-    #[schemars(skip)]
+    #[cfg_attr(test, schemars(skip))]
     outputs: Vec<(CaseId, Vec<usize>)>,
 }
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 enum Format {
     #[serde(rename = "dedalus-calm-part/1")]
     First,

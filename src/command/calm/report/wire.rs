@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{evidence, notes, scope, verdicts};
@@ -15,16 +14,17 @@ use crate::model::trace::wire::{Fact, Name, Output, Trace};
 use crate::render::wire::{Faults, Note, Stop, Verdict};
 
 /// What `calm` found.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Report {
     format: Format,
     /// What was searched, in words.
-    #[schemars(skip_serializing_if = "added_later")]
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     searched: String,
     /// Each input column has the integers from 1 up to this.
     values: usize,
     /// For each input relation, all the values of each column.
-    #[schemars(skip_serializing_if = "added_later")]
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     columns: BTreeMap<&'static str, Vec<Vec<Argument>>>,
     /// The nodes of the largest network.
     nodes: usize,
@@ -34,10 +34,10 @@ pub(crate) struct Report {
     instances: usize,
     networks: Vec<Network>,
     /// `complete` for the networks of `--nodes`, and `own` for the file's.
-    #[schemars(skip_serializing_if = "added_later")]
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     topology: &'static str,
     /// A second scope that was searched, since the defaults did not reach all of the program.
-    #[schemars(skip_serializing_if = "added_later")]
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     wider: Option<Wider>,
     /// The required verdicts as one. It decides the exit status.
     outcome: Verdict,
@@ -56,26 +56,30 @@ pub(crate) struct Report {
     checked: Option<usize>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 enum Format {
     #[serde(rename = "dedalus-calm/1")]
     First,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Network {
     nodes: usize,
     distributions: usize,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 enum Argument {
     Int(i32),
     Str(&'static str),
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Wider {
     values: usize,
     /// The nodes of the largest network.
@@ -83,11 +87,12 @@ struct Wider {
     max_facts: Option<usize>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Judgement {
     holds: Verdict,
     /// What the text report has beside the verdict.
-    #[schemars(skip_serializing_if = "added_later")]
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     reason: String,
     /// What the text report adds to the witness.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -102,7 +107,8 @@ struct Judgement {
     expected: Option<Output>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Witness {
     /// Every node of the network, with its input facts.
     input: BTreeMap<Name, Vec<Fact>>,

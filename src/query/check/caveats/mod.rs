@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 use super::{Note, Report, Subject, Verdict, Witnessed};
 use crate::cancel::CancelToken;
+use crate::data::Ordered;
 use crate::model::Network;
 use crate::model::interpreter::Interpreter;
 use crate::model::random;
@@ -110,10 +111,11 @@ fn emptiness(report: &Report, sole: &Witnessed) -> Option<Note> {
     // Memory that goes round in the loop is meant to, and to keep it would stop that.
     let (program, node_traces) = (&report.program, &sole.witness.node_traces);
     let inductive = program.rules().iter().filter(|rule| rule.kind == RuleKind::Inductive);
-    let remembered: BTreeSet<_> = inductive.map(|rule| rule.head.relation).collect();
+    let remembered: BTreeSet<_> = inductive.map(|rule| rule.head.relation).collect_tree();
     let recurring =
         node_traces.iter().flat_map(looped).flat_map(|step| &step.facts).map(|fact| fact.relation);
-    let cycling: BTreeSet<_> = recurring.filter(|relation| remembered.contains(relation)).collect();
+    let cycling: BTreeSet<_> =
+        recurring.filter(|relation| remembered.contains(relation)).collect_tree();
     let fact = facts.find(|fact| {
         program.signature(fact.relation).output && !cycling.contains(&fact.relation)
     })?;

@@ -2,6 +2,7 @@
 
 use super::{Inquiry, Side};
 use crate::cancel::Stop;
+use crate::data::Order;
 use crate::engine::{Found, Stats};
 use crate::model::trace::{Semantics, Trace};
 use crate::program::{Claim, Feature, Property, PropertyId};
@@ -123,7 +124,7 @@ impl Inquiry<'_> {
             if self.options.max_outputs == 0 { usize::MAX } else { self.options.max_outputs };
         let truncated = listed.len() > most;
         listed.truncate(most);
-        listed.sort_by(|left, right| left.output.cmp(&right.output));
+        listed.order_by(|left, right| left.output.cmp(&right.output));
         Outputs { complete: all && !truncated, truncated, listed }
     }
 
