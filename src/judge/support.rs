@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Replay;
 use super::delivery::Channels;
 use super::violation::{Checked, ViolationKind};
-use crate::data::{Fact, NodeId, Ordered, Time};
+use crate::data::{Fact, NodeId, Time};
 use crate::model::Transition;
 use crate::model::trace::{Arrival, StepId, Trace};
 use crate::program::OFTEN;
@@ -29,7 +29,7 @@ impl Replay<'_> {
     pub(super) fn check_support(self, channels: &Channels<'_>) -> Checked {
         let trace = self.trace;
         let mut supported = trace.per_step(Supported::default());
-        let mut pending: BTreeSet<_> = trace.steps().map(|(at, _)| at).collect_tree();
+        let mut pending: BTreeSet<_> = trace.steps().map(|(at, _)| at).collect();
         let mut ample_sends = AmpleSends::default();
         while let Some(at) = pending.pop_first() {
             let here = &mut supported[at.node][at.time];

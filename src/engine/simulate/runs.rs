@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::events;
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{NodeId, Order, PerNode};
+use crate::data::{NodeId, PerNode};
 use crate::encode::{Goal, Question};
 use crate::model::trace::Trace;
 use crate::model::{Executor, Network, StepInput, Stepper};
@@ -137,7 +137,7 @@ impl<S: Stepper> Run<'_, S> {
             for (message, copies) in executor.in_flight().to(node) {
                 waiting.extend(copies.iter().map(|&copy| (message.clone(), copy)));
             }
-            waiting.order_by_key(|(_, copy)| (executor.turn(copy.from), copy.position));
+            waiting.sort_unstable_by_key(|(_, copy)| (executor.turn(copy.from), copy.position));
             for (message, copy) in waiting {
                 if random.random_bool(speeds[copy.from.node]) {
                     executor.deliver(node, &message, Some(copy)).expect("it is in flight");
