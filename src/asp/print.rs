@@ -4,7 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
 
-use super::{Literal, Relop, Statement, Term, Text};
+use super::{Literal, Statement, Term, Text};
+use crate::program::Comparator;
 
 impl Display for Term {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
@@ -25,30 +26,18 @@ impl Display for Term {
     }
 }
 
-impl Display for Relop {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::Eq => "=",
-            Self::Ne => "!=",
-            Self::Lt => "<",
-            Self::Le => "<=",
-            Self::Gt => ">",
-            Self::Ge => ">=",
-        })
-    }
-}
-
 impl Display for Literal {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Holds(atom) => write!(out, "{atom}"),
             Self::Not(atom) => write!(out, "not {atom}"),
-            Self::Compare(left, Relop::Ne, right) => write!(out, "{left} != {right}"),
+            Self::Compare(left, Comparator::Ne, right) => write!(out, "{left} != {right}"),
             // From version 5.6 on, the grounder infers bounds from comparisons of plain terms. That
             // may never end if they cannot all hold (clingo's issue 626). In 5.6.2 it also
             // overflows: it drops a rule with `-2000000000 < X, X < 2000000000`, and traps on the
             // least integer. It passes over tuples, which compare as their members do.
-            Self::Compare(left, relop, right) => write!(out, "({left},) {relop} ({right},)"),
+            Self::Compare(left, Comparator::Eq, right) => write!(out, "({left},) = ({right},)"),
+            Self::Compare(left, order, right) => write!(out, "({left},) {order} ({right},)"),
         }
     }
 }

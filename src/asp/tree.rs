@@ -1,5 +1,7 @@
 //! The part of clingo's input language that the rewrites generate.
 
+use crate::program::Comparator;
+
 /// A term; a function term also serves as an atom.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Term {
@@ -47,20 +49,11 @@ impl Term {
 pub(crate) enum Literal {
     Holds(Term),
     Not(Term),
-    Compare(Term, Relop, Term),
+    Compare(Term, Comparator, Term),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Relop {
-    Eq,
-    Ne,
-    Lt,
-    Le,
-    Gt,
-    Ge,
-}
-
-impl Relop {
+impl Comparator {
+    /// The comparison that holds just where this one does not.
     pub(crate) fn negated(self) -> Self {
         match self {
             Self::Eq => Self::Ne,

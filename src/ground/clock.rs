@@ -19,9 +19,14 @@ impl Clock {
         }
     }
 
+    /// Whether the steps from `start` up to `end` can be a loop.
+    pub(crate) fn closes(self, start: usize, end: usize) -> bool {
+        self.has_settled(start) && self.phase(start) == self.phase(end)
+    }
+
     /// Whether the phase at `step` is that of every later step.
     pub(crate) fn stands_at(self, step: usize) -> bool {
-        self.has_settled(step) && self.phase(step) == self.phase(step + 1)
+        self.closes(step, step + 1)
     }
 
     /// Whether `step` may start a loop, or follow its end.

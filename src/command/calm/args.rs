@@ -3,11 +3,10 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use clap::builder::PossibleValue;
-use clap::{ValueEnum, ValueHint};
+use clap::ValueHint;
 
 use super::notion::Notion;
-use super::part::merge::Merger;
+use super::part::merge::merge;
 use super::part::{Part, Shard};
 use super::report;
 use super::scope::extent::Extent;
@@ -88,12 +87,11 @@ impl Args {
         let extent = Extent { values, nodes, max_facts: self.max_facts };
         let (required, options) = (flags.required()?, flags.options_without_require()?);
         let cancel = &flags.cancel;
-        let mut scope =
-            match Scope::new(&program, spec.as_ref(), extent, required, &options, cancel) {
-                Ok(scope) => scope,
-                Err(ScopeError::Refused(why)) => return Err(why.into()),
-                Err(ScopeError::Stopped(stop)) => return Err(stop.into()),
-            };
+        let scope = Scope::new(&program, spec.as_ref(), extent, required, &options, cancel);
+        let mut scope = scope.map_err(|error| match error {
+            ScopeError::Refused(why) => Failure::from(why),
+            ScopeError::Stopped(stop) => stop.into(),
+        })?;
         scope.context.default_values = self.values.is_none();
         scope.context.default_horizon = !flags.given.has("horizon");
         console.remark(report::size(&scope));
@@ -115,15 +113,15 @@ impl Args {
     }
 
     fn merge(&self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let mut merger = Merger::default();
+        let mut parts = Vec::new();
         for path in self.files.paths() {
             let file = JsonFile::read(&Origin::argument(path))?;
-            merger.add(file.source().name().to_owned(), file.value()?)?;
+            parts.push((file.source().name().to_owned(), file.value()?));
         }
         let (folder, required) = (self.folder()?, flags.required()?);
         let options = flags.options_without_require()?;
         let findings =
-            console.working(&options, |one| merger.finish(required, one, &flags.cancel))?;
+            console.working(&options, |one| merge(parts, required, one, &flags.cancel))?;
         self.require_agreement(flags, &options, &findings.scope)?;
         console.remark(report::size(&findings.scope));
         deliver(&findings, folder, flags, console)
@@ -198,14 +196,4 @@ fn deliver(
         console.mention(folder.finish()?);
     }
     Ok(findings.outcome().into())
-}
-
-impl ValueEnum for Notion {
-    fn value_variants<'a>() -> &'a [Self] {
-        &Self::ALL
-    }
-
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(PossibleValue::new(self.name()))
-    }
 }

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 /// A claim about every input in a scope. Each comes after its premise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Notion {
@@ -53,25 +54,10 @@ impl Notion {
     pub(crate) fn premises(self) -> impl Iterator<Item = Self> {
         std::iter::successors(self.premise(), |premise| premise.premise())
     }
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Consistent => "consistent",
-            Self::Tolerant => "tolerant",
-            Self::DistributionIndependent => "distribution-independent",
-            Self::NetworkIndependent => "network-independent",
-            Self::Sound => "sound",
-            Self::CoordinationFree => "coordination-free",
-            Self::Monotone => "monotone",
-            Self::DistinctMonotone => "distinct-monotone",
-            Self::DisjointMonotone => "disjoint-monotone",
-            Self::Computes => "computes",
-        }
-    }
 }
 
 impl fmt::Display for Notion {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(self.name())
+        out.write_str(self.to_possible_value().unwrap_or_default().get_name())
     }
 }

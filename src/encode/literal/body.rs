@@ -14,7 +14,7 @@ use itertools::Itertools;
 
 use super::names::{self, PLAIN};
 use super::writer::{Writer, here};
-use crate::asp::{Literal, Relop, Term};
+use crate::asp::{Literal, Term};
 use crate::program::{self, Atom, Body, Comparator, Expr, Operator, Var};
 
 /// Where a body's atoms are read.
@@ -84,7 +84,7 @@ fn reads_result(term: &Term) -> bool {
 }
 
 fn defined(term: &Term) -> Literal {
-    Literal::Compare(term.clone(), Relop::Ne, Term::constant("undefined"))
+    Literal::Compare(term.clone(), Comparator::Ne, Term::constant("undefined"))
 }
 
 /// `stem` names the helper predicates, and `failure` is derived where arithmetic fails.
@@ -113,7 +113,7 @@ pub(super) fn rewrite(
     for comparison in &body.comparisons {
         let left = out.value(writer, &comparison.left, &mut operations);
         let right = out.value(writer, &comparison.right, &mut operations);
-        literals.push(Literal::Compare(left, relop(comparison.comparator), right));
+        literals.push(Literal::Compare(left, comparison.comparator, right));
     }
     let (dependent, independent): (Vec<_>, Vec<_>) =
         literals.into_iter().partition(|literal| match literal {
@@ -169,19 +169,17 @@ fn report_failures(
         let opposite = match literal.clone() {
             Literal::Holds(atom) => vec![Literal::Not(atom)],
             Literal::Not(atom) => vec![Literal::Holds(atom)],
-            Literal::Compare(left, relop, right) => {
-                vec![
-                    defined(&left),
-                    defined(&right),
-                    Literal::Compare(left, relop.negated(), right),
-                ]
+            Literal::Compare(left, comparator, right) => {
+                let opposite = Literal::Compare(left.clone(), comparator.negated(), right.clone());
+                vec![defined(&left), defined(&right), opposite]
             }
         };
         writer.rule(refuted.clone(), [valuation.clone()].into_iter().chain(opposite), "arithmetic");
     }
     let unrefuted = (!dependent.is_empty()).then_some(Literal::Not(refuted));
     for result in results {
-        let undefined = Literal::Compare(result.clone(), Relop::Eq, Term::constant("undefined"));
+        let undefined =
+            Literal::Compare(result.clone(), Comparator::Eq, Term::constant("undefined"));
         let body = [valuation.clone(), undefined].into_iter().chain(unrefuted.clone());
         writer.rule(Term::constant(failure), body, "arithmetic");
     }
@@ -193,11 +191,8 @@ fn variables(body: &Body) -> IndexVec<Var, Term> {
     let name = |(var, name): (Var, &String)| {
         let plain =
             uses[name] == 1 && name.chars().all(|c| c.is_alphanumeric() || "_'".contains(c));
-        Term::Var(if plain {
-            format!("V{}", names::identifier(name))
-        } else {
-            format!("U{}", var.index())
-        })
+        let identifier = plain.then(|| format!("V{}", names::identifier(name)));
+        Term::Var(identifier.unwrap_or_else(|| format!("U{}", var.index())))
     };
     body.variables.iter_enumerated().map(name).collect()
 }
@@ -209,16 +204,5 @@ fn operator_name(operator: Operator) -> &'static str {
         Operator::Mul => "mul",
         Operator::Div => "div",
         Operator::Mod => "mod",
-    }
-}
-
-fn relop(comparator: Comparator) -> Relop {
-    match comparator {
-        Comparator::Eq => Relop::Eq,
-        Comparator::Ne => Relop::Ne,
-        Comparator::Lt => Relop::Lt,
-        Comparator::Le => Relop::Le,
-        Comparator::Gt => Relop::Gt,
-        Comparator::Ge => Relop::Ge,
     }
 }

@@ -5,20 +5,19 @@ use itertools::chain;
 use super::names::{self, PLAIN};
 use super::writer::{Writer, here};
 use crate::asp::Literal::{Compare, Holds, Not};
-use crate::asp::{Relop, Statement, Term};
+use crate::asp::{Statement, Term};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::Relation;
 use crate::ground::Channels;
 use crate::model::trace::Semantics;
+use crate::program::Comparator;
 
 /// An atom of `relation` in `role`: the variables named in `place`, then the thesis's w.
 fn atom(writer: &Writer<'_>, role: &str, relation: Relation, place: &[&str]) -> Term {
     let columns =
         (1..=writer.program.signature(relation).arity).map(|at| Term::Var(format!("W{at}")));
-    Term::apply(
-        &names::predicate(role, relation),
-        chain(place.iter().copied().map(Term::var), columns),
-    )
+    let place = place.iter().copied().map(Term::var);
+    Term::apply(&names::predicate(role, relation), place.chain(columns))
 }
 
 fn fixed(name: &str, variables: &[&str]) -> Term {
@@ -41,7 +40,7 @@ pub(super) fn deliver(writer: &mut Writer<'_>, relation: Relation, semantics: Se
     let delivered = [Holds(chosen.clone()), Holds(fixed("time", &["T"]))];
 
     writer.rule(chosen.clone(), [Holds(cand.clone()), Not(other.clone())], "(5.6)");
-    let differs = Compare(Term::var("T"), Relop::Ne, Term::var("T'"));
+    let differs = Compare(Term::var("T"), Comparator::Ne, Term::var("T'"));
     writer.rule(other, [Holds(cand), Holds(chosen_elsewhere), differs], "(5.7)");
     writer.rule(arrived, delivered.clone(), "(5.8)");
     if semantics == Semantics::Causal {

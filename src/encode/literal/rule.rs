@@ -15,7 +15,7 @@ use super::writer::{Writer, here};
 use crate::asp::Literal::{self, Holds, Not};
 use crate::asp::Term;
 use crate::model::trace::Semantics;
-use crate::program::{Function, HeadTerm, Rule, RuleId, RuleKind};
+use crate::program::{HeadTerm, Rule, RuleId, RuleKind};
 
 pub(super) fn rewrite(writer: &mut Writer<'_>, id: RuleId, semantics: Semantics, lasso: bool) {
     let rule = &writer.program.rules()[id];
@@ -90,7 +90,7 @@ fn head_values(
     let mut results = Vec::new();
     for (at, (arg, result)) in columns().enumerate() {
         let HeadTerm::Aggregate(aggregate) = arg else { continue };
-        let function = Term::constant(function_name(aggregate.function));
+        let function = Term::constant(&aggregate.function.to_string());
         let group = Term::apply(&format!("{stem}_column{}", at + 1), grouping.clone());
         let tuple = Term::tuple(aggregate.over.iter().map(|var| body.variable(*var)));
         let element = [function.clone(), group.clone(), tuple, body.variable(aggregate.over[0])];
@@ -98,13 +98,4 @@ fn head_values(
         results.push(Holds(Term::apply("aggregate", [function, group, result.clone()])));
     }
     (args, results)
-}
-
-fn function_name(function: Function) -> &'static str {
-    match function {
-        Function::Count => "count",
-        Function::Sum => "sum",
-        Function::Min => "min",
-        Function::Max => "max",
-    }
 }

@@ -15,7 +15,7 @@ pub(crate) fn page(findings: &Findings) -> Page<'_> {
     let mut page = page.row("searched", None, scope::searched(findings));
     for notion in Notion::ALL {
         page = page
-            .row(notion.name(), findings.holds(notion), verdicts::reason(findings, notion))
+            .row(notion.to_string(), findings.holds(notion), verdicts::reason(findings, notion))
             .required(findings.scope.required.contains(&notion));
     }
     for point in points_of_order(program) {

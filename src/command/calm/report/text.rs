@@ -57,13 +57,9 @@ fn steps(notion: Notion, judgement: &Judgement) -> layout::Document {
     let traces = judgement.witnesses.iter().filter_map(|witness| witness.trace.as_ref());
     match (notion, traces.collect_vec().as_slice()) {
         (Notion::Consistent | Notion::Tolerant, &[first, second]) => {
-            timeline::pair(
-                Some(program),
-                [titles[0], titles[1]],
-                [first, second],
-                None,
-                Room::SCREEN,
-            ) + &layout::paragraph(&timeline::legend())
+            let (titles, traces) = ([titles[0], titles[1]], [first, second]);
+            let pair = timeline::pair(Some(program), titles, traces, None, Room::SCREEN);
+            pair + &layout::paragraph(&timeline::legend())
         }
         (Notion::Sound, [prefix]) => timeline::single(program, titles[0], prefix, Room::SCREEN),
         _ => layout::Document::default(),

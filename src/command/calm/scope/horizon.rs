@@ -143,9 +143,7 @@ fn steps_to_repeat(
             });
             let next = node.next.iter().map(|next| values.of(*next)).collect_vec();
             for (start, earlier) in memories.iter().enumerate().skip(2) {
-                let clock = node.clock;
-                let in_phase =
-                    clock.has_settled(start) && clock.phase(start) == clock.phase(time + 1);
+                let in_phase = node.clock.closes(start, time + 1);
                 let words = earlier.iter().zip(&next);
                 repeated |= words.fold(all(in_phase), |same, (one, other)| same & !(one ^ other));
             }

@@ -41,7 +41,7 @@ impl Probe {
         match self.failing.map(|at| (at, at.checked_sub(body.comparisons.len()))) {
             None => {}
             Some((at, None)) => {
-                body.comparisons[at].comparator = opposite(body.comparisons[at].comparator);
+                body.comparisons[at].comparator = body.comparisons[at].comparator.negated();
             }
             Some((_, Some(at))) => affirm(body, at),
         }
@@ -79,17 +79,6 @@ fn affirm(body: &mut Body, at: usize) {
         }
     }
     body.positive.push(atom);
-}
-
-fn opposite(comparator: Comparator) -> Comparator {
-    match comparator {
-        Comparator::Eq => Comparator::Ne,
-        Comparator::Ne => Comparator::Eq,
-        Comparator::Lt => Comparator::Ge,
-        Comparator::Le => Comparator::Gt,
-        Comparator::Gt => Comparator::Le,
-        Comparator::Ge => Comparator::Lt,
-    }
 }
 
 /// Those of `probes` with no ground instance on any network, whichever of the `open` facts its

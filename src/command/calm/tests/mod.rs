@@ -14,7 +14,7 @@ use self::programs::Subject;
 use super::classes::Classes;
 use super::notion::Notion::{self, *};
 use super::part::Part;
-use super::part::merge::Merger;
+use super::part::merge::merge;
 use super::scope::Scope;
 use super::verdicts::coverage::judge;
 use super::verdicts::definitions::within;
@@ -137,13 +137,13 @@ fn merged_shards_and_threads_give_the_witnesses_of_one_run() {
     let (cancel, mut compared, mut tried) = (CancelToken::default(), 0, 0);
     for seed in seeds(12) {
         for subject in [programs::protocol(seed), programs::transducer(seed)] {
-            let (scope, shards, mut merger) = (subject.scope(2), 2 + seed % 3, Merger::default());
+            let (scope, shards, mut parts) = (subject.scope(2), 2 + seed % 3, Vec::new());
             for shard in (1..=shards).rev().map(|number| format!("{number}/{shards}")) {
                 let part = Part::search(&scope, shard.parse().unwrap(), &cancel).unwrap();
                 let saved = serde_json::to_string(&part).unwrap();
-                merger.add(shard, serde_json::from_str(&saved).unwrap()).unwrap();
+                parts.push((shard, serde_json::from_str(&saved).unwrap()));
             }
-            let merged = evidence(merger.finish(None, &Options::default(), &cancel));
+            let merged = evidence(merge(parts, None, &Options::default(), &cancel));
             (compared, tried) = (compared + usize::from(merged.is_ok()), tried + 1);
             assert_eq!(
                 merged,

@@ -34,7 +34,7 @@ use rustc_hash::FxBuildHasher;
 
 pub(crate) use self::decomposition::Decomposition;
 use self::first_events::FirstEvents;
-use self::snapshot::InputClaims;
+use self::snapshot::{Context, InputClaims, Inputs};
 use self::snapshots::Snapshots;
 use super::{OutputAtoms, View, pose};
 use crate::asp::{Lit, Rules};
@@ -117,8 +117,7 @@ pub(crate) fn summarise(
 impl Summary<'_> {
     fn back_claims(&mut self, rules: &mut Rules, cancel: &CancelToken) -> Result<(), Stop> {
         // The sources of one part's inputs make claims on other parts.
-        let mut sources: PerNode<_> =
-            self.circuit.nodes.iter().map(snapshot::Inputs::new).collect();
+        let mut sources: PerNode<_> = self.circuit.nodes.iter().map(Inputs::new).collect();
         let mut opened = 0;
         while let Some((&(node, part), _)) = self.parts.get_index(opened) {
             cancel.check()?;
@@ -133,16 +132,9 @@ impl Summary<'_> {
             opened += 1;
         }
         for (&(id, part), claims) in &self.parts {
-            let parts = &self.decomposition.0[id];
-            let context = snapshot::Context {
-                id,
-                node: &self.circuit.nodes[id],
-                parts,
-                part: &parts.all[part],
-                sources: &sources[id],
-                alive: self.alive[id],
-                lasso: self.lasso,
-            };
+            let (node, parts) = (&self.circuit.nodes[id], &self.decomposition.0[id]);
+            let (part, sources, alive) = (&parts.all[part], &sources[id], self.alive[id]);
+            let context = Context { id, node, parts, part, sources, alive, lasso: self.lasso };
             Snapshots::fill(rules, context, claims, self.first_events.as_mut(), cancel)?;
         }
         Ok(())

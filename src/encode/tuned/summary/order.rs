@@ -26,18 +26,25 @@ pub(super) struct Member<'a> {
     pub(super) role: Role,
 }
 
-pub(super) fn compare(
+pub(super) fn compare<'a>(
     rules: &mut Rules,
-    context: Context<'_>,
-    monotone: &[MonotoneCell],
-    members: &[Member<'_>],
+    context: Context<'a>,
+    monotone: &'a [MonotoneCell],
+    members: &'a [Member<'a>],
     cancel: &CancelToken,
 ) -> Result<(), Stop> {
+    let pair_of = |rules: &mut Rules, one: &'a Snapshot<'a>, other: &'a Snapshot<'a>| Pair {
+        context,
+        monotone,
+        one,
+        other,
+        both: rules.all([one.taken, other.taken]),
+    };
     let is_anchor = |member: &Member<'_>| matches!(member.role, Role::Start | Role::First(_));
     for (at, anchor) in members.iter().enumerate().filter(|(_, member)| is_anchor(member)) {
         for (_, other) in members.iter().enumerate().filter(|(other, _)| *other != at) {
             cancel.check()?;
-            let pair = Pair::new(rules, context, monotone, &anchor.snapshot, &other.snapshot);
+            let pair = pair_of(rules, &anchor.snapshot, &other.snapshot);
             match anchor.role {
                 Role::First(cell) => pair.by_cell(rules, monotone[cell]),
                 _ => pair.after_start(rules),
@@ -47,7 +54,7 @@ pub(super) fn compare(
     if members.len() <= FEW {
         for (one, other) in members.iter().filter(|member| !is_anchor(member)).tuple_combinations()
         {
-            let pair = Pair::new(rules, context, monotone, &one.snapshot, &other.snapshot);
+            let pair = pair_of(rules, &one.snapshot, &other.snapshot);
             let earlier = rules.choose([pair.both]);
             let later = rules.choose([pair.both, !earlier]);
             pair.place(rules, earlier, later);
@@ -65,17 +72,7 @@ struct Pair<'a> {
     both: Lit,
 }
 
-impl<'a> Pair<'a> {
-    fn new(
-        rules: &mut Rules,
-        context: Context<'a>,
-        monotone: &'a [MonotoneCell],
-        one: &'a Snapshot<'a>,
-        other: &'a Snapshot<'a>,
-    ) -> Self {
-        Self { context, monotone, one, other, both: rules.all([one.taken, other.taken]) }
-    }
-
+impl Pair<'_> {
     /// `one` is step 0.
     fn after_start(&self, rules: &mut Rules) {
         let earlier = if self.context.part.periods[0].single {

@@ -77,10 +77,7 @@ pub(super) fn run(
         let places = network.outputs.iter().flat_map(|(_, places)| places);
         held.push(places.map(|(node, signal)| values[*node].of(*signal)).collect());
         for (start, state) in states.iter().enumerate().rev() {
-            let mut clocks = circuit.nodes.iter().map(|node| node.clock);
-            if clocks
-                .all(|clock| clock.has_settled(start) && clock.phase(start) == clock.phase(end))
-            {
+            if circuit.nodes.iter().all(|node| node.clock.closes(start, end)) {
                 let closing = pending & next.repeats(state, circuit);
                 lassos.close(network, closing, &held[start..]);
                 pending &= !closing;
