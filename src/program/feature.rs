@@ -127,3 +127,34 @@ impl Body {
         negation.into_iter().chain(self.has_arithmetic().then_some(Feature::Arithmetic)).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Feature::{self, *};
+    use super::PropertyId;
+    use crate::testing::parse;
+
+    #[test]
+    fn a_program_has_just_the_features_that_it_uses() {
+        let rows: [(&str, &[Feature]); 7] = [
+            ("T(x) <- R(x).", &[]),
+            ("T(x) <- R(x), not R(2).", &[Negation]),
+            ("T(count<x>) <- R(x).", &[Aggregates]),
+            ("T(x)@next <- R(x).", &[Memory]),
+            ("T(x) | y <- R(x), Node(y).", &[Messages]),
+            ("T(x) <- R(x), Start().", &[TimedInput]),
+            ("T(x) <- R(x). T(x + 1) <- T(x).", &[Arithmetic, GrowingValues]),
+        ];
+        for (rules, features) in rows {
+            assert_eq!(parse(&format!("R(1). {rules}")).features(), features, "{rules}");
+        }
+    }
+
+    #[test]
+    fn a_property_counts_only_when_it_is_asked_about() {
+        let program = parse("R(1). T(x) <- R(x). #never R(x), not T(x).");
+        let positive = |feature| feature != Negation;
+        assert_eq!(program.unhandled(None, positive), None);
+        assert_eq!(program.unhandled(Some(PropertyId::new(0)), positive), Some(Negation));
+    }
+}
