@@ -17,9 +17,9 @@ index_vec::define_index_type! {
 /// Positions among the possible facts. Sorted.
 pub(crate) type Instance = SmallVec<[u16; 8]>;
 
-/// So many instances are listed whatever the limits, which takes no time, so that a small scope
-/// always gets its report.
-const ALWAYS_LISTED: usize = 1 << 12;
+/// A scope with fewer instances is listed whatever the limits, and so always gets its report. A
+/// larger number lets `calm` run further past a limit; this one takes a few tenths of a second.
+const ALWAYS_LISTED: usize = 1 << 17;
 
 /// Two values that trade places.
 type Swap = (Value, Value);
