@@ -73,7 +73,7 @@ impl Program {
             for (id, node) in checked.nodes_mut().iter_mut_enumerated() {
                 let (now, memory) = state(id);
                 node.timed.retain(|(at, _)| *at >= now);
-                node.timed.iter_mut().for_each(|(at, _)| *at = *at - now);
+                node.timed.iter_mut().for_each(|(at, _)| *at -= now);
                 node.give(memory.into_iter().map(|fact| (Some(Time::new(0)), fact)));
             }
             let timed = checked.network.nodes.iter().flat_map(|node| &node.timed);

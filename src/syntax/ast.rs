@@ -6,6 +6,7 @@ use crate::data::Text;
 use crate::limits;
 
 /// What the grammar reads at once, and the unit of error recovery.
+#[allow(clippy::large_enum_variant, reason = "only one exists at a time")]
 pub(crate) enum Phrase {
     Statement(Statement),
     /// `#node a, b {`.
