@@ -37,39 +37,22 @@ impl Run {
         let cut = links.filter(|&(now, from, to)| faults.iter().any(|f| f.cuts(from, to, now)));
         let cut = cut.map(|(now, from, to)| (now, fault::cut(lockstep, from, to))).collect_vec();
         let notices = faults.iter().flat_map(|fault| fault.notices(lockstep)).collect_vec();
-        let pass = |copies: Vec<Fact>| {
+        let pass = |copies: Vec<Fact>| -> Result<Self, Stop> {
             let always = iproduct!(1..=eot, notices.iter().chain(&copies).cloned());
             let program = lockstep.under(eot, cut.iter().cloned().chain(always));
-            Self::interpret(program, faults, eot, max_int, cancel)
+            let interpreter = Interpreter::new(&program, max_int);
+            let (mut run, mut eval_error) = (Executor::new(&interpreter, NETWORK, cancel), None);
+            // No rule fires at time 0.
+            let (facts, memory, sent, eval_errors) = Default::default();
+            run.commit(Lockstep::WORLD, Transition { facts, memory, sent, eval_errors, effort: 0 });
+            for _ in 1..=eot {
+                let errors = run.step(Lockstep::WORLD)?.eval_errors;
+                eval_error = eval_error.or(errors.into_iter().next());
+            }
+            let (beyond, world) = (run.memory(Lockstep::WORLD).clone(), run.into_trace());
+            Ok(Self { faults: faults.to_vec(), program, world, beyond, eval_error })
         };
         lockstep.foreseen.iter().try_fold(pass(Vec::new())?, |run, _| pass(run.copies(lockstep)))
-    }
-
-    fn interpret(
-        program: Program,
-        faults: &[Fault],
-        eot: usize,
-        max_int: u32,
-        cancel: &CancelToken,
-    ) -> Result<Self, Stop> {
-        let interpreter = Interpreter::new(&program, max_int);
-        let (mut executor, mut eval_error) = (Executor::new(&interpreter, NETWORK, cancel), None);
-        // No rule fires at time 0.
-        let (facts, memory, sent, eval_errors) = Default::default();
-        executor
-            .commit(Lockstep::WORLD, Transition { facts, memory, sent, eval_errors, effort: 0 });
-        for _ in 1..=eot {
-            eval_error =
-                eval_error.or(executor.step(Lockstep::WORLD)?.eval_errors.into_iter().next());
-        }
-        let beyond = executor.memory(Lockstep::WORLD).clone();
-        Ok(Self {
-            faults: faults.to_vec(),
-            world: executor.into_trace(),
-            program,
-            beyond,
-            eval_error,
-        })
     }
 
     fn copies(&self, lockstep: &Lockstep) -> Vec<Fact> {

@@ -9,7 +9,7 @@ use crate::model::trace::{StepId, Trace};
 use crate::program::Program;
 
 /// The steps of `trace`, taken in `order`.
-pub(crate) fn trace(program: &Program, trace: &Trace, order: &[StepId]) -> String {
+pub(super) fn trace(program: &Program, trace: &Trace, order: &[StepId]) -> String {
     let mut held: PerNode<&[Fact]> = trace.node_traces.iter().map(|_| &[][..]).collect();
     let states = order.iter().enumerate().map(|(index, &at)| {
         let step = &trace[at];

@@ -4,8 +4,8 @@ mod itf;
 
 use std::path::PathBuf;
 
+use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Arg, ArgMatches, Command, FromArgMatches, ValueHint};
 
 use super::conform::args::Schedules;
 use super::conform::execution::{Execution, follow};
@@ -35,39 +35,15 @@ pub(crate) struct Args {
     out: PathBuf,
     #[command(flatten)]
     schedules: Schedules,
-    #[command(flatten)]
-    form: Form,
+    /// The form of the summary. With `itf`, the files are in the Informal Trace Format
+    #[arg(id = "format", long = "format", value_name = "FORMAT", default_value = "text")]
+    #[arg(value_parser = PossibleValuesParser::new(["text", "json", "itf"]).map(shared))]
+    _format: Format,
 }
 
-/// The shared `--format`, with one more value that this command alone knows.
-#[derive(Debug)]
-struct Form {
-    itf: bool,
-}
-
-impl clap::Args for Form {
-    fn augment_args(command: Command) -> Command {
-        let shared = |name: String| if name == "json" { Format::Json } else { Format::Text };
-        let format = Arg::new("format").long("format").value_name("FORMAT").default_value("text");
-        let values = PossibleValuesParser::new(["text", "json", "itf"]).map(shared);
-        command.arg(format.value_parser(values).help(
-            "The form of the summary. With `itf`, the files are in the Informal Trace Format",
-        ))
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        Self::augment_args(command)
-    }
-}
-
-impl FromArgMatches for Form {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        Ok(Self { itf: matches.get_raw("format").into_iter().flatten().any(|name| name == "itf") })
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|form| *self = form)
-    }
+/// This command's `--format` takes the place of the shared one, which does not know `itf`.
+fn shared(name: String) -> Format {
+    if name == "json" { Format::Json } else { Format::Text }
 }
 
 impl Args {
@@ -75,7 +51,8 @@ impl Args {
         let program = self.files.load(&flags.reading)?;
         let options = flags.options()?;
         let source = self.schedules.source(VECTORS, &options);
-        let extension = if self.form.itf { "itf.json" } else { "jsonl" };
+        let is_itf = flags.given.value("format").is_some_and(|name| name == "itf");
+        let extension = if is_itf { "itf.json" } else { "jsonl" };
         let titles =
             (1..=self.schedules.count(VECTORS)).map(|number| format!("vector {number:04}"));
         let results = Results::of("vectors", extension).titled(titles.clone());
@@ -89,7 +66,7 @@ impl Args {
             let execution = follow(&plan.interpreter, schedule, &flags.cancel)
                 .map(Execution::from)
                 .inspect_err(|_| console.mention(folder::saved(saved, &self.out)))?;
-            let contents = match self.form.itf {
+            let contents = match is_itf {
                 true => itf::trace(&program, &execution.trace, &execution.order),
                 false => protocol::vector(&program, &execution),
             };

@@ -151,8 +151,8 @@ fn decide(run: Reconstruction<'_>, effort: Effort) -> Result<Finding, Error> {
             Some((at, fact)) if log.complete => return Ok(run.shortfall(at, fact).into()),
             Some(_) => {}
             None => {
-                if let Ok(window) = paired.into_window()? {
-                    return Ok(Finding::Accepted(window));
+                if let Ok(accepted @ Finding::Accepted(_)) = paired.try_accept()? {
+                    return Ok(accepted);
                 }
             }
         }

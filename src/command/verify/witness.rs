@@ -8,57 +8,38 @@ use crate::cancel::Stop;
 use crate::data::{PerNode, Time};
 use crate::judge::{Violation, ViolationKind};
 use crate::model::Transition;
-use crate::model::interpreter::EvalError;
 use crate::model::trace::{Arrival, Step, StepId, Trace};
 use crate::query::Error;
 
-pub(super) enum Objection {
-    /// It is no window, or does not fit the log.
-    Unfit(String),
-    EvalError(EvalError),
-}
-
 impl Reconstruction<'_> {
-    /// For a run that fits the log, and whose arrivals are all set.
+    /// For a run that is known to fit the log.
     pub(super) fn accept(self) -> Result<Finding, Error> {
-        let problem = self.problem;
-        problem.options.progress.report("replaying the witness");
-        match self.into_window()? {
-            Ok(window) => Ok(Finding::Accepted(window)),
-            Err(Objection::EvalError(error)) => problem.eval_error(&error, problem.semantics),
-            Err(Objection::Unfit(cause)) => {
-                Err(Error::Internal(format!("a witness fails its replay: {cause}")))
-            }
-        }
+        self.problem.options.progress.report("replaying the witness");
+        let failure = |cause| Error::Internal(format!("a witness fails its replay: {cause}"));
+        self.try_accept()?.map_err(failure)
     }
 
-    /// The steps that the log needs, whose arrivals must all be set.
-    pub(super) fn into_window(mut self) -> Result<Result<Trace, Objection>, Stop> {
-        let ends = self.needed();
-        let halt = self
-            .halts
-            .into_iter()
-            .zip(&ends)
-            .find_map(|(halt, end)| halt.filter(|(time, _)| time < end));
-        if let Some((time, halt)) = halt {
-            return Ok(Err(match halt {
-                Halt::EvalError(error) => Objection::EvalError(error),
-                Halt::Differs => Objection::Unfit(format!("step {time} is not as logged")),
-            }));
+    /// Replays the steps that the log needs, whose arrivals must all be set. The inner error says
+    /// why they are no window, or do not fit the log.
+    pub(super) fn try_accept(mut self) -> Result<Result<Finding, String>, Error> {
+        let (problem, ends) = (self.problem, self.needed());
+        let doubt = |error: &_| problem.eval_error(error, problem.semantics).map(Ok);
+        for (halt, end) in self.halts.iter().zip(&ends) {
+            match halt.as_ref().filter(|(time, _)| time < end) {
+                Some((_, Halt::EvalError(error))) => return doubt(error),
+                Some((time, Halt::Differs)) => {
+                    return Ok(Err(format!("step {time} is not as logged")));
+                }
+                None => {}
+            }
         }
         truncate(&mut self.trace, &ends);
-        start_all(&mut self.trace, self.problem)?;
-        Ok(
-            match self
-                .problem
-                .replay(&self.trace)?
-                .map(|found| found.eval_errors.into_iter().next())
-            {
-                Ok(None) => Ok(self.trace),
-                Ok(Some((_, error))) => Err(Objection::EvalError(error)),
-                Err(violation) => Err(Objection::Unfit(violation.to_string())),
-            },
-        )
+        start_all(&mut self.trace, problem)?;
+        match problem.replay(&self.trace)?.as_ref().map(|found| found.eval_errors.first()) {
+            Ok(None) => Ok(Ok(Finding::Accepted(self.trace))),
+            Ok(Some((_, error))) => doubt(error),
+            Err(violation) => Ok(Err(violation.to_string())),
+        }
     }
 
     /// Where each node may end: after its log, and after each step that sends to one that is kept.
