@@ -48,11 +48,18 @@ pub(super) struct Turn {
     /// The engine with the least goes next. This is effort times a weight, which is larger for an
     /// engine that is less likely to end the search.
     pub(super) due: usize,
+    /// False if the slice only hands over an answer, so that `--stats` need not list it.
+    pub(super) is_timed: bool,
 }
 
 impl Turn {
     pub(super) fn weighted(name: &'static str, spent: usize, weight: usize) -> Self {
-        Self { name, spent, due: spent.saturating_mul(weight) }
+        Self { name, spent, due: spent.saturating_mul(weight), is_timed: true }
+    }
+
+    /// The turn of an engine that has its answer ready.
+    pub(super) fn ready(name: &'static str) -> Self {
+        Self { name, spent: 0, due: 0, is_timed: false }
     }
 }
 

@@ -139,7 +139,9 @@ impl<'a> Portfolio<'a> {
         *charged = turn.spent.max(*charged);
         let (name, budget) = (turn.name, effort.min(MOST_PER_SLICE));
         let witnesses = self.tally.len();
-        match self.search.profiler().time(name, || engine.work(&self.known, budget))? {
+        let mut work = || engine.work(&self.known, budget);
+        let answer = if turn.is_timed { self.search.profiler().time(name, work) } else { work() };
+        match answer? {
             Answer::NotYet => {}
             Answer::Witness(output, witness) => {
                 self.search.confirm(self.query.question, &witness)?;

@@ -26,8 +26,12 @@ fn start<'a>(search: &'a Search, query: &'a Query) -> Started<'a> {
 impl Engine for Literal<'_> {
     /// Its work has no bound, so it is never due within a fixed effort.
     fn turn(&self, _: &Known) -> Option<Turn> {
-        let due = if self.answers.is_empty() { usize::MAX } else { 0 };
-        Some(Turn { name: "literal encoding", spent: 0, due })
+        let ready = Turn::ready("literal encoding");
+        Some(if self.answers.is_empty() {
+            Turn { due: usize::MAX, is_timed: true, ..ready }
+        } else {
+            ready
+        })
     }
 
     fn work(&mut self, known: &Known, _: usize) -> Result<Answer, SearchError> {

@@ -69,7 +69,7 @@ impl Engine for Refinement<'_> {
         let spent: usize = self.relaxations.iter().map(|(instance, _)| instance.spent).sum();
         let (next, _) = &self.relaxations[at];
         let spent = (self.spent + spent - next.spent).saturating_add(next.due());
-        Some(Turn { name: next.encoding.name(), spent, due })
+        Some(Turn { name: next.encoding.name(), spent, due, is_timed: true })
     }
 
     fn work(&mut self, known: &Known, budget: usize) -> Result<Answer, SearchError> {

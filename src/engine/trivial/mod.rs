@@ -16,7 +16,7 @@ struct Proved(&'static str, Validity);
 
 impl Engine for Proved {
     fn turn(&self, _: &Known) -> Option<Turn> {
-        Some(Turn::weighted(self.0, 0, 1))
+        Some(Turn::ready(self.0))
     }
 
     fn work(&mut self, _: &Known, _: usize) -> Result<Answer, SearchError> {
