@@ -81,7 +81,7 @@ impl From<Error> for Failure {
 
 impl From<Stop> for Failure {
     fn from(stop: Stop) -> Self {
-        Self::unknown(notes::stopped(stop))
+        Self::unknown(notes::limit(stop))
     }
 }
 

@@ -175,12 +175,17 @@ pub(crate) fn unexplained(stopped: Option<Stop>) -> Document {
 }
 
 /// The limit that ended the work, and the flag that raises it.
-pub(crate) fn stopped(stop: Stop) -> String {
+pub(crate) fn limit(stop: Stop) -> String {
     match stop {
-        Stop::Timeout => format!("{stop}; raise `--timeout`, or lower `--horizon`"),
-        Stop::Memory => format!("{stop}; raise `--max-memory`, or lower `--horizon`"),
+        Stop::Timeout => format!("{stop}; raise `--timeout`"),
+        Stop::Memory => format!("{stop}; raise `--max-memory`"),
         Stop::Cancelled => stop.to_string(),
     }
+}
+
+/// The same for a search, which a smaller horizon makes easier.
+pub(crate) fn stopped(stop: Stop) -> String {
+    limit(stop) + if stop == Stop::Cancelled { "" } else { ", or lower `--horizon`" }
 }
 
 pub(crate) fn cited(program: &Program, span: Span) -> String {

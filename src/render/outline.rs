@@ -48,10 +48,12 @@ impl Item {
     }
 }
 
+type WithParts = (Item, Vec<Item>);
+
 /// An item for each goal, in their order, and then the parts that `item` gives with an absence.
 pub(super) fn assemble(
     explanation: &Explanation,
-    item: &dyn Fn(&Goal, Option<&Reason>) -> (Item, Vec<Item>),
+    item: &dyn Fn(&Goal, Option<&Reason>) -> WithParts,
 ) -> Vec<Item> {
     let (mut items, mut all_parts) = (Vec::new(), Vec::new());
     for (goal, reason) in &explanation.goals {

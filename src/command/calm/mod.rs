@@ -2,8 +2,7 @@
 //!
 //! 1. [`args`] reads the question, and `scope` splits it into *cases*: one instance on one network.
 //! 2. `search` examines the cases side by side, and tallies what they show. A `part` is the tally
-//! of
-//!    one shard, as a file.
+//!    of one shard, as a file.
 //! 3. `verdicts` reads the tally, has `check` show each failure again, and takes back each yes that
 //!    rests on too little. `classes` adds what theorems say of the program's text.
 //! 4. [`report`] prints the findings.

@@ -133,15 +133,19 @@ impl Explainer<'_> {
             let itself = matches!(&blocked.blocker, Blocker::Missing(other) if other == pattern);
             (!(itself && rule.kind == RuleKind::Inductive)).then_some((Stretch::from(at), blocked))
         });
-        let runs = misses.coalesce(|(run, how), (next, blocked)| {
-            let continues = (run.node, run.last + 1) == (next.node, next.first)
-                && (how.literal, &how.blocker) == (blocked.literal, &blocked.blocker);
-            match continues {
-                true => Ok((Stretch { last: next.last, ..run }, how)),
-                false => Err(((run, how), (next, blocked))),
+        let mut runs: Vec<(Stretch, Blocked)> = Vec::new();
+        for (next, blocked) in misses {
+            match runs.last_mut() {
+                Some((run, how))
+                    if (run.node, run.last + 1) == (next.node, next.first)
+                        && (how.literal, &how.blocker) == (blocked.literal, &blocked.blocker) =>
+                {
+                    run.last = next.last
+                }
+                _ => runs.push((next, blocked)),
             }
-        });
-        runs.collect()
+        }
+        runs
     }
 
     /// A node whose input rules the rule out is of interest only if that is so at every node.
