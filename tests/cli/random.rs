@@ -50,10 +50,10 @@ fn random_broadcast(seed: u64) -> String {
         "has(B, V)@async :- publish(A, V), peer(A, B);",
         "has(B, V)@async :- has(A, V), peer(A, B);",
         "has(B, V)@async :- has(A, V), peer(A, B), notin publish(A, V);",
-        "has(B, V)@async :- has(A, V)@2, peer(A, B);",
+        "has(B, V)@async :- has(A, V), peer(A, B), notin crash(A, B, _);",
         "publish(A, V)@next :- publish(A, V);",
         "publish(A, V)@next :- has(A, V), notin publish(A, V);",
-        "peers(A, count<B>) :- peer(A, B); has(A, N)@next :- peers(A, N), publish(A, _);",
+        "held(A, count<V>) :- has(A, V); publish(A, V)@next :- has(A, V), held(A, 1);",
     ];
     let rules = RULES.choose_multiple(&mut ChaCha8Rng::seed_from_u64(seed), 3).join("\n");
     format!("{}{rules}\n", include_str!("../../examples/molly/group.ded"))
