@@ -9,7 +9,7 @@ from functools import partial
 from harness.bench import Bench, Run
 from harness.protocols import answer, cases
 from harness.rows import Row, faster, within
-from harness.spin import prepare, yardstick
+from harness.spin import prepare, reference
 
 __all__ = ["prepare", "rows"]
 
@@ -25,7 +25,7 @@ def rows(bench: Bench) -> Iterator[Row]:
 
     for name in bench.size(list(expected), ["twice", "halfrate", "counter"]):
         ours = runs[name] = bench.check(f"tests/cases/{name}.ded", cap=SECONDS)
-        yield faster(name, ours, *yardstick(bench, 12), times=10, right=partial(right, name))
+        yield faster(name, ours, *reference(bench, 12), times=10, right=partial(right, name))
 
     worst = Run(
         seconds=max(run.seconds for run in runs.values()),

@@ -6,13 +6,13 @@ from functools import partial
 from harness.bench import CAP, Bench
 from harness.protocols import commit, election, paxos, ready
 from harness.rows import Row, faster
-from harness.spin import prepare, yardstick
+from harness.spin import prepare, reference
 
 __all__ = ["prepare", "rows"]
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    against, peer = yardstick(bench, 14)
+    against, peer = reference(bench, 14)
     large = [commit(100), election(9), paxos(3, 5), ready(4)]
     for protocol in bench.size(large, [commit(5), ready(2)]):
         ours = protocol.check(bench, cap=max(peer.seconds, CAP))

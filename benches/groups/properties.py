@@ -8,7 +8,7 @@ from functools import partial
 from harness.bench import Bench, Run
 from harness.protocols import paxos
 from harness.rows import Row, faster
-from harness.spin import finds_safe, prepare, spin, yardstick
+from harness.spin import finds_safe, prepare, spin, reference
 
 __all__ = ["prepare", "rows"]
 
@@ -22,7 +22,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         right = partial(all_hold, ours, peer)
         yield faster(f"agreement, {protocol}", ours, "Spin", peer, times=times, right=right)
 
-    against, peer = yardstick(bench, 14)
+    against, peer = reference(bench, 14)
     for work, most in bench.size([("one output listed", 1), ("all 256", 0)], [("horizon 3", 1)]):
         ours = bench.check(RING, f"--max-outputs={most}", horizon=bench.size(20, 3))
         right = partial(all_hold, ours, peer, outputs=most or 256)

@@ -40,9 +40,9 @@ def require_no_more_states(bench: Bench, protocol: Protocol) -> None:
         raise SystemExit(f"Stateright's model of {protocol} has more states than Spin's")
 
 
-def largest(bench: Bench, ladder: Iterable[Protocol]) -> tuple[Protocol, Run]:
+def largest(bench: Bench, sizes: Iterable[Protocol]) -> tuple[Protocol, Run]:
     rungs: list[tuple[Protocol, Run]] = []
-    for protocol in ladder:
+    for protocol in sizes:
         times = [run.seconds for _, run in rungs[-3:] if run.seconds > TELLING]
         growth = [later / earlier for earlier, later in zip(times, times[1:])]
         if growth and times[-1] * min(growth) > 75:
@@ -55,8 +55,8 @@ def largest(bench: Bench, ladder: Iterable[Protocol]) -> tuple[Protocol, Run]:
     return rungs[-1]
 
 
-def row(bench: Bench, ladder: Iterable[Protocol]) -> Row:
-    protocol, peer = largest(bench, ladder)
+def row(bench: Bench, sizes: Iterable[Protocol]) -> Row:
+    protocol, peer = largest(bench, sizes)
     ours = protocol.check(bench)
 
     def right() -> bool:

@@ -40,7 +40,7 @@ def states(run: Run) -> int:
     return int(float(found[1])) if found else 0
 
 
-def yardstick(bench: Bench, n: int) -> tuple[str, Run]:
+def reference(bench: Bench, n: int) -> tuple[str, Run]:
     """Spin on commit, as a measure of time that moves with the machine."""
     protocol = commit(bench.size(n, 4))
     run = spin(bench, protocol)

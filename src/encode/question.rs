@@ -34,7 +34,7 @@ impl Question {
     }
 }
 
-/// Which windows are wanted. Unless a mishap is the goal, they have none.
+/// Which windows are wanted. Unless an evaluation error is the goal, they have none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Goal {
     /// Lassos, told apart by their outputs.

@@ -40,8 +40,8 @@ fn a_token_is_followed_back_to_the_node_that_crashes() {
                 #never recurring Next(\"b\")@x, not token()@x.";
     let report = run_with_input(&["-", "--crash=1", "--horizon=4"], ring).exits(1);
     let report = report.says("no recurring token() at a").stdout;
-    let (_, trail) = report.split_once("That comes from").unwrap();
-    assert!(trail.contains("crashes") && !trail.contains("#persist"), "{report}");
+    let (_, provenance) = report.split_once("That comes from").unwrap();
+    assert!(provenance.contains("crashes") && !provenance.contains("#persist"), "{report}");
 }
 
 #[test]

@@ -66,8 +66,9 @@ fn a_message_stands_under_the_rule_that_sent_it() {
                    T() <- m().\n\
                    #never finally not T()@\"b\".";
     let report = run_with_input(&["-"], program).exits(1).stdout;
-    let (_, trail) = report.split_once("That comes from").unwrap();
-    let entry = |line: &str| trail.split("  line ").find(|entry| entry.starts_with(line)).unwrap();
+    let (_, provenance) = report.split_once("That comes from").unwrap();
+    let entry =
+        |line: &str| provenance.split("  line ").find(|entry| entry.starts_with(line)).unwrap();
     assert!(entry("3").contains("m() from a:0 arrives"), "{report}");
     assert!(!entry("2").contains("arrives"), "{report}");
 }
