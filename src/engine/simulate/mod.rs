@@ -46,11 +46,9 @@ struct Simulation<'a, S> {
     runs: Runs<'a, S>,
     /// It gives way to a simulation on the circuit, once there is one.
     is_stand_in: bool,
-    /// How many outputs were excluded before the last run. More means that it found one.
-    excluded: usize,
-    /// The runs before the last that have found nothing, since one that did.
+    /// The runs since the last that found something.
     barren: usize,
-    /// What the runs before the last were charged, in wires.
+    /// What the runs have been charged, in wires.
     spent: usize,
 }
 
@@ -64,25 +62,13 @@ fn start<'a, S: Stepper + Sync>(
     let runs = Runs::new(stepper, search.bounds.horizon);
     // The first attempt at grounding is due at once, and goes before a stand-in.
     let spent = usize::from(is_stand_in) * WIRES_PER_UNIT;
-    let simulation = Simulation { search, query, runs, is_stand_in, excluded: 0, barren: 0, spent };
+    let simulation = Simulation { search, query, runs, is_stand_in, barren: 0, spent };
     Ok(query.besides.is_empty().then(|| Box::new(simulation) as _))
-}
-
-impl<S: Stepper> Simulation<'_, S> {
-    /// `barren` and `spent` with the last run. The longer runs find nothing, the dearer they become.
-    fn charged(&self, known: &Known) -> (usize, usize) {
-        let is_first = self.runs.last_effort() == 0;
-        let barren =
-            if is_first || known.excluded.len() > self.excluded { 0 } else { self.barren + 1 };
-        // Unless outputs are wanted, the interpreter must see whether the run meets the goal.
-        let judged = if self.query.question.goal == Goal::Outputs { 1 } else { 3 };
-        (barren, self.spent + self.runs.last_effort() * judged * (1 + barren / PATIENCE))
-    }
 }
 
 impl<S: Stepper + Sync> Engine for Simulation<'_, S> {
     fn turn(&self, known: &Known) -> Option<Turn> {
-        let spent = (self.charged(known).1 + self.runs.last_effort()) / WIRES_PER_UNIT;
+        let spent = (self.spent + self.runs.last_effort()) / WIRES_PER_UNIT;
         match self.is_stand_in {
             true => (!known.is_grounded).then(|| Turn::weighted("simulation", spent, 1)),
             false => Some(Turn::weighted("simulation", spent, known.witness_weight())),
@@ -90,16 +76,21 @@ impl<S: Stepper + Sync> Engine for Simulation<'_, S> {
     }
 
     fn work(&mut self, known: &Known, _: usize) -> Result<Answer, SearchError> {
-        (self.barren, self.spent) = self.charged(known);
-        self.excluded = known.excluded.len();
-        let question = self.query.question;
-        let lasso = question.goal.on_lassos(self.search.program());
-        // Most runs miss the goal, and to see that costs less than their replay.
-        Ok(match self.runs.run(question, lasso, &self.search.cancel)? {
-            Some(run) if self.search.meets_property(question.goal, &run)? => {
-                Answer::Candidate(None, Some(run))
-            }
-            _ => Answer::NotYet,
-        })
+        let (search, question) = (self.search, self.query.question);
+        let lasso = question.goal.on_lassos(search.program());
+        let run = self.runs.run(question, lasso, &search.cancel)?;
+        // Most runs show nothing new, and to see that costs less than their replay.
+        let is_news = match (&run, question.goal) {
+            (None, _) => false,
+            (Some(run), Goal::Outputs) => known.is_wanted(&search.output(Goal::Outputs, run)),
+            (Some(run), goal) => search.meets_property(goal, run)?,
+        };
+        // Any other goal ends with its first witness. The longer runs find nothing, the dearer they
+        // become, and one that the interpreter must judge costs three times as much.
+        let lists_outputs = question.goal == Goal::Outputs;
+        self.barren = if is_news && lists_outputs { 0 } else { self.barren + 1 };
+        let price = self.runs.last_effort() * if lists_outputs { 1 } else { 3 };
+        self.spent += price * (1 + self.barren / PATIENCE);
+        Ok(Answer::Candidate(None, run.filter(|_| is_news)))
     }
 }
