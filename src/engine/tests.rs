@@ -15,7 +15,9 @@ use crate::encode::{Bounds, Goal, Question};
 use crate::model::Network;
 use crate::model::trace::{Output, Semantics};
 use crate::program::Program;
-use crate::testing::{parse, random_heartbeat, random_program, random_protocol, seeds};
+use crate::testing::{
+    assert_most_compared, parse, random_heartbeat, random_program, random_protocol, seeds,
+};
 
 fn questions(program: &Program, faults: Network) -> Vec<Question> {
     let both = [Goal::Outputs, Goal::Arithmetic, Goal::PastMaxInt].into_iter();
@@ -62,7 +64,7 @@ fn compare(
     horizons: [usize; 3],
     truth: impl Fn(&Search, Question) -> BTreeSet<Output>,
 ) -> BTreeMap<&'static str, usize> {
-    let mut gains = BTreeMap::new();
+    let (mut gains, mut compared, mut tried) = (BTreeMap::new(), 0, 0);
     for (seed, text) in texts {
         let program = read(&text);
         let horizon = horizons[program.nodes().len() - 1];
@@ -72,6 +74,7 @@ fn compare(
         let decomposition = &Decomposition::new(search.circuit().unwrap(), &search.cancel).unwrap();
         *gains.entry("impossible gates").or_default() +=
             usize::from(decomposition.has_impossible_gates());
+        let mut has_lasso = false;
         let can_arise = |question: &Question| {
             let found = search.find_within(&Query::new(*question, 1), 0).unwrap();
             found.settled_by != Some("the rules")
@@ -86,6 +89,7 @@ fn compare(
             let encodings =
                 encodings.map(|encoding| (encoding.name(), offers(&search, question, encoding)));
             let (encodings, truth) = (encodings.collect_vec(), truth(&search, question));
+            has_lasso |= question.goal == Goal::Outputs && !truth.is_empty();
             let place = format!("seed {seed}, {bounds:?}, {question:?}\n{text}");
             for (name, offers) in &encodings {
                 let missing = truth.difference(offers).collect_vec();
@@ -101,7 +105,9 @@ fn compare(
                 *gains.entry(*name).or_default() += usize::from(!before.is_subset(offers));
             }
         }
+        (compared, tried) = (compared + usize::from(has_lasso), tried + 1);
     }
+    assert_most_compared(compared, tried);
     gains
 }
 

@@ -81,8 +81,8 @@ impl<'a> Trial<'a> {
         let (mut options, mut faults) = (Options::default().bounded(), Network::default());
         for run in runs {
             options.horizon = options.horizon.max(run.horizon() + SLACK);
-            faults.lose = faults.lose.max(run.faults().lose);
-            faults.crash = faults.crash.max(run.faults().crash);
+            let Network { lose, crash } = run.faults();
+            faults = Network { lose: faults.lose.max(lose), crash: faults.crash.max(crash) };
         }
         let (original, broken_before, tried) = Default::default();
         Self { program, failure, options, faults, cancel, original, broken_before, tried }

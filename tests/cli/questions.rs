@@ -139,6 +139,12 @@ fn a_failure_that_needs_a_fault_ends_the_work_too() {
 }
 
 #[test]
+fn the_next_command_asks_for_the_failure_that_was_found() {
+    check(PIGEONS, &["--fail-fast", "--only", "properties"])
+        .says("dedalus-sm check - --horizon 6 '--only=easy' --html report.html");
+}
+
+#[test]
 fn only_a_required_failure_with_a_witness_ends_the_work() {
     let flags = ["--fail-fast", "--threads", "1"];
     let unmet = RACE

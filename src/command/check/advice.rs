@@ -6,15 +6,15 @@ use itertools::Itertools;
 use textwrap::core::Word;
 
 use crate::cli::arguments;
-use crate::query::{Report, USUAL_HORIZON};
+use crate::query::{Report, USUAL_HORIZON, Verdict};
 use crate::render::layout::{self, WIDTH};
 use crate::syntax::printable;
 
 /// The flags of `check`, each with a value, that do not carry over to the next command.
 const SPENT: [&str; 4] = ["--out", "--format", "--horizon", "--require"];
 
-/// The same for `diff` alone, which lists no outputs and has its own questions.
-const NOT_FOR_DIFF: [&str; 2] = ["--max-outputs", "--only"];
+/// The same for a next command that has its own questions, and lists no outputs.
+const CHOOSING: [&str; 2] = ["--max-outputs", "--only"];
 
 const INDENT: &str = "  ";
 
@@ -36,24 +36,32 @@ pub(super) fn next(cli: &clap::Command, report: &Report) -> Option<String> {
     let is_given = given.iter().any(|word| word.split('=').next() == Some("--horizon"));
     let is_needed = is_given || report.horizon != USUAL_HORIZON;
     let horizon = is_needed.then_some(["--horizon", &horizon]);
-    let added = horizon.into_iter().flatten().chain(more.iter().copied());
+    // Another run with `--fail-fast` could stop at another failure, so it asks for this one.
+    let mut broken =
+        report.properties().filter(|(_, holds, run)| *holds == Verdict::No && run.is_some());
+    let is_race = command == "check" && given.contains(&"--fail-fast");
+    let only = broken.next().filter(|_| is_race).map(|(name, ..)| format!("--only={name}"));
+    let added = horizon.into_iter().flatten().chain(only.as_deref()).chain(more.iter().copied());
     let (before, after) =
         given.split_at(given.iter().position(|word| *word == "--").unwrap_or(given.len()));
-    let words = ["dedalus-sm", command].into_iter().chain(unspent(before, command)).chain(added);
+    let words = ["dedalus-sm", command]
+        .into_iter()
+        .chain(unspent(before, command == "diff" || is_race))
+        .chain(added);
     let lines = lines(words.chain(after.iter().copied()))?;
     let piped = if given.contains(&"-") { ", with the same standard input" } else { "" };
     Some(format!("\nNext, {purpose}{piped}:\n{INDENT}{lines}\n"))
 }
 
-fn unspent<'a>(words: &[&'a str], command: &str) -> Vec<&'a str> {
-    let is_spent =
-        |flag| SPENT.contains(&flag) || command == "diff" && NOT_FOR_DIFF.contains(&flag);
+/// The words that carry over. Those that choose questions do not, if the command `has_own`.
+fn unspent<'a>(words: &[&'a str], has_own: bool) -> Vec<&'a str> {
+    let is_spent = |flag| SPENT.contains(&flag) || has_own && CHOOSING.contains(&flag);
     let (mut words, mut kept) = (words.iter().copied(), Vec::new());
     while let Some(word) = words.next() {
         match word.split_once('=') {
             Some((flag, _)) if is_spent(flag) => {}
             None if is_spent(word) => drop(words.next()),
-            None if word == "--fail-fast" && command == "diff" => {}
+            None if word == "--fail-fast" => {}
             _ => kept.push(word),
         }
     }

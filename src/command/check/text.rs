@@ -83,7 +83,7 @@ fn statistics(report: &Report) -> Document {
 pub(super) fn outcome(report: &Report) -> Document {
     let names = |keep: fn(Verdict) -> bool| {
         let kept = report.required().filter(|subject| keep(report.verdict(*subject)));
-        listed(kept.map(|subject| name(report, subject)).dedup(), "and")
+        listed(kept.map(name).dedup(), "and")
     };
     let result = match report.outcome() {
         Verdict::Yes => {
@@ -102,15 +102,17 @@ pub(super) fn outcome(report: &Report) -> Document {
             format!("{} on {failed}.", style::bad("Fails"))
         }
     };
-    layout::paragraph(&format!("{result} The exit status is decided by {}.", names(|_| true)))
+    let mut deciding = names(|_| true);
+    if matches!(report.questions.not_asked.last(), Some(Subject::Property(_))) {
+        deciding = deciding.replace("properties", "the properties that were asked");
+    }
+    layout::paragraph(&format!("{result} The exit status is decided by {deciding}."))
 }
 
-fn name(report: &Report, subject: Subject) -> &'static str {
-    let is_property = |subject: &Subject| matches!(subject, Subject::Property(_));
+fn name(subject: Subject) -> &'static str {
     match subject {
         Subject::Consistent => "consistent",
         Subject::Tolerant => "tolerant",
-        _ if report.questions.not_asked.iter().any(is_property) => "the properties that were asked",
         Subject::Property(_) => "properties",
     }
 }

@@ -128,10 +128,11 @@ fn add_lasso(writer: &mut Writer<'_>, causal: bool, faults: Network) {
         writer.encoding(encoding!("ample"));
         writer.encoding(encoding!("from_beyond"));
     }
+    let Network { lose, crash } = faults;
     if faults != Network::default() {
         writer.encoding(encoding!("faults"));
-        writer.constant("lose", faults.lose);
-        writer.constant("crash", faults.crash);
+        writer.constant("lose", lose);
+        writer.constant("crash", crash);
     }
 }
 

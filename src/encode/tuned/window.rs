@@ -10,6 +10,7 @@ use crate::asp::{Lit, Rules};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{NodeId, PerNode, Time};
 use crate::ground::{ChannelId, Circuit, NodeSchedule, Signal};
+use crate::model::Network;
 use crate::model::trace::{Arrival, Trace};
 use crate::program::{Feature, Mode};
 
@@ -71,12 +72,10 @@ impl<'a> Window<'a> {
             }
             messages.push(channel.messages);
         }
+        let Network { lose, crash } = shape.faults;
+        rules.require_at_most(lose, messages.iter().flatten().map(|message| message.lost));
         rules.require_at_most(
-            shape.faults.lose,
-            messages.iter().flatten().map(|message| message.lost),
-        );
-        rules.require_at_most(
-            shape.faults.crash.min(node_traces.len() - 1),
+            crash.min(node_traces.len() - 1),
             node_traces.iter().map(|node_trace| node_trace.crashed),
         );
         Ok(Self { circuit, shape, node_traces, messages })

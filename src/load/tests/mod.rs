@@ -9,7 +9,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use crate::syntax::Findings;
-use crate::testing::{random_program, random_protocol, seeds};
+use crate::testing::{assert_most_compared, random_program, random_protocol, seeds};
 use crate::{Diagnostics, Loader, Program};
 
 /// Loads so many files from memory, each of which includes the next.
@@ -48,10 +48,12 @@ fn the_cases_and_examples_have_no_slip_and_can_be_printed() {
 
 #[test]
 fn random_programs_have_no_slip_and_can_be_printed() {
+    let mut refused = 0;
     for seed in seeds(300) {
         assert_reads_back(&Program::parse(&random_program(seed)).unwrap());
         // A protocol's guards may make a flag wait for itself.
         if let Err(errors) = Program::parse(&random_protocol(seed)) {
+            refused += 1;
             assert_eq!(
                 errors.to_string().matches("rules only keep").count(),
                 errors.len(),
@@ -59,4 +61,5 @@ fn random_programs_have_no_slip_and_can_be_printed() {
             );
         }
     }
+    assert_most_compared(seeds(300).count() - refused, seeds(300).count());
 }

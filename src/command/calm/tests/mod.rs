@@ -122,8 +122,16 @@ fn transducers_get_the_verdicts_of_check_on_each_distribution() {
 #[test]
 fn what_needs_no_coordination_is_monotone() {
     let subjects = seeds(60).map(programs::transducer);
-    let is_calm = |one: &Subject| assert_theorems(&by_definition(one).unwrap(), &one.describe());
-    assert!(subjects.filter(is_calm).count() > 0);
+    let (mut tried, mut compared, mut calm) = (0, 0, 0);
+    for subject in subjects {
+        let findings = by_definition(&subject).unwrap();
+        tried += 1;
+        compared +=
+            usize::from(decided(&findings).iter().any(|(one, _)| *one == NetworkIndependent));
+        calm += usize::from(assert_theorems(&findings, &subject.describe()));
+    }
+    assert_most_compared(compared, tried);
+    assert!(calm > 0, "no program met the premises of the CALM theorem");
 }
 
 #[test]

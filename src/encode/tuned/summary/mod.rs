@@ -42,6 +42,7 @@ use crate::cancel::{CancelToken, Stop};
 use crate::data::{NodeId, PerNode};
 use crate::encode::Question;
 use crate::ground::{ChannelId, Circuit, Gate, GateId, Input, Signal};
+use crate::model::Network;
 use crate::model::trace::Semantics;
 use crate::program::{Feature, Mode};
 
@@ -90,18 +91,18 @@ pub(crate) fn summarise(
     per_node: bool,
     cancel: &CancelToken,
 ) -> Result<OutputAtoms, Stop> {
-    let Question { semantics, faults, goal } = question;
+    let Question { semantics, faults: Network { lose, crash }, goal } = question;
     assert_eq!(circuit.program.unhandled(goal.property(), handles), None);
     let lasso = goal.on_lassos(&circuit.program);
-    let may_crash = Lit::constant(lasso && faults.crash > 0);
+    let may_crash = Lit::constant(lasso && crash > 0);
     let alive: PerNode<_> = circuit.nodes.iter().map(|_| !rules.choose([may_crash])).collect();
-    rules.require_at_most(faults.crash.min(alive.len() - 1), alive.iter().map(|alive| !*alive));
+    rules.require_at_most(crash.min(alive.len() - 1), alive.iter().map(|alive| !*alive));
     let frozen = circuit.nodes.iter().map(|_| rules.choose([Lit::constant(!lasso)])).collect();
     let mut summary = Summary {
         circuit,
         decomposition,
         lasso,
-        may_lose: faults.lose > 0,
+        may_lose: lose > 0,
         alive,
         frozen,
         parts: IndexMap::default(),
@@ -110,7 +111,7 @@ pub(crate) fn summarise(
     };
     let atoms = pose(rules, circuit, &mut summary, goal, per_node);
     summary.back_claims(rules, cancel)?;
-    rules.require_at_most(faults.lose, summary.lost);
+    rules.require_at_most(lose, summary.lost);
     Ok(atoms)
 }
 

@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use super::Note;
 use crate::model::Network;
 use crate::query::{Encoding, Options, Verdict};
-use crate::testing::{Answers, BruteForce, Scope, seeds};
+use crate::testing::{Answers, BruteForce, Scope, assert_most_compared, seeds};
 use crate::{Loader, check};
 
 /// A question from `a` to `b`, a reply, and a claim on what they end with: one line of each group.
@@ -76,6 +76,8 @@ fn random_programs_have_the_verdict_of_a_brute_force() {
             kinds.push((found[0], by.next().map(|(_, by)| *by)));
         }
     }
+    let settled = kinds.iter().filter(|(found, _)| *found != Verdict::Unknown);
+    assert_most_compared(settled.count(), kinds.len());
     let has = |verdict| kinds.iter().any(|(found, _)| *found == verdict);
     assert!(has(Verdict::No) && has(Verdict::Unknown), "{kinds:?}");
     assert!(kinds.contains(&(Verdict::Yes, Some("exploration"))), "{kinds:?}");
