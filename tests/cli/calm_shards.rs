@@ -99,3 +99,12 @@ fn a_part_that_does_not_say_what_it_covered_is_not_taken_on_trust() {
     merge(&[&old]).exits(0);
     merge(&[&old, "--require", "tolerant"]).exits(3).says("run the shards again");
 }
+
+#[test]
+fn a_shard_with_no_case_gives_no_part_after_a_limit() {
+    let scratch = Scratch::new();
+    let timer = "#input R/1. #output T. #persist T. c(0) <- Start().
+                 c(n + 1)@next <- c(n), n < 12. T(x) <- R(x), c(12).";
+    let timer = scratch.write("timer.ded", timer);
+    assert_eq!(run(&["calm", &timer, "--shard", "9/9", "--timeout", "0"]).exits(3).stdout, "");
+}

@@ -94,6 +94,8 @@ enum Format {
 impl Part {
     /// Searches one shard. A limit leaves no part, so that none can be merged by mistake.
     pub(crate) fn search(scope: &Scope, shard: Shard, cancel: &CancelToken) -> Result<Self, Error> {
+        // A stop may have cut the choice of the horizon short, and this shard may have no case.
+        cancel.check()?;
         let found = search(scope, &shard.cases(scope).collect::<Vec<_>>(), cancel)?;
         if let Some(stop) = found.stopped {
             return Err(stop.into());
