@@ -8,7 +8,7 @@ from functools import partial
 from harness.bench import Bench, Run
 from harness.protocols import paxos
 from harness.rows import Row, faster
-from harness.spin import finds_safe, prepare, spin, reference
+from harness.spin import finds_safe, prepare, reference, spin
 
 __all__ = ["prepare", "rows"]
 
