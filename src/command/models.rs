@@ -97,7 +97,7 @@ fn is_whole(found: &Models) -> bool {
 pub(super) fn doubt(program: &Program, horizon: usize, found: &Models) -> Option<String> {
     let so_far = format!("Found {} so far, and there may be more.", counted(found.count, "model"));
     let so_far = (!is_whole(found)).then_some(so_far);
-    let stopped = found.stopped.map(|stop| format!("Stopped early: {}.", notes::stopped(stop)));
+    let stopped = found.stopped.map(notes::stopped_early);
     let notes = found.notes.iter().map(|note| notes::sentence(program, horizon, note));
     let mut sentences = notes.chain(stopped).chain(so_far).peekable();
     sentences.peek().is_some().then(|| sentences.join(" "))

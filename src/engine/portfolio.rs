@@ -21,7 +21,7 @@ pub(super) struct Portfolio<'a> {
     /// Each with the effort for which the task has been charged.
     running: Vec<(Box<dyn Engine + 'a>, usize)>,
     circuit: Option<&'a Circuit>,
-    /// How many attempts at grounding have run out of effort.
+    /// How many attempts at grounding it has made.
     attempts: u32,
     known: Known,
     /// Of what all the bounds in `known` speak, and the kind of work that gave the last.

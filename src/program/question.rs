@@ -14,11 +14,18 @@ pub(crate) enum Requirement {
     Properties,
 }
 
-const VERDICTS: [(&str, Requirement); 3] = [
-    ("consistent", Requirement::Consistent),
-    ("tolerant", Requirement::Tolerant),
-    ("properties", Requirement::Properties),
-];
+impl Requirement {
+    pub(crate) const ALL: [Self; 3] = [Self::Consistent, Self::Tolerant, Self::Properties];
+
+    /// As the directives and flags take it.
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Consistent => "consistent",
+            Self::Tolerant => "tolerant",
+            Self::Properties => "properties",
+        }
+    }
+}
 
 /// An item of `#only` or `--only`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +50,8 @@ impl Program {
         if !asked.is_empty() {
             return Ok(asked);
         }
-        let known = VERDICTS.iter().map(|(word, _)| *word).chain(names(self.properties()));
+        let known =
+            Requirement::ALL.into_iter().map(|kind| kind.word()).chain(names(self.properties()));
         let near = closest(name, known).unwrap_or_default();
         Err(format!(
             "no verdict or property is named \"{}\"; the nearest is \"{near}\"",
@@ -53,7 +61,7 @@ impl Program {
 }
 
 fn verdict(word: &str) -> Option<Requirement> {
-    VERDICTS.iter().find(|(known, _)| *known == word).map(|(_, verdict)| *verdict)
+    Requirement::ALL.into_iter().find(|kind| kind.word() == word)
 }
 
 fn property(properties: &Properties, name: &str) -> Option<Asked> {
@@ -76,7 +84,7 @@ pub(super) fn required(
     });
     let remedy = "`#require` takes `consistent`, `tolerant` and `properties`";
     let named: Vec<_> = names.filter_map(|name| errors.ok(verdict_at(name, remedy))).collect();
-    let all = VERDICTS.iter().map(|(_, verdict)| *verdict);
+    let all = Requirement::ALL.into_iter();
     (!named.is_empty()).then(|| all.filter(|verdict| named.contains(verdict)).collect())
 }
 

@@ -9,7 +9,6 @@ use crate::cancel::{CancelToken, Stop};
 use crate::data::Order;
 use crate::encode::{Goal, Question};
 use crate::engine::{Query, Search, Tally, alone};
-use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Output, Semantics, Trace};
 use crate::program::Program;
 
@@ -88,8 +87,8 @@ pub(crate) fn visit_models(
     let Selection { semantics, prefix, most, count_only } = selection;
     let most = if most == 0 { usize::MAX } else { most };
     let (mut found, lassos) = (Models::default(), Tally::default());
-    let mut search = || {
-        let search = &options.search(program, cancel.clone(), options.profiler())?;
+    let search = &options.search(program, cancel.clone(), options.profiler())?;
+    let mut list = || {
         alone(async |task| setup::require_sound_arithmetic(search, task).await)?;
         options.progress.report("models");
         let is_cut_short = if prefix {
@@ -106,10 +105,10 @@ pub(crate) fn visit_models(
             let among = output.map(|output| vec![output.clone()]);
             let query = Query { among, ..Query::new(question, wanted) };
             search.find(&query, &lassos)?;
-            if lassos.outputs().is_empty() && !has_lasso(search, &query)? {
+            if lassos.len() == 0 && !has_lasso(search, &query)? {
                 found.notes.push(no_lasso::explain(program, options.horizon, cancel)?);
             }
-            lassos.outputs().len() >= wanted
+            lassos.len() >= wanted
         };
         if !is_cut_short {
             found
@@ -118,7 +117,7 @@ pub(crate) fn visit_models(
         }
         Ok(())
     };
-    match search() {
+    match list() {
         Ok(()) => {}
         Err(Error::Stopped(stop)) => found.stopped = Some(stop),
         Err(error) => return Err(error),
@@ -128,13 +127,10 @@ pub(crate) fn visit_models(
     lassos.truncate(most);
     lassos.order_by(|(left, _), (right, _)| left.cmp(right));
     found.count += lassos.len();
-    let interpreter = Interpreter::new(program, options.max_int(program));
     for (at, (output, mut lasso)) in lassos.into_iter().enumerate().filter(|_| !count_only) {
-        let keeps = |trace: &Trace| {
-            trace.output(|relation| program.signature(relation).output, options.per_node) == output
-        };
+        let keeps = |trace: &Trace| search.output(Goal::Outputs, trace) == output;
         if at < TRIMMED && cancel.stopped().is_none() {
-            lasso = trim(&interpreter, lasso, options.faults(), &keeps, cancel);
+            lasso = trim(search.interpreter(), lasso, options.faults(), &keeps, cancel);
         }
         if visit(lasso).is_break() {
             break;

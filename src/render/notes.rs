@@ -188,6 +188,11 @@ pub(crate) fn stopped(stop: Stop) -> String {
     limit(stop) + if stop == Stop::Cancelled { "" } else { ", or lower `--horizon`" }
 }
 
+/// The sentence for a report that a limit has cut short.
+pub(crate) fn stopped_early(stop: Stop) -> String {
+    format!("Stopped early: {}.", stopped(stop))
+}
+
 pub(crate) fn cited(program: &Program, span: Span) -> String {
     format!("`{}` ({})", program.quote(span), program.cite(span))
 }

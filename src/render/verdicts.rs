@@ -125,9 +125,6 @@ pub(crate) fn remarks(report: &Report) -> Document {
     let notes =
         report.notes.iter().map(|note| notes::sentence(&report.program, report.horizon, note));
     let is_told = report.notes.iter().any(|note| matches!(note, Note::Deepest(_)));
-    let stopped = report
-        .stopped
-        .filter(|_| !is_told)
-        .map(|stop| format!("Stopped early: {}.", notes::stopped(stop)));
+    let stopped = report.stopped.filter(|_| !is_told).map(notes::stopped_early);
     layout::notes(notes.chain(stopped))
 }

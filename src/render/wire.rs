@@ -13,6 +13,13 @@ pub(crate) enum Verdict {
     NotApplicable,
 }
 
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct Step {
+    pub(crate) node: &'static str,
+    pub(crate) step: u32,
+}
+
 /// Why a verdict is unknown, or what must be read beside it.
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

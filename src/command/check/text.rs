@@ -83,7 +83,7 @@ fn statistics(report: &Report) -> Document {
 pub(super) fn outcome(report: &Report) -> Document {
     let names = |keep: fn(Verdict) -> bool| {
         let kept = report.required().filter(|subject| keep(report.verdict(*subject)));
-        listed(kept.map(name).dedup(), "and")
+        listed(kept.map(|subject| subject.requirement().word()).dedup(), "and")
     };
     let result = match report.outcome() {
         Verdict::Yes => {
@@ -103,16 +103,8 @@ pub(super) fn outcome(report: &Report) -> Document {
         }
     };
     let mut deciding = names(|_| true);
-    if matches!(report.questions.not_asked.last(), Some(Subject::Property(_))) {
+    if report.questions.omits_a_property() {
         deciding = deciding.replace("properties", "the properties that were asked");
     }
     layout::paragraph(&format!("{result} The exit status is decided by {deciding}."))
-}
-
-fn name(subject: Subject) -> &'static str {
-    match subject {
-        Subject::Consistent => "consistent",
-        Subject::Tolerant => "tolerant",
-        Subject::Property(_) => "properties",
-    }
 }

@@ -245,7 +245,7 @@ fn breakdown(breakdown: &Breakdown, place: &str) -> String {
              nothing was compared. Observe a relation that has facts."
                 .to_owned()
         }
-        Breakdown::Stopped(stop) => format!("Stopped early: {}.", notes::stopped(*stop)),
+        Breakdown::Stopped(stop) => notes::stopped_early(*stop),
     }
 }
 

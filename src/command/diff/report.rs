@@ -10,6 +10,7 @@ use crate::query::compare::{Divergence, distance, first_difference};
 use crate::render::contrast::Comparison;
 use crate::render::layout::{self, Document};
 use crate::render::timeline::Room;
+use crate::render::wire::Step;
 use crate::render::{cause, json, notes, outputs, style, verdicts, wire};
 use crate::syntax::counted;
 
@@ -213,13 +214,6 @@ struct IntoPast {
     from: Step,
     to: Step,
     cycle: Vec<Step>,
-}
-
-#[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Step {
-    node: &'static str,
-    step: u32,
 }
 
 #[derive(Serialize)]

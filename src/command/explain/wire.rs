@@ -8,6 +8,7 @@ use crate::model::interpreter::Blocker;
 use crate::model::trace::{StepId, wire};
 use crate::program::{Program, RuleId, RuleKind};
 use crate::query::explain::{self, Explanation, Goal, Obstacle, Stretch};
+use crate::render::wire::Step;
 
 /// The graph is a list, so that a long derivation needs no deep nesting.
 #[derive(Serialize)]
@@ -40,13 +41,6 @@ struct Steps {
     node: &'static str,
     /// The first and the last.
     steps: [u32; 2],
-}
-
-#[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Step {
-    node: &'static str,
-    step: u32,
 }
 
 #[derive(Serialize)]

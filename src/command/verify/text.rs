@@ -191,7 +191,7 @@ fn doubt(judgement: &Judgement, run: &str, doubt: &Doubt) -> String {
             step(program, *at)
         ),
         Doubt::Note(note) => notes::sentence(program, *horizon, note),
-        Doubt::Stopped(stop) => format!("Stopped early: {}.", notes::stopped(*stop)),
+        Doubt::Stopped(stop) => notes::stopped_early(*stop),
     }
 }
 

@@ -5,9 +5,6 @@ use std::collections::BTreeSet;
 use crate::program::{Asked, Program, PropertyId, Requirement};
 use crate::query::{Error, Options};
 
-const ALL: [Requirement; 3] =
-    [Requirement::Consistent, Requirement::Tolerant, Requirement::Properties];
-
 /// What one verdict is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Subject {
@@ -28,8 +25,7 @@ impl Subject {
     /// As `--only` takes it.
     pub(crate) fn name(self, program: &Program) -> String {
         match self {
-            Self::Consistent => "consistent".to_owned(),
-            Self::Tolerant => "tolerant".to_owned(),
+            Self::Consistent | Self::Tolerant => self.requirement().word().to_owned(),
             Self::Property(id) => program.properties()[id].name.clone(),
         }
     }
@@ -51,8 +47,10 @@ pub(crate) struct Questions {
 impl Questions {
     /// Refuses a choice that would pass for want of anything to judge.
     pub(super) fn new(program: &Program, options: &Options) -> Result<Self, Error> {
-        let required = options.require.as_deref().or(program.required()).unwrap_or(&ALL);
-        let required: Vec<_> = ALL.into_iter().filter(|kind| required.contains(kind)).collect();
+        let required =
+            options.require.as_deref().or(program.required()).unwrap_or(&Requirement::ALL);
+        let required: Vec<_> =
+            Requirement::ALL.into_iter().filter(|kind| required.contains(kind)).collect();
         refuse_nothing(program, &required, "require", &|name| {
             let span = program.requiring(name).filter(|_| options.require.is_none())?;
             let (file, line) = program.sources().place(span);
@@ -73,6 +71,10 @@ impl Questions {
         !self.not_asked.contains(&subject)
     }
 
+    pub(crate) fn omits_a_property(&self) -> bool {
+        self.not_asked.iter().any(|subject| matches!(subject, Subject::Property(_)))
+    }
+
     pub(crate) fn is_required(&self, subject: Subject) -> bool {
         self.is_asked(subject) && self.required.contains(&subject.requirement())
     }
@@ -85,7 +87,7 @@ impl Questions {
         directive: Option<&str>,
     ) -> Result<(), Error> {
         let names = |kind| only.contains(&Asked::Verdict(kind));
-        let kinds: Vec<_> = ALL.into_iter().filter(|kind| names(*kind)).collect();
+        let kinds: Vec<_> = Requirement::ALL.into_iter().filter(|kind| names(*kind)).collect();
         refuse_nothing(program, &kinds, "only", &|_| directive.map(str::to_owned))?;
         for subject in Subject::all(program) {
             let is_asked = names(subject.requirement())
@@ -96,7 +98,7 @@ impl Questions {
                 };
             self.not_asked.extend((!is_asked).then_some(subject));
         }
-        let mut asked = ALL.to_vec();
+        let mut asked = Requirement::ALL.to_vec();
         asked.retain(|kind| {
             Subject::all(program).any(|one| one.requirement() == *kind && self.is_asked(one))
         });
@@ -147,10 +149,9 @@ fn refuse_nothing(
                          the file with its rules too";
             return Err(Error::Option(cause.into()));
         }
-        _ if named == ALL => return Ok(()),
-        [Requirement::Properties, ..] => ("properties", "`#never` or `#sometimes`", "them"),
-        [Requirement::Consistent, ..] => ("consistent", "output", "its rules"),
-        [Requirement::Tolerant, ..] => ("tolerant", "output", "its rules"),
+        _ if named == Requirement::ALL => return Ok(()),
+        [kind @ Requirement::Properties, ..] => (kind.word(), "`#never` or `#sometimes`", "them"),
+        [kind, ..] => (kind.word(), "output", "its rules"),
     };
     let asker = directive(name).unwrap_or_else(|| format!("`--{flag}`"));
     let verb = if flag == "only" { "ask" } else { flag };

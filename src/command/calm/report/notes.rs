@@ -156,5 +156,5 @@ fn stopped(stop: Stop) -> String {
         Stop::Cancelled => "",
         _ => " A smaller scope needs less, and `--shard` splits the work.",
     };
-    format!("Stopped early: {}.{advice} A witness may not be the smallest.", notes::stopped(stop))
+    format!("{}{advice} A witness may not be the smallest.", notes::stopped_early(stop))
 }

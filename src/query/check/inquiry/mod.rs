@@ -61,6 +61,9 @@ impl Request<'_> {
     /// The program, with an empty body for each property that is not asked, since its own could be
     /// too large to ground. Every run satisfies that, so nothing can be proved of it by mistake.
     fn searched(self) -> Program {
+        if !self.questions.omits_a_property() {
+            return self.program.clone();
+        }
         let properties =
             self.program.properties().iter_enumerated().map(|(id, property)| {
                 match self.questions.is_asked(Subject::Property(id)) {
@@ -68,10 +71,7 @@ impl Request<'_> {
                     false => Property { body: Body::default(), ..property.clone() },
                 }
             });
-        match self.questions.not_asked.last() {
-            Some(Subject::Property(_)) => self.program.with_properties(properties),
-            _ => self.program.clone(),
-        }
+        self.program.with_properties(properties)
     }
 }
 
