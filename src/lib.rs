@@ -75,6 +75,7 @@ mod judge;
 mod limits;
 mod load;
 mod log;
+mod logic;
 mod model;
 mod pool;
 mod program;

@@ -3,7 +3,8 @@
 //! Every thread is joined before the call that started it returns. The one exception is
 //! [`abandonable`], on the command line.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{panic, thread};
@@ -31,6 +32,22 @@ pub(crate) fn run<T: Send>(threads: usize, work: &(dyn Fn() -> T + Sync)) -> Vec
             (1..threads).map_while(|_| worker().spawn_scoped(scope, work).ok()).collect();
         std::iter::once(work()).chain(others.into_iter().map(join)).collect()
     })
+}
+
+/// What `work` gives for each number below `count`, in order, computed on up to `threads` threads.
+pub(crate) fn map<T: Send + Sync>(
+    threads: usize,
+    count: usize,
+    work: &(dyn Fn(usize) -> T + Sync),
+) -> Vec<T> {
+    let (results, next) = (Vec::from_iter((0..count).map(|_| OnceLock::new())), AtomicUsize::new(0));
+    run::<()>(threads.min(count), &|| {
+        let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        for number in numbers.take_while(|number| *number < count) {
+            results[number].get_or_init(|| work(number));
+        }
+    });
+    results.into_iter().filter_map(OnceLock::into_inner).collect()
 }
 
 /// Runs `work` on a worker thread, and stops its token when a limit is reached. The time counts

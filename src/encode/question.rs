@@ -1,5 +1,6 @@
 //! What an encoding is asked.
 
+use crate::limits::HORIZON;
 use crate::model::Network;
 use crate::model::trace::Semantics;
 use crate::program::{Program, PropertyId};
@@ -7,10 +8,22 @@ use crate::program::{Program, PropertyId};
 /// What all questions of one analysis share.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Bounds {
+    /// `usize::MAX` asks about every horizon, and is never encoded.
     pub(crate) horizon: usize,
     /// At most `i32::MAX`.
     pub(crate) max_int: u32,
     pub(crate) per_node: bool,
+}
+
+impl Bounds {
+    pub(crate) fn has_horizon(self) -> bool {
+        self.horizon != usize::MAX
+    }
+
+    /// The largest horizon that is ever grounded or encoded.
+    pub(crate) fn deepest(self) -> usize {
+        self.horizon.min(HORIZON.max)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -15,13 +15,15 @@ pub(super) async fn fewest_first(
 ) -> Result<Ending, SearchError> {
     let allowed @ Network { lose, crash } = query.question.faults;
     if allowed == Network::default() {
-        return search.portfolio(query, tally).run(task, usize::MAX).await;
+        return search.portfolio(query, tally).run(task).await;
     }
-    let new_with = |faults: Network, most: usize| Query {
+    let new_with = |faults: Network, most: usize, counted: usize| Query {
         question: Question { faults, ..query.question },
         most,
         besides: query.besides.iter().cloned().chain(tally.outputs()).collect(),
         among: query.among.clone(),
+        effort: query.effort,
+        assured: query.assured.saturating_sub(counted),
     };
     let probe = Tally::default();
     // A witness with too many faults is better than none.
@@ -32,8 +34,8 @@ pub(super) async fn fewest_first(
     };
     for total in 0..=lose.saturating_add(crash) {
         for crash in total.saturating_sub(lose)..=total.min(crash) {
-            let part = new_with(Network { lose: total - crash, crash }, query.most);
-            if let Err(error) = search.portfolio(&part, tally).run(task, usize::MAX).await {
+            let part = new_with(Network { lose: total - crash, crash }, query.most, 0);
+            if let Err(error) = search.portfolio(&part, tally).run(task).await {
                 keep_probe();
                 return Err(error);
             }
@@ -43,16 +45,20 @@ pub(super) async fn fewest_first(
         }
         if probe.outputs().iter().all(|output| tally.lock().witnesses.contains_key(output)) {
             probe.take();
-            let any = new_with(allowed, 1);
-            let ending = search.portfolio(&any, &probe).run(task, usize::MAX).await?;
-            if ending.proof.is_some() {
+            let any = new_with(allowed, 1, tally.len());
+            let ending = search.portfolio(&any, &probe).run(task).await?;
+            if probe.len() == 0 {
+                let beyond = probe.take().beyond;
+                tally.lock().beyond.extend(beyond);
                 return Ok(Ending { sz_bound: None, ..ending });
             }
-            if search.is_hasty {
+            if search.settings.is_hasty {
                 keep_probe();
                 task.pause().await;
             }
         }
     }
-    Err(SearchError::Internal("a lasso with faults was found once and not again".into()))
+    // The effort, or the engines that need no horizon, did not suffice to find it again.
+    keep_probe();
+    Ok(Ending::default())
 }

@@ -1,19 +1,28 @@
 //! Grounds the program when an engine first asks for the circuit.
 //!
 //! Grounding cannot be suspended, and for some programs it never ends. So it is tried with a budget
-//! that grows, and between the attempts the engines that need no circuit look for witnesses.
+//! that grows, and between the attempts the engines that need no circuit work on.
+//!
+//! With negation ignored, a balance or a clock may take ever more values. So a causal question gets
+//! a circuit of just the values that runs make, if the explicit engine has found them all in time.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use rustc_hash::FxHashSet;
 
 use super::Search;
 use crate::cancel::{CancelToken, Stop};
-use crate::ground::{Circuit, FactCounts};
+use crate::data::Fact;
+use crate::ground::{Circuit, Extras, FactCounts};
+use crate::model::trace::Semantics;
+use crate::program::Rule;
 use crate::syntax::Span;
 
 /// The checks of the token that the first attempt may make, beside those for each rule and fact of
-/// each node. More wastes less work on large circuits, and delays the witnesses of programs that
-/// have none.
+/// each node. More wastes less work on large circuits, and delays the answers for programs that
+/// have none. Those are mostly programs with counters.
 const FIRST_BUDGET: usize = 5_000_000;
+const FIRST_BUDGET_WITH_COUNTERS: usize = 200_000;
 const CHECKS_PER_ITEM: usize = 200;
 
 /// Each attempt may take this many times as long as the one before.
@@ -21,6 +30,9 @@ const GROWTH: usize = 8;
 
 /// Between two attempts, a question gets one unit of effort for this many checks of the first.
 const CHECKS_PER_UNIT: usize = 10;
+
+/// When the first attempt is due. Until then the explicit engine works alone.
+const HEAD_START: usize = 2000;
 
 #[derive(Default)]
 pub(super) struct Grounding {
@@ -30,66 +42,97 @@ pub(super) struct Grounding {
 
 #[derive(Default)]
 struct Attempts {
-    /// How many have run out of their budget.
-    failed: u32,
+    /// The first that has not run out of its budget.
+    next: u32,
     most_facts: Option<(Span, usize)>,
 }
 
+impl Grounding {
+    fn attempts(&self) -> MutexGuard<'_, Attempts> {
+        self.attempts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 impl Search {
-    /// The circuit, however long that takes.
+    /// The circuit with all values, however long that takes.
     pub(super) fn circuit(&self) -> Result<&Circuit, Stop> {
-        let mut attempts = self.grounding.attempts.lock().unwrap_or_else(PoisonError::into_inner);
-        self.grounding.circuit.get().map_or_else(|| self.ground(&self.cancel, &mut attempts), Ok)
+        let mut attempts = self.groundings[0].attempts();
+        self.grounded().map_or_else(|| self.ground(None, &self.cancel, &mut attempts), Ok)
     }
 
-    /// The circuit, if the attempt with this number makes it. Each question goes through the attempts
+    /// A circuit, if the attempt with this number makes one. Each question goes through the attempts
     /// by itself and gets the same answers, so its witnesses do not depend on the other questions.
-    pub(super) fn try_grounding(&self, attempt: u32) -> Result<Option<&Circuit>, Stop> {
-        let mut attempts = self.grounding.attempts.lock().unwrap_or_else(PoisonError::into_inner);
-        if attempt < attempts.failed || self.grounded().is_some() {
-            return Ok(self.grounded().filter(|_| attempt >= attempts.failed));
+    pub(super) fn try_grounding(
+        &self,
+        attempt: u32,
+        semantics: Semantics,
+    ) -> Result<Option<&Circuit>, Stop> {
+        if semantics == Semantics::Causal && self.program().rules().iter().any(Rule::can_fail) {
+            let first = self.attempt(0, None)?;
+            if first.is_none_or(|circuit| circuit.may_pass_max_int() || !circuit.is_closed())
+                && let Some(values) = self.shared.computed(self, self.budget(attempt) / CHECKS_PER_UNIT)?
+            {
+                return self.attempt(attempt, Some(&values));
+            }
+        }
+        self.attempt(attempt, None)
+    }
+
+    /// The effort at which the attempt with this number is due.
+    pub(super) fn grounding_due(&self, attempt: u32) -> usize {
+        attempt.checked_sub(1).map_or(HEAD_START, |before| self.budget(before) / CHECKS_PER_UNIT)
+    }
+
+    /// The circuit with all values, if it has been made.
+    pub(super) fn grounded(&self) -> Option<&Circuit> {
+        self.groundings[0].circuit.get()
+    }
+
+    /// The rule that made the most facts in grounding, and how many, even if that was cut off.
+    pub(crate) fn most_facts(&self) -> Option<(Span, usize)> {
+        self.groundings.iter().filter_map(|it| it.attempts().most_facts).max_by_key(|it| it.1)
+    }
+
+    fn attempt(&self, attempt: u32, values: Option<&FxHashSet<Fact>>) -> Result<Option<&Circuit>, Stop> {
+        let grounding = &self.groundings[usize::from(values.is_some())];
+        let mut attempts = grounding.attempts();
+        if attempt < attempts.next || grounding.circuit.get().is_some() {
+            return Ok(grounding.circuit.get().filter(|_| attempt >= attempts.next));
         }
         let limited = self.cancel.with_budget(self.budget(attempt));
-        match self.ground(&limited, &mut attempts) {
-            Err(_) if limited.stopped_alone() => attempts.failed = attempt + 1,
+        match self.ground(values, &limited, &mut attempts) {
+            Err(_) if limited.stopped_alone() => attempts.next = attempt + 1,
             circuit => return circuit.map(Some),
         }
         Ok(None)
     }
 
-    /// The effort at which the attempt with this number is due.
-    pub(super) fn grounding_due(&self, attempt: u32) -> usize {
-        attempt.checked_sub(1).map_or(0, |before| self.budget(before) / CHECKS_PER_UNIT)
-    }
-
-    /// The circuit, if it has been made.
-    pub(super) fn grounded(&self) -> Option<&Circuit> {
-        self.grounding.circuit.get()
-    }
-
-    /// The rule that made the most facts in grounding, and how many, even if that was cut off.
-    pub(crate) fn most_facts(&self) -> Option<(Span, usize)> {
-        self.grounding.attempts.lock().unwrap_or_else(PoisonError::into_inner).most_facts
-    }
-
-    fn budget(&self, attempt: u32) -> usize {
-        let (rules, nodes) = (self.program().rules().len(), self.program().nodes().iter());
+    pub(super) fn budget(&self, attempt: u32) -> usize {
+        let program = self.program();
+        let (rules, nodes) = (program.rules().len(), program.nodes().iter());
         let items: usize = nodes.map(|node| rules + node.facts.len() + node.timed.len()).sum();
-        let first = items.saturating_mul(CHECKS_PER_ITEM).saturating_add(FIRST_BUDGET);
+        let first = if program.has_counters() { FIRST_BUDGET_WITH_COUNTERS } else { FIRST_BUDGET };
+        let first = items.saturating_mul(CHECKS_PER_ITEM).saturating_add(first);
         first.saturating_mul(GROWTH.saturating_pow(attempt))
     }
 
-    fn ground(&self, cancel: &CancelToken, attempts: &mut Attempts) -> Result<&Circuit, Stop> {
+    fn ground(
+        &self,
+        values: Option<&FxHashSet<Fact>>,
+        cancel: &CancelToken,
+        attempts: &mut Attempts,
+    ) -> Result<&Circuit, Stop> {
         cancel.check()?;
-        self.profiler.announce("grounding");
+        self.profiler().announce("grounding");
         let (program, bounds) = (self.program(), self.bounds);
         let counts = FactCounts::new(program);
-        let circuit = self.profiler.time("grounding", || {
-            Circuit::counting(program, bounds.horizon, bounds.max_int, cancel, &counts)
+        let extras = Extras { counts: Some(&counts), values, has_all_cells: false };
+        let circuit = self.profiler().time("grounding", || {
+            Circuit::with(program, bounds.deepest(), bounds.max_int, cancel, extras)
         });
         let most = counts.largest().map(|(rule, facts)| (program.rules()[rule].span, facts));
         attempts.most_facts = attempts.most_facts.into_iter().chain(most).max_by_key(|it| it.1);
         let circuit = circuit?;
-        Ok(self.grounding.circuit.get_or_init(|| circuit))
+        Ok(self.groundings[usize::from(values.is_some())].circuit.get_or_init(|| circuit))
     }
 }

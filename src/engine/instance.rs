@@ -101,9 +101,7 @@ impl<'a> Instance<'a> {
     /// The windows that it has, and of which it speaks once it is exhausted.
     pub(super) fn validity(&self) -> Validity {
         match self.encoding {
-            Encoding::Summary(_, semantics) => {
-                Validity::of_circuit(self.circuit, self.search.bounds.horizon, semantics)
-            }
+            Encoding::Summary(_, semantics) => Validity::of_circuit(self.circuit, semantics),
             Encoding::Window { precision, horizon } => {
                 let loose = precision == Precision::Flow;
                 Validity { horizon, semantics: self.question.semantics, loose }

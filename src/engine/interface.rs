@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::{Query, Search, SearchError};
+use crate::data::Relation;
 use crate::ground::Circuit;
 use crate::model::trace::{Output, Semantics, Trace};
 use crate::program::Feature;
@@ -18,6 +19,23 @@ pub(super) trait Engine: Send {
 
     /// Does one slice of work, of at most about `budget` units beyond its set-up.
     fn work(&mut self, known: &Known, budget: usize) -> Result<Answer, SearchError>;
+
+    /// Whether it could yet give a proof for every horizon.
+    fn may_prove(&self) -> bool {
+        true
+    }
+
+    /// How far it has got, if that can be told in a word.
+    fn extent(&self) -> Option<Extent> {
+        None
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extent {
+    /// `largest` is the relation of which the newest states have the most distinct facts.
+    States { states: usize, largest: Option<Relation> },
+    Frames(usize),
 }
 
 /// Engines that run the circuit count the wires that they evaluate.
@@ -69,7 +87,7 @@ pub(super) enum Answer {
     /// A window that meets the goal with this output. If it fails its replay, the fault is ours.
     Witness(Output, Trace),
     /// What may be real: an output that could not be ruled out, a run that may meet the goal, or
-    /// both. The run counts if it passes its replay.
+    /// both. The run counts if it passes its replay, and fits in the horizon.
     Candidate(Option<Output>, Option<Trace>),
     /// Every window that meets the goal has one of these outputs, or one that is not wanted.
     Bound(Vec<Output>, Validity),
@@ -92,9 +110,10 @@ impl Validity {
     pub(crate) const ALL: Self =
         Self { horizon: usize::MAX, semantics: Semantics::Sz, loose: true };
 
-    /// For an argument about the circuit alone, which was grounded for `horizon`.
-    pub(super) fn of_circuit(circuit: &Circuit, horizon: usize, semantics: Semantics) -> Self {
-        let horizon = if circuit.is_closed() { usize::MAX } else { horizon };
+    /// For an argument about the circuit alone.
+    pub(super) fn of_circuit(circuit: &Circuit, semantics: Semantics) -> Self {
+        let horizon = if circuit.is_closed() { usize::MAX } else { circuit.horizon };
+        let semantics = if circuit.follows_values { Semantics::Causal } else { semantics };
         Self { horizon, semantics, loose: true }
     }
 

@@ -3,7 +3,7 @@
 //! An engine is a folder that implements [`interface::Engine`], and a line in [`TUNED`].
 
 mod bmc;
-mod explore;
+mod explicit;
 mod literal;
 mod refine;
 mod simulate;
@@ -26,6 +26,7 @@ use std::sync::{Arc, OnceLock};
 
 use self::grounding::Grounding;
 use self::interface::Entry;
+pub(crate) use self::interface::Extent;
 use self::portfolio::Portfolio;
 pub(crate) use self::profiler::{Profiler, Stats};
 pub(crate) use self::tally::{Found, Tally};
@@ -35,16 +36,16 @@ use crate::encode::tuned::Decomposition;
 use crate::encode::{Bounds, Question};
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::Output;
-use crate::program::{Feature, Program};
+use crate::program::{Feature, Program, RuleKind};
 use crate::solver::Failure;
 
 /// The engines of the default encoding. Of two that are due together, the earlier goes first.
 const TUNED: &[Entry] = &[
     trivial::RULES,
     trivial::CIRCUIT,
+    explicit::ENTRY,
     simulate::ON_INTERPRETER,
     simulate::ON_CIRCUIT,
-    explore::ENTRY,
     refine::ENTRY,
     bmc::ENTRY,
 ];
@@ -79,54 +80,77 @@ pub(crate) struct Query {
     pub(crate) besides: Vec<Output>,
     /// If given, no other output is wanted.
     pub(crate) among: Option<Vec<Output>>,
+    /// Once it has `assured` witnesses, no engine goes on past about `effort` units.
+    pub(crate) assured: usize,
+    pub(crate) effort: usize,
 }
 
 impl Query {
     pub(crate) fn new(question: Question, most: usize) -> Self {
-        Self { question, most, besides: Vec::new(), among: None }
+        Self { question, most, besides: Vec::new(), among: None, assured: 0, effort: usize::MAX }
     }
 }
 
-/// One program at one horizon, ready for any number of queries, from any thread.
+/// How a search is run.
+#[derive(Clone)]
+pub(crate) struct Settings {
+    /// It uses the literal encoding alone, if there is a horizon.
+    pub(crate) is_literal: bool,
+    /// A witness is wanted soon, even if one with fewer faults has the same output.
+    pub(crate) is_hasty: bool,
+    pub(crate) threads: usize,
+    /// An engine that would hold more bytes gives up, and leaves the question to the others.
+    pub(crate) memory: usize,
+    pub(crate) profiler: Arc<Profiler>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let profiler = Arc::default();
+        Self { is_literal: false, is_hasty: false, threads: 1, memory: 1 << 30, profiler }
+    }
+}
+
+/// One program at one horizon, or at all, ready for any number of queries, from any thread.
 pub(crate) struct Search {
     interpreter: Interpreter,
     features: Vec<Feature>,
-    is_literal: bool,
-    /// A witness is wanted soon, even if one with fewer faults has the same output.
-    pub(crate) is_hasty: bool,
-    grounding: Grounding,
-    /// What the summaries of all queries share.
-    decomposition: OnceLock<Result<Decomposition, Failure>>,
+    /// Some memory that messages influence can be lost again. The summaries are weak there.
+    replaces_memory: bool,
+    settings: Settings,
+    /// The circuit with all values, and the one with those of causal runs.
+    groundings: [Grounding; 2],
+    /// For each circuit, what the summaries of all queries share.
+    decompositions: [OnceLock<Result<Decomposition, Failure>>; 2],
+    shared: explicit::Shared,
     bounds: Bounds,
     cancel: CancelToken,
-    profiler: Arc<Profiler>,
 }
 
 impl Search {
-    /// A search by the default engines. Nothing is grounded yet.
+    /// A search by the default engines, on one thread. Nothing is grounded yet.
     pub(crate) fn new(program: &Program, bounds: Bounds, cancel: CancelToken) -> Self {
+        let (settings, groundings, decompositions, shared) = Default::default();
         Self {
             interpreter: Interpreter::new(program, bounds.max_int),
             features: program.features(),
-            is_literal: false,
-            is_hasty: false,
-            grounding: Grounding::default(),
-            decomposition: OnceLock::new(),
+            replaces_memory: replaces_memory(program),
+            settings,
+            groundings,
+            decompositions,
+            shared,
             bounds,
             cancel,
-            profiler: Arc::default(),
         }
     }
 
-    /// The same search by the literal encoding alone, if `is_literal`, and with its work timed.
-    pub(crate) fn configured(self, is_literal: bool, profiler: Arc<Profiler>) -> Self {
-        Self { is_literal, profiler, ..self }
+    pub(crate) fn configured(self, settings: Settings) -> Self {
+        Self { settings, ..self }
     }
 
     /// A search of another program, in the same way and under the same token.
     pub(crate) fn of_variant(&self, program: &Program, bounds: Bounds) -> Self {
-        Self::new(program, bounds, self.cancel.clone())
-            .configured(self.is_literal, self.profiler.clone())
+        Self::new(program, bounds, self.cancel.clone()).configured(self.settings.clone())
     }
 
     pub(crate) fn interpreter(&self) -> &Interpreter {
@@ -146,7 +170,7 @@ impl Search {
     }
 
     pub(crate) fn profiler(&self) -> &Profiler {
-        &self.profiler
+        &self.settings.profiler
     }
 
     /// Adds windows to the empty `tally` as they are found, each with as few faults as its output
@@ -168,12 +192,21 @@ impl Search {
 
     /// What the engines find within about `effort` units each.
     pub(crate) fn find_within(&self, query: &Query, effort: usize) -> Result<Found, SearchError> {
-        let tally = Tally::default();
-        tally.end(alone(async |task| self.portfolio(query, &tally).run(task, effort).await)?);
+        let (query, tally) = (&Query { effort, ..query.clone() }, Tally::default());
+        tally.end(alone(async |task| self.portfolio(query, &tally).run(task).await)?);
         Ok(tally.take())
     }
 
     fn portfolio<'a>(&'a self, query: &'a Query, tally: &'a Tally) -> Portfolio<'a> {
-        Portfolio::new(self, if self.is_literal { LITERAL } else { TUNED }, query, tally)
+        let is_literal = self.settings.is_literal && self.bounds.has_horizon();
+        Portfolio::new(self, if is_literal { LITERAL } else { TUNED }, query, tally)
     }
+}
+
+fn replaces_memory(program: &Program) -> bool {
+    let messages = program.relations().iter().filter(|(_, signature)| signature.message);
+    let mut fleeting = program.depending_on(messages.map(|(relation, _)| *relation));
+    program.persisted().for_each(|relation| _ = fleeting.remove(&relation));
+    let mut inductive = program.rules().iter().filter(|rule| rule.kind == RuleKind::Inductive);
+    inductive.any(|rule| fleeting.contains(&rule.head.relation))
 }

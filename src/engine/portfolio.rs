@@ -12,6 +12,10 @@ use crate::model::trace::{Output, Semantics, Trace};
 /// The most that one slice may spend. Less lets other questions in sooner, and costs more calls.
 const MOST_PER_SLICE: usize = 4_000_000;
 
+/// How far the search for a witness goes once no engine could prove that there is none. More finds
+/// deeper ones, and delays the answer unknown.
+const WITHOUT_HOPE: usize = 3_000_000;
+
 pub(super) struct Portfolio<'a> {
     search: &'a Search,
     query: &'a Query,
@@ -62,30 +66,43 @@ impl<'a> Portfolio<'a> {
         }
     }
 
-    /// Works until the query is answered, or until no engine is due within `effort`.
-    pub(super) async fn run(mut self, task: &Task, effort: usize) -> Result<Ending, SearchError> {
+    /// Works until the query is answered, or until no engine is due within its effort.
+    pub(super) async fn run(mut self, task: &Task) -> Result<Ending, SearchError> {
         while self.tally.len() < self.query.most {
             let bound = self.known.bounds.last();
             if bound.is_some_and(|bound| !bound.iter().any(|it| self.known.is_wanted(it))) {
                 return Ok(Ending { proof: Some(self.bounded), sz_bound: self.sz_bound });
             }
             self.search.cancel().check()?;
+            let effort = self.effort();
             let turns = self.running.iter().map(|(engine, _)| engine.turn(&self.known));
             let next = turns.enumerate().filter_map(|(at, turn)| Some((at, turn?)));
+            let next = next.filter(|(_, turn)| turn.due.max(turn.spent) <= effort);
             let next = next.min_by_key(|(_, turn)| turn.due);
-            let due = next.map_or(usize::MAX, |(_, turn)| turn.due);
-            if due > 0 && (self.start_engine()? || self.ground(task, due, effort).await?) {
+            let due = next.map_or(effort, |(_, turn)| turn.due);
+            if (due > 0 || next.is_none()) && (self.start_engine()? || self.ground(task, due).await?) {
                 continue;
             }
             match next {
-                Some((at, turn)) if due <= effort => self.work(task, at, turn, effort).await?,
+                Some((at, turn)) => self.work(task, at, turn, effort).await?,
                 None if effort == usize::MAX => {
                     return Err(SearchError::Internal("every engine has declined".into()));
                 }
-                _ => break,
+                None => break,
             }
         }
         Ok(Ending { proof: None, sz_bound: self.sz_bound })
+    }
+
+    /// How far an engine may go.
+    fn effort(&self) -> usize {
+        let is_assured = self.tally.len() >= self.query.assured;
+        let effort = if is_assured { self.query.effort } else { usize::MAX };
+        let mut engines = self.running.iter().map(|(engine, _)| engine);
+        let has_hope = self.search.bounds.has_horizon()
+            || !self.waiting.is_empty()
+            || engines.any(|engine| engine.may_prove() && engine.turn(&self.known).is_some());
+        if has_hope { effort } else { effort.min(WITHOUT_HOPE) }
     }
 
     /// Starts the first engine that has what it needs, if one is waiting.
@@ -106,22 +123,13 @@ impl<'a> Portfolio<'a> {
     }
 
     /// Makes an attempt at the circuit, if an engine waits for it and the attempt is `due` first.
-    /// A search with a fixed effort has no time to alternate, so it grounds in one go.
-    async fn ground(
-        &mut self,
-        task: &Task,
-        due: usize,
-        effort: usize,
-    ) -> Result<bool, SearchError> {
+    async fn ground(&mut self, task: &Task, due: usize) -> Result<bool, SearchError> {
         let turn = self.search.grounding_due(self.attempts);
         if self.waiting.is_empty() || turn > due {
             return Ok(false);
         }
         task.spend(turn).await;
-        self.circuit = match effort {
-            usize::MAX => self.search.try_grounding(self.attempts)?,
-            _ => Some(self.search.circuit()?),
-        };
+        self.circuit = self.search.try_grounding(self.attempts, self.query.question.semantics)?;
         self.attempts += 1;
         self.known.is_grounded = self.circuit.is_some();
         Ok(true)
@@ -141,6 +149,10 @@ impl<'a> Portfolio<'a> {
         let witnesses = self.tally.len();
         let mut work = || engine.work(&self.known, budget);
         let answer = if turn.is_timed { self.search.profiler().time(name, work) } else { work() };
+        if engine.extent().is_some() {
+            let extents = self.running.iter().filter_map(|(engine, _)| engine.extent());
+            self.tally.lock().extents = extents.collect();
+        }
         match answer? {
             Answer::NotYet => {}
             Answer::Witness(output, witness) => {
@@ -168,7 +180,12 @@ impl<'a> Portfolio<'a> {
     fn consider(&mut self, run: Trace, by: &'static str) -> Result<(), Stop> {
         let question = self.query.question;
         let output = self.search.output(question.goal, &run);
-        if self.known.is_wanted(&output) && self.search.objection(question, &run)?.is_none() {
+        if !self.known.is_wanted(&output) || self.search.objection(question, &run)?.is_some() {
+            return Ok(());
+        }
+        if run.horizon() > self.search.bounds.horizon {
+            self.tally.lock().beyond.entry(output).or_insert(run);
+        } else {
             self.add(output, run, by);
         }
         Ok(())
@@ -182,11 +199,15 @@ impl<'a> Portfolio<'a> {
     /// Keeps a bound that speaks of all the windows that the query asks about. The engine may have
     /// used the earlier bounds, so the new one holds only where they do.
     fn bound(&mut self, mut outputs: Vec<Output>, validity: Validity, by: &'static str) {
-        if !validity.covers(self.search.bounds().horizon, self.query.question.semantics) {
+        let (validity, semantics) = (validity.and(self.bounded.0), self.query.question.semantics);
+        outputs.retain(|output| self.known.is_wanted(output));
+        if !validity.covers(self.search.bounds().horizon, semantics) {
+            let mut found = self.tally.lock();
+            if outputs.is_empty() && validity.covers(found.cleared, semantics) {
+                found.cleared = validity.horizon;
+            }
             return;
         }
-        let validity = validity.and(self.bounded.0);
-        outputs.retain(|output| self.known.is_wanted(output));
         if validity.semantics == Semantics::Sz && validity.loose && self.query.among.is_none() {
             self.sz_bound = Some(self.known.excluded.iter().chain(&outputs).cloned().collect());
         }

@@ -21,11 +21,9 @@ impl Search {
     ) -> Result<(), SearchError> {
         let question = Question { semantics, faults: Network::default(), goal: Goal::Prefixes };
         let mut confirmed = |trace: Trace| self.confirm(question, &trace).map(|()| visit(trace));
-        match self.is_literal {
+        match self.settings.is_literal {
             false => self.paired_prefixes(self.circuit()?, question, &mut confirmed),
-            true => self
-                .profiler
-                .time("literal encoding", || literal::enumerate(self, question, &mut confirmed)),
+            true => self.profiler().time("literal encoding", || literal::enumerate(self, question, &mut confirmed)),
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::interface::Validity;
+use super::interface::{Extent, Validity};
 use crate::model::trace::{Output, Trace};
 
 #[derive(Clone, Debug, Default)]
@@ -18,7 +18,14 @@ pub(crate) struct Found {
     pub(crate) unbounded: bool,
     /// That proof holds for loose windows too.
     pub(crate) covers_loose: bool,
-    /// The search has ended by itself: there are no more, or no more are wanted.
+    /// Witnesses that the horizon is too small for, in the order in which they were found.
+    pub(crate) beyond: IndexMap<Output, Trace, FxBuildHasher>,
+    /// Short of that proof: the largest horizon at which there are no more, or 0. It says nothing
+    /// if faults are allowed, since those are added one by one.
+    pub(crate) cleared: usize,
+    /// How far the engines have got that can tell.
+    pub(crate) extents: Vec<Extent>,
+    /// The search has ended by itself: there are no more, no more are wanted, or its effort is spent.
     pub(crate) ended: bool,
     /// The kind of work that found the last witness, or that there are no more.
     pub(crate) settled_by: Option<&'static str>,

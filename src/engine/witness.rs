@@ -29,7 +29,7 @@ impl Search {
         Ok(if goal == Goal::Property(id) { met.found.is_some() } else { met.eval_error.is_some() })
     }
 
-    /// Why `trace` does not answer `question`, if it does not.
+    /// Why `trace` does not answer `question` at its own horizon, if it does not.
     pub(super) fn objection(
         &self,
         question: Question,
@@ -37,15 +37,10 @@ impl Search {
     ) -> Result<Option<String>, Stop> {
         let Question { semantics, faults, goal } = question;
         let lasso = goal.on_lassos(self.program());
-        if trace.semantics != semantics
-            || trace.is_lasso() != lasso
-            || trace.horizon() > self.bounds.horizon
-        {
+        if trace.semantics != semantics || trace.is_lasso() != lasso {
             return Ok(Some("it is not the kind of window that was asked for".into()));
         }
-        let replayed = self
-            .profiler
-            .time("replay", || try_replay(&self.interpreter, trace, faults, &self.cancel))?;
+        let replayed = self.profiler().time("replay", || try_replay(&self.interpreter, trace, faults, &self.cancel))?;
         let Replayed { eval_errors, free } = match replayed {
             Ok(replayed) => replayed,
             Err(violation) => return Ok(Some(violation.to_string())),
@@ -70,6 +65,9 @@ impl Search {
     pub(crate) fn confirm(&self, question: Question, trace: &Trace) -> Result<(), SearchError> {
         let failure =
             |objection| SearchError::Internal(format!("a witness fails its replay: {objection}"));
-        self.objection(question, trace)?.map(failure).map_or(Ok(()), Err)
+        let is_long = trace.horizon() > self.bounds.horizon;
+        let objection = self.objection(question, trace)?;
+        let objection = objection.or_else(|| is_long.then(|| "it is past the horizon".into()));
+        objection.map(failure).map_or(Ok(()), Err)
     }
 }

@@ -2,7 +2,7 @@
 
 use itertools::izip;
 
-use super::{Circuit, Input, NodeCircuit, Signal, Values, all};
+use super::{Circuit, Input, NodeCircuit, Values, all};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::PerNode;
 
@@ -17,8 +17,8 @@ impl Circuit {
         horizon: usize,
         cancel: &CancelToken,
     ) -> Result<bool, Stop> {
-        let (mut passes, mut rounds) = (false, self.nodes.len() * horizon);
-        if self.nodes.iter().any(|node| node.past_max_int != Signal::FALSE) {
+        let (mut passes, mut rounds) = (false, self.nodes.len().saturating_mul(horizon));
+        if self.may_pass_max_int() {
             self.run_positively(0, cancel, &mut |values| {
                 passes =
                     self.nodes.iter().zip(values).any(|(node, at)| at.holds(node.past_max_int));

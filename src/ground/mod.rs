@@ -9,7 +9,6 @@ mod counts;
 mod depth;
 mod gate;
 mod grounder;
-mod influence;
 mod playback;
 #[cfg(test)]
 mod tests;
@@ -21,9 +20,10 @@ pub(crate) use self::clock::Clock;
 pub(crate) use self::counts::FactCounts;
 pub(crate) use self::gate::{Gate, GateId, Gates, Input, Signal, Values, all};
 pub(crate) use self::grounder::unrolling::{Held, Unroller};
-pub(crate) use self::grounder::{Channels, Lateness, free_channels, handles, lateness};
-pub(crate) use self::influence::Influence;
-pub(crate) use self::playback::{NodeSchedule, Schedule};
+pub(crate) use self::grounder::query::body_instances;
+pub(crate) use self::grounder::symbolic::{SymbolicRules, SymbolicStep};
+pub(crate) use self::grounder::{Channels, Extras, Lateness, free_channels, handles, lateness};
+pub(crate) use self::playback::NodeSchedule;
 use crate::data::{Fact, NodeId, PerNode};
 use crate::program::{Program, PropertyId};
 
@@ -35,6 +35,9 @@ index_vec::define_index_type! {
 #[derive(Debug)]
 pub(crate) struct Circuit {
     pub(crate) program: Program,
+    pub(crate) horizon: usize,
+    /// It has only the values of [`Extras::values`]. Those of causal runs need not do for SZ.
+    pub(crate) follows_values: bool,
     pub(crate) nodes: PerNode<NodeCircuit>,
     pub(crate) channels: IndexVec<ChannelId, Channel>,
     pub(crate) queries: IndexVec<PropertyId, Query>,
@@ -48,6 +51,8 @@ pub(crate) struct NodeCircuit {
     /// What [`Input::Memory`] reads at the next step. Memory that no message can influence is in
     /// the clock instead.
     pub(crate) next: Vec<Signal>,
+    /// The fact of each of those cells.
+    pub(crate) cells: Vec<Fact>,
     /// The channel that [`Input::Receipt`] reads.
     pub(crate) inbox: Vec<ChannelId>,
     /// Sorted by addressee, then by fact.
@@ -96,14 +101,13 @@ pub(crate) struct Reading {
 }
 
 impl Circuit {
-    /// Whether it is the same at every larger horizon, and nothing in it can go wrong with a value.
+    /// Whether it is the same at every larger horizon.
     pub(crate) fn is_closed(&self) -> bool {
-        self.queries.iter().all(|query| query.failures.is_empty())
-            && self.nodes.iter().all(|node| {
-                !node.cut_short
-                    && node.clock.repeats_from.is_some()
-                    && [node.bad_arithmetic, node.past_max_int] == [Signal::FALSE; 2]
-            })
+        self.nodes.iter().all(|node| !node.cut_short && node.clock.repeats_from.is_some())
+    }
+
+    pub(crate) fn may_pass_max_int(&self) -> bool {
+        self.nodes.iter().any(|node| node.past_max_int != Signal::FALSE)
     }
 
     pub(crate) fn is_free(&self, to: NodeId, fact: &Fact) -> bool {

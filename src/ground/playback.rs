@@ -104,7 +104,7 @@ impl Circuit {
     }
 
     /// `channels`, as slots of the inbox of their addressee.
-    pub(crate) fn slots(&self, to: NodeId, channels: &[ChannelId]) -> FixedBitSet {
+    fn slots(&self, to: NodeId, channels: &[ChannelId]) -> FixedBitSet {
         let mut slots = FixedBitSet::with_capacity(self.nodes[to].inbox.len());
         slots.extend(channels.iter().map(|channel| self.channels[*channel].slot));
         slots

@@ -94,7 +94,7 @@ impl Program {
 
 impl Rule {
     fn features(&self) -> Vec<Feature> {
-        let Self { kind, head: Head { args, relation: _ }, body, growing, origin: _, span: _ } =
+        let Self { kind, head: Head { args, relation: _ }, body, growing, counting: _, origin: _, span: _ } =
             self;
         let mut features = body.features();
         features.extend(match kind {

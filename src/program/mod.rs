@@ -10,6 +10,7 @@ mod print;
 mod property;
 mod question;
 mod rule;
+mod symmetry;
 mod variant;
 
 use std::collections::BTreeMap;
@@ -31,6 +32,7 @@ pub(crate) use rule::{
     Aggregate, Atom, Binding, Body, Comparison, Expr, Function, Head, HeadTerm, Rule, RuleId,
     RuleKind, Term, Var,
 };
+pub(crate) use symmetry::Renaming;
 
 use self::check::Declared;
 use self::network::Network;
@@ -134,6 +136,16 @@ impl Program {
     pub(crate) fn unfree_messages(&self) -> impl Iterator<Item = Relation> {
         let relations = self.relations().iter();
         relations.filter(|(_, one)| one.message && !one.free).map(|(relation, _)| *relation)
+    }
+
+    /// The relations whose facts stay for good once they hold, as a rule copies them all.
+    pub(crate) fn persisted(&self) -> impl Iterator<Item = Relation> {
+        self.rules().iter().filter(|rule| rule.is_persistence()).map(|rule| rule.head.relation)
+    }
+
+    /// Whether some rule makes values from its own earlier ones.
+    pub(crate) fn has_counters(&self) -> bool {
+        self.rules().iter().any(|rule| !rule.counting.is_empty())
     }
 
     pub(crate) fn output_relations(&self) -> impl Iterator<Item = Relation> {

@@ -1,6 +1,7 @@
 //! Checked rules, in the normal form that every evaluator reads.
 
 use index_vec::IndexVec;
+use itertools::Itertools;
 
 use crate::data::{Relation, Value};
 use crate::syntax::Span;
@@ -25,6 +26,8 @@ pub(crate) struct Rule {
     /// The head's columns whose values could grow without end within one horizon. An integer there
     /// is followed only up to `max-int`; an instance that passes it derives nothing.
     pub(crate) growing: Vec<usize>,
+    /// The same without a horizon: those, and the columns that could grow by one value a step.
+    pub(crate) counting: Vec<usize>,
     pub(crate) origin: RuleOrigin,
     pub(crate) span: Span,
 }
@@ -207,7 +210,26 @@ impl Rule {
         let head = Head { relation, args: args.iter().copied().map(HeadTerm::Term).collect() };
         body.positive.push(Atom { relation, args, span: name });
         let (kind, origin) = (RuleKind::Inductive, RuleOrigin::Persist);
-        Self { kind, head, body, growing: Vec::new(), origin, span }
+        Self { kind, head, body, growing: Vec::new(), counting: Vec::new(), origin, span }
+    }
+
+    /// Whether it says what `#persist` does, however it was written.
+    pub(crate) fn is_persistence(&self) -> bool {
+        let Body { positive, bindings, comparisons, negative, variables: _ } = &self.body;
+        let [atom] = &positive[..] else { return false };
+        let copies = |(head, read): (&HeadTerm, &Term)| matches!(head, HeadTerm::Term(term) if term == read);
+        self.kind == RuleKind::Inductive
+            && bindings.len() + comparisons.len() + negative.len() == 0
+            && atom.relation == self.head.relation
+            && atom.variables().unique().count() == atom.args.len()
+            && self.head.args.iter().zip(&atom.args).all(copies)
+    }
+
+    /// False only if no instance has an evaluation error, and no run makes values without end by it.
+    pub(crate) fn can_fail(&self) -> bool {
+        self.body.has_arithmetic()
+            || !self.counting.is_empty()
+            || self.head.aggregates().any(|aggregate| aggregate.function == Function::Sum)
     }
 
     /// The values that the rule spells out, with repeats.

@@ -29,6 +29,11 @@ impl Program {
         self.changed(|checked| checked.loose = true)
     }
 
+    /// The same program, in which `max-int` bounds the counters that otherwise a horizon ends.
+    pub(crate) fn with_bounded_counters(&self) -> Self {
+        self.changed(|it| it.rules.iter_mut().for_each(|rule| rule.growing = rule.counting.clone()))
+    }
+
     /// This program with other properties, which name only its relations and nodes. It has no
     /// `#only`.
     pub(crate) fn with_properties(&self, properties: impl IntoIterator<Item = Property>) -> Self {

@@ -6,13 +6,16 @@ use super::note::Note;
 use super::{Encoding, Error, Options};
 use crate::cancel::CancelToken;
 use crate::encode::{Bounds, Goal, Question};
-use crate::engine::{Profiler, Query, Search, Tally, Task};
+use crate::engine::{Profiler, Query, Search, Settings, Tally, Task};
 use crate::judge::replay;
 use crate::limits::HORIZON;
 use crate::model::Network;
 use crate::model::interpreter::{EvalError, EvalErrorKind};
 use crate::model::trace::Semantics;
 use crate::program::Program;
+
+/// What the engines take to be their memory where no limit is set.
+const USUAL_MEMORY: usize = 4_000_000_000;
 
 impl Options {
     pub(crate) fn bounds(&self, program: &Program) -> Result<Bounds, Error> {
@@ -38,7 +41,14 @@ impl Options {
         profiler: Arc<Profiler>,
     ) -> Result<Search, Error> {
         let search = Search::new(program, self.bounds(program)?, cancel);
-        Ok(search.configured(self.encoding == Encoding::Literal, profiler))
+        let most = self.limits.max_memory.map_or(USUAL_MEMORY, |bytes| bytes as usize);
+        Ok(search.configured(Settings {
+            is_literal: self.encoding == Encoding::Literal,
+            is_hasty: self.fail_fast,
+            threads: self.threads,
+            memory: most / 2,
+            profiler,
+        }))
     }
 }
 

@@ -21,13 +21,14 @@ struct Bmc<'a> {
     instance: Instance<'a>,
     horizon: usize,
     full_horizon: usize,
+    is_finished: bool,
 }
 
 fn start<'a>(search: &'a Search, query: &'a Query, circuit: &'a Circuit) -> Started<'a> {
-    let full_horizon = search.bounds.horizon;
+    let full_horizon = search.bounds.deepest();
     let horizon = FIRST_HORIZON.min(full_horizon);
     let instance = Instance::new(search, circuit, query.question, exact(horizon));
-    Ok(Some(Box::new(Bmc { instance, horizon, full_horizon })))
+    Ok(Some(Box::new(Bmc { instance, horizon, full_horizon, is_finished: false })))
 }
 
 fn exact(horizon: usize) -> Encoding<'static> {
@@ -37,7 +38,11 @@ fn exact(horizon: usize) -> Encoding<'static> {
 impl Engine for Bmc<'_> {
     fn turn(&self, known: &Known) -> Option<Turn> {
         let name = self.instance.encoding.name();
-        Some(Turn::weighted(name, self.instance.due(), known.witness_weight()))
+        (!self.is_finished).then(|| Turn::weighted(name, self.instance.due(), known.witness_weight()))
+    }
+
+    fn may_prove(&self) -> bool {
+        false
     }
 
     fn work(&mut self, known: &Known, budget: usize) -> Result<Answer, SearchError> {
@@ -49,6 +54,7 @@ impl Engine for Bmc<'_> {
         let horizon = self.full_horizon.min(self.horizon + (self.horizon / 3).max(1));
         let larger = self.instance.followed_by(exact(horizon));
         let is_done = matches!(answer, Answer::Proof(_));
+        self.is_finished = is_done && horizon == self.horizon;
         if horizon > self.horizon && (is_done || larger.spent / PERSEVERANCE > larger.size()) {
             (self.instance, self.horizon) = (larger, horizon);
         }

@@ -28,14 +28,15 @@ struct Refinement<'a> {
 
 fn start<'a>(search: &'a Search, query: &'a Query, circuit: &'a Circuit) -> Started<'a> {
     let decomposition =
-        || search.profiler.time("decomposition", || Decomposition::new(circuit, &search.cancel));
-    let decomposition =
-        search.decomposition.get_or_init(decomposition).as_ref().map_err(Clone::clone)?;
+        || search.profiler().time("decomposition", || Decomposition::new(circuit, &search.cancel));
+    let shared = &search.decompositions[usize::from(circuit.follows_values)];
+    let decomposition = shared.get_or_init(decomposition).as_ref().map_err(Clone::clone)?;
     // The summary without causality has nothing to add to a bound that came from it.
     let summaries = [Semantics::Sz, query.question.semantics].into_iter().dedup();
     let summaries = summaries.skip(usize::from(query.among.is_some()));
     let horizon = search.bounds.horizon;
     let windows = [Precision::Flow, Precision::Counted, Precision::Ordered];
+    let windows = windows.into_iter().filter(|_| search.bounds.has_horizon());
     let windows = windows.map(|precision| Encoding::Window { precision, horizon });
     let encodings =
         summaries.map(|semantics| Encoding::Summary(decomposition, semantics)).chain(windows);

@@ -60,8 +60,8 @@ fn start<'a, S: Stepper + Sync>(
     is_stand_in: bool,
 ) -> Started<'a> {
     let runs = Runs::new(stepper, search.bounds.horizon);
-    // The first attempt at grounding is due at once, and goes before a stand-in.
-    let spent = usize::from(is_stand_in) * WIRES_PER_UNIT;
+    // The first attempt at grounding goes before a stand-in.
+    let spent = usize::from(is_stand_in) * (search.grounding_due(0) + 1) * WIRES_PER_UNIT;
     let simulation = Simulation { search, query, runs, is_stand_in, barren: 0, spent };
     Ok(query.besides.is_empty().then(|| Box::new(simulation) as _))
 }
@@ -73,6 +73,10 @@ impl<S: Stepper + Sync> Engine for Simulation<'_, S> {
             true => (!known.is_grounded).then(|| Turn::weighted("simulation", spent, 1)),
             false => Some(Turn::weighted("simulation", spent, known.witness_weight())),
         }
+    }
+
+    fn may_prove(&self) -> bool {
+        false
     }
 
     fn work(&mut self, known: &Known, _: usize) -> Result<Answer, SearchError> {

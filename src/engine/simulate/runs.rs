@@ -8,6 +8,7 @@ use super::events;
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{NodeId, PerNode};
 use crate::encode::{Goal, Question};
+use crate::limits::HORIZON;
 use crate::model::trace::Trace;
 use crate::model::{Executor, Network, StepInput, Stepper};
 
@@ -21,6 +22,10 @@ const WIRES_PER_RUN: usize = 1000;
 /// This many runs deliver messages in batches, which reaches most outputs soonest. Then three in four
 /// take one event at a time, which goes deeper.
 const BATCHED_RUNS: usize = 4;
+
+/// With no horizon, most runs have this many steps beyond the timed facts. Of those that have twice
+/// as many there are half as many, and so on.
+const USUAL_LENGTH: usize = 20;
 
 /// A sequence of runs without faults. The first delivers everything at once, and the others start
 /// at random.
@@ -42,6 +47,15 @@ impl<'a, S: Stepper> Runs<'a, S> {
         self.last_effort
     }
 
+    fn next_horizon(&self) -> usize {
+        if self.horizon != usize::MAX {
+            return self.horizon;
+        }
+        let timed = self.stepper.program().nodes().iter().map(|node| node.earliest_loop().index());
+        let doublings = (self.count / 4 + 1).trailing_zeros();
+        (USUAL_LENGTH << doublings).min(HORIZON.max) + timed.max().unwrap_or(0)
+    }
+
     /// One more run, unless a `lasso` is wanted and it does not close within the horizon.
     pub(super) fn run(
         &mut self,
@@ -51,10 +65,11 @@ impl<'a, S: Stepper> Runs<'a, S> {
     ) -> Result<Option<Trace>, Stop> {
         let mut executor = Executor::new(self.stepper, Network::default(), cancel);
         let idle = executor.nodes().map(|_| false).collect();
-        let mut run = Run { stepper: self.stepper, horizon: self.horizon, idle, effort: 0 };
+        let horizon = self.next_horizon();
+        let mut run = Run { stepper: self.stepper, horizon, idle, effort: 0 };
         if goal != Goal::Outputs && self.count >= BATCHED_RUNS && !self.count.is_multiple_of(4) {
             // A lasso needs the other half of the horizon to close.
-            let room = if lasso { self.horizon.div_ceil(2) } else { self.horizon };
+            let room = if lasso { horizon.div_ceil(2) } else { horizon };
             let effort = events::walk(self.stepper, &mut executor, room, &mut self.random, cancel)?;
             // Most of its steps are only tried, and neither recorded nor judged.
             run.effort = effort / 3;
@@ -70,8 +85,8 @@ impl<'a, S: Stepper> Runs<'a, S> {
         for node in executor.nodes() {
             let time = executor.time(node);
             if time == starts.as_ref().map_or(0, |starts| starts[node].index()) {
-                closed &= time < self.horizon;
-                if time < self.horizon {
+                closed &= time < horizon;
+                if time < horizon {
                     executor.step(node)?;
                 }
             }

@@ -49,17 +49,19 @@ fn by_rules<'a>(search: &'a Search, query: &'a Query) -> Started<'a> {
 
 fn by_circuit<'a>(search: &'a Search, query: &'a Query, circuit: &'a Circuit) -> Started<'a> {
     let (horizon, semantics) = (search.bounds.horizon, query.question.semantics);
-    let mut nodes = circuit.nodes.iter();
+    let (mut nodes, mut validity) = (circuit.nodes.iter(), Validity::of_circuit(circuit, semantics));
     let is_proved = match (query.question.goal, semantics) {
         (Goal::Arithmetic, _) => nodes.all(|node| node.bad_arithmetic == Signal::FALSE),
-        (Goal::PastMaxInt, Semantics::Sz) => nodes.all(|node| node.past_max_int == Signal::FALSE),
+        (Goal::PastMaxInt, _) if !circuit.may_pass_max_int() => true,
+        (Goal::PastMaxInt, Semantics::Sz) => false,
         (Goal::PastMaxInt, Semantics::Causal) => {
+            validity.horizon = validity.horizon.min(horizon);
             !circuit.may_causally_pass_max_int(horizon, &search.cancel)?
         }
         (Goal::Property(id), _) => circuit.queries[id].matches.is_empty(),
         (Goal::PropertyArithmetic(id), _) => circuit.queries[id].failures.is_empty(),
         (Goal::Outputs | Goal::Prefixes, _) => false,
     };
-    let validity = Validity::of_circuit(circuit, horizon, semantics);
+    let is_proved = is_proved && validity.covers(horizon, semantics);
     Ok(is_proved.then(|| Box::new(Proved("grounding", validity)) as _))
 }

@@ -193,8 +193,9 @@ impl Explorer<'_> {
     }
 
     fn derive(&mut self, node: NodeId, rule: RuleId, result: Yield, step: usize) {
-        let Yield::Fact { fact, addressee } = result else { return };
         let program = self.context.program;
+        let result = self.context.within_values(&program.rules()[rule], result);
+        let Yield::Fact { fact, addressee } = result else { return };
         let (to, step) = match program.rules()[rule].kind {
             RuleKind::Deductive => (Some(node), step),
             RuleKind::Inductive => (Some(node), step + 1),

@@ -111,7 +111,7 @@ impl Group {
 }
 
 /// The first value of each distinct tuple, with the tags of the instances that give the tuple.
-fn tuples<'a, T>(
+pub(super) fn tuples<'a, T>(
     aggregate: &Aggregate,
     instances: impl Iterator<Item = (&'a Instance, T)>,
 ) -> impl Iterator<Item = (Value, Vec<T>)> {

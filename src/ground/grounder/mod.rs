@@ -15,7 +15,8 @@ mod head;
 mod join;
 mod phases;
 mod plan;
-mod query;
+pub(super) mod query;
+pub(super) mod symbolic;
 mod table;
 pub(super) mod unrolling;
 mod wiring;
@@ -25,13 +26,14 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::freeness::Channels;
+use self::head::Yield;
 use self::join::Seed;
 use self::plan::Plans;
 use self::table::{FactId, Layout};
 use super::{Circuit, FactCounts};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Relation};
-use crate::program::{Atom, Feature, Program, RuleId, RuleKind};
+use crate::program::{Atom, Feature, Program, Rule, RuleId, RuleKind};
 
 /// A body with more positive atoms is joined whole when it may have a new instance. A join from
 /// each atom would be faster, but their plans take time and memory that grow with the square of
@@ -46,6 +48,17 @@ pub(crate) fn handles(feature: Feature) -> bool {
         | LooseChannels => true,
         Assertion => false,
     }
+}
+
+/// What may be asked of a grounding beside its bounds.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Extras<'a> {
+    /// It adds the facts that each rule makes.
+    pub(crate) counts: Option<&'a FactCounts>,
+    /// The only facts that rules which can fail may derive. Any other counts as past `max_int`.
+    pub(crate) values: Option<&'a FxHashSet<Fact>>,
+    /// All memory is in cells, and the clock has only the timed facts.
+    pub(crate) has_all_cells: bool,
 }
 
 /// What all stages share.
@@ -65,7 +78,7 @@ struct Context<'a> {
     /// position of the atom unless the body is too long.
     triggers: FxHashMap<Relation, Vec<(RuleId, Option<usize>)>>,
     layout: Layout,
-    counts: Option<&'a FactCounts>,
+    extras: Extras<'a>,
 }
 
 impl<'a> Context<'a> {
@@ -75,11 +88,15 @@ impl<'a> Context<'a> {
         horizon: usize,
         max_int: u32,
         cancel: &'a CancelToken,
+        extras: Extras<'a>,
     ) -> Self {
         assert_eq!(program.unhandled(None, handles), None);
         let relations = || program.relations().iter();
         let messages = relations().filter(|(_, one)| one.message).map(|(relation, _)| *relation);
-        let reactive = program.depending_on(messages.chain(open.iter().map(|fact| fact.relation)));
+        let inductive = program.rules().iter().filter(|rule| rule.kind == RuleKind::Inductive);
+        let cells = inductive.filter(|_| extras.has_all_cells).map(|rule| rule.head.relation);
+        let reactive =
+            program.depending_on(messages.chain(cells).chain(open.iter().map(|it| it.relation)));
         let read = program.properties().iter().flat_map(|property| property.body.atoms());
         let derived = relations().filter(|(_, one)| one.derived).map(|(relation, _)| *relation);
         let listed = read.map(|atom| atom.relation).chain(derived).collect();
@@ -123,12 +140,22 @@ impl<'a> Context<'a> {
             plans,
             triggers,
             layout,
-            counts: None,
+            extras,
         }
     }
 
     fn count(&self, rule: RuleId, facts: usize) {
-        self.counts.inspect(|counts| counts.add(rule, facts));
+        self.extras.counts.inspect(|counts| counts.add(rule, facts));
+    }
+
+    /// `result` of a reactive rule, unless it leaves the values that are followed.
+    fn within_values(&self, rule: &Rule, result: Yield) -> Yield {
+        match (&result, self.extras.values) {
+            (Yield::Fact { fact, .. }, Some(values)) if rule.can_fail() && !values.contains(fact) => {
+                Yield::PastMaxInt
+            }
+            _ => result,
+        }
     }
 
     /// Whether the rule becomes gates. The others are run in advance, as part of the clock.
@@ -164,19 +191,17 @@ impl Circuit {
         max_int: u32,
         cancel: &CancelToken,
     ) -> Result<Self, Stop> {
-        Context::new(program, &[], horizon, max_int, cancel).circuit(true)
+        Self::with(program, horizon, max_int, cancel, Extras::default())
     }
 
-    /// As [`Self::new`], and adds to `counts` the facts that each rule makes.
-    pub(crate) fn counting(
+    pub(crate) fn with(
         program: &Program,
         horizon: usize,
         max_int: u32,
         cancel: &CancelToken,
-        counts: &FactCounts,
+        extras: Extras<'_>,
     ) -> Result<Self, Stop> {
-        let context = Context::new(program, &[], horizon, max_int, cancel);
-        Context { counts: Some(counts), ..context }.circuit(true)
+        Context::new(program, &[], horizon, max_int, cancel, extras).circuit(true)
     }
 
     /// A circuit for every way to give the `open` facts to the nodes. They are the first memory
@@ -189,7 +214,7 @@ impl Circuit {
         max_int: u32,
         cancel: &CancelToken,
     ) -> Result<Self, Stop> {
-        Context::new(program, open, horizon, max_int, cancel).circuit(false)
+        Context::new(program, open, horizon, max_int, cancel, Extras::default()).circuit(false)
     }
 }
 
@@ -203,7 +228,7 @@ pub(crate) fn free_channels(
     if program.unfree_messages().next().is_none() {
         return Ok(Channels::new());
     }
-    let context = Context::new(program, &[], horizon, max_int, cancel);
+    let context = Context::new(program, &[], horizon, max_int, cancel, Extras::default());
     freeness::free_channels(&context, &domain::explore(&context)?)
 }
 
@@ -221,7 +246,7 @@ pub(crate) fn lateness(
     max_int: u32,
     cancel: &CancelToken,
 ) -> Result<Lateness, Stop> {
-    let context = Context::new(program, &[], horizon, max_int, cancel);
+    let context = Context::new(program, &[], horizon, max_int, cancel, Extras::default());
     let domains = domain::explore(&context)?;
     let late = domains.iter_enumerated().flat_map(|(node, domain)| {
         domain.late_facts(horizon.div_ceil(2)).map(move |fact| (node, fact.clone()))

@@ -39,7 +39,7 @@ pub(crate) struct Unrolled {
 
 impl<'a> Unroller<'a> {
     pub(crate) fn new(program: &'a Program, max_int: u32, cancel: &'a CancelToken) -> Self {
-        Self(Context::new(program, &[], 0, max_int, cancel))
+        Self(Context::new(program, &[], 0, max_int, cancel, Default::default()))
     }
 
     /// The step that starts from `input`, as far as the rules go that `wanted` picks.

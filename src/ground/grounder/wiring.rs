@@ -60,7 +60,8 @@ pub(super) fn wire(
             .for_each(|(id, signal)| channels[*id].senders.push((nodes.next_idx(), *signal)));
         nodes.push(node);
     }
-    Ok(Circuit { program: program.clone(), nodes, channels, queries: IndexVec::new() })
+    let (horizon, follows_values) = (context.horizon, context.extras.values.is_some());
+    Ok(Circuit { program: program.clone(), horizon, follows_values, nodes, channels, queries: IndexVec::new() })
 }
 
 /// The gates of one node, while the bodies of its heads are collected.
@@ -141,7 +142,7 @@ impl<'a> Wiring<'a> {
     }
 
     fn add(&mut self, rule: &Rule, result: Yield, body: Conjunction) {
-        match (result, rule.kind) {
+        match (self.context.within_values(rule, result), rule.kind) {
             (Yield::BadArithmetic, _) => self.bad_arithmetic.push(body),
             (Yield::PastMaxInt, _) => self.past_max_int.push(body),
             (Yield::Fact { fact, .. }, RuleKind::Deductive) => {
@@ -169,7 +170,7 @@ impl<'a> Wiring<'a> {
         inbox: Vec<ChannelId>,
         sends: Vec<(ChannelId, Bodies)>,
     ) -> Result<NodeCircuit, Stop> {
-        let mut next = Vec::new();
+        let (mut next, mut cells) = (Vec::new(), self.context.open.to_vec());
         for (cell, fact) in self.context.open.iter().enumerate() {
             self.feed(fact.clone(), Input::Memory(cell));
             next.push(self.builder.input(Input::Memory(cell)));
@@ -178,6 +179,7 @@ impl<'a> Wiring<'a> {
             std::mem::take(&mut self.next).sorted_unstable_by(|a, _, b, _| a.cmp(b))
         {
             self.context.cancel.check()?;
+            cells.push(fact.clone());
             self.feed(fact, Input::Memory(next.len()));
             next.push(self.builder.any(bodies));
         }
@@ -210,6 +212,7 @@ impl<'a> Wiring<'a> {
             gates,
             clock: domain.clock,
             next: next.into_iter().map(&rename).collect(),
+            cells,
             inbox,
             sends: sends.filter(|(_, signal)| *signal != Signal::FALSE).collect(),
             facts: facts.filter(|(_, signal)| *signal != Signal::FALSE).sorted_unstable().collect(),

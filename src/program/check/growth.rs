@@ -31,7 +31,7 @@ struct Flow {
     creates: bool,
 }
 
-/// Sets [`Rule::growing`].
+/// Sets [`Rule::growing`] and [`Rule::counting`].
 pub(super) fn mark_growing(
     rules: &mut IndexVec<RuleId, Rule>,
     relations: &BTreeMap<Relation, Signature>,
@@ -50,12 +50,12 @@ pub(super) fn mark_growing(
     for &Flow { rule, from, to, .. } in flows.iter().filter(|flow| flow.creates) {
         let grows = deductive.shared(from, to).is_some()
             || all.shared(from, to).is_some_and(|component| with_message.contains(&component));
-        let growing = &mut rules[rule].growing;
-        if let Holder::Column(_, column) = to
-            && grows
-            && growing.last() != Some(&column)
-        {
-            growing.push(column);
+        let (Holder::Column(_, column), Rule { growing, counting, .. }) = (to, &mut rules[rule])
+        else {
+            continue;
+        };
+        for (columns, applies) in [(growing, grows), (counting, all.shared(from, to).is_some())] {
+            columns.extend((applies && columns.last() != Some(&column)).then_some(column));
         }
     }
 }

@@ -48,6 +48,7 @@ fn rule(scope: &Scope<'_>, written: &ast::Rule, span: Span) -> Checking<Rule> {
         head,
         body: builder.finish()?,
         growing: Vec::new(),
+        counting: Vec::new(),
         origin: written.origin,
         span,
     })

@@ -55,7 +55,7 @@ impl Inquiry<'_> {
         }
         let question = self.question(Semantics::Sz, Goal::Outputs);
         let (besides, tally) = (self.causal.outputs.outputs(), Tally::default());
-        loose.find_in_turns(&Query { question, most: 1, besides, among }, &tally, task).await?;
+        loose.find_in_turns(&Query { besides, among, ..Query::new(question, 1) }, &tally, task).await?;
         let Some((_, lasso)) = tally.take().witnesses.pop() else { return Ok(None) };
         Ok(Some(match borrowed(&program, &lasso, question.faults, loose.bounds().max_int) {
             relations if relations.is_empty() => Note::StrayCounter,

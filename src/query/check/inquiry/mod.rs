@@ -31,8 +31,7 @@ impl Request<'_> {
     pub(super) fn answer(self, horizon: usize, cancel: &CancelToken) -> Result<Report, Error> {
         let options = Options { horizon, ..self.options.clone() };
         // A token of its own lets the first failure or error end the other questions.
-        let mut search = options.search(&self.searched(), cancel.child(), self.profiler.clone())?;
-        search.is_hasty = options.fail_fast;
+        let search = options.search(&self.searched(), cancel.child(), self.profiler.clone())?;
         let inquiry = Inquiry {
             program: self.program,
             questions: self.questions,
@@ -230,7 +229,7 @@ impl Inquiry<'_> {
         self.announce("SZ outputs");
         let question = self.question(Semantics::Sz, Goal::Outputs);
         let among = self.causal.outputs.lock().sz_bound.clone();
-        let query = Query { question, most, besides, among };
+        let query = Query { besides, among, ..Query::new(question, most) };
         self.search.find_in_turns(&query, &self.sz.outputs, task).await?;
         let (hidden, covers_loose) =
             setup::hidden_models(&self.search, Semantics::Sz, task).await?;

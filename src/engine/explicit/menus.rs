@@ -1,0 +1,116 @@
+//! Finds the menu of a local state, or has it computed.
+//!
+//! A *broad* menu is for all messages that its node has had in any state, and so serves nearly every
+//! global state. Where that has too many effects, each inbox gets a *narrow* menu of its own.
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::automata::{Automata, Menu};
+use super::effects::{Request, effects};
+use crate::cancel::{CancelToken, Stop};
+use crate::data::{Ordered, PerNode};
+use crate::ground::SymbolicRules;
+use crate::pool;
+
+/// The most effects of a broad menu. More spares narrow menus, and lists more moves that no state has.
+const BROADEST: usize = 400;
+
+/// The most effects of a narrow menu: at first, and after all the times that this is raised.
+const FIRST_MOST: usize = 64;
+const LAST_MOST: usize = 16_384;
+
+/// What it costs to number a move, in wires.
+const WIRES_PER_MOVE: usize = 300;
+
+/// A local state, and the messages in flight to it.
+pub(super) type Inbox = (u32, Vec<u32>);
+
+pub(super) struct Menus {
+    /// For each local state, oldest first.
+    broad: Vec<Vec<Menu>>,
+    /// The local states for which a broad menu has failed.
+    crowded: IndexSet<u32, FxBuildHasher>,
+    narrow: FxHashMap<Inbox, Menu>,
+    /// The messages that each node has had.
+    met: PerNode<IndexSet<u32, FxBuildHasher>>,
+    most: usize,
+}
+
+impl Menus {
+    pub(super) fn new(automata: &Automata) -> Self {
+        let met = automata.scope.program.nodes().iter().map(|_| IndexSet::default()).collect();
+        let (broad, crowded, narrow) = Default::default();
+        Self { broad, crowded, narrow, met, most: FIRST_MOST }
+    }
+
+    /// Once it has found a menu for an inbox, it always finds that one.
+    pub(super) fn find(&self, inbox: &Inbox) -> Option<&Menu> {
+        let mut broad = self.broad.get(inbox.0 as usize).into_iter().flatten();
+        let broad = broad.find(|menu| inbox.1.iter().all(|token| menu.inbox[*token as usize]));
+        broad.or_else(|| self.narrow.get(inbox))
+    }
+
+    /// About the bytes that the narrow menus take, beside their moves.
+    pub(super) fn size(&self) -> usize {
+        self.narrow.len() * 400
+    }
+
+    /// Works on the `missing` menus, and returns the wires that this took. A menu that is still
+    /// missing should be asked for again. `None` if one is too large for good.
+    pub(super) fn provide(
+        &mut self,
+        automata: &mut Automata,
+        rules: &SymbolicRules<'_>,
+        missing: Vec<Inbox>,
+        threads: usize,
+        cancel: &CancelToken,
+    ) -> Result<Option<usize>, Stop> {
+        let group = &automata.scope.group;
+        for token in missing.iter().flat_map(|(_, inbox)| inbox).unique() {
+            for image in (0..group.len()).map(|it| automata.tokens.image(*token, it, group)) {
+                self.met[automata.tokens[image].node].insert(image);
+            }
+        }
+        let widened = missing.into_iter().map(|(local, inbox)| {
+            if self.crowded.contains(&local) {
+                return (local, inbox);
+            }
+            let met = self.met[automata.locals[local].node].iter().copied();
+            (local, met.filter(|token| automata.hears(local, *token)).collect())
+        });
+        let inboxes: IndexSet<Inbox, FxBuildHasher> = widened.collect();
+        let results = pool::map(threads, inboxes.len(), &|at| {
+            let (local, inbox) = &inboxes[at];
+            let inbox = inbox.iter().copied().ordered_by_key(|it| automata.fact_of(*it)).collect_vec();
+            let state = &automata.locals[*local];
+            let request = Request {
+                node: state.node,
+                time: state.time as usize,
+                memory: state.memory.iter().map(|fact| &automata.facts[*fact]).collect(),
+                inbox: inbox.iter().map(|token| automata.fact_of(*token)).collect(),
+                relevance: automata.relevance(*local),
+                wanted: &automata.relevances.wanted,
+                most: if self.crowded.contains(local) { self.most } else { self.most.min(BROADEST) },
+            };
+            effects(&automata.scope, rules, &request, cancel).map(|result| (inbox, result))
+        });
+        let (mut spent, mut is_short) = (0, false);
+        for (key, result) in inboxes.into_iter().zip(results) {
+            let (inbox, (effects, wires)) = result?;
+            let (local, moves) = (key.0, effects.as_ref().map_or(0, |it| it.moves.len()));
+            spent += wires + moves * WIRES_PER_MOVE;
+            match effects.map(|effects| automata.menu(local, &inbox, effects)) {
+                Some(menu) if self.crowded.contains(&local) => drop(self.narrow.insert(key, menu)),
+                Some(menu) => {
+                    self.broad.resize_with(automata.locals.len(), Vec::new);
+                    self.broad[local as usize].push(menu);
+                }
+                None => is_short |= self.most < BROADEST || !self.crowded.insert(local),
+            }
+        }
+        self.most *= if is_short { 4 } else { 1 };
+        Ok((self.most <= LAST_MOST).then_some(spent))
+    }
+}

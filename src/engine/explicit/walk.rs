@@ -1,0 +1,196 @@
+//! Visits all states breadth first, a batch at a time.
+//!
+//! The threads only read: they list each state's successors that the store does not cover. One
+//! thread then adds those in order, so the result does not depend on how many there are.
+
+use std::collections::VecDeque;
+
+use itertools::Itertools;
+
+use super::automata::{Automata, Menu};
+use super::menus::Inbox;
+use super::space::{Action, Space};
+use super::state::{CRASHED, Counting, State};
+use super::store::Store;
+use crate::cancel::Stop;
+use crate::engine::Search;
+use crate::engine::interface::Extent;
+use crate::ground::SymbolicRules;
+use crate::pool;
+
+/// A batch aims at an eighth of the effort so far, and at most these wires. Larger batches keep the
+/// threads busier, and find fewer successors covered.
+const LARGEST_BATCH: usize = 8_000_000;
+
+/// The states that a thread takes at a time.
+const CHUNK: usize = 64;
+
+// What the parts of the work cost, in wires.
+const WIRES_PER_STATE: usize = 300;
+const WIRES_PER_MOVE: usize = 3;
+const WIRES_PER_SUCCESSOR: usize = 50;
+const WIRES_PER_COMPARISON: usize = 2;
+
+pub(super) struct Walk {
+    pub(super) space: Space,
+    pub(super) store: Store,
+    frontier: VecDeque<(u32, State)>,
+    batch: usize,
+    /// In wires.
+    pub(super) spent: usize,
+}
+
+pub(super) enum Progress {
+    /// With each goal that a state of the batch meets, and the first such state.
+    Going(Vec<(usize, u32)>),
+    Finished,
+    TooLarge,
+}
+
+/// Says which goals a state meets, and adds the wires that this takes.
+pub(super) type Inspector<'a> = dyn Fn(&Space, &State, &[&Menu], &mut usize) -> Vec<usize> + Sync + 'a;
+
+#[derive(Default)]
+struct Harvest {
+    successors: Vec<(u32, Action, State)>,
+    met: Vec<(usize, u32)>,
+    /// The places in the batch of the states that lack a menu.
+    waiting: Vec<usize>,
+    missing: Vec<Inbox>,
+    is_incomplete: bool,
+    spent: usize,
+}
+
+impl Walk {
+    pub(super) fn new(space: Space) -> Self {
+        let (store, start) = (Store::new(space.counting, &space.start), space.start.clone());
+        Self { space, store, frontier: [(0, start)].into(), batch: 1, spent: 0 }
+    }
+
+    /// Starts again with another way of counting. The menus stay.
+    pub(super) fn restart(&mut self, counting: Counting) {
+        self.space.counting = counting;
+        self.store = Store::new(counting, &self.space.start);
+        self.frontier = [(0, self.space.start.clone())].into();
+    }
+
+    pub(super) fn advance(
+        &mut self,
+        search: &Search,
+        rules: &SymbolicRules<'_>,
+        inspect: &Inspector<'_>,
+    ) -> Result<Progress, Stop> {
+        let (threads, before) = (search.settings.threads, self.spent);
+        let open = std::iter::from_fn(|| self.frontier.pop_front());
+        let batch = open.filter(|(number, _)| !self.store.is_covered(*number)).take(self.batch);
+        let batch = batch.collect_vec();
+        if batch.is_empty() {
+            return Ok(Progress::Finished);
+        }
+        let harvests = pool::map(threads, batch.len().div_ceil(CHUNK), &|chunk| {
+            let mut harvest = Harvest::default();
+            let mut inboxes = Vec::new();
+            for place in (chunk * CHUNK..batch.len()).take(CHUNK) {
+                search.cancel.check()?;
+                match self.space.offer(&batch[place].1, &mut inboxes) {
+                    Ok(offer) => self.expand(&batch[place], &offer, inspect, &mut harvest),
+                    Err(missing) => {
+                        harvest.waiting.push(place);
+                        harvest.missing.extend(missing);
+                    }
+                }
+            }
+            Ok(harvest)
+        });
+        let (mut met, mut missing, mut first) = (Vec::new(), Vec::new(), Vec::new());
+        for harvest in harvests {
+            let harvest: Harvest = harvest?;
+            if harvest.is_incomplete {
+                return Ok(Progress::TooLarge);
+            }
+            let mut compared = 0;
+            for (parent, action, state) in harvest.successors {
+                if self.store.cover(&state, &mut compared).is_none() {
+                    let entry = (self.store.add(&state, parent, action), state);
+                    if action == Action::Saturate { first.push(entry) } else { self.frontier.push_back(entry) }
+                }
+            }
+            first.extend(harvest.waiting.into_iter().map(|place| batch[place].clone()));
+            met.extend(harvest.met);
+            missing.extend(harvest.missing);
+            self.spent += harvest.spent + 2 * compared * WIRES_PER_COMPARISON;
+        }
+        first.into_iter().rev().for_each(|entry| self.frontier.push_front(entry));
+        let Space { automata, menus, .. } = &mut self.space;
+        let Some(spent) = menus.provide(automata, rules, missing, threads, &search.cancel)? else {
+            return Ok(Progress::TooLarge);
+        };
+        self.spent += spent + batch.len() * (WIRES_PER_STATE + 10 * self.space.start.key.len());
+        let aim = (self.spent / 8).min(LARGEST_BATCH);
+        self.batch = (aim * batch.len() / (self.spent - before)).clamp(1, 2 * self.batch);
+        if self.size() > search.settings.memory {
+            return Ok(Progress::TooLarge);
+        }
+        Ok(Progress::Going(met.into_iter().unique_by(|(goal, _)| *goal).collect()))
+    }
+
+    fn expand(
+        &self,
+        (number, state): &(u32, State),
+        offer: &[&Menu],
+        inspect: &Inspector<'_>,
+        harvest: &mut Harvest,
+    ) {
+        let (space, mut compared) = (&self.space, 0);
+        harvest.spent += offer.iter().map(|menu| menu.moves.len() * WIRES_PER_MOVE).sum::<usize>();
+        if let Some(saturated) = space.saturated(state, offer) {
+            harvest.successors.push((*number, Action::Saturate, saturated));
+            return;
+        }
+        let met = inspect(space, state, offer, &mut harvest.spent);
+        harvest.met.extend(met.into_iter().map(|goal| (goal, *number)));
+        let cost = WIRES_PER_SUCCESSOR + 2 * space.automata.scope.group.len() * state.key.len();
+        harvest.is_incomplete |= !space.successors(state, offer, &mut |action, next| {
+            if next.key == state.key && space.counting.covers(&state.words, &next.words) {
+                return;
+            }
+            harvest.spent += cost;
+            let (next, _) = space.canonical(next);
+            if self.store.cover(&next, &mut compared).is_none() {
+                harvest.successors.push((*number, action, next));
+            }
+        });
+        harvest.spent += compared * WIRES_PER_COMPARISON;
+    }
+
+    /// About how many bytes it takes.
+    fn size(&self) -> usize {
+        let Automata { moves, locals, .. } = &self.space.automata;
+        let waiting = self.frontier.back().map_or(0, |(_, it)| 140 + 8 * it.words.len() + 4 * it.key.len());
+        self.store.size()
+            + self.frontier.len() * waiting
+            + self.space.menus.size()
+            + moves.len() * 140
+            + locals.len() * 250
+    }
+
+    /// How far it has got, and what makes it large.
+    pub(super) fn extent(&self) -> Extent {
+        let automata = &self.space.automata;
+        let recent = self.frontier.iter().rev().step_by(self.frontier.len() / 200 + 1);
+        let mut parts = Vec::new();
+        for (_, state) in recent {
+            let locals = state.key[..state.key.len() - 1].iter().filter(|it| **it != CRASHED);
+            for local in locals.map(|local| &automata.locals[*local]) {
+                parts.extend(local.memory.iter().map(|it| (automata.facts[*it].relation, local.node, *it)));
+            }
+            for token in self.space.counting.tokens(&state.words) {
+                let (relation, token) = (automata.fact_of(token).relation, automata.tokens[token]);
+                parts.push((relation, token.node, token.fact));
+            }
+        }
+        let counts = parts.into_iter().unique().counts_by(|(relation, ..)| relation);
+        let largest = counts.into_iter().max_by_key(|&(relation, facts)| (facts, relation));
+        Extent::States { states: self.store.len(), largest: largest.map(|(relation, _)| relation) }
+    }
+}

@@ -1,0 +1,106 @@
+//! An incremental SAT solver on the gates of an [`Aig`]. It is given each gate when first asked of it.
+
+use std::cell::Cell;
+
+use batsat::{Callbacks, Lit, Solver, SolverInterface, SolverOpts, lbool};
+
+use super::{Aig, Bit};
+use crate::cancel::{CancelToken, Stop};
+
+/// The solver asks this between its decisions whether to stop.
+struct Interrupt {
+    cancel: CancelToken,
+    polls_left: Cell<usize>,
+}
+
+impl Callbacks for Interrupt {
+    fn stop(&self) -> bool {
+        self.polls_left.set(self.polls_left.get().saturating_sub(1));
+        self.polls_left.get() == 0 || self.cancel.stopped().is_some()
+    }
+}
+
+pub(crate) struct Sat {
+    solver: Solver<Interrupt>,
+    /// For each node that the solver has been given.
+    literals: Vec<Option<Lit>>,
+}
+
+impl Sat {
+    pub(crate) fn new(cancel: &CancelToken) -> Self {
+        let interrupt = Interrupt { cancel: cancel.clone(), polls_left: Cell::new(usize::MAX) };
+        let mut solver = Solver::new(SolverOpts::default(), interrupt);
+        let truth = Lit::new(solver.new_var_default(), true);
+        solver.add_clause_reuse(&mut vec![truth]);
+        Self { solver, literals: vec![Some(truth)] }
+    }
+
+    /// From now on, one of `bits` must hold.
+    pub(crate) fn require(&mut self, aig: &Aig, bits: impl IntoIterator<Item = Bit>) {
+        let mut clause = bits.into_iter().map(|bit| self.load(aig, bit)).collect();
+        self.solver.add_clause_reuse(&mut clause);
+    }
+
+    /// Whether all that is `assumed` can hold together.
+    pub(crate) fn solve(&mut self, aig: &Aig, assumed: &[Bit]) -> Result<bool, Stop> {
+        let answer = self.solve_within(aig, assumed, usize::MAX)?;
+        Ok(answer.expect("only the token stops a search that has no limit"))
+    }
+
+    /// The same, or `None` if it takes more than about so many decisions.
+    pub(crate) fn solve_within(
+        &mut self,
+        aig: &Aig,
+        assumed: &[Bit],
+        decisions: usize,
+    ) -> Result<Option<bool>, Stop> {
+        let assumed: Vec<_> = assumed.iter().map(|bit| self.load(aig, *bit)).collect();
+        self.solver.cb().polls_left.set(decisions);
+        let answer = self.solver.solve_limited(&assumed);
+        self.solver.cb().cancel.check()?;
+        Ok((answer != lbool::UNDEF).then(|| answer == lbool::TRUE))
+    }
+
+    /// After a yes: the value of `bit` in the model. A node that it was never given is false.
+    pub(crate) fn holds(&self, bit: Bit) -> bool {
+        let value = |literal| self.solver.value_lit(literal) == lbool::TRUE;
+        self.literal(bit).map_or(bit.is_negated(), value)
+    }
+
+    /// After a no: whether the refutation used the assumption `bit`.
+    pub(crate) fn needed(&self, bit: Bit) -> bool {
+        self.literal(bit).is_some_and(|literal| self.solver.unsat_core_contains_lit(!literal))
+    }
+
+    pub(crate) fn propagations(&self) -> usize {
+        self.solver.num_propagations() as usize
+    }
+
+    fn literal(&self, bit: Bit) -> Option<Lit> {
+        Some((*self.literals.get(bit.node())?)? ^ bit.is_negated())
+    }
+
+    fn load(&mut self, aig: &Aig, bit: Bit) -> Lit {
+        self.literals.resize(aig.len().max(self.literals.len()), None);
+        let mut open = Vec::new();
+        loop {
+            if let Some(literal) = self.literal(bit) {
+                return literal;
+            }
+            let node = open.pop().unwrap_or(bit.node());
+            let operands = aig.operands(node);
+            if let Some(missing) = operands.iter().flatten().find(|it| self.literal(**it).is_none()) {
+                open.extend([node, missing.node()]);
+                continue;
+            }
+            let gate = Lit::new(self.solver.new_var_default(), true);
+            self.literals[node] = Some(gate);
+            if let Some([Some(left), Some(right)]) = operands.map(|all| all.map(|it| self.literal(it)))
+            {
+                for mut clause in [vec![!gate, left], vec![!gate, right], vec![gate, !left, !right]] {
+                    self.solver.add_clause_reuse(&mut clause);
+                }
+            }
+        }
+    }
+}
