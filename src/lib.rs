@@ -26,6 +26,7 @@
 //!
 //! | To | Use |
 //! |---|---|
+//! | get a yes only where it is proved for every run | [`prove`] |
 //! | read several files, set constants or add tables | [`Loader`], [`Table`] |
 //! | bound the work, or stop it from another thread | [`Options`], [`Limits`] |
 //! | fail a test unless all that is required holds | [`Report::outcome`] |
@@ -95,5 +96,5 @@ pub use load::{Loader, Table};
 pub use log::Log;
 pub use model::trace::{Output, Semantics, Trace};
 pub use program::Program;
-pub use query::{Encoding, Error, Options, Progress, Report, Verdict, check};
+pub use query::{Encoding, Error, Options, Progress, Report, Verdict, check, prove};
 pub use syntax::Diagnostics;

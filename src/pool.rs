@@ -40,7 +40,8 @@ pub(crate) fn map<T: Send + Sync>(
     count: usize,
     work: &(dyn Fn(usize) -> T + Sync),
 ) -> Vec<T> {
-    let (results, next) = (Vec::from_iter((0..count).map(|_| OnceLock::new())), AtomicUsize::new(0));
+    let (results, next) =
+        (Vec::from_iter((0..count).map(|_| OnceLock::new())), AtomicUsize::new(0));
     run::<()>(threads.min(count), &|| {
         let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         for number in numbers.take_while(|number| *number < count) {

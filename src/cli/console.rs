@@ -74,6 +74,11 @@ impl Console {
         }
     }
 
+    /// Writes a line to standard error even if it was told to be quiet.
+    pub(crate) fn complain(&self, text: impl Display) {
+        complain(format_args!("{text}\n"));
+    }
+
     /// Progress as a line now and then, for long work that may run where no spinner is shown.
     pub(crate) fn log(&self) -> Progress {
         if self.quiet {

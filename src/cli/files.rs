@@ -15,7 +15,7 @@ use crate::syntax::printable;
 const DRAFT: (&str, &str) = (".dedalus-sm-", ".tmp");
 
 /// What every page of `--html` starts with.
-const PAGE: &str = "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\
+pub(super) const PAGE: &str = "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\
     <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\
     <meta http-equiv=\"Content-Security-Policy\" \
     content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
@@ -33,17 +33,17 @@ pub(super) fn discard_drafts_and_exit(status: Status) -> ! {
     status.exit()
 }
 
-/// Refuses a path that cannot take a page. Call it before the work.
-pub(super) fn probe(path: &Path) -> Result<(), Failure> {
-    admit(path, |path| opens_with(path, PAGE))?;
+/// Refuses a path that cannot take a file of the kind that has this `opening`. Call it before the work.
+pub(crate) fn probe(path: &Path, opening: &str) -> Result<(), Failure> {
+    admit(path, |path| opens_with(path, opening))?;
     draft(path).map(drop).map_err(|error| unwritable(path, &error))
 }
 
-/// Saves a page.
-pub(super) fn write(path: &Path, page: &[u8]) -> Result<(), Failure> {
-    admit(path, |path| opens_with(path, PAGE))?;
+/// Saves such a file.
+pub(crate) fn write(path: &Path, opening: &str, contents: &[u8]) -> Result<(), Failure> {
+    admit(path, |path| opens_with(path, opening))?;
     sweep(folder_of(&path.canonicalize().unwrap_or_else(|_| path.to_owned())));
-    replace(path, page)
+    replace(path, contents)
 }
 
 /// Refuses `path` unless nothing is lost by writing it: there is no such file, or the file was not

@@ -42,9 +42,8 @@ pub(crate) struct Flags {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "The question")]
 struct Question {
-    /// The bound on the steps of each node. With `auto`, `check` and `diff` raise it until a
-    /// counterexample or the timeout [default: 10, which those two and `calm` raise while a verdict
-    /// could change]
+    /// The bound on the steps of each node. With none, or `auto`, `check` and `diff` are about every
+    /// run [default elsewhere: 10, which `calm` raises while a verdict could change]
     #[arg(long, global = true, value_name = "H|auto", value_parser = horizon)]
     horizon: Option<Horizon>,
     /// The verdicts that decide the exit status: consistent, tolerant, properties, or those of
@@ -78,7 +77,7 @@ struct Solving {
     /// Use up to N threads [default: the number of cores]
     #[arg(long, global = true, value_name = "N")]
     threads: Option<NonZeroUsize>,
-    /// Stop after this wall-clock time, reading included, and report what is known [default: none; 10 with `--horizon auto`]
+    /// Stop after this wall-clock time, reading included, and report what is known [default: none; 30 for `check` with no horizon, and 10 with `--horizon auto`]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// Stop at this much resident memory, such as 200M or 2G, and report what is known
@@ -89,7 +88,8 @@ struct Solving {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Display")]
 pub(crate) struct Presentation {
-    /// The output format. `svg`, `dot` and `mermaid` draw traces as space-time diagrams
+    /// The output format. `svg`, `dot` and `mermaid` draw traces as space-time diagrams, and `aiger`
+    /// is for `emit`
     #[arg(long, global = true, default_value = "text")]
     pub(crate) format: Format,
     /// Also save the result as an interactive, self-contained HTML page
@@ -109,7 +109,7 @@ pub(crate) struct Presentation {
 impl Presentation {
     /// Whether a page or a diagram is asked for.
     pub(super) fn draws(&self) -> bool {
-        self.html.is_some() || !matches!(self.format, Format::Text | Format::Json)
+        self.html.is_some() || !matches!(self.format, Format::Text | Format::Json | Format::Aiger)
     }
 }
 
@@ -120,6 +120,7 @@ pub(crate) enum Format {
     Svg,
     Dot,
     Mermaid,
+    Aiger,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,7 +173,7 @@ impl Flags {
         let Self { question, solving, .. } = self;
         let deepen = question.horizon == Some(Horizon::Auto);
         // Commands ask for their options once their input is read, which the page must not replace.
-        self.display.html.as_deref().map(files::probe).transpose()?;
+        self.display.html.as_deref().map(|path| files::probe(path, files::PAGE)).transpose()?;
         let defaults = Options::default();
         let threads = solving.threads.or_else(|| thread::available_parallelism().ok());
         Ok(Options {

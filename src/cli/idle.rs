@@ -18,16 +18,16 @@ const SCOPE: &[&str] = &["values", "nodes", "max-facts", "spec", "merge", "shard
 
 /// The shared flags that only some commands read, and what the others do not do.
 const READERS: [(&str, &[&str], &str); 4] = [
-    ("require", &["check", "calm"], "has no verdicts to choose among, as `check` has"),
-    ("max-outputs", &["check", "models", "diff --prefix"], "lists no outputs"),
+    ("require", &["check", "prove", "calm"], "has no verdicts to choose among, as `check` has"),
+    ("max-outputs", &["check", "prove", "models", "diff --prefix"], "lists no outputs"),
     (
         "per-node",
-        &["check", "diff", "diff FILE A.json B.json", "models", "emit", "verify --output"],
+        &["check", "prove", "diff", "diff FILE A.json B.json", "models", "emit", "verify --output"],
         "compares no outputs node by node",
     ),
     (
         "encoding",
-        &["check", "calm", "diff", "diff --prefix", "models", "emit", "verify --output"],
+        &["check", "prove", "calm", "diff", "diff --prefix", "models", "emit", "verify --output"],
         "has no choice of encoding",
     ),
 ];
@@ -53,6 +53,10 @@ pub(crate) fn refuse(given: &Given) -> Result<(), Failure> {
     Ok(())
 }
 
+fn is_aiger(given: &Given) -> bool {
+    given.value("format").is_some_and(|format| format == "aiger")
+}
+
 /// The command, with what makes it do another job.
 fn mode(given: &Given) -> &str {
     let (traces, programs): (Vec<_>, Vec<_>) =
@@ -61,6 +65,7 @@ fn mode(given: &Given) -> &str {
         "diff" if programs.is_empty() => "diff A.json B.json",
         "diff" if !traces.is_empty() => "diff FILE A.json B.json",
         "diff" if given.has("prefix") => "diff --prefix",
+        "emit" if is_aiger(given) => "emit --format aiger",
         "verify" if given.has("trace") => "verify --trace",
         "verify" => "verify --output",
         command => command,
@@ -85,7 +90,23 @@ fn idle_in(mode: &str, given: &Given) -> Vec<(&'static [&'static str], &'static 
     let mut add = |applies: bool, groups: &[&'static [&'static str]], reason| {
         idle.extend(groups.iter().filter(|_| applies).map(|flags| (*flags, reason)));
     };
+    add(
+        is_aiger(given) && given.command != "emit",
+        &[&["format"]],
+        "writes no circuit, as `emit` does",
+    );
     match mode {
+        "prove" => add(true, &[&["horizon"]], "is about every run, and `check` takes a horizon"),
+        "certify" => add(true, &[&["horizon", "max-int"]], "takes its bounds from the certificate"),
+        "emit --format aiger" => {
+            add(true, &[FAULTS], prefixes);
+            add(
+                true,
+                &[&["horizon", "prefix", "ground"]],
+                "writes one circuit for all causal prefixes",
+            );
+            add(names_other("semantics", &["causal"]), &[&["semantics"]], "has only causal runs");
+        }
         "diff --prefix" | "verify --trace" => add(true, &[FAULTS], prefixes),
         "diff FILE A.json B.json" => add(true, &[&["out"]], "makes no trace to save"),
         "diff A.json B.json" => {
@@ -95,6 +116,7 @@ fn idle_in(mode: &str, given: &Given) -> Vec<(&'static [&'static str], &'static 
         }
         "models" | "emit" => {
             add(prefix, &[FAULTS], prefixes);
+            add(true, &[&["copies"]], "counts copies only with `--format aiger`");
             add(prefix, &[&["per-node"]], "with `--prefix` has no outputs");
             add(given.has("property"), &[&["per-node"]], "with `--property` has no outputs");
             let no_list = "with `--count` prints only a number";

@@ -18,7 +18,7 @@ const INPUTS: [&str; 7] = ["ded", "dl", "json", "jsonl", "csv", "tsv", "facts"];
 impl Format {
     fn notation(self) -> Option<Notation> {
         match self {
-            Self::Text | Self::Json => None,
+            Self::Text | Self::Json | Self::Aiger => None,
             Self::Svg => Some(Notation::Svg),
             Self::Dot => Some(Notation::Dot),
             Self::Mermaid => Some(Notation::Mermaid),
@@ -72,7 +72,9 @@ pub(crate) fn present<'a>(
     match flags.display.format {
         Format::Text => console::print(&*text)?,
         Format::Json => console::print_data(json() + "\n")?,
-        Format::Svg | Format::Dot | Format::Mermaid => console.mention(text.to_string().trim_end()),
+        Format::Svg | Format::Dot | Format::Mermaid | Format::Aiger => {
+            console.mention(text.to_string().trim_end())
+        }
     }
     // A diagram alone has no use for the text.
     let text = || if flags.display.html.is_some() { text.clone() } else { Document::default() };
@@ -116,7 +118,7 @@ pub(crate) fn finish(
     let html = draft.html(&Ending { status: status as i32, failure, remarks: &remarks });
     // The command's own failure is told first, whether or not the page can be saved.
     let status = ended.unwrap_or_else(console::fail);
-    files::write(path, html.as_bytes())?;
+    files::write(path, files::PAGE, html.as_bytes())?;
     console.mention(format!("Saved the page as {}.", printable(&path.to_string_lossy())));
     Ok(status)
 }
@@ -125,5 +127,5 @@ pub(crate) fn finish(
 pub(super) fn save_failure(path: &Path, failure: &Failure) -> Result<(), Failure> {
     let ending =
         Ending { status: failure.status as i32, failure: Some(&failure.text), remarks: &[] };
-    files::write(path, Draft::default().html(&ending).as_bytes())
+    files::write(path, files::PAGE, Draft::default().html(&ending).as_bytes())
 }

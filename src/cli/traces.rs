@@ -137,7 +137,7 @@ impl<'a> Printer<'a> {
         });
         match self.flags.display.format {
             Format::Json => console::print_data(&*json)?,
-            Format::Svg | Format::Dot | Format::Mermaid => {}
+            Format::Svg | Format::Dot | Format::Mermaid | Format::Aiger => {}
             Format::Text => {
                 let table = table(self.program, self.options, title, trace);
                 console::print(format_args!("{gap}{table}"))?;

@@ -1,4 +1,6 @@
-//! `emit`: the literal rewrite, for a stock clingo.
+//! `emit`: the literal rewrite, for a stock clingo, or a circuit, for a hardware model checker.
+
+use std::io::IsTerminal;
 
 use crate::cli::console::{self, Console};
 use crate::cli::flags::{Flags, Format};
@@ -7,8 +9,9 @@ use crate::cli::status::{Failure, Status};
 use crate::encode::literal::{self, Names, rewrite};
 use crate::encode::{Goal, Question};
 use crate::model::trace::Semantics;
-use crate::program::{Program, PropertyId};
+use crate::program::{Claim, Program, PropertyId};
 use crate::query::Error;
+use crate::query::circuit::aiger;
 use crate::solver::{NO_EQUIVALENCES, ground_listing};
 use crate::syntax::{listed, printable};
 
@@ -16,9 +19,10 @@ const EXAMPLES: &str = "\
 Examples:
   dedalus-sm emit program.ded --horizon 3 | clingo --eq=0 --project 0
   dedalus-sm emit program.ded --semantics sz --prefix --ground
-  dedalus-sm emit program.ded --property 'two holders'";
+  dedalus-sm emit program.ded --property 'two holders'
+  dedalus-sm emit program.ded --format aiger > program.aig";
 
-/// Print the thesis's rewrite as a program that a stock clingo solves
+/// Print the thesis's rewrite as a program that a stock clingo solves, or the safety properties as a circuit
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -36,12 +40,18 @@ pub(crate) struct Args {
     /// Print the ground program
     #[arg(long)]
     ground: bool,
+    /// With `--format aiger`: count up to K copies of each message [default: as a short search finds a need]
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u32).range(..64))]
+    copies: Option<u32>,
 }
 
 impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.files.load(&flags.reading)?;
         let property = self.property.map(|name| property(&program, &name)).transpose()?;
+        if flags.display.format == Format::Aiger {
+            return emit_circuit(&program, property, self.copies, flags, console);
+        }
         if let Some(property) = property {
             match program.properties()[property].mode.on_lassos() {
                 true => flags.given.refuse(&["prefix"], "this property is judged on lassos")?,
@@ -75,6 +85,35 @@ impl Args {
         })?;
         Ok(Status::Holds)
     }
+}
+
+/// For the one `property`, or else for each `#never` of prefixes.
+fn emit_circuit(
+    program: &Program,
+    property: Option<PropertyId>,
+    copies: Option<u32>,
+    flags: &Flags,
+    console: &Console,
+) -> Result<Status, Failure> {
+    let fitting = program.properties().iter_enumerated().filter(|(id, it)| {
+        it.claim == Claim::Never && !it.mode.on_lassos() && property.is_none_or(|only| only == *id)
+    });
+    let properties: Vec<_> = fitting.map(|(id, _)| id).collect();
+    if properties.is_empty() {
+        let lack = if property.is_some() { "this is none" } else { "the program has none" };
+        return Err(Failure::input(format!(
+            "a circuit is for `#never` properties with no mode or with `ever`, and {lack}"
+        )));
+    }
+    if std::io::stdout().is_terminal() {
+        return Err(Failure::input("a circuit is a binary file; send it to one with `> FILE.aig`"));
+    }
+    let circuit = console.working(&flags.options()?, |options| {
+        aiger(program, &properties, copies, options, &flags.cancel)
+    })?;
+    console::print_data(circuit.file)?;
+    circuit.caveats.iter().for_each(|caveat| console.mention(caveat));
+    Ok(Status::Holds)
 }
 
 fn property(program: &Program, name: &str) -> Result<PropertyId, Failure> {

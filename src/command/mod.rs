@@ -3,6 +3,7 @@
 //! A command is a module with an `Args` type that has a `run` method, and a line in [`Command`].
 
 pub(crate) mod calm;
+pub(crate) mod certify;
 pub(crate) mod check;
 pub(crate) mod completions;
 pub(crate) mod conform;
@@ -12,6 +13,7 @@ pub(crate) mod explain;
 pub(crate) mod faults;
 pub(crate) mod manual;
 pub(crate) mod models;
+pub(crate) mod prove;
 pub(crate) mod run;
 #[cfg(test)]
 pub(crate) mod schemas;
@@ -50,6 +52,8 @@ macro_rules! commands {
 
 commands! {
     Check(check::Args),
+    Prove(prove::Args),
+    Certify(certify::Args),
     Diff(diff::Args),
     Models(models::Args),
     Emit(emit::Args),
@@ -66,7 +70,14 @@ commands! {
 
 impl Command {
     fn draws(&self) -> bool {
-        !matches!(self, Self::Emit(_) | Self::Vectors(_) | Self::Completions(_) | Self::Manual(_))
+        !matches!(
+            self,
+            Self::Certify(_)
+                | Self::Emit(_)
+                | Self::Vectors(_)
+                | Self::Completions(_)
+                | Self::Manual(_)
+        )
     }
 }
 
@@ -75,7 +86,8 @@ static VERSION: LazyLock<String> =
 
 const EXAMPLES: &str = "\
 Examples:
-  dedalus-sm program.ded --horizon 20      the main job; the same as `check`
+  dedalus-sm program.ded                   the main job; the same as `check`
+  dedalus-sm prove program.ded             what is required, for every run
   dedalus-sm models program.ded            a run for each output
   dedalus-sm help check                    more on one command
 
@@ -83,7 +95,7 @@ Exit status:
   0   all that is required holds
   1   a counterexample
   2   bad usage or bad input
-  3   unknown: no run closes within the horizon, or a limit was reached
+  3   unknown: values grow, no run closes within the horizon, or a limit was reached
   70  internal error";
 
 /// Says what a Dedalus program can do on an asynchronous network

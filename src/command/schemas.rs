@@ -30,6 +30,8 @@ fn the_saved_schemas_are_those_of_the_wire_types() {
     let schemas = [
         ("calm", written::<calm::wire::Report>()),
         ("calm-part", written::<Part>()),
+        ("certificate", read::<crate::judge::certificate::wire::Certificate>()),
+        ("certification", written::<super::certify::Certification>()),
         ("conform-ready", read::<protocol::Ready>()),
         ("conform-reply", read::<protocol::Reply>()),
         ("conform-request", written::<protocol::Request>()),

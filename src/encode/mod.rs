@@ -5,6 +5,7 @@
 pub(crate) mod literal;
 pub(crate) mod observed;
 mod question;
+pub(crate) mod transition;
 pub(crate) mod tuned;
 
 pub(crate) use self::question::{Bounds, Goal, Question};

@@ -67,15 +67,31 @@ impl Search {
         attempt: u32,
         semantics: Semantics,
     ) -> Result<Option<&Circuit>, Stop> {
-        if semantics == Semantics::Causal && self.program().rules().iter().any(Rule::can_fail) {
-            let first = self.attempt(0, None)?;
-            if first.is_none_or(|circuit| circuit.may_pass_max_int() || !circuit.is_closed())
-                && let Some(values) = self.shared.computed(self, self.budget(attempt) / CHECKS_PER_UNIT)?
-            {
-                return self.attempt(attempt, Some(&values));
-            }
+        if semantics == Semantics::Causal
+            && self.lacks_closed_circuit()?
+            && let Some(values) =
+                self.shared.computed(self, self.budget(attempt) / CHECKS_PER_UNIT)?
+        {
+            return self.attempt(attempt, Some(&values));
         }
         self.attempt(attempt, None)
+    }
+
+    /// Whether some rule computes, and the first attempt does not show that its values end.
+    pub(super) fn lacks_closed_circuit(&self) -> Result<bool, Stop> {
+        Ok(self.program().rules().iter().any(Rule::can_fail)
+            && self.attempt(0, None)?.is_none_or(|it| it.may_pass_max_int() || !it.is_closed()))
+    }
+
+    /// About the most steps in which one node of a causal run comes to something new. `None` if
+    /// no circuit can be made within `effort`.
+    pub(crate) fn depth(&self, effort: usize) -> Result<Option<usize>, Stop> {
+        for attempt in (0..).take_while(|attempt| self.grounding_due(*attempt) <= effort) {
+            if let Some(circuit) = self.try_grounding(attempt, Semantics::Causal)? {
+                return circuit.depth(&self.cancel).map(Some);
+            }
+        }
+        Ok(None)
     }
 
     /// The effort at which the attempt with this number is due.
@@ -93,7 +109,11 @@ impl Search {
         self.groundings.iter().filter_map(|it| it.attempts().most_facts).max_by_key(|it| it.1)
     }
 
-    fn attempt(&self, attempt: u32, values: Option<&FxHashSet<Fact>>) -> Result<Option<&Circuit>, Stop> {
+    fn attempt(
+        &self,
+        attempt: u32,
+        values: Option<&FxHashSet<Fact>>,
+    ) -> Result<Option<&Circuit>, Stop> {
         let grounding = &self.groundings[usize::from(values.is_some())];
         let mut attempts = grounding.attempts();
         if attempt < attempts.next || grounding.circuit.get().is_some() {
@@ -107,7 +127,7 @@ impl Search {
         Ok(None)
     }
 
-    pub(super) fn budget(&self, attempt: u32) -> usize {
+    fn budget(&self, attempt: u32) -> usize {
         let program = self.program();
         let (rules, nodes) = (program.rules().len(), program.nodes().iter());
         let items: usize = nodes.map(|node| rules + node.facts.len() + node.timed.len()).sum();

@@ -34,7 +34,10 @@ pub(super) trait Engine: Send {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Extent {
     /// `largest` is the relation of which the newest states have the most distinct facts.
-    States { states: usize, largest: Option<Relation> },
+    States {
+        states: usize,
+        largest: Option<Relation>,
+    },
     Frames(usize),
 }
 
@@ -109,6 +112,8 @@ pub(crate) struct Validity {
 impl Validity {
     pub(crate) const ALL: Self =
         Self { horizon: usize::MAX, semantics: Semantics::Sz, loose: true };
+
+    pub(super) const CAUSAL: Self = Self { semantics: Semantics::Causal, ..Self::ALL };
 
     /// For an argument about the circuit alone.
     pub(super) fn of_circuit(circuit: &Circuit, semantics: Semantics) -> Self {

@@ -4,11 +4,13 @@
 
 mod bmc;
 mod explicit;
+mod ic3;
 mod literal;
 mod refine;
 mod simulate;
 mod trivial;
 
+mod evidence;
 mod faults;
 mod grounding;
 mod instance;
@@ -24,6 +26,7 @@ mod witness;
 
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use self::evidence::Export;
 use self::grounding::Grounding;
 use self::interface::Entry;
 pub(crate) use self::interface::Extent;
@@ -48,6 +51,7 @@ const TUNED: &[Entry] = &[
     simulate::ON_CIRCUIT,
     refine::ENTRY,
     bmc::ENTRY,
+    ic3::ENTRY,
 ];
 
 const LITERAL: &[Entry] = &[trivial::RULES, literal::ENTRY];
@@ -101,13 +105,21 @@ pub(crate) struct Settings {
     pub(crate) threads: usize,
     /// An engine that would hold more bytes gives up, and leaves the question to the others.
     pub(crate) memory: usize,
+    pub(crate) thresholds: explicit::Thresholds,
     pub(crate) profiler: Arc<Profiler>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        let profiler = Arc::default();
-        Self { is_literal: false, is_hasty: false, threads: 1, memory: 1 << 30, profiler }
+        let (thresholds, profiler) = Default::default();
+        Self {
+            is_literal: false,
+            is_hasty: false,
+            threads: 1,
+            memory: 1 << 30,
+            thresholds,
+            profiler,
+        }
     }
 }
 
@@ -146,6 +158,12 @@ impl Search {
 
     pub(crate) fn configured(self, settings: Settings) -> Self {
         Self { settings, ..self }
+    }
+
+    /// The same search by the default engines.
+    pub(crate) fn tuned(mut self) -> Self {
+        self.settings.is_literal = false;
+        self
     }
 
     /// A search of another program, in the same way and under the same token.

@@ -80,7 +80,9 @@ impl<'a> Portfolio<'a> {
             let next = next.filter(|(_, turn)| turn.due.max(turn.spent) <= effort);
             let next = next.min_by_key(|(_, turn)| turn.due);
             let due = next.map_or(effort, |(_, turn)| turn.due);
-            if (due > 0 || next.is_none()) && (self.start_engine()? || self.ground(task, due).await?) {
+            if (due > 0 || next.is_none())
+                && (self.start_engine()? || self.ground(task, due).await?)
+            {
                 continue;
             }
             match next {
@@ -149,7 +151,8 @@ impl<'a> Portfolio<'a> {
         let witnesses = self.tally.len();
         let mut work = || engine.work(&self.known, budget);
         let answer = if turn.is_timed { self.search.profiler().time(name, work) } else { work() };
-        if engine.extent().is_some() {
+        if let Some(extent) = engine.extent() {
+            self.search.profiler().report(Some(extent));
             let extents = self.running.iter().filter_map(|(engine, _)| engine.extent());
             self.tally.lock().extents = extents.collect();
         }

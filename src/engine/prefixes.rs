@@ -23,7 +23,9 @@ impl Search {
         let mut confirmed = |trace: Trace| self.confirm(question, &trace).map(|()| visit(trace));
         match self.settings.is_literal {
             false => self.paired_prefixes(self.circuit()?, question, &mut confirmed),
-            true => self.profiler().time("literal encoding", || literal::enumerate(self, question, &mut confirmed)),
+            true => self
+                .profiler()
+                .time("literal encoding", || literal::enumerate(self, question, &mut confirmed)),
         }
     }
 

@@ -1,8 +1,10 @@
 //! Where the time goes, and what is being worked on.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use super::interface::Extent;
 use crate::syntax::Span;
 
 /// Where the time went. It differs from run to run, so it is shown only on request.
@@ -22,16 +24,42 @@ type Listener = Box<dyn Fn(&str) + Send + Sync>;
 #[derive(Default)]
 pub(crate) struct Profiler {
     work: Mutex<Vec<(&'static str, Duration, usize)>>,
-    progress: Option<Listener>,
+    /// With the time at which the work began.
+    progress: Option<(Listener, Instant)>,
+    /// How many questions are settled, and how many are asked.
+    settled: [AtomicUsize; 2],
 }
 
 impl Profiler {
     pub(crate) fn new(progress: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        Self { work: Mutex::default(), progress: Some(Box::new(progress)) }
+        Self { progress: Some((Box::new(progress), Instant::now())), ..Self::default() }
     }
 
     pub(crate) fn announce(&self, activity: &str) {
-        self.progress.iter().for_each(|progress| progress(activity));
+        let Some((progress, _)) = &self.progress else { return };
+        match self.settled.each_ref().map(|count| count.load(Ordering::Relaxed)) {
+            [_, 0] => progress(activity),
+            [settled, asked] => progress(&format!("{settled} of {asked} settled; {activity}")),
+        }
+    }
+
+    pub(crate) fn count_settled(&self, settled: usize, asked: usize) {
+        self.settled[0].store(settled, Ordering::Relaxed);
+        self.settled[1].store(asked, Ordering::Relaxed);
+    }
+
+    /// Announces how far an engine has got.
+    pub(super) fn report(&self, extent: Option<Extent>) {
+        let Some(((_, start), extent)) = self.progress.as_ref().zip(extent) else { return };
+        let rate = |count: usize| count as f64 / start.elapsed().as_secs_f64();
+        self.announce(&match extent {
+            Extent::States { states, .. } => {
+                format!("{states} states, {:.0} a second", rate(states))
+            }
+            Extent::Frames(frames) => {
+                format!("IC3 at frame {frames}, {:.1} a second", rate(frames))
+            }
+        });
     }
 
     pub(crate) fn time<T>(&self, kind: &'static str, work: impl FnOnce() -> T) -> T {

@@ -34,6 +34,17 @@ pub(crate) struct Found {
     pub(crate) sz_bound: Option<Vec<Output>>,
 }
 
+impl Found {
+    /// The largest horizon at which there are no more, given that of the search.
+    pub(crate) fn clear_up_to(&self, horizon: usize) -> usize {
+        match (self.exhausted, self.unbounded) {
+            (true, true) => usize::MAX,
+            (true, false) => horizon,
+            (false, _) => self.cleared,
+        }
+    }
+}
+
 /// How a query ended.
 #[derive(Default)]
 pub(super) struct Ending {
@@ -69,10 +80,11 @@ impl Tally {
         found.settled_by = Some(by);
     }
 
-    /// Records a proof for this horizon alone.
-    pub(crate) fn exhaust(&self, by: &'static str) {
+    /// Records a proof that no engine gave, for this horizon or if `unbounded` for all.
+    pub(crate) fn exhaust(&self, by: &'static str, unbounded: bool) {
         let mut found = self.lock();
-        (found.exhausted, found.settled_by) = (true, Some(by));
+        (found.ended, found.exhausted, found.unbounded, found.settled_by) =
+            (true, true, unbounded, Some(by));
     }
 
     pub(super) fn end(&self, Ending { proof, sz_bound }: Ending) {

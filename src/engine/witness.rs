@@ -40,7 +40,9 @@ impl Search {
         if trace.semantics != semantics || trace.is_lasso() != lasso {
             return Ok(Some("it is not the kind of window that was asked for".into()));
         }
-        let replayed = self.profiler().time("replay", || try_replay(&self.interpreter, trace, faults, &self.cancel))?;
+        let replayed = self
+            .profiler()
+            .time("replay", || try_replay(&self.interpreter, trace, faults, &self.cancel))?;
         let Replayed { eval_errors, free } = match replayed {
             Ok(replayed) => replayed,
             Err(violation) => return Ok(Some(violation.to_string())),

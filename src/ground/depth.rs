@@ -29,6 +29,20 @@ impl Circuit {
         Ok(passes)
     }
 
+    /// About the most steps in which one node comes to something new: its phases, and the rounds in
+    /// which it gains a fact with negation ignored.
+    pub(crate) fn depth(&self, cancel: &CancelToken) -> Result<usize, Stop> {
+        let mut nodes: PerNode<_> = self.nodes.iter().map(|node| (0, node.clock.phases)).collect();
+        self.run_positively(0, cancel, &mut |values| {
+            for (node, values, (known, steps)) in izip!(&self.nodes, values, &mut nodes) {
+                let facts = node.facts.iter().filter(|(_, signal)| values.holds(*signal)).count();
+                *steps += usize::from(std::mem::replace(known, facts) < facts);
+            }
+            true
+        })?;
+        Ok(nodes.into_iter().map(|(_, steps)| steps).max().unwrap_or(0))
+    }
+
     /// Steps all nodes in rounds, with negation ignored, in every phase at once, and with all that
     /// was ever sent or remembered. The first `given` cells of each node start set. It shows
     /// `goes_on` the values of each round, until that says no or nothing is new.

@@ -7,6 +7,9 @@ use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use crate::cancel::{CancelToken, Stop};
+use crate::logic::{Aig, Bit, Logic};
+
 index_vec::define_index_type! {
     /// A gate of one node. Gate 0 is always true.
     pub(crate) struct GateId = u32;
@@ -142,6 +145,46 @@ impl Gates {
         cone
     }
 
+    /// The gates as those of `aig`. A cycle is unrolled once for each of its gates.
+    pub(crate) fn translate(
+        &self,
+        aig: &mut Aig,
+        cancel: &CancelToken,
+        input: &mut dyn FnMut(&mut Aig, &Input) -> Bit,
+    ) -> Result<Vec<Bit>, Stop> {
+        let mut bits = vec![Bit::FALSE; self.len()];
+        self.sweeping(&mut |range, round| {
+            let mut has_changed = false;
+            for at in range.clone() {
+                cancel.check().ok()?;
+                let bit = match &self.gates.raw[at] {
+                    Gate::Input(source) => input(aig, source),
+                    Gate::Any(bodies) => bodies.iter().fold(Bit::FALSE, |any, body| {
+                        let operands =
+                            body.iter().map(|it| bits[it.gate().index()].is(!it.is_negated()));
+                        let all = operands.fold(Bit::TRUE, |all, operand| aig.and(all, operand));
+                        aig.or(any, all)
+                    }),
+                };
+                has_changed |= std::mem::replace(&mut bits[at], bit) != bit;
+            }
+            (has_changed && round < range.len()).then_some(())
+        });
+        cancel.check().map(|()| bits)
+    }
+
+    /// Shows `sweep` the gates in order, a run at a time. It is shown a cycle again for as long as it
+    /// returns `Some`, and is told how often it has been, from 1.
+    pub(super) fn sweeping(&self, sweep: &mut dyn FnMut(Range<usize>, usize) -> Option<()>) {
+        let mut done = 0;
+        for cycle in &self.cycles {
+            sweep(done..cycle.start, 1);
+            (1..).try_for_each(|round| sweep(cycle.clone(), round));
+            done = cycle.end;
+        }
+        sweep(done..self.gates.len(), 1);
+    }
+
     pub(crate) fn evaluate(&self, values: &mut Values, input: impl Fn(&Input) -> u64) {
         self.propagate(values, input, Values::of);
     }
@@ -161,7 +204,7 @@ impl Gates {
     ) {
         values.0.clear();
         values.0.resize(self.gates.len(), 0);
-        let sweep = |values: &mut Values, range: Range<usize>| {
+        self.sweeping(&mut |range, _| {
             let mut changed = false;
             for at in range {
                 let body =
@@ -172,15 +215,8 @@ impl Gates {
                 };
                 changed |= std::mem::replace(&mut values.0[at], value) != value;
             }
-            changed
-        };
-        let mut done = 0;
-        for cycle in &self.cycles {
-            sweep(values, done..cycle.start);
-            while sweep(values, cycle.clone()) {}
-            done = cycle.end;
-        }
-        sweep(values, done..self.gates.len());
+            changed.then_some(())
+        });
     }
 }
 

@@ -4,6 +4,7 @@
 //! interpreter, and has its own account of the network: it uses neither the executor, nor the code
 //! that pairs sends with receipts, nor the methods of `Network`.
 
+pub(crate) mod certificate;
 mod delivery;
 mod freeness;
 mod replay;

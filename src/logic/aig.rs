@@ -19,10 +19,6 @@ impl Default for Aig {
 }
 
 impl Logic for Aig {
-    fn is_canonical(&self) -> bool {
-        false
-    }
-
     fn variable(&mut self) -> Bit {
         self.operands.push(None);
         Bit::of_node(self.operands.len() - 1)

@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Bit, Logic, plain_and};
+use super::{Aig, Bit, Logic, plain_and};
 
 /// `high` is never negated. Node 0 is the constant, whose variable comes after all others.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,10 +31,6 @@ pub(crate) struct Cube {
 }
 
 impl Logic for Bdd {
-    fn is_canonical(&self) -> bool {
-        true
-    }
-
     fn variable(&mut self) -> Bit {
         self.variables += 1;
         self.node(self.variables - 1, Bit::FALSE, Bit::TRUE)
@@ -76,6 +72,23 @@ impl Bdd {
         self.conjunctions.len()
     }
 
+    /// The function of a gate. `known` has that of some nodes, and gets those that it needs. Any
+    /// other variable of `aig` becomes a new one here.
+    pub(crate) fn import(&mut self, aig: &Aig, bit: Bit, known: &mut [Option<Bit>]) -> Bit {
+        let function = known[bit.node()].unwrap_or_else(|| match aig.operands(bit.node()) {
+            None if bit.node() == 0 => Bit::TRUE,
+            None => self.variable(),
+            Some([left, right]) => match self.import(aig, left, known) {
+                Bit::FALSE => Bit::FALSE,
+                left => {
+                    let right = self.import(aig, right, known);
+                    self.and(left, right)
+                }
+            },
+        });
+        known[bit.node()].insert(function).is(!bit.is_negated())
+    }
+
     /// The values that `functions` take together where `within` holds, each as the set of those
     /// that are true, and with where they take it. `None` if there are more than `most`.
     pub(crate) fn split(
@@ -115,7 +128,8 @@ impl Bdd {
 
     /// The sets of true variables that satisfy `function`, while no part of them does.
     pub(crate) fn least_models(&mut self, function: Bit, most: usize) -> Option<Vec<Vec<usize>>> {
-        let mut models: Vec<_> = self.cubes(function, most)?.into_iter().map(|it| it.ones).collect();
+        let mut models: Vec<_> =
+            self.cubes(function, most)?.into_iter().map(|it| it.ones).collect();
         models.sort_unstable_by_key(Vec::len);
         let mut least: Vec<Vec<usize>> = Vec::new();
         for model in models {

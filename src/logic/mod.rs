@@ -48,9 +48,6 @@ impl Not for Bit {
 
 /// A store of functions, in which new ones are made from old.
 pub(crate) trait Logic {
-    /// Whether equal functions are equal bits.
-    fn is_canonical(&self) -> bool;
-
     /// A new variable. They are numbered from 0.
     fn variable(&mut self) -> Bit;
 

@@ -1,22 +1,16 @@
 //! An incremental SAT solver on the gates of an [`Aig`]. It is given each gate when first asked of it.
 
-use std::cell::Cell;
-
 use batsat::{Callbacks, Lit, Solver, SolverInterface, SolverOpts, lbool};
 
 use super::{Aig, Bit};
 use crate::cancel::{CancelToken, Stop};
 
 /// The solver asks this between its decisions whether to stop.
-struct Interrupt {
-    cancel: CancelToken,
-    polls_left: Cell<usize>,
-}
+struct Interrupt(CancelToken);
 
 impl Callbacks for Interrupt {
     fn stop(&self) -> bool {
-        self.polls_left.set(self.polls_left.get().saturating_sub(1));
-        self.polls_left.get() == 0 || self.cancel.stopped().is_some()
+        self.0.stopped().is_some()
     }
 }
 
@@ -28,8 +22,7 @@ pub(crate) struct Sat {
 
 impl Sat {
     pub(crate) fn new(cancel: &CancelToken) -> Self {
-        let interrupt = Interrupt { cancel: cancel.clone(), polls_left: Cell::new(usize::MAX) };
-        let mut solver = Solver::new(SolverOpts::default(), interrupt);
+        let mut solver = Solver::new(SolverOpts::default(), Interrupt(cancel.clone()));
         let truth = Lit::new(solver.new_var_default(), true);
         solver.add_clause_reuse(&mut vec![truth]);
         Self { solver, literals: vec![Some(truth)] }
@@ -43,22 +36,11 @@ impl Sat {
 
     /// Whether all that is `assumed` can hold together.
     pub(crate) fn solve(&mut self, aig: &Aig, assumed: &[Bit]) -> Result<bool, Stop> {
-        let answer = self.solve_within(aig, assumed, usize::MAX)?;
-        Ok(answer.expect("only the token stops a search that has no limit"))
-    }
-
-    /// The same, or `None` if it takes more than about so many decisions.
-    pub(crate) fn solve_within(
-        &mut self,
-        aig: &Aig,
-        assumed: &[Bit],
-        decisions: usize,
-    ) -> Result<Option<bool>, Stop> {
         let assumed: Vec<_> = assumed.iter().map(|bit| self.load(aig, *bit)).collect();
-        self.solver.cb().polls_left.set(decisions);
         let answer = self.solver.solve_limited(&assumed);
-        self.solver.cb().cancel.check()?;
-        Ok((answer != lbool::UNDEF).then(|| answer == lbool::TRUE))
+        self.solver.cb().0.check()?;
+        assert!(answer != lbool::UNDEF, "only the token stops a search that has no limit");
+        Ok(answer == lbool::TRUE)
     }
 
     /// After a yes: the value of `bit` in the model. A node that it was never given is false.
@@ -76,6 +58,11 @@ impl Sat {
         self.solver.num_propagations() as usize
     }
 
+    /// The nodes that it has been given.
+    pub(crate) fn size(&self) -> usize {
+        self.solver.num_vars() as usize
+    }
+
     fn literal(&self, bit: Bit) -> Option<Lit> {
         Some((*self.literals.get(bit.node())?)? ^ bit.is_negated())
     }
@@ -89,15 +76,18 @@ impl Sat {
             }
             let node = open.pop().unwrap_or(bit.node());
             let operands = aig.operands(node);
-            if let Some(missing) = operands.iter().flatten().find(|it| self.literal(**it).is_none()) {
+            if let Some(missing) = operands.iter().flatten().find(|it| self.literal(**it).is_none())
+            {
                 open.extend([node, missing.node()]);
                 continue;
             }
             let gate = Lit::new(self.solver.new_var_default(), true);
             self.literals[node] = Some(gate);
-            if let Some([Some(left), Some(right)]) = operands.map(|all| all.map(|it| self.literal(it)))
+            if let Some([Some(left), Some(right)]) =
+                operands.map(|all| all.map(|it| self.literal(it)))
             {
-                for mut clause in [vec![!gate, left], vec![!gate, right], vec![gate, !left, !right]] {
+                for mut clause in [vec![!gate, left], vec![!gate, right], vec![gate, !left, !right]]
+                {
                     self.solver.add_clause_reuse(&mut clause);
                 }
             }

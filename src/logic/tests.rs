@@ -42,16 +42,20 @@ fn a_diagram_has_the_cubes_least_models_and_parts_of_its_table() {
         for &(function, table) in &all {
             assert_eq!(rows(&mut bdd, function), table);
             let holds = |row: usize| table >> row & 1 == 1;
-            let is_least = |row: &usize| (0..=*row).all(|part| (part & row == part && holds(part)) == (part == *row));
+            let is_least = |row: &usize| {
+                (0..=*row).all(|part| (part & row == part && holds(part)) == (part == *row))
+            };
             let least = bdd.least_models(function, 64).unwrap();
-            let mut least: Vec<usize> = least.iter().map(|set| set.iter().map(|one| 1 << one).sum()).collect();
+            let mut least: Vec<usize> =
+                least.iter().map(|set| set.iter().map(|one| 1 << one).sum()).collect();
             least.sort_unstable();
             assert_eq!(least, (0..64).filter(is_least).collect::<Vec<_>>());
         }
         let (bits, tables): (Vec<_>, Vec<_>) = all[22..].iter().copied().unzip();
         let mut covered = 0;
         for (values, guard) in bdd.split(all[21].0, &bits, 64).unwrap() {
-            let agreeing = tables.iter().enumerate().map(|(at, it)| if values[at] { *it } else { !it });
+            let agreeing =
+                tables.iter().enumerate().map(|(at, it)| if values[at] { *it } else { !it });
             let expected = agreeing.fold(all[21].1, |all, one| all & one);
             assert!(expected != 0 && rows(&mut bdd, guard) == expected);
             covered |= expected;

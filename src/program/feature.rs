@@ -94,8 +94,15 @@ impl Program {
 
 impl Rule {
     fn features(&self) -> Vec<Feature> {
-        let Self { kind, head: Head { args, relation: _ }, body, growing, counting: _, origin: _, span: _ } =
-            self;
+        let Self {
+            kind,
+            head: Head { args, relation: _ },
+            body,
+            growing,
+            counting: _,
+            origin: _,
+            span: _,
+        } = self;
         let mut features = body.features();
         features.extend(match kind {
             RuleKind::Deductive => None,

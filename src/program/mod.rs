@@ -2,6 +2,7 @@
 
 mod check;
 mod column_type;
+mod essence;
 mod feature;
 mod graph;
 mod molly;

@@ -217,7 +217,8 @@ impl Rule {
     pub(crate) fn is_persistence(&self) -> bool {
         let Body { positive, bindings, comparisons, negative, variables: _ } = &self.body;
         let [atom] = &positive[..] else { return false };
-        let copies = |(head, read): (&HeadTerm, &Term)| matches!(head, HeadTerm::Term(term) if term == read);
+        let copies =
+            |(head, read): (&HeadTerm, &Term)| matches!(head, HeadTerm::Term(term) if term == read);
         self.kind == RuleKind::Inductive
             && bindings.len() + comparisons.len() + negative.len() == 0
             && atom.relation == self.head.relation

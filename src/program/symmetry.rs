@@ -45,14 +45,16 @@ impl Program {
     /// The classes of two or more *like* nodes: no rule names one, and to swap two changes no input.
     /// Only the order of their names can tell them apart.
     pub(crate) fn like_nodes(&self) -> Vec<Vec<NodeId>> {
-        let facts: usize = self.nodes().iter().map(|node| node.facts.len() + node.timed.len()).sum();
+        let facts: usize =
+            self.nodes().iter().map(|node| node.facts.len() + node.timed.len()).sum();
         if facts.saturating_mul(self.nodes().len().pow(2)) > MOST_COMPARISONS {
             return Vec::new();
         }
         let named: FxHashSet<_> = self.rules().iter().flat_map(Rule::constants).collect();
         let mut classes: Vec<Vec<NodeId>> = Vec::new();
         for id in self.nodes().indices().filter(|id| !named.contains(&self.nodes()[*id].value())) {
-            let is_like = |class: &&mut Vec<_>| self.keeps_input(&Renaming::swap(self, class[0], id));
+            let is_like =
+                |class: &&mut Vec<_>| self.keeps_input(&Renaming::swap(self, class[0], id));
             match classes.iter_mut().find(is_like) {
                 Some(class) => class.push(id),
                 None => classes.push(vec![id]),

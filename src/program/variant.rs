@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 use super::graph::{Components, Graph};
 use super::network::Network;
 use super::{
-    Atom, Body, Checked, Claim, Function, Given, Mode, Node, Program, Property, PropertyId, Rule,
-    RuleId, Signature, Term, magnitude,
+    Atom, Body, Checked, Claim, Function, Given, Mode, Node, Program, Property, Rule, RuleId,
+    Signature, Term, magnitude,
 };
 use crate::data::{Fact, NodeId, Relation, Text, Time};
 use crate::syntax::Span;
@@ -102,27 +102,6 @@ impl Program {
                 checked.properties.push(Property { reading: name.clone(), name, ..property });
             }
         })
-    }
-
-    /// Adds, for each relation among `facts`, the property that some node at some step holds one of
-    /// those that are listed for it. Each relation comes back with its property.
-    pub(crate) fn seeking(&self, facts: &[(NodeId, Fact)]) -> (Self, Vec<(Relation, PropertyId)>) {
-        let mut asked = Vec::new();
-        let program = self.changed(|checked| {
-            for relation in facts.iter().map(|(_, fact)| fact.relation).unique() {
-                let mut rules = self.rules().iter();
-                let Some(rule) = rules.find(|rule| rule.head.relation == relation) else {
-                    continue;
-                };
-                let own = facts.iter().filter(|(_, fact)| fact.relation == relation);
-                let own = own.map(|(node, fact)| (*node, fact)).collect();
-                let (list, mut body) = checked.list(relation, own, rule.span);
-                body.positive.insert(0, list);
-                let property = Property::unnamed(Claim::Sometimes, Mode::Ever, body, rule.span);
-                asked.push((relation, checked.properties.push(property)));
-            }
-        });
-        (program, asked)
     }
 
     /// Only the rules for `kept`, which must hold all that its members read. Its models are those

@@ -1,6 +1,7 @@
 //! One module for each question that can be asked of a program. None knows files or terminals.
 
 pub(crate) mod check;
+pub(crate) mod circuit;
 pub(crate) mod compare;
 pub(crate) mod difference;
 mod error;
@@ -15,7 +16,7 @@ pub(crate) mod setup;
 mod trial;
 mod trim;
 
-pub use self::check::{Report, Verdict, check};
+pub use self::check::{Report, Verdict, check, prove};
 pub use self::error::Error;
 pub(crate) use self::options::USUAL_HORIZON;
 pub use self::options::{Encoding, Options, Progress};

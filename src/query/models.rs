@@ -89,7 +89,9 @@ pub(crate) fn visit_models(
     let (mut found, lassos) = (Models::default(), Tally::default());
     let search = &options.search(program, cancel.clone(), options.profiler())?;
     let mut list = || {
-        alone(async |task| setup::require_sound_arithmetic(search, task).await)?;
+        alone(async |task| {
+            setup::require_sound_arithmetic(search, usize::MAX, &Tally::default(), task).await
+        })?;
         options.progress.report("models");
         let is_cut_short = if prefix {
             search.prefixes(semantics, |trace| {
@@ -111,9 +113,10 @@ pub(crate) fn visit_models(
             lassos.len() >= wanted
         };
         if !is_cut_short {
-            found
-                .notes
-                .extend(alone(async |task| setup::hidden_models(search, semantics, task).await)?.0);
+            let hidden = alone(async |task| {
+                setup::hidden_models(search, semantics, usize::MAX, task).await
+            })?;
+            found.notes.extend(hidden.and_then(|hidden| hidden.note));
         }
         Ok(())
     };

@@ -2,6 +2,7 @@
 
 use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, Relation};
+pub(crate) use crate::engine::Extent;
 use crate::model::trace::Semantics;
 use crate::program::RuleId;
 use crate::syntax::Span;
@@ -25,9 +26,13 @@ pub(crate) enum Note {
     StrayCounter,
     /// Tolerant is unknown: this failure of arithmetic, or value past the bound, is in a loose window.
     Borrowing(Box<Note>),
-    /// Deepening ended while more steps could still change a verdict. These relations showed it,
-    /// if any did.
-    Unfinished(Vec<Relation>),
+    /// Values grow without end, so there is no proof. The required verdicts are settled at the
+    /// horizon that is `cleared`, if one is known.
+    Unfinished { cleared: Option<usize> },
+    /// How far some questions got that are still unknown. `cleared` is a horizon, or 0.
+    Open { questions: Vec<String>, cleared: usize, extents: Vec<Extent> },
+    /// The verdict on a question is yes, but is known to be no at this larger horizon.
+    FailsBeyond { question: String, horizon: usize },
     /// Tolerant is no and the program is positive, so by Theorem 6.1 it is inconsistent at a
     /// larger horizon.
     InconsistentBeyond,
@@ -40,7 +45,7 @@ pub(crate) enum Note {
     EmptyOutput(Fact),
     /// These rules fire in no causal prefix.
     Dormant(Vec<RuleId>),
-    /// The same, where deepening has found no sign that more steps would matter.
+    /// The same, at any horizon.
     Unused(Vec<RuleId>),
     /// These rules read relations that have no fact on this input, at any horizon.
     Starved(Vec<RuleId>),

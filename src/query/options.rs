@@ -9,7 +9,7 @@ use crate::program::{Program, Requirement};
 
 const NO_HORIZON: usize = usize::MAX;
 
-/// Where work starts when no horizon is given. Most small protocols come to rest within it.
+/// The horizon of what needs one, when none is given. Most small protocols come to rest within it.
 pub(crate) const USUAL_HORIZON: usize = 10;
 
 /// The bounds of an analysis, and how it is run. Start from [`Options::default`].
@@ -17,21 +17,21 @@ pub(crate) const USUAL_HORIZON: usize = 10;
 #[non_exhaustive]
 pub struct Options {
     /// The most steps that a node takes. The default, `usize::MAX`, sets no bound: [`check`](crate::query::check())
-    /// then starts at 10 and deepens while more steps could change a verdict, and all else takes 10.
+    /// is then about every run, and what needs a horizon takes 10.
     pub horizon: usize,
     /// Try ever larger horizons, up to `horizon`, until a required verdict fails or a limit is
-    /// reached. The report is that of the last horizon that was finished.
+    /// reached. With a `horizon` of 10,000 or more, that is to ask about every run.
     pub deepen: bool,
     /// How the models are found. The answers do not depend on it.
     pub encoding: Encoding,
-    /// How many searches may run side by side. The report does not depend on it.
+    /// How many threads may work side by side. Unless a limit is reached, the report does not depend on it.
     pub threads: usize,
     /// The most outputs to list for each semantics; 0 lists all. It never changes a verdict.
     pub max_outputs: usize,
     /// Whether an output keeps which node holds each fact.
     pub per_node: bool,
     /// How far values that could grow without end are followed. By default, nodes × horizon
-    /// beyond the largest constant.
+    /// beyond the largest constant. With no horizon, the default is raised while short runs pass it.
     pub max_int: Option<u32>,
     /// How many messages may be lost.
     pub lose: usize,
@@ -52,6 +52,10 @@ pub struct Options {
     pub(crate) require: Option<Vec<Requirement>>,
     /// Whether `check` looks for the notes that prevent a wrong reading.
     pub(crate) caveats: bool,
+    /// Only the required questions are asked, and only a proof for every run gives a yes.
+    pub(crate) is_proof: bool,
+    /// The report gets a certificate.
+    pub(crate) certifies: bool,
 }
 
 impl Default for Options {
@@ -72,6 +76,8 @@ impl Default for Options {
             progress: Progress::default(),
             require: None,
             caveats: true,
+            is_proof: false,
+            certifies: false,
         }
     }
 }
@@ -85,6 +91,10 @@ impl Options {
     pub(crate) fn bounded(&self) -> Self {
         let horizon = if self.has_horizon() { self.horizon } else { USUAL_HORIZON };
         Self { horizon, ..self.clone() }
+    }
+
+    pub(crate) fn is_literal(&self) -> bool {
+        self.encoding == Encoding::Literal
     }
 
     pub(crate) fn faults(&self) -> Network {

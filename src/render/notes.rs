@@ -7,7 +7,7 @@ use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, Relation};
 use crate::model::trace::Semantics;
 use crate::program::{Program, RuleId, RuleKind};
-use crate::query::check::Note;
+use crate::query::note::{Extent, Note};
 use crate::syntax::{Dialect, Span, counted, listed};
 
 pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String {
@@ -50,21 +50,20 @@ pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String
             output, but a value that other rules compute keeps it from closing into a loop. Bound \
             that value with a comparison, or raise `--horizon`."
             .to_owned(),
-        Note::Unfinished(relations) => {
-            let steps = counted(horizon, "step");
-            let doubt = match relations[..] {
-                [] => "Longer runs have not been ruled out".to_owned(),
-                _ => {
-                    let lines = with_lines(program, relations, |kind| kind != RuleKind::Deductive);
-                    format!("Some run needs more steps for {lines}")
-                }
-            };
+        Note::Unfinished { cleared } => {
+            let cleared = cleared.map(|it| {
+                format!(" All that is required is settled up to {} a node.", counted(it, "step"))
+            });
             format!(
-                "Deepening ended at {steps} a node. {doubt}, so a verdict could still change. \
-                 Bound any value that grows for ever with a comparison, or give `--horizon` to ask \
-                 only about runs of that length."
+                "While values grow, nothing can be proved of every run.{} `--horizon H` asks only about \
+                 runs of up to H steps.",
+                cleared.unwrap_or_default()
             )
         }
+        Note::Open { questions, cleared, extents } => open(program, questions, *cleared, extents),
+        Note::FailsBeyond { question, horizon } => format!(
+            "\"{question}\" fails at horizon {horizon}. Give `--horizon {horizon}`, or none, to see the run."
+        ),
         Note::InconsistentBeyond => "The program is positive, so by the thesis's Theorem 6.1 it \
             is not consistent either, if it makes finitely many facts. A larger `--horizon` will \
             show two causal runs that differ."
@@ -92,6 +91,7 @@ pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String
         Note::Dormant(rules) | Note::Unused(rules) | Note::Starved(rules) => {
             let when = match note {
                 Note::Starved(_) => "on this input, whatever the horizon",
+                Note::Unused(_) => "of any causal run",
                 _ => "within the horizon, in any causal run",
             };
             let or = if matches!(note, Note::Dormant(_)) { " or a larger `--horizon`" } else { "" };
@@ -123,6 +123,25 @@ pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String
             with its facts."
             .to_owned(),
     }
+}
+
+/// How far the work on some questions got.
+fn open(program: &Program, questions: &[String], cleared: usize, extents: &[Extent]) -> String {
+    let names = listed(questions.iter().map(|name| format!("\"{name}\"")), "and");
+    let searched = (cleared > 0)
+        .then(|| format!(" All of up to {} a node has been searched.", counted(cleared, "step")));
+    let extents = extents.iter().map(|extent| match *extent {
+        Extent::States { states, largest: None } => {
+            format!(" The search met {}.", counted(states, "state"))
+        }
+        Extent::States { states, largest: Some(relation) } => format!(
+            " The search met {}, of which the newest differ most in {}.",
+            counted(states, "state"),
+            with_lines(program, &[relation], |kind| kind != RuleKind::Deductive)
+        ),
+        Extent::Frames(frames) => format!(" IC3 reached frame {frames}."),
+    });
+    format!("Still open: {names}.{}", searched.into_iter().chain(extents).join(""))
 }
 
 /// The rules, as the subject of a sentence.
@@ -186,6 +205,16 @@ pub(crate) fn limit(stop: Stop) -> String {
 /// The same for a search, which a smaller horizon makes easier.
 pub(crate) fn stopped(stop: Stop) -> String {
     limit(stop) + if stop == Stop::Cancelled { "" } else { ", or lower `--horizon`" }
+}
+
+/// The same for a report that has no horizon.
+pub(crate) fn stopped_unbounded(stop: Stop) -> String {
+    let remedy = if stop == Stop::Cancelled {
+        ""
+    } else {
+        ", or ask about short runs with `check --horizon H`"
+    };
+    format!("Stopped early: {}{remedy}.", limit(stop))
 }
 
 /// The sentence for a report that a limit has cut short.

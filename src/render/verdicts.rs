@@ -41,12 +41,27 @@ pub(crate) fn word(verdict: Verdict) -> String {
 }
 
 /// What a verdict without a witness covers.
-pub(crate) fn bound(report: &Report) -> String {
-    format!("(this input, up to {} a node)", counted(report.horizon, "step"))
+pub(crate) fn bound(report: &Report, subject: Subject) -> String {
+    let name = subject.name(&report.program);
+    let beyond = report.notes.iter().find_map(|note| match note {
+        Note::FailsBeyond { question, horizon } if *question == name => {
+            Some(format!("; not at {horizon}"))
+        }
+        _ => None,
+    });
+    match report.verdict(subject) {
+        _ if report.is_unbounded(subject) => "(this input, in every run)".to_owned(),
+        Verdict::Unknown if !report.has_horizon => "(this input)".to_owned(),
+        _ => format!(
+            "(this input, up to {} a node{})",
+            counted(report.horizon, "step"),
+            beyond.unwrap_or_default()
+        ),
+    }
 }
 
 pub(super) fn consistency(report: &Report) -> String {
-    let bound = bound(report);
+    let bound = bound(report, Subject::Consistent);
     match (report.consistent, &report.counterexample, report.causal.listed.first()) {
         (Verdict::Yes, _, first) => {
             let output = first.and_then(|found| outputs::inline(&found.output));
@@ -87,7 +102,7 @@ fn faults(runs: [&Trace; 2]) -> String {
 }
 
 pub(super) fn tolerance(report: &Report) -> String {
-    let bound = bound(report);
+    let bound = bound(report, Subject::Tolerant);
     match (report.tolerant, &report.counterexample) {
         (Verdict::Yes, _) => format!("so does every SZ-model   {bound}"),
         (Verdict::No, Some([causal, sz])) => match outputs::inline(&sz.output) {
@@ -112,7 +127,11 @@ pub(crate) fn header(report: &Report) -> Document {
     let parts = [
         Some(style::heading(layout::some_of(&files, " ", 3))),
         Some(counted(program.nodes().len(), "node")),
-        Some(format!("horizon {horizon}")),
+        Some(if report.has_horizon {
+            format!("horizon {horizon}")
+        } else {
+            "no horizon".to_owned()
+        }),
         (faults.lose > 0).then(|| format!("lose {}", faults.lose)),
         (faults.crash > 0).then(|| format!("crash {}", faults.crash)),
         program.table_facts().map(|facts| format!("{} from tables", counted(facts, "fact"))),
@@ -125,6 +144,10 @@ pub(crate) fn remarks(report: &Report) -> Document {
     let notes =
         report.notes.iter().map(|note| notes::sentence(&report.program, report.horizon, note));
     let is_told = report.notes.iter().any(|note| matches!(note, Note::Deepest(_)));
-    let stopped = report.stopped.filter(|_| !is_told).map(notes::stopped_early);
+    let stopped = report.stopped.filter(|_| !is_told).map(if report.has_horizon {
+        notes::stopped_early
+    } else {
+        notes::stopped_unbounded
+    });
     layout::notes(notes.chain(stopped))
 }

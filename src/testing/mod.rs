@@ -11,14 +11,16 @@ mod heartbeats;
 mod logs;
 mod mutation;
 mod replay;
+mod states;
 mod trial;
 
 use std::ops::Range;
 
 pub(crate) use answers::{Answers, Scope};
 pub(crate) use brute::{BruteForce, facts_of};
-pub(crate) use generator::{random_program, random_protocol};
+pub(crate) use generator::{random_machine, random_program, random_protocol};
 pub(crate) use heartbeats::random_heartbeat;
+pub(crate) use states::StateGraph;
 pub(crate) use trial::{Trial, trials};
 
 use crate::program::{Draft, Program};

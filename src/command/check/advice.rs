@@ -6,12 +6,12 @@ use itertools::Itertools;
 use textwrap::core::Word;
 
 use crate::cli::arguments;
-use crate::query::{Report, USUAL_HORIZON, Verdict};
+use crate::query::{Report, Verdict};
 use crate::render::layout::{self, WIDTH};
 use crate::syntax::printable;
 
 /// The flags of `check`, each with a value, that do not carry over to the next command.
-const SPENT: [&str; 4] = ["--out", "--format", "--horizon", "--require"];
+const SPENT: [&str; 5] = ["--certificate", "--out", "--format", "--horizon", "--require"];
 
 /// The same for a next command that has its own questions, and lists no outputs.
 const CHOOSING: [&str; 2] = ["--max-outputs", "--only"];
@@ -21,25 +21,23 @@ const INDENT: &str = "  ";
 /// What is left of a line beside its indent and its backslash.
 const ROOM: usize = WIDTH - 2 * INDENT.len() - 2;
 
-/// A line on what to do next, and the command; nothing if there is no counterexample to study.
-pub(super) fn next(cli: &clap::Command, report: &Report) -> Option<String> {
+/// A line on what to do after the command `own`, and the next command; nothing if there is no counterexample to study.
+pub(super) fn next(cli: &clap::Command, own: &str, report: &Report) -> Option<String> {
     let (purpose, command, more) = match report.decisive_pair() {
         Some(_) => ("to see the closest two runs that differ", "diff", &[][..]),
         None if report.breaks_property() => {
-            ("to click through that run", "check", &["--html", "report.html"][..])
+            ("to click through that run", own, &["--html", "report.html"][..])
         }
         None => return None,
     };
     let given = arguments::command_first(cli, env::args_os().collect()).ok()?;
     let given: Vec<_> = given.iter().skip(2).map(|word| word.to_str()).collect::<Option<_>>()?;
     let horizon = report.horizon.to_string();
-    let is_given = given.iter().any(|word| word.split('=').next() == Some("--horizon"));
-    let is_needed = is_given || report.horizon != USUAL_HORIZON;
-    let horizon = is_needed.then_some(["--horizon", &horizon]);
+    let horizon = report.has_horizon.then_some(["--horizon", &horizon]);
     // Another run with `--fail-fast` could stop at another failure, so it asks for this one.
     let mut broken =
         report.properties().filter(|(_, holds, run)| *holds == Verdict::No && run.is_some());
-    let is_race = command == "check" && given.contains(&"--fail-fast");
+    let is_race = command != "diff" && given.contains(&"--fail-fast");
     let only = broken.next().filter(|_| is_race).map(|(name, ..)| format!("--only={name}"));
     let added = horizon.into_iter().flatten().chain(only.as_deref()).chain(more.iter().copied());
     let (before, after) =

@@ -27,7 +27,7 @@ const EXAMPLES: &str = "\
 Examples:
   dedalus-sm check program.ded --horizon 20
   dedalus-sm rules.ded network.ded --const n=5 --require properties
-  dedalus-sm program.ded --horizon auto --timeout 60 --out witnesses
+  dedalus-sm program.ded --timeout 600 --out witnesses
   dedalus-sm program.ded --only properties --fail-fast
   dedalus-sm program.ded --lose 1 --crash 1 --format json";
 
@@ -35,6 +35,13 @@ Examples:
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
+    #[command(flatten)]
+    asking: Asking,
+}
+
+// What `check` and `prove` share. A doc comment here would become their description.
+#[derive(Debug, clap::Args)]
+pub(super) struct Asking {
     #[command(flatten)]
     files: Files,
     #[command(flatten)]
@@ -49,30 +56,52 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let program = self.files.load(&flags.reading)?;
-        let options =
-            Options { only: self.only, fail_fast: self.fail_fast, ..flags.deepening_options()? };
-        let folder = self.saving.folder(results(&program, options.max_outputs))?;
+        let program = self.asking.load(flags)?;
+        Ok(self
+            .asking
+            .answer(&program, flags.deepening_options()?, flags, console)?
+            .outcome()
+            .into())
+    }
+}
+
+impl Asking {
+    pub(super) fn load(&self, flags: &Flags) -> Result<Program, Failure> {
+        self.files.load(&flags.reading)
+    }
+
+    /// Gets the report, shows it, and saves its witnesses.
+    pub(super) fn answer(
+        self,
+        program: &Program,
+        options: Options,
+        flags: &Flags,
+        console: &Console,
+    ) -> Result<Report, Failure> {
+        let (command, progress) =
+            if options.is_proof { ("prove", console.log()) } else { ("check", options.progress) };
+        let options = Options { only: self.only, fail_fast: self.fail_fast, progress, ..options };
+        let folder = self.saving.folder(results(command, program, options.max_outputs))?;
         let report =
-            console.working(&options, |options| check_until(&program, options, &flags.cancel))?;
+            console.working(&options, |options| check_until(program, options, &flags.cancel))?;
         let stats = flags.display.stats;
         let why = Explanations::of_report(&report, pictures::form(flags), &flags.cancel);
         let (text, json) = (|| report.styled(&why, stats), || report.json(stats));
-        pictures::present(flags, console, text, json, || report.page(&why))?;
+        pictures::present(flags, console, text, json, || report.page(command, &why))?;
         if flags.display.format == Format::Text && flags.display.html.is_none() {
-            console::print(advice::next(&Cli::command(), &report).unwrap_or_default())?;
+            console::print(advice::next(&Cli::command(), command, &report).unwrap_or_default())?;
         }
         if let Some(mut folder) = folder {
             save_witnesses(&report, &mut folder)?;
             console.mention(folder.finish()?);
         }
-        Ok(report.outcome().into())
+        Ok(report)
     }
 }
 
-fn results(program: &Program, most: usize) -> Results {
+fn results(command: &'static str, program: &Program, most: usize) -> Results {
     let properties = program.properties().iter().map(|one| format!("property {}", one.name));
-    let outputs = Results::of("check", "json").numbered("causal", most).numbered("sz", most);
+    let outputs = Results::of(command, "json").numbered("causal", most).numbered("sz", most);
     outputs.numbered("counterexample", 2).titled(properties)
 }
 

@@ -14,9 +14,9 @@ use crate::render::page::{Figure, Page};
 
 impl Report {
     /// The verdicts, then the runs that break one, and then the other witnesses.
-    pub(super) fn page<'a>(&'a self, why: &'a Explanations) -> Page<'a> {
+    pub(super) fn page<'a>(&'a self, command: &str, why: &'a Explanations) -> Page<'a> {
         let program = &self.program;
-        let mut page = self.verdicts_page("check").result(text::outcome(self));
+        let mut page = self.verdicts_page(command).result(text::outcome(self));
         if let Some(pair) = self.comparison(why) {
             let aside = self.decisive_pair().is_none();
             page = page.with(Figure { aside, ..pair.figure(self.caption_of_pair()) });

@@ -41,6 +41,7 @@ pub(super) fn section(report: &Report, why: &Explanations) -> Document {
 pub(super) fn reading(report: &Report, judged: &PropertyVerdict, grounds: &Grounds) -> String {
     let property = &report.program.properties()[judged.property];
     let facts = grounds.instance.as_ref().map(|found| literals(found, property.mode));
+    let bound = verdicts::bound(report, Subject::Property(judged.property));
     let grounds = match (facts, judged.holds) {
         (Some(facts), holds) if facts.is_empty() => {
             let but = if holds == Verdict::No { "but " } else { "" };
@@ -48,9 +49,9 @@ pub(super) fn reading(report: &Report, judged: &PropertyVerdict, grounds: &Groun
         }
         (Some(facts), Verdict::No) => format!("but a run has {facts}"),
         (Some(facts), _) => format!("a run has {facts}"),
-        (None, Verdict::No) => format!("but none was found   {}", verdicts::bound(report)),
-        (None, Verdict::Yes) => verdicts::bound(report),
-        (None, _) => format!("not settled   {}", verdicts::bound(report)),
+        (None, Verdict::No) => format!("but none was found   {bound}"),
+        (None, Verdict::Yes) => bound,
+        (None, _) => format!("not settled   {bound}"),
     };
     format!("claim: {}\n{grounds}", property.reading)
 }

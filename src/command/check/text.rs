@@ -87,7 +87,12 @@ pub(super) fn outcome(report: &Report) -> Document {
     };
     let result = match report.outcome() {
         Verdict::Yes => {
-            format!("{} up to {} a node.", style::good("Holds"), counted(report.horizon, "step"))
+            let (holds, steps) = (style::good("Holds"), counted(report.horizon, "step"));
+            match report.required().all(|subject| report.is_unbounded(subject)) {
+                true => format!("{holds} in every run."),
+                false if report.has_horizon => format!("{holds} up to {steps} a node."),
+                false => format!("{holds} in every causal run, and under SZ up to {steps} a node."),
+            }
         }
         Verdict::Unknown => {
             let open = names(|verdict| verdict == Verdict::Unknown);

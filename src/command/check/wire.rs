@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::model::trace::wire::{Output, Trace};
 use crate::program::{self, Program};
-use crate::query::check;
+use crate::query::check::{self, Subject};
 use crate::render::json;
 use crate::render::wire::{Faults, Note, Stop, Verdict};
 
@@ -13,16 +13,19 @@ use crate::render::wire::{Faults, Note, Stop, Verdict};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Report {
     format: ReportFormat,
-    /// The most steps that a node took. A verdict without a witness holds up to it.
+    /// A verdict that is not `unbounded` holds up to so many steps a node. If no horizon was given,
+    /// and all are, it is at least that of the longest witness.
     horizon: usize,
     /// The required verdicts as one. It decides the exit status.
     outcome: Verdict,
     required: Vec<Requirement>,
-    /// What `--only` or `#only` left out, if anything: verdicts, and properties by name. Each is unknown.
+    /// What `--only`, `#only` or `prove` left out, if anything: verdicts, and properties by name. Each is unknown.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     not_asked: Vec<String>,
     consistent: Verdict,
     tolerant: Verdict,
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
+    unbounded: Unbounded,
     causal: Outputs,
     sz: Outputs,
     /// Two causal lassos if `consistent` is no; a causal and an SZ one if `tolerant` is no.
@@ -57,6 +60,14 @@ enum Requirement {
     Properties,
 }
 
+/// Whether each verdict is known to be the same at every larger horizon.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Unbounded {
+    consistent: bool,
+    tolerant: bool,
+}
+
 /// The outputs under one semantics.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -83,6 +94,9 @@ struct Property {
     /// The property in words.
     reading: String,
     holds: Verdict,
+    /// Whether that is known to be so at every larger horizon.
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
+    unbounded: bool,
     /// A causal trace that satisfies the body.
     witness: Option<Trace>,
 }
@@ -153,10 +167,14 @@ impl check::Report {
             not_asked: self.questions.not_asked.iter().map(|one| one.name(&self.program)).collect(),
             consistent: self.consistent.into(),
             tolerant: self.tolerant.into(),
+            unbounded: Unbounded {
+                consistent: self.is_unbounded(Subject::Consistent),
+                tolerant: self.is_unbounded(Subject::Tolerant),
+            },
             causal,
             sz,
             counterexample: self.counterexample.as_ref().map(|pair| pair.each_ref().map(witnessed)),
-            properties: self.properties.iter().map(|one| property(&self.program, one)).collect(),
+            properties: self.properties.iter().map(|one| property(self, one)).collect(),
             notes: json::notes(&self.program, self.horizon, &self.notes),
             stopped: self.stopped.map(Into::into),
             per_node: self.per_node,
@@ -167,8 +185,8 @@ impl check::Report {
     }
 }
 
-fn property(program: &Program, judged: &check::PropertyVerdict) -> Property {
-    let property = &program.properties()[judged.property];
+fn property(report: &check::Report, judged: &check::PropertyVerdict) -> Property {
+    let property = &report.program.properties()[judged.property];
     Property {
         name: property.name.clone(),
         claim: match property.claim {
@@ -177,6 +195,7 @@ fn property(program: &Program, judged: &check::PropertyVerdict) -> Property {
         },
         reading: property.reading.clone(),
         holds: judged.holds.into(),
+        unbounded: report.is_unbounded(Subject::Property(judged.property)),
         witness: judged.witness.as_ref().map(Into::into),
     }
 }

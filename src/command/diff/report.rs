@@ -6,6 +6,7 @@ use super::closest::Closest;
 use crate::model::trace::{Output, StepId, Trace, wire as traces};
 use crate::program::Program;
 use crate::query::Verdict;
+use crate::query::check::Subject;
 use crate::query::compare::{Divergence, distance, first_difference};
 use crate::render::contrast::Comparison;
 use crate::render::layout::{self, Document};
@@ -112,7 +113,7 @@ impl Closest {
             }
             None if report.outcome() == Verdict::Yes => (
                 verdicts::section(report),
-                format!("No two models differ   {}", verdicts::bound(report)),
+                format!("No two models differ   {}", verdicts::bound(report, Subject::Tolerant)),
             ),
             None => (verdicts::section(report), "It is unknown whether two models differ.".into()),
         };

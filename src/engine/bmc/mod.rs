@@ -38,7 +38,8 @@ fn exact(horizon: usize) -> Encoding<'static> {
 impl Engine for Bmc<'_> {
     fn turn(&self, known: &Known) -> Option<Turn> {
         let name = self.instance.encoding.name();
-        (!self.is_finished).then(|| Turn::weighted(name, self.instance.due(), known.witness_weight()))
+        (!self.is_finished)
+            .then(|| Turn::weighted(name, self.instance.due(), known.witness_weight()))
     }
 
     fn may_prove(&self) -> bool {

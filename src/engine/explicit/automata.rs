@@ -10,11 +10,11 @@ use smallvec::SmallVec;
 
 use super::effects::{Effects, Item};
 use super::orbits::Orbits;
-use super::relevance::{Relevance, Relevances};
+use super::relevance::{Ignored, Relevance};
 use super::scope::Scope;
-use crate::data::{Fact, NodeId, Relation};
+use crate::data::{Fact, NodeId};
+use crate::ground::Circuit;
 use crate::logic::Cube;
-use crate::program::RuleId;
 
 /// The numbers of some tokens, in order.
 pub(super) type Tokens = SmallVec<[u32; 4]>;
@@ -29,8 +29,7 @@ pub(super) struct Token {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum TokenKind {
-    /// With the position of its relation in the program.
-    Message { relation: u32, is_persisted: bool },
+    Message { is_persisted: bool },
     Record,
 }
 
@@ -39,8 +38,9 @@ pub(super) struct Local {
     pub(super) node: NodeId,
     /// The next step, or the first after all timed facts if that is earlier.
     pub(super) time: u32,
-    /// The numbers of the relevant facts, in order.
+    /// The numbers of the facts that are not ignored, in order.
     pub(super) memory: Box<[u32]>,
+    pub(super) ignored: u32,
 }
 
 #[derive(Debug)]
@@ -69,6 +69,10 @@ pub(super) enum Sight {
 pub(super) struct Menu {
     pub(super) inbox: FixedBitSet,
     pub(super) moves: Range<u32>,
+    /// Those of the moves for which no two smaller ones are known to stand.
+    pub(super) whole: Vec<u32>,
+    /// Those that were whole at first, and change no memory.
+    pub(super) loops: Vec<u32>,
     pub(super) sights: Vec<(Tokens, Sight)>,
 }
 
@@ -83,12 +87,11 @@ pub(super) struct Automata {
     pub(super) moves: Vec<Move>,
     /// The heads of the rules that can fail, in all steps so far.
     pub(super) computed: FxHashSet<Fact>,
-    pub(super) relevances: Relevances,
-    /// For each local state.
-    relevance: Vec<u32>,
-    /// For each fact.
-    blocked: Vec<Vec<RuleId>>,
-    positions: FxHashMap<Relation, u32>,
+    /// The first is empty.
+    pub(super) ignored: Orbits<Ignored>,
+    relevance: Option<Relevance>,
+    /// Each local state as a step leaves it, with what it is once all that can be is ignored.
+    reduced: FxHashMap<Local, u32>,
 }
 
 /// An item of an effect, by its number.
@@ -101,36 +104,43 @@ enum Numbered {
 
 impl Automata {
     pub(super) fn new(scope: Scope) -> Self {
+        let mut ignored = Orbits::default();
+        ignored.add(Ignored::default(), &scope.group, |nothing, _| nothing.clone());
+        let (facts, tokens, watched, views, locals, moves, computed, reduced) = Default::default();
         Self {
-            facts: Orbits::default(),
-            tokens: Orbits::default(),
-            watched: Orbits::default(),
-            views: IndexSet::default(),
-            locals: Orbits::default(),
-            moves: Vec::new(),
-            computed: FxHashSet::default(),
-            relevances: Relevances::new(&scope),
-            relevance: Vec::new(),
-            blocked: Vec::new(),
-            positions: scope.program.relations().keys().copied().zip(0..).collect(),
             scope,
+            facts,
+            tokens,
+            watched,
+            views,
+            locals,
+            moves,
+            computed,
+            ignored,
+            relevance: None,
+            reduced,
         }
     }
 
-    pub(super) fn relevance(&self, local: u32) -> &Relevance {
-        self.relevances.get(self.relevance[local as usize])
+    /// Forgets all local states and moves. The new ones ignore what `circuit` shows that they can.
+    pub(super) fn sharpen(&mut self, circuit: Circuit) {
+        let Self { scope, facts, .. } = self;
+        self.relevance = Relevance::new(scope, circuit, &mut |fact| number(facts, scope, fact));
+        (self.locals, self.moves, self.reduced) = Default::default();
+    }
+
+    pub(super) fn ignored(&self, local: u32) -> &Ignored {
+        &self.ignored[self.locals[local].ignored]
     }
 
     pub(super) fn hear_alike(&self, one: u32, other: u32) -> bool {
-        self.relevance[one as usize] == self.relevance[other as usize]
+        self.locals[one].ignored == self.locals[other].ignored
     }
 
     /// Whether `token` still matters once its node is in the state `local`.
     pub(super) fn hears(&self, local: u32, token: u32) -> bool {
-        match self.tokens[token].kind {
-            TokenKind::Message { relation, .. } => self.relevance(local).heard[relation as usize],
-            TokenKind::Record => true,
-        }
+        let Token { fact, kind, .. } = self.tokens[token];
+        kind == TokenKind::Record || !self.ignored(local).messages[fact as usize]
     }
 
     pub(super) fn fact_of(&self, token: u32) -> &Fact {
@@ -141,44 +151,76 @@ impl Automata {
         self.locals[step.from].node
     }
 
-    /// The state of `node` before step `time`, with the relevant part of `memory`.
-    pub(super) fn local(&mut self, node: NodeId, time: usize, mut memory: Vec<u32>) -> u32 {
-        let time = time.min(self.scope.program.nodes()[node].earliest_loop().index());
-        let relevance = self.relevance_of(node, time, &memory);
-        let needed = &self.relevances.get(relevance).needed;
-        memory.retain(|fact| needed.contains(&self.facts[*fact].relation));
-        memory.sort_unstable();
-        let (group, facts) = (&self.scope.group, &self.facts);
-        let local = Local { node, time: time as u32, memory: memory.into() };
-        let number = self.locals.add(local, group, |local, renaming| Local {
+    pub(super) fn start(&mut self, node: NodeId) -> u32 {
+        self.local(Local { node, time: 0, memory: [].into(), ignored: 0 })
+    }
+
+    fn local(&mut self, local: Local) -> u32 {
+        let Self { scope: Scope { group, .. }, facts, ignored, .. } = self;
+        self.locals.add(local, group, |local, renaming| Local {
             node: group.renamings[renaming].node(local.node),
             time: local.time,
-            memory: local.memory.iter().map(|it| facts.image(*it, renaming, group)).sorted_unstable().collect(),
-        });
-        for new in self.relevance.len()..self.locals.len() {
-            let Local { node, time, memory } = self.locals[new as u32].clone();
-            let relevance = self.relevance_of(node, time as usize, &memory);
-            self.relevance.push(relevance);
+            memory: local
+                .memory
+                .iter()
+                .map(|it| facts.image(*it, renaming, group))
+                .sorted_unstable()
+                .collect(),
+            ignored: ignored.image(local.ignored, renaming, group),
+        })
+    }
+
+    /// The local states that follow `from` with each of `memories`.
+    fn successors(&mut self, from: u32, memories: &[&Vec<u32>], spent: &mut usize) -> Vec<u32> {
+        let Local { node, time, ignored, .. } = self.locals[from];
+        let time = (time + 1).min(self.scope.program.nodes()[node].earliest_loop().raw());
+        let whole = |memory: &[u32]| Local { node, time, memory: memory.into(), ignored };
+        let new = memories.iter().filter(|memory| !self.reduced.contains_key(&whole(memory)));
+        for memories in new.map(|memory| memory.to_vec()).unique().collect_vec().chunks(64) {
+            let inherited = &self.ignored[ignored];
+            let all = match &self.relevance {
+                Some(relevance) => {
+                    relevance.ignored(node, time as usize, inherited, memories, spent)
+                }
+                None => vec![inherited.clone(); memories.len()],
+            };
+            for (memory, ignored) in memories.iter().zip(all) {
+                let kept =
+                    memory.iter().copied().filter(|fact| !ignored.memory[*fact as usize]).collect();
+                let (group, facts) = (&self.scope.group, &self.facts);
+                let ignored = self.ignored.add(ignored, group, |ignored, renaming| {
+                    let images = |set: &FixedBitSet| {
+                        set.ones()
+                            .map(|it| facts.image(it as u32, renaming, group) as usize)
+                            .collect()
+                    };
+                    Ignored { memory: images(&ignored.memory), messages: images(&ignored.messages) }
+                });
+                let local = self.local(Local { node, time, memory: kept, ignored });
+                self.reduced.insert(whole(memory), local);
+            }
         }
-        number
+        memories.iter().map(|memory| self.reduced[&whole(memory)]).collect()
     }
 
-    fn relevance_of(&mut self, node: NodeId, time: usize, memory: &[u32]) -> u32 {
-        let blocked = memory.iter().flat_map(|fact| &self.blocked[*fact as usize]).copied().collect();
-        self.relevances.of(&self.scope, node, time, blocked)
-    }
-
-    /// Numbers the `effects` of the state `from` for `inbox`.
-    pub(super) fn menu(&mut self, from: u32, inbox: &[u32], effects: Effects) -> Menu {
-        let Local { node, time, .. } = self.locals[from];
+    /// Numbers the `effects` of the state `from` for `inbox`, and adds the wires to `spent`.
+    pub(super) fn menu(
+        &mut self,
+        from: u32,
+        inbox: &[u32],
+        effects: Effects,
+        spent: &mut usize,
+    ) -> Menu {
+        let node = self.locals[from].node;
         let items = effects.items.into_iter().map(|item| self.number(node, item)).collect_vec();
-        let tokens = |places: &[usize]| places.iter().map(|at| inbox[*at]).sorted_unstable().collect();
-        let (mut moves, mut targets) = (Vec::new(), FxHashMap::default());
-        for (cube, effect) in &effects.moves {
-            let (memory, sent, view) = self.sort(&items, effect);
-            let next = *targets.entry(memory).or_insert_with_key(|memory| {
-                self.local(node, time as usize + 1, memory.clone())
-            });
+        let tokens =
+            |places: &[usize]| places.iter().map(|at| inbox[*at]).sorted_unstable().collect();
+        let sorted =
+            effects.moves.iter().map(|(_, effect)| self.sort(&items, effect)).collect_vec();
+        let targets = self.successors(from, &sorted.iter().map(|it| &it.0).collect_vec(), spent);
+        let mut moves = Vec::new();
+        for ((cube, _), (_, sent, view), next) in itertools::izip!(&effects.moves, sorted, targets)
+        {
             let (received, refused) = (tokens(&cube.ones), tokens(&cube.zeros));
             let mut step = Move { from, next, received, refused, sent, view, only_stores: false };
             step.only_stores = self.only_stores(&step);
@@ -191,13 +233,38 @@ impl Automata {
         for (Cube { ones, .. }, effect) in &effects.views {
             sights.push((tokens(ones), Sight::View(self.sort(&items, effect).2)));
         }
-        sights.extend(effects.bad_arithmetic.iter().map(|it| (tokens(&it.ones), Sight::BadArithmetic)));
+        sights.extend(
+            effects.bad_arithmetic.iter().map(|it| (tokens(&it.ones), Sight::BadArithmetic)),
+        );
         sights.extend(effects.past_max_int.iter().map(|it| (tokens(&it.ones), Sight::PastMaxInt)));
         self.computed.extend(effects.computed);
         let first = self.moves.len() as u32;
         self.moves.append(&mut moves);
         let inbox = inbox.iter().map(|token| *token as usize).collect();
-        Menu { inbox, moves: first..self.moves.len() as u32, sights }
+        let moves = first..self.moves.len() as u32;
+        Menu { inbox, whole: moves.clone().collect(), moves, loops: Vec::new(), sights }
+    }
+
+    /// The number of a move that is the image of the move `by`. It is in no menu.
+    pub(super) fn image(&mut self, by: u32, renaming: usize) -> u32 {
+        let (step, group) = (&self.moves[by as usize], &self.scope.group);
+        let tokens = |all: &Tokens| {
+            all.iter().map(|it| self.tokens.image(*it, renaming, group)).sorted_unstable().collect()
+        };
+        let view = self.views[step.view as usize].ones();
+        let view =
+            view.map(|fact| self.watched.image(fact as u32, renaming, group) as usize).collect();
+        let image = Move {
+            from: self.locals.image(step.from, renaming, group),
+            next: self.locals.image(step.next, renaming, group),
+            received: tokens(&step.received),
+            refused: tokens(&step.refused),
+            sent: tokens(&step.sent),
+            view: self.views.insert_full(view).0 as u32,
+            only_stores: step.only_stores,
+        };
+        self.moves.push(image);
+        self.moves.len() as u32 - 1
     }
 
     /// The memory, the tokens and the view of an effect.
@@ -210,6 +277,7 @@ impl Automata {
                 Numbered::Watched(fact) => view.grow_and_insert(fact as usize),
             }
         }
+        memory.sort_unstable();
         sent.sort_unstable();
         (memory, sent, self.views.insert_full(view).0 as u32)
     }
@@ -219,7 +287,7 @@ impl Automata {
         // In a loop, a step that stores what is later forgotten could be needed for its view.
         let is_stored = |fact: &u32| {
             step.received.iter().map(|token| self.tokens[*token]).any(|token| {
-                let lasts = matches!(token.kind, TokenKind::Message { is_persisted: true, .. });
+                let lasts = matches!(token.kind, TokenKind::Message { is_persisted: true });
                 token.fact == *fact && (lasts || !self.scope.seeks_loops)
             })
         };
@@ -235,16 +303,19 @@ impl Automata {
             Item::Memory(fact) => Numbered::Memory(self.fact(fact)),
             Item::Recorded(fact) => Numbered::Token(self.token(node, fact, TokenKind::Record)),
             Item::Sent(to, fact) => {
-                let relation = self.positions[&fact.relation];
                 let is_persisted = self.scope.persisted.contains(&fact.relation);
-                Numbered::Token(self.token(to, fact, TokenKind::Message { relation, is_persisted }))
+                Numbered::Token(self.token(to, fact, TokenKind::Message { is_persisted }))
             }
             Item::Watched(fact) => {
                 let fact = self.fact(fact);
                 let (group, facts) = (&self.scope.group, &self.facts);
-                Numbered::Watched(self.watched.add((node, fact), group, |(node, fact), renaming| {
-                    (group.renamings[renaming].node(*node), facts.image(*fact, renaming, group))
-                }))
+                Numbered::Watched(self.watched.add(
+                    (node, fact),
+                    group,
+                    |(node, fact), renaming| {
+                        (group.renamings[renaming].node(*node), facts.image(*fact, renaming, group))
+                    },
+                ))
             }
         }
     }
@@ -260,14 +331,12 @@ impl Automata {
     }
 
     fn fact(&mut self, fact: Fact) -> u32 {
-        let Scope { program, group, .. } = &self.scope;
-        let image = |fact: &Fact, renaming: usize| group.renamings[renaming].fact(program, fact);
-        let number = self.facts.add(fact, group, image);
-        for new in self.blocked.len()..self.facts.len() {
-            self.blocked.push(self.relevances.blocked_by(&self.facts[new as u32]));
-        }
-        number
+        number(&mut self.facts, &self.scope, fact)
     }
+}
+
+fn number(facts: &mut Orbits<Fact>, Scope { program, group, .. }: &Scope, fact: Fact) -> u32 {
+    facts.add(fact, group, |fact, renaming| group.renamings[renaming].fact(program, fact))
 }
 
 /// Whether the sorted `whole` has all of the sorted `part`.
@@ -280,11 +349,15 @@ pub(super) fn is_within(part: &[u32], whole: &[u32]) -> bool {
 /// leads to the same state, receives no more and sends no less. To stand still is such a move too.
 fn without_dominated(mut moves: Vec<Move>) -> Vec<Move> {
     moves.retain(|step| step.next != step.from || !step.sent.is_empty());
-    moves.sort_unstable_by_key(|step| (step.next, step.received.len(), usize::MAX - step.sent.len()));
+    moves.sort_unstable_by_key(|step| {
+        (step.next, step.received.len(), usize::MAX - step.sent.len())
+    });
     let mut kept: Vec<Move> = Vec::new();
     for step in moves {
         let mut rivals = kept.iter().rev().take_while(|rival| rival.next == step.next);
-        if !rivals.any(|it| is_within(&it.received, &step.received) && is_within(&step.sent, &it.sent)) {
+        if !rivals
+            .any(|it| is_within(&it.received, &step.received) && is_within(&step.sent, &it.sent))
+        {
             kept.push(step);
         }
     }

@@ -28,6 +28,15 @@ pub(super) struct Edge {
     pub(super) from: u32,
     pub(super) to: u32,
     pub(super) by: u32,
+    /// The result is covered by this image of the state `to`. It is 0 once the edge is lifted.
+    pub(super) renaming: u8,
+}
+
+/// A state of the graph: an image of the one with this number in the store.
+pub(super) struct Vertex {
+    pub(super) state: State,
+    pub(super) number: u32,
+    pub(super) renaming: usize,
 }
 
 /// The watched facts that some edges have in view at all steps of their node, and at some.
@@ -40,8 +49,7 @@ pub(super) struct Ending {
 #[derive(Clone, Copy)]
 pub(super) struct Graph<'a> {
     pub(super) space: &'a Space,
-    /// Each with its number in the store.
-    pub(super) states: &'a [(u32, State)],
+    pub(super) states: &'a [Vertex],
 }
 
 impl<'a> Graph<'a> {
@@ -54,7 +62,7 @@ impl<'a> Graph<'a> {
     }
 
     pub(super) fn state(self, edge: &Edge) -> &'a State {
-        &self.states[edge.from as usize].1
+        &self.states[edge.from as usize].state
     }
 
     pub(super) fn view(self, edge: &Edge) -> &'a FixedBitSet {
@@ -96,12 +104,15 @@ impl<'a> Graph<'a> {
             return Vec::new();
         }
         let is_served = |edge: &&Edge| {
-            self.sent(edge).chain(self.owed(self.state(edge))).all(|token| delivered[token as usize])
+            self.sent(edge)
+                .chain(self.owed(self.state(edge)))
+                .all(|token| delivered[token as usize])
                 && self.step(edge).received.iter().all(|token| sent[*token as usize])
         };
         let mut kept = component.iter().filter(is_served).copied().collect_vec();
         if kept.len() == component.len() {
-            let moves: IndexMap<_, _, FxBuildHasher> = kept.iter().map(|it| (it.by, self.step(it))).collect();
+            let moves: IndexMap<_, _, FxBuildHasher> =
+                kept.iter().map(|it| (it.by, self.step(it))).collect();
             let mut rows = 0;
             let recurs = recurrent(&moves.values().copied().collect_vec(), &mut rows);
             kept.retain(|edge| moves.get_index_of(&edge.by).is_some_and(|at| recurs[at]));
@@ -151,16 +162,24 @@ impl<'a> Graph<'a> {
                     });
                 }
             };
-            let stretch = std::iter::successors(Some(last), |edge| reached.get(&edge.from).copied());
+            let stretch =
+                std::iter::successors(Some(last), |edge| reached.get(&edge.from).copied());
             cycle.extend(stretch.collect_vec().into_iter().rev());
         }
         None
     }
 
     /// A kind of edge that `cycle` still needs.
-    fn lack(self, cycle: &[Edge], component: &[Edge], ending: &Ending) -> Option<Box<dyn Fn(&Edge) -> bool + 'a>> {
+    fn lack(
+        self,
+        cycle: &[Edge],
+        component: &[Edge],
+        ending: &Ending,
+    ) -> Option<Box<dyn Fn(&Edge) -> bool + 'a>> {
         let stepping: FxHashSet<_> = cycle.iter().map(|edge| self.node(edge)).collect();
-        if let Some(node) = component.iter().map(|edge| self.node(edge)).find(|it| !stepping.contains(it)) {
+        if let Some(node) =
+            component.iter().map(|edge| self.node(edge)).find(|it| !stepping.contains(it))
+        {
             return Some(Box::new(move |edge| self.node(edge) == node));
         }
         let own = self.ending(cycle);
@@ -171,16 +190,21 @@ impl<'a> Graph<'a> {
         if let Some(fact) = ending.sometimes.difference(&own.sometimes).next() {
             return Some(Box::new(move |edge| self.view(edge)[fact]));
         }
-        let delivered: FxHashSet<_> = cycle.iter().flat_map(|edge| self.deliverable(edge)).collect();
-        let mut due = cycle.iter().flat_map(|edge| self.sent(edge).chain(self.owed(self.state(edge))));
+        let delivered: FxHashSet<_> =
+            cycle.iter().flat_map(|edge| self.deliverable(edge)).collect();
+        let mut due =
+            cycle.iter().flat_map(|edge| self.sent(edge).chain(self.owed(self.state(edge))));
         if let Some(token) = due.find(|token| !delivered.contains(token)) {
             return Some(Box::new(move |edge| self.deliverable(edge).contains(&token)));
         }
         let sends = cycle.iter().flat_map(|edge| self.sent(edge)).counts();
         let receipts = cycle.iter().flat_map(|edge| &self.step(edge).received).counts();
-        let short = receipts.into_iter().filter(|(token, times)| sends.get(token).unwrap_or(&0) < times);
+        let short =
+            receipts.into_iter().filter(|(token, times)| sends.get(token).unwrap_or(&0) < times);
         let token = short.map(|(token, _)| *token).min()?;
-        Some(Box::new(move |edge| self.sent(edge).contains(&token) && !self.step(edge).received.contains(&token)))
+        Some(Box::new(move |edge| {
+            self.sent(edge).contains(&token) && !self.step(edge).received.contains(&token)
+        }))
     }
 }
 
@@ -189,14 +213,17 @@ pub(super) fn components(edges: &[Edge]) -> Vec<Vec<Edge>> {
     let mut numbers = IndexSet::<u32, FxBuildHasher>::default();
     let mut number = |state| numbers.insert_full(state).0;
     let ends = edges.iter().map(|edge| (number(edge.from), number(edge.to))).collect_vec();
-    let mut graph = DiGraph::<(), (), usize>::from_edges(ends.iter().filter(|(from, to)| from != to));
+    let mut graph =
+        DiGraph::<(), (), usize>::from_edges(ends.iter().filter(|(from, to)| from != to));
     (graph.node_count()..numbers.len()).for_each(|_| _ = graph.add_node(()));
     let mut component = vec![0; numbers.len()];
     for (at, members) in kosaraju_scc(&graph).iter().enumerate() {
         members.iter().for_each(|member| component[member.index()] = at);
     }
     let mut within = IndexMap::<_, Vec<_>, FxBuildHasher>::default();
-    for (edge, (from, _)) in edges.iter().zip(ends).filter(|(_, (from, to))| component[*from] == component[*to]) {
+    for (edge, (from, _)) in
+        edges.iter().zip(ends).filter(|(_, (from, to))| component[*from] == component[*to])
+    {
         within.entry(component[from]).or_default().push(*edge);
     }
     within.into_values().collect()

@@ -6,12 +6,11 @@
 use fixedbitset::FixedBitSet;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxBuildHasher;
 
-use super::relevance::Relevance;
 use super::scope::Scope;
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{Fact, NodeId, Relation};
+use crate::data::{Fact, NodeId};
 use crate::ground::{SymbolicRules, SymbolicStep};
 use crate::logic::{Bdd, Bit, Cube, Logic};
 use crate::program::Renaming;
@@ -29,9 +28,8 @@ pub(super) struct Request<'a> {
     pub(super) time: usize,
     pub(super) memory: Vec<&'a Fact>,
     pub(super) inbox: Vec<&'a Fact>,
-    pub(super) relevance: &'a Relevance,
-    /// The message relations that matter anywhere.
-    pub(super) wanted: &'a FxHashSet<Relation>,
+    /// Whether a fact may be left out of the next memory.
+    pub(super) is_ignored: &'a dyn Fn(&Fact) -> bool,
     /// It is given up if there are more effects.
     pub(super) most: usize,
 }
@@ -74,13 +72,13 @@ pub(super) fn effects(
     let errors = [Bit::FALSE; 2];
     let mut work = Work { scope, request, bdd, receipts, effects, moves, views, errors };
     let (mut wires, mut fits) = (0, true);
-    // Where the rules order names, a node gets the moves of all like nodes, so that all are alike.
     let group = &scope.group;
-    for renaming in 0..if group.is_approximate { group.len() } else { 1 } {
+    for renaming in 0..group.twins() {
         let limited = cancel.with_budget(request.most * ROWS_PER_EFFECT);
         let step = work.step(rules, &group.renamings[renaming], &limited);
         cancel.check()?;
-        wires += WIRES_PER_INSTANCE * step.as_ref().map_or(request.most * ROWS_PER_EFFECT, |it| it.instances);
+        wires += WIRES_PER_INSTANCE
+            * step.as_ref().map_or(request.most * ROWS_PER_EFFECT, |it| it.instances);
         let back = &group.renamings[group.inverse(renaming)];
         fits = step.ok().and_then(|step| work.split(step, back)).is_some();
         if !fits {
@@ -112,16 +110,17 @@ impl Work<'_> {
         renaming: &Renaming,
         cancel: &CancelToken,
     ) -> Result<SymbolicStep, Stop> {
-        let (Request { node, time, memory, inbox, relevance, .. }, scope) = (self.request, self.scope);
+        let (Request { node, time, memory, inbox, .. }, scope) = (self.request, self.scope);
         let program = &scope.program;
         let node = &program.nodes()[renaming.node(*node)];
         let given = node.facts.iter().chain(node.timed_at(*time));
-        let given = given.filter(|fact| relevance.needed.contains(&fact.relation));
         let mut input = given.map(|fact| (fact.clone(), Bit::TRUE)).collect_vec();
         input.extend(memory.iter().map(|fact| (renaming.fact(program, fact), Bit::TRUE)));
-        input.extend(inbox.iter().map(|fact| renaming.fact(program, fact)).zip(self.receipts.clone()));
+        input.extend(
+            inbox.iter().map(|fact| renaming.fact(program, fact)).zip(self.receipts.clone()),
+        );
         let is_asked = |relation| scope.reads(relation);
-        let mut step = rules.step(&mut self.bdd, &relevance.rules, input, &is_asked, cancel)?;
+        let mut step = rules.step(&mut self.bdd, input, &is_asked, cancel)?;
         // The targets know what is always given.
         step.facts.retain(|(fact, _)| {
             program.signature(fact.relation).derived || node.facts.binary_search(fact).is_err()
@@ -131,16 +130,18 @@ impl Work<'_> {
 
     /// Adds the effects of `step`, renamed `back`.
     fn split(&mut self, step: SymbolicStep, back: &Renaming) -> Option<()> {
-        let (Request { relevance, wanted, .. }, scope) = (self.request, self.scope);
+        let scope = self.scope;
         let renamed = |fact: &Fact| back.fact(&scope.program, fact);
         self.effects.computed.extend(step.computed.iter().map(renamed));
         let fails = self.bdd.and(step.bad_arithmetic, !step.past_max_int);
-        self.errors = [self.bdd.or(self.errors[0], fails), self.bdd.or(self.errors[1], step.past_max_int)];
+        self.errors =
+            [self.bdd.or(self.errors[0], fails), self.bdd.or(self.errors[1], step.past_max_int)];
         let is_sound = self.bdd.and(!step.bad_arithmetic, !step.past_max_int);
 
-        let kept = step.memory.iter().filter(|(fact, _)| relevance.needed.contains(&fact.relation));
-        let mut changes = kept.map(|(fact, bit)| (Item::Memory(renamed(fact)), *bit)).collect_vec();
-        for ((to, fact), bit) in step.sent.iter().filter(|(it, _)| wanted.contains(&it.1.relation)) {
+        let memory = step.memory.iter().map(|(fact, bit)| (renamed(fact), *bit));
+        let kept = memory.filter(|(fact, _)| !(self.request.is_ignored)(fact));
+        let mut changes = kept.map(|(fact, bit)| (Item::Memory(fact), bit)).collect_vec();
+        for ((to, fact), bit) in &step.sent {
             changes.push((Item::Sent(back.node(*to), renamed(fact)), *bit));
         }
         let mut seen = Vec::new();

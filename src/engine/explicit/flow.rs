@@ -36,8 +36,10 @@ pub(super) fn recurrent(moves: &[&Move], tried: &mut usize) -> Vec<bool> {
     }
     let mut balances = IndexSet::<Balance, FxBuildHasher>::default();
     let rows = moves.iter().map(|step| {
-        let tokens = step.sent.iter().map(|it| (it, 1)).chain(step.received.iter().map(|it| (it, -1)));
-        let tokens = tokens.filter(|(it, _)| scarce.contains(*it)).map(|(it, n)| (Place::Token(*it), n));
+        let tokens =
+            step.sent.iter().map(|it| (it, 1)).chain(step.received.iter().map(|it| (it, -1)));
+        let tokens =
+            tokens.filter(|(it, _)| scarce.contains(*it)).map(|(it, n)| (Place::Token(*it), n));
         let locals = [(Place::Local(step.from), -1), (Place::Local(step.next), 1)];
         balances.insert_full(sum(&mut tokens.chain(locals))).0
     });
@@ -73,7 +75,8 @@ fn sum(changes: &mut dyn Iterator<Item = (Place, i64)>) -> Balance {
 
 /// The rows that are part of some sum with no balance. `None` if the work grows too large.
 fn support(balances: Vec<Balance>, tried: &mut usize) -> Option<FixedBitSet> {
-    let singles = balances.into_iter().enumerate().map(|(at, it)| (it, FixedBitSet::from_iter([at])));
+    let singles =
+        balances.into_iter().enumerate().map(|(at, it)| (it, FixedBitSet::from_iter([at])));
     let mut rows = singles.collect_vec();
     loop {
         (rows.len() <= MOST_ROWS).then_some(())?;
@@ -81,12 +84,15 @@ fn support(balances: Vec<Balance>, tried: &mut usize) -> Option<FixedBitSet> {
         for (place, change) in rows.iter().flat_map(|(balance, _)| balance) {
             signs.entry(*place).or_default()[usize::from(*change > 0)] += 1;
         }
-        let Some((place, [losing, gaining])) = signs.into_iter().min_by_key(|(_, it)| it[0] * it[1]) else {
+        let Some((place, [losing, gaining])) =
+            signs.into_iter().min_by_key(|(_, it)| it[0] * it[1])
+        else {
             return Some(rows.iter().flat_map(|(_, support)| support.ones()).collect());
         };
         (losing * gaining <= 4 * MOST_ROWS).then_some(())?;
         let changing = rows.extract_if(.., |(balance, _)| balance.contains_key(&place));
-        let (gains, losses): (Vec<_>, Vec<_>) = changing.partition(|(balance, _)| balance[&place] > 0);
+        let (gains, losses): (Vec<_>, Vec<_>) =
+            changing.partition(|(balance, _)| balance[&place] > 0);
         for ((gain, one), (loss, other)) in gains.iter().cartesian_product(&losses) {
             *tried += rows.len();
             let support: FixedBitSet = one.union(other).collect();

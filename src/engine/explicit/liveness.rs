@@ -5,14 +5,13 @@
 
 use std::collections::VecDeque;
 
-use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::automata::Automata;
 use super::cycles::{Edge, Ending, Graph, components};
-use super::orbits::Group;
+use super::graph::Linking;
 use super::schedule::{Event, Player, retrace, supplied};
 use super::scope::Scope;
 use super::space::Space;
@@ -24,26 +23,21 @@ use crate::data::NodeId;
 use crate::encode::Question;
 use crate::engine::Search;
 use crate::engine::interface::Known;
-use crate::ground::SymbolicRules;
 use crate::model::trace::{Output, Trace};
-use crate::pool;
-use crate::program::{Components, Mode};
+use crate::program::Mode;
 
 /// The ways of counting that are tried in turn while some ending has no run: the cap, and whether a
 /// state covers only those with the same counts.
-const COUNTINGS: [(u32, bool); 6] = [(2, false), (2, true), (6, false), (6, true), (30, false), (30, true)];
+const COUNTINGS: [(u32, bool); 6] =
+    [(2, false), (2, true), (6, false), (6, true), (30, false), (30, true)];
 
 /// From how many components a run is sought for one output. More spares finer counts, and wastes
 /// time on outputs that no run has.
 const TRIES: usize = 8;
 
-/// The states that one turn links, and that a thread takes at a time.
-const LINKS_PER_TURN: usize = 4096;
-const CHUNK: usize = 128;
-
-/// What it costs to link a move, and to find the component of an edge, in wires.
-const WIRES_PER_LINK: usize = 80;
+/// What it costs to find the component of an edge, and to replay a fact, in wires.
 const WIRES_PER_EDGE: usize = 30;
+const WIRES_PER_FACT: usize = 300;
 
 pub(super) enum News {
     None,
@@ -59,169 +53,195 @@ pub(super) struct Liveness {
     target: Option<Target>,
     /// The position in [`COUNTINGS`].
     precision: usize,
+    /// The outputs for which it has found a run, and the runs that it has not yet handed over.
+    witnessed: FxHashSet<Output>,
+    runs: VecDeque<Trace>,
     /// Once the walk has finished.
     analysis: Option<Analysis>,
 }
 
-#[derive(Default)]
 struct Analysis {
-    states: Vec<(u32, State)>,
-    /// The moves whose node could come back to the state that they leave.
-    cyclic: FixedBitSet,
-    linked: usize,
-    edges: Vec<Edge>,
+    linking: Linking,
     /// Strongly connected components that are still to be judged.
     open: VecDeque<Vec<Edge>>,
     /// A fair component is known by its first state and its ending.
     seen: FxHashSet<(u32, Ending)>,
-    /// Each with how often a run was sought for it, or `None` once one was found.
-    outputs: IndexMap<Output, Option<usize>, FxBuildHasher>,
+    /// Each with how often a run was sought for it.
+    outputs: IndexMap<Output, usize, FxBuildHasher>,
     is_reported: bool,
 }
 
 impl Liveness {
     pub(super) fn new(search: &Search, question: Question) -> Self {
-        let program = search.program();
-        // Fairness is owed to each node and channel by name, so states are not merged with their images.
-        let scope = Scope::new(program, search.bounds.max_int, &[question.goal], Group::trivial(program));
-        let space = Space::new(Automata::new(scope), counting(0), question.faults);
-        let target = Target::new(&space.automata, question.goal);
-        Self { walk: Walk::new(space), question, target, precision: 0, analysis: None }
+        let scope = Scope::new(search.program(), search.bounds.max_int, &[question.goal]);
+        let walk = Walk::new(Space::new(Automata::new(scope), counting(0), question.faults));
+        let (target, (witnessed, runs)) =
+            (Target::new(search.program(), question.goal), Default::default());
+        Self { walk, question, target, precision: 0, witnessed, runs, analysis: None }
     }
 
-    pub(super) fn advance(
-        &mut self,
-        search: &Search,
-        rules: &SymbolicRules<'_>,
-        known: &Known,
-    ) -> Result<News, Stop> {
+    pub(super) fn advance(&mut self, search: &Search, known: &Known) -> Result<News, Stop> {
+        if let Some(run) = self.runs.pop_front() {
+            return Ok(News::Witness(run));
+        }
         let Some(analysis) = &mut self.analysis else {
-            match self.walk.advance(search, rules, &|_, _, _, _| Vec::new())? {
+            match self.walk.advance(search, &|_, _, _, _| Vec::new())? {
                 Progress::Going(_) => {}
                 Progress::Finished => self.begin_analysis(search)?,
                 Progress::TooLarge => return Ok(News::GivenUp),
             }
             return Ok(News::None);
         };
-        if analysis.linked < analysis.states.len() {
-            self.walk.spent += analysis.link(&self.walk, search.settings.threads);
-            let fits = 100 * analysis.edges.len() + 200 * analysis.states.len() < search.settings.memory;
-            return Ok(if fits { News::None } else { News::GivenUp });
-        }
-        if let Some(component) = analysis.open.pop_front() {
-            return self.judge(search, &component, known);
-        }
-        if !std::mem::replace(&mut analysis.is_reported, true) {
-            return Ok(News::Bound(analysis.outputs.keys().cloned().collect()));
-        }
-        let mut doubtful = analysis.outputs.iter().filter(|(_, tries)| tries.is_some());
-        if !doubtful.any(|(output, _)| known.is_wanted(output)) || self.precision + 1 == COUNTINGS.len() {
+        let waiting = analysis.open.len() * analysis.open.back().map_or(0, |it| 50 + 16 * it.len());
+        if analysis.linking.size() + waiting + 200 * analysis.seen.len() > search.settings.memory {
             return Ok(News::GivenUp);
         }
-        (self.precision, self.analysis) = (self.precision + 1, None);
-        self.walk.restart(counting(self.precision));
+        if !analysis.linking.is_done() {
+            analysis.open =
+                analysis.linking.advance(&mut self.walk, search.settings.threads).into();
+        } else if let Some(component) = analysis.open.pop_front() {
+            let Some(outputs) =
+                analysis.judge(search, &mut self.walk, self.target.as_ref(), component)
+            else {
+                return Ok(News::None);
+            };
+            self.seek_runs(search, known, outputs)?;
+        } else if !std::mem::replace(&mut analysis.is_reported, true) {
+            return Ok(News::Bound(analysis.outputs.keys().cloned().collect()));
+        } else {
+            let mut doubtful = analysis.outputs.keys().filter(|it| !self.witnessed.contains(it));
+            if !doubtful.any(|it| known.is_wanted(it)) || self.precision + 1 == COUNTINGS.len() {
+                return Ok(News::GivenUp);
+            }
+            self.refine(search);
+        }
         Ok(News::None)
     }
 
     fn begin_analysis(&mut self, search: &Search) -> Result<(), Stop> {
-        let automata = &self.walk.space.automata;
         if let Some(target) = &mut self.target {
-            self.walk.spent += target.refresh(automata, &search.cancel)?;
+            self.walk.spent += target.refresh(&self.walk.space.automata, &search.cancel)?;
         }
-        let locals = Components::new(automata.moves.iter().map(|step| (step.from, step.next)).unique());
-        let cyclic = automata.moves.iter().positions(|it| locals.shared(it.from, it.next).is_some());
-        let (states, cyclic) = (self.walk.store.states(), cyclic.collect());
-        self.analysis = Some(Analysis { states, cyclic, ..Analysis::default() });
+        let (linking, (open, seen, outputs)) = (Linking::new(&mut self.walk), Default::default());
+        self.analysis = Some(Analysis { linking, open, seen, outputs, is_reported: false });
         Ok(())
     }
 
-    fn judge(&mut self, search: &Search, component: &[Edge], known: &Known) -> Result<News, Stop> {
-        let Some(analysis) = &mut self.analysis else { return Ok(News::None) };
-        let Walk { space, spent, .. } = &mut self.walk;
-        let graph = Graph { space, states: &analysis.states };
-        let fair = graph.fair_part(component, spent);
-        if fair.len() < component.len() {
-            components(&fair).into_iter().for_each(|part| analysis.open.push_front(part));
-            return Ok(News::None);
+    fn refine(&mut self, search: &Search) {
+        self.precision += usize::from(self.walk.space.counting.cap > 0);
+        self.analysis = None;
+        let counting = counting(self.precision);
+        if counting.is_strict() && self.walk.space.automata.scope.group.len() > 1 {
+            self.walk = self.walk.without_symmetry();
+            self.target = Target::new(search.program(), self.question.goal);
         }
-        let ending = graph.ending(component);
-        if !analysis.seen.insert((component[0].from, ending.clone())) {
-            return Ok(News::None);
+        self.walk.refine(counting);
+    }
+
+    /// Notes the output of each image of a fair component, and seeks a run for those that lack one.
+    fn seek_runs(
+        &mut self,
+        search: &Search,
+        known: &Known,
+        (component, outputs): Fair,
+    ) -> Result<(), Stop> {
+        let Some(Analysis { linking, outputs: tries, .. }) = &mut self.analysis else {
+            return Ok(());
+        };
+        let mut wanted = Vec::new();
+        for output in outputs.iter().unique() {
+            let tried = tries.entry(output.clone()).or_default();
+            *tried += 1;
+            wanted.extend((*tried <= TRIES && known.is_wanted(output)).then_some(output));
         }
-        let (output, limits) = match &self.target {
-            Some(target) => meeting(target, graph.state(&component[0]), &ending),
-            None => {
-                let further = ending.sometimes.difference(&ending.always).map(|it| vec![(it as u32, true)]);
-                (Some(output(search, &space.automata, &ending)), further.collect())
+        wanted.retain(|output| !self.witnessed.contains(output));
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        let (space @ Space { automata, .. }, mut spent) = (&self.walk.space, 0);
+        let (graph, home) =
+            (Graph { space, states: &linking.states }, &linking.states[component[0].from as usize]);
+        let cycle = graph.cycle(&component, &mut spent).unwrap_or_default();
+        let cycle = cycle.iter().map(|edge| Event::of(automata, graph.step(edge), 0)).collect_vec();
+        let renamed = |events: &[Event], renaming| Event::all_renamed(events, automata, renaming);
+        let stem =
+            supplied(&renamed(&retrace(&self.walk, home.number).1, home.renaming), &cycle, &[]);
+        for (renaming, output) in outputs.iter().enumerate().filter(|(_, it)| wanted.contains(it)) {
+            let Some(stem) =
+                stem.as_ref().filter(|_| !cycle.is_empty() && !self.witnessed.contains(output))
+            else {
+                continue;
+            };
+            let player = Player::new(search, automata, space.network);
+            let Some(lasso) = player.lasso(&renamed(stem, renaming), &renamed(&cycle, renaming))?
+            else {
+                continue;
+            };
+            spent += lasso.size() * WIRES_PER_FACT;
+            if search.output(self.question.goal, &lasso) == *output
+                && search.objection(self.question, &lasso)?.is_none()
+            {
+                self.witnessed.insert(output.clone());
+                self.runs.push_back(lasso);
             }
+        }
+        self.walk.spent += spent;
+        Ok(())
+    }
+}
+
+/// A fair component that meets the goal, and the output of its image under each renaming.
+type Fair = (Vec<Edge>, Vec<Output>);
+
+impl Analysis {
+    /// Leaves for later the parts of `component` that may be fair, or have other endings.
+    fn judge(
+        &mut self,
+        search: &Search,
+        walk: &mut Walk,
+        target: Option<&Target>,
+        component: Vec<Edge>,
+    ) -> Option<Fair> {
+        let Walk { space, spent, .. } = walk;
+        let component = match component.iter().any(|edge| edge.renaming != 0) {
+            true => self.linking.lift(space, &component),
+            false => component,
+        };
+        let graph = Graph { space, states: &self.linking.states };
+        let fair = graph.fair_part(&component, spent);
+        if fair.len() < component.len() {
+            components(&fair).into_iter().for_each(|part| self.open.push_front(part));
+            return None;
+        }
+        let ending = graph.ending(&component);
+        self.seen.insert((component[0].from, ending.clone())).then_some(())?;
+        let (is_met, limits) = match target {
+            Some(target) => meeting(target, graph.state(&component[0]), &ending),
+            None => (
+                true,
+                ending
+                    .sometimes
+                    .difference(&ending.always)
+                    .map(|it| vec![(it as u32, true)])
+                    .collect(),
+            ),
         };
         // A run that keeps to the steps with, or without, some facts has another ending.
         for limit in limits {
             let keeps = |edge: &&Edge| {
                 limit.iter().all(|&(fact, holds)| {
-                    space.automata.watched[fact].0 != graph.node(edge) || graph.view(edge)[fact as usize] == holds
+                    space.automata.watched[fact].0 != graph.node(edge)
+                        || graph.view(edge)[fact as usize] == holds
                 })
             };
             *spent += component.len() * WIRES_PER_EDGE;
-            analysis.open.extend(components(&component.iter().filter(keeps).copied().collect_vec()));
+            self.open.extend(components(&component.iter().filter(keeps).copied().collect_vec()));
         }
-        let waiting = analysis.open.len() * (component.len() * 12 + 50);
-        if waiting + analysis.seen.len() * 200 > search.settings.memory {
-            return Ok(News::GivenUp);
-        }
-        let Some(output) = output else { return Ok(News::None) };
-        let is_wanted = known.is_wanted(&output);
-        let tries = analysis.outputs.entry(output.clone()).or_insert(Some(0));
-        let Some(tried) = tries.filter(|tried| is_wanted && *tried < TRIES) else { return Ok(News::None) };
-        *tries = Some(tried + 1);
-        let Some(cycle) = graph.cycle(component, spent) else { return Ok(News::None) };
-        let (space, number) = (&self.walk.space, analysis.states[component[0].from as usize].0);
-        let step = |edge: &Edge| Event::of(&space.automata, &space.automata.moves[edge.by as usize], 0);
-        let cycle = cycle.iter().map(step).collect_vec();
-        let Some(stem) = supplied(&retrace(&self.walk, number).1, &cycle, &[]) else { return Ok(News::None) };
-        let lasso = Player::new(search, &space.automata, space.network).lasso(&stem, &cycle)?;
-        let Some(lasso) = lasso else { return Ok(News::None) };
-        self.walk.spent += lasso.size() * WIRES_PER_LINK;
-        if search.output(self.question.goal, &lasso) != output || search.objection(self.question, &lasso)?.is_some() {
-            return Ok(News::None);
-        }
-        analysis.outputs.insert(output, None);
-        Ok(News::Witness(lasso))
-    }
-}
-
-impl Analysis {
-    /// Adds the edges of some more states, and returns the wires that this took.
-    fn link(&mut self, Walk { space, store, .. }: &Walk, threads: usize) -> usize {
-        let end = self.states.len().min(self.linked + LINKS_PER_TURN);
-        let chunks = pool::map(threads, (end - self.linked).div_ceil(CHUNK), &|chunk| {
-            let (mut edges, mut inboxes) = (Vec::new(), Vec::new());
-            for from in (self.linked + chunk * CHUNK..end).take(CHUNK) {
-                let state = &self.states[from].1;
-                let offer = space.offer(state, &mut inboxes).expect("each state was expanded");
-                let moves = offer.iter().flat_map(|menu| space.enabled(state, menu));
-                for (by, step) in moves.filter(|(by, _)| self.cyclic[*by as usize]) {
-                    let next = space.after_step(state, step, 0);
-                    let to = if next.key == state.key && space.counting.covers(&state.words, &next.words) {
-                        from
-                    } else {
-                        let cover = store.cover(&next, &mut 0).expect("each successor is covered");
-                        self.states.partition_point(|(number, _)| *number < cover)
-                    };
-                    edges.push(Edge { from: from as u32, to: to as u32, by });
-                }
-            }
-            edges
+        let outputs = (0..space.automata.scope.group.len()).map(|renaming| match target {
+            Some(_) => Output::default(),
+            None => output(search, &space.automata, &ending, renaming),
         });
-        let before = self.edges.len();
-        self.edges.extend(chunks.into_iter().flatten());
-        let mut spent = (end - self.linked + self.edges.len() - before) * WIRES_PER_LINK;
-        self.linked = end;
-        if end == self.states.len() {
-            spent += self.edges.len() * WIRES_PER_EDGE;
-            self.open = components(&std::mem::take(&mut self.edges)).into();
-        }
-        spent
+        is_met.then(|| (component, outputs.collect()))
     }
 }
 
@@ -230,22 +250,24 @@ fn counting(precision: usize) -> Counting {
     Counting::new(cap, true, is_strict)
 }
 
-fn output(search: &Search, automata: &Automata, ending: &Ending) -> Output {
-    let program = search.program();
-    let facts = ending.always.ones().map(|fact| automata.watched[fact as u32]);
-    let facts = facts.map(|(node, fact)| (node, &automata.facts[fact]));
-    let facts = facts.filter(|(_, fact)| program.signature(fact.relation).derived);
+fn output(search: &Search, automata: &Automata, ending: &Ending, renaming: usize) -> Output {
+    let (program, Automata { watched, facts, scope, .. }) = (search.program(), automata);
+    let always = ending
+        .always
+        .ones()
+        .map(|fact| watched[watched.image(fact as u32, renaming, &scope.group)]);
+    let derived = always.filter(|(_, fact)| program.signature(facts[*fact].relation).derived);
     let name = |node: NodeId| search.bounds.per_node.then(|| program.nodes()[node].name);
-    Output::new(facts.map(|(node, fact)| (name(node), fact.clone())))
+    Output::new(derived.map(|(node, fact)| (name(node), facts[fact].clone())))
 }
 
-/// The empty output if `ending` meets the property. Otherwise, the ways in which a part of its
-/// component could: each lists facts that must be at all steps of their node, or at none.
+/// Whether `ending` meets the property. If not, the ways in which a part of its component could:
+/// each lists facts that must be at all steps of their node, or at none.
 fn meeting(
     target: &Target,
     state: &State,
     Ending { always, sometimes }: &Ending,
-) -> (Option<Output>, Vec<Vec<(u32, bool)>>) {
+) -> (bool, Vec<Vec<(u32, bool)>>) {
     let is_finally = target.property.mode == Mode::Finally;
     let mut limits = Vec::new();
     for instance in target.instances(sometimes.ones().map(|fact| fact as u32)) {
@@ -257,13 +279,14 @@ fn meeting(
         if !instance.iter().all(is_possible) {
             continue;
         }
-        let unmet = instance.iter().flat_map(|it| if is_finally { &it.present } else { &it.absent });
+        let unmet =
+            instance.iter().flat_map(|it| if is_finally { &it.present } else { &it.absent });
         let unmet = unmet.filter(|fact| sometimes[**fact as usize] && !always[**fact as usize]);
         let limit = unmet.map(|fact| (*fact, is_finally)).collect_vec();
         if limit.is_empty() {
-            return (Some(Output::default()), Vec::new());
+            return (true, Vec::new());
         }
         limits.push(limit);
     }
-    (None, limits.into_iter().unique().collect())
+    (false, limits.into_iter().unique().collect())
 }

@@ -5,12 +5,16 @@
 //! `docs/shortcuts.md` has the argument for each reduction.
 
 mod automata;
+mod batches;
 mod cycles;
 mod effects;
 mod flow;
+mod graph;
+mod invariant;
 mod liveness;
 mod menus;
 mod orbits;
+mod pace;
 mod relevance;
 mod safety;
 mod schedule;
@@ -20,25 +24,23 @@ mod space;
 mod state;
 mod store;
 mod target;
+mod thresholds;
 mod walk;
 
 use self::liveness::{Liveness, News};
+use self::pace::{Pace, slice};
 use self::safety::{Outcome, Safety};
 pub(super) use self::shared::Shared;
-use super::interface::{
-    Answer, Engine, Entry, Extent, Known, Start, Started, Turn, Validity, WIRES_PER_UNIT,
-};
+pub(super) use self::thresholds::Thresholds;
+use super::interface::{Answer, Engine, Entry, Extent, Known, Start, Started, Turn, Validity};
 use super::{Query, Search, SearchError};
 use crate::encode::{Goal, Question};
-use crate::ground::SymbolicRules;
 use crate::model::trace::Semantics;
 use crate::program::Feature;
 
 pub(super) const ENTRY: Entry = Entry { handles, start: Start::OnProgram(start) };
 
 const NAME: &str = "explicit states";
-
-const PROVED: Validity = Validity { semantics: Semantics::Causal, ..Validity::ALL };
 
 /// Its states count the messages on each channel, and know nothing else of the network.
 pub(super) fn handles(feature: Feature) -> bool {
@@ -58,36 +60,23 @@ pub(super) fn handles(feature: Feature) -> bool {
 /// Declines a question that is not about causal runs.
 fn start<'a>(search: &'a Search, query: &'a Query) -> Started<'a> {
     let question @ Question { semantics, goal, faults: _ } = query.question;
-    let set_up = set_up(search);
     Ok(match goal {
         _ if semantics == Semantics::Sz => None,
-        _ if goal.on_lassos(search.program()) => {
-            Some(Box::new(Loops { search, question, spent: Some(set_up), work: None }))
-        }
-        _ if Safety::goals(search.program()).contains(&goal) => {
-            Some(Box::new(Steps { search, goal, slices: 0, spent: Some(set_up), extent: None }))
-        }
+        _ if goal.on_lassos(search.program()) => Some(Box::new(Loops {
+            search,
+            question,
+            pace: Some(Pace::new(search, false)),
+            work: None,
+        })),
+        _ if Safety::goals(search.program()).contains(&goal) => Some(Box::new(Steps {
+            search,
+            goal,
+            slices: 0,
+            pace: Some(Pace::new(search, true)),
+            extent: None,
+        })),
         _ => None,
     })
-}
-
-/// About what the first step of every node costs.
-fn set_up(search: &Search) -> usize {
-    let (rules, nodes) = (search.program().rules().len(), search.program().nodes().iter());
-    nodes.map(|node| rules + node.facts.len()).sum::<usize>() / 2 + 1
-}
-
-/// The wires that a slice takes after `spent`: few at first, so that an easy question ends soon.
-fn slice(spent: usize) -> usize {
-    (spent / 8).clamp(200_000, 20_000_000)
-}
-
-fn turn(search: &Search, spent: usize, sharers: usize) -> Turn {
-    let due = match search.replaces_memory {
-        true => spent / (8 * sharers),
-        false => spent * 4 / sharers,
-    };
-    Turn { name: NAME, spent, due: due + 1, is_timed: true }
 }
 
 /// Follows the search that all goals without a loop share.
@@ -96,22 +85,23 @@ struct Steps<'a> {
     goal: Goal,
     slices: usize,
     /// `None` once it has answered.
-    spent: Option<usize>,
+    pace: Option<Pace>,
     extent: Option<Extent>,
 }
 
 impl Engine for Steps<'_> {
     fn turn(&self, _: &Known) -> Option<Turn> {
-        Some(Turn { is_timed: false, ..turn(self.search, self.spent?, 4) })
+        Some(self.pace?.turn(false))
     }
 
     fn work(&mut self, _: &Known, _: usize) -> Result<Answer, SearchError> {
-        let (spent, extent, outcome) = self.search.shared.follow(self.search, self.slices, self.goal)?;
+        let (pace, extent, outcome) =
+            self.search.shared.follow(self.search, self.slices, self.goal)?;
         (self.slices, self.extent) = (self.slices + 1, Some(extent));
-        self.spent = outcome.is_none().then(|| set_up(self.search) + spent);
+        self.pace = outcome.is_none().then_some(pace);
         Ok(match outcome {
             Some(Outcome::Reached(witness)) => Answer::Candidate(None, Some(witness)),
-            Some(Outcome::Unreachable) => Answer::Proof(PROVED),
+            Some(Outcome::Unreachable) => Answer::Proof(Validity::CAUSAL),
             Some(Outcome::GivenUp) | None => Answer::NotYet,
         })
     }
@@ -125,40 +115,42 @@ struct Loops<'a> {
     search: &'a Search,
     question: Question,
     /// `None` once it has nothing to add.
-    spent: Option<usize>,
-    work: Option<(Liveness, SymbolicRules<'a>)>,
+    pace: Option<Pace>,
+    work: Option<Liveness>,
 }
 
 impl Engine for Loops<'_> {
     fn turn(&self, _: &Known) -> Option<Turn> {
-        Some(turn(self.search, self.spent?, 1))
+        Some(self.pace?.turn(true))
     }
 
     fn work(&mut self, known: &Known, _: usize) -> Result<Answer, SearchError> {
         let search = self.search;
-        let (liveness, rules) = self.work.get_or_insert_with(|| {
-            let rules = SymbolicRules::new(search.program(), search.bounds.max_int);
-            (Liveness::new(search, self.question), rules)
-        });
+        let liveness = self.work.get_or_insert_with(|| Liveness::new(search, self.question));
         let until = liveness.walk.spent + slice(liveness.walk.spent);
         let mut news = News::None;
         while matches!(news, News::None) && liveness.walk.spent < until {
             search.cancel.check()?;
-            news = liveness.advance(search, rules, known)?;
+            news = liveness.advance(search, known)?;
         }
-        self.spent = Some(set_up(search) + liveness.walk.spent / WIRES_PER_UNIT);
+        self.pace = self.pace.map(|pace| pace.after(&liveness.walk));
         Ok(match news {
             News::None => Answer::NotYet,
             News::Witness(lasso) => Answer::Candidate(None, Some(lasso)),
-            News::Bound(outputs) => Answer::Bound(outputs, PROVED),
+            News::Bound(outputs) => Answer::Bound(outputs, Validity::CAUSAL),
             News::GivenUp => {
-                (self.spent, self.work) = (None, None);
+                (self.pace, self.work) = (None, None);
                 Answer::NotYet
             }
         })
     }
 
     fn extent(&self) -> Option<Extent> {
-        self.work.as_ref().map(|(liveness, _)| liveness.walk.extent())
+        self.work.as_ref().map(|liveness| liveness.walk.extent())
     }
 }
+
+pub(super) fn tune(name: &str, usual: usize) -> usize {
+    // TUNE
+    std::env::var(name).map_or(usual, |it| it.parse().unwrap()) // TUNE
+} // TUNE

@@ -13,6 +13,7 @@ use crate::program::{Program, Renaming};
 const MOST_RENAMINGS: usize = 120;
 
 /// A group of renamings. The first changes nothing.
+#[derive(Clone)]
 pub(super) struct Group {
     pub(super) renamings: IndexSet<Renaming, FxBuildHasher>,
     /// At `len * a + b`, the renaming a after b.
@@ -56,6 +57,17 @@ impl Group {
         self.renamings.len()
     }
 
+    /// How many renamings, from the first, it takes to find all moves of a node. Where the rules
+    /// order names, each node gets the moves of all like nodes, so that all are alike.
+    pub(super) fn twins(&self) -> usize {
+        if self.is_approximate { self.len() } else { 1 }
+    }
+
+    /// First `earlier`, and then `later`.
+    pub(super) fn product(&self, later: usize, earlier: usize) -> usize {
+        self.products[self.len() * later + earlier].into()
+    }
+
     pub(super) fn inverse(&self, renaming: usize) -> usize {
         let mut products = self.products[self.len() * renaming..].iter();
         products.position(|product| *product == 0).expect("a group has inverses")
@@ -93,10 +105,13 @@ impl<T: Hash + Eq> Orbits<T> {
         first as u32
     }
 
+    pub(super) fn find(&self, item: &T) -> Option<u32> {
+        self.items.get_index_of(item).map(|number| number as u32)
+    }
+
     pub(super) fn image(&self, item: u32, renaming: usize, group: &Group) -> u32 {
         let (start, own) = self.places[item as usize];
-        let product = group.products[group.len() * renaming + usize::from(own)];
-        self.images[start as usize + usize::from(product)]
+        self.images[start as usize + group.product(renaming, own.into())]
     }
 
     pub(super) fn len(&self) -> usize {

@@ -1,123 +1,205 @@
-//! The relations of a node that can still have an effect.
+//! The memory and messages of a node that can never again have an effect.
 //!
-//! With `second() <- reply(_), not begun().` and `#persist begun.`, the rule never fires again once
-//! `begun()` is in memory. If nothing else reads `reply`, its memory and messages are then dropped.
+//! A Raft server in term 2 stays in term 2, whatever it receives. So its votes of term 1, and the
+//! messages of that term, can be dropped. This is read off the circuit, where one is cheap to make:
+//! first which cells can still change, and then which inputs reach a send or a watched fact.
 
 use fixedbitset::FixedBitSet;
-use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::scope::Scope;
-use crate::data::{Fact, NodeId, Ordered, Pattern, Relation};
-use crate::program::{Rule, RuleId, RuleKind, Term, derivable, reachable};
+use crate::data::{Fact, NodeId, PerNode};
+use crate::ground::{Circuit, Gate, Input, NodeCircuit, Signal, Ternary, all};
+
+/// The numbers of facts that may as well be absent, from some step of one node on.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Ignored {
+    pub(super) memory: FixedBitSet,
+    pub(super) messages: FixedBitSet,
+}
 
 pub(super) struct Relevance {
-    /// The rules to evaluate.
-    pub(super) rules: FixedBitSet,
-    pub(super) needed: FxHashSet<Relation>,
-    /// The same, by each relation's position in the program.
-    pub(super) heard: FixedBitSet,
+    circuit: Circuit,
+    /// The fan-out of each node's gates.
+    fan_out: PerNode<Vec<usize>>,
+    nodes: PerNode<Ports>,
 }
 
-pub(super) struct Relevances {
-    /// The relations that matter at some node at the start.
-    pub(super) wanted: FxHashSet<Relation>,
-    rules: Vec<RuleId>,
-    /// Each negated atom of a persisted relation that has no variable, with its rule.
-    blockers: Vec<(Pattern, RuleId)>,
-    /// By node, the number of relations that have a timed fact to come, and the blocked rules.
-    known: IndexMap<(NodeId, usize, Vec<RuleId>), Relevance, FxBuildHasher>,
-    /// For each node, each relation that has a timed fact with the step of its last.
-    last_timed: Vec<Vec<(Relation, usize)>>,
+/// The cells and receipts of one node, and the circuits that have its moves.
+struct Ports {
+    /// The numbers of their facts.
+    cells: Vec<u32>,
+    slots: Vec<u32>,
+    places: FxHashMap<u32, usize>,
+    twins: Vec<Twin>,
 }
 
-impl Relevances {
-    pub(super) fn new(scope: &Scope) -> Self {
-        let program = &scope.program;
-        let risky = program.rules().iter().filter(|rule| minds(scope, rule));
-        let read = risky.flat_map(|rule| rule.body.atoms()).map(|atom| atom.relation);
-        let wanted = program.needed_by(scope.watched.iter().chain(&scope.recorded).copied().chain(read));
-        let rules = program.rules().iter_enumerated();
-        let rules = rules.filter(|(_, rule)| wanted.contains(&rule.head.relation) || minds(scope, rule));
-        let blockers = rules.clone().flat_map(|(id, rule)| {
-            let fixed = rule.body.negative.iter().filter(|atom| {
-                scope.persisted.contains(&atom.relation) && atom.variables().next().is_none()
+/// A node that has the moves of another, once it is renamed.
+struct Twin {
+    node: NodeId,
+    /// For each of its cells and slots, the place in [`Ports`].
+    cells: Vec<usize>,
+    slots: Vec<usize>,
+    /// All that other nodes, or the goals, can see of its step.
+    seen: Vec<Signal>,
+}
+
+impl Relevance {
+    /// `circuit` has all memory in cells, and is the same at every horizon. `None` if twins differ
+    /// in the facts that they could hold, since one could then be given a fact that its gates lack.
+    pub(super) fn new(
+        scope: &Scope,
+        circuit: Circuit,
+        number: &mut dyn FnMut(Fact) -> u32,
+    ) -> Option<Self> {
+        let (program, group) = (&scope.program, &scope.group);
+        let nodes = circuit.nodes.indices().map(|id| {
+            let [mut cells, mut slots] = [(); 2].map(|()| indexmap::IndexSet::<u32>::new());
+            let twins = (0..group.twins()).map(|at| {
+                let (node, back) =
+                    (group.renamings[at].node(id), &group.renamings[group.inverse(at)]);
+                let gates = &circuit.nodes[node];
+                let mut number = |fact: &Fact| number(back.fact(program, fact));
+                let cells = gates.cells.iter().map(|it| cells.insert_full(number(it)).0).collect();
+                let received = gates.inbox.iter().map(|it| &circuit.channels[*it].fact);
+                let slots = received.map(|it| slots.insert_full(number(it)).0).collect();
+                let watched = gates.facts.iter().filter(|(fact, _)| scope.reads(fact.relation));
+                let seen = watched.map(|it| it.1).chain(gates.sends.iter().map(|it| it.1));
+                Twin {
+                    node,
+                    cells,
+                    slots,
+                    seen: seen.chain([gates.bad_arithmetic, gates.past_max_int]).collect(),
+                }
             });
-            fixed.map(move |atom| {
-                let value = |term: &Term| if let Term::Const(value) = term { Some(*value) } else { None };
-                (Pattern { relation: atom.relation, args: atom.args.iter().map(value).collect() }, id)
+            let twins = twins.collect_vec();
+            twins
+                .iter()
+                .all(|it| (it.cells.len(), it.slots.len()) == (cells.len(), slots.len()))
+                .then_some(())?;
+            let places = cells.iter().copied().zip(0..).collect();
+            Some(Ports {
+                cells: Vec::from_iter(cells),
+                slots: Vec::from_iter(slots),
+                places,
+                twins,
             })
         });
-        let last_timed = program.nodes().iter().map(|node| {
-            let timed = node.timed.iter().rev().map(|(at, fact)| (fact.relation, at.index()));
-            timed.unique_by(|(relation, _)| *relation).collect()
-        });
-        Self {
-            blockers: blockers.collect(),
-            rules: rules.map(|(id, _)| id).collect(),
-            known: IndexMap::default(),
-            last_timed: last_timed.collect(),
-            wanted,
-        }
+        let (nodes, fan_out) = (
+            nodes.collect::<Option<_>>()?,
+            circuit.nodes.iter().map(|it| it.gates.fan_out()).collect(),
+        );
+        Some(Self { circuit, fan_out, nodes })
     }
 
-    /// The rules that never fire once `fact` is in memory.
-    pub(super) fn blocked_by(&self, fact: &Fact) -> Vec<RuleId> {
-        self.blockers.iter().filter(|(it, _)| it.matches(fact)).map(|(_, rule)| *rule).collect()
-    }
-
-    pub(super) fn get(&self, number: u32) -> &Relevance {
-        &self.known[number as usize]
-    }
-
-    /// The number of what is relevant at `node` from step `time` on, with the `blocked` rules.
-    pub(super) fn of(&mut self, scope: &Scope, node: NodeId, time: usize, blocked: Vec<RuleId>) -> u32 {
-        let timed = self.last_timed[node.index()].iter().filter(|(_, last)| *last >= time);
-        let timed = timed.map(|(relation, _)| *relation).collect_vec();
-        let key = (node, timed.len(), blocked.into_iter().ordered().dedup().collect_vec());
-        if let Some(number) = self.known.get_index_of(&key) {
-            return number as u32;
-        }
-        let relevance = self.analyse(scope, node, timed, &key.2);
-        self.known.insert_full(key, relevance).0 as u32
-    }
-
-    fn analyse(&self, scope: &Scope, node: NodeId, mut given: Vec<Relation>, blocked: &[RuleId]) -> Relevance {
-        let program = &scope.program;
-        let open = self.rules.iter().filter(|id| !blocked.contains(id));
-        let open = open.map(|id| (*id, &program.rules()[*id])).collect_vec();
-        given.extend(program.nodes()[node].facts.iter().map(|fact| fact.relation).dedup());
-        let carried = program.rules().iter().filter(|rule| rule.kind != RuleKind::Deductive);
-        given.extend(carried.map(|rule| rule.head.relation));
-        let needs = |rule: &Rule| rule.body.positive.iter().map(|atom| atom.relation).collect_vec();
-        let heads = open.iter().map(|(_, rule)| (rule.head.relation, needs(rule))).collect_vec();
-        let possible = derivable(given, &heads);
-        let can_fire = |(_, rule): &(_, &Rule)| needs(rule).iter().all(|it| possible.contains(it));
-        let live = open.into_iter().filter(can_fire).collect_vec();
-
-        let is_seen =
-            |rule: &Rule| matches!(rule.kind, RuleKind::Asynchronous { .. }) || minds(scope, rule);
-        let mut roots = scope.watched.iter().chain(&scope.recorded).copied().collect_vec();
-        roots.extend(self.blockers.iter().map(|(pattern, _)| pattern.relation));
-        let mut reads = Vec::new();
-        for (_, rule) in &live {
-            let read = rule.body.atoms().map(|atom| atom.relation);
-            match is_seen(rule) {
-                true => roots.extend(read),
-                false => reads.extend(read.map(|relation| (rule.head.relation, relation))),
+    /// For up to 64 `memories` of `node` before step `time`, in which all that is `inherited` is
+    /// unknown: what each can ignore, which is at least that. The wires are added to `spent`.
+    pub(super) fn ignored(
+        &self,
+        node: NodeId,
+        time: usize,
+        inherited: &Ignored,
+        memories: &[Vec<u32>],
+        spent: &mut usize,
+    ) -> Vec<Ignored> {
+        let ports = &self.nodes[node];
+        let mut cells = vec![Ternary::default(); ports.cells.len()];
+        for (case, memory) in memories.iter().enumerate() {
+            for fact in memory {
+                let cell = &mut cells[ports.places[fact]];
+                *cell = Ternary { must: cell.must | 1 << case, may: cell.may | 1 << case };
             }
         }
-        let needed = reachable(roots, reads);
-        let mut rules = FixedBitSet::with_capacity(program.rules().len());
-        let used = live.iter().filter(|(_, rule)| is_seen(rule) || needed.contains(&rule.head.relation));
-        rules.extend(used.map(|(id, _)| id.index()));
-        let heard = program.relations().keys().positions(|it| needed.contains(it)).collect();
-        Relevance { rules, needed, heard }
+        for (cell, _) in
+            cells.iter_mut().zip(&ports.cells).filter(|it| inherited.memory[*it.1 as usize])
+        {
+            *cell = Ternary::OPEN;
+        }
+        let values = self.future(ports, time, cells, spent);
+        let (cells, slots) = self.needed(ports, &values, spent);
+        let ignored = (0..memories.len()).map(|case| {
+            let mut ignored = inherited.clone();
+            let lists = [
+                (&mut ignored.memory, &ports.cells, &cells),
+                (&mut ignored.messages, &ports.slots, &slots),
+            ];
+            for (set, facts, needed) in lists {
+                let unneeded =
+                    facts.iter().zip(needed).filter(|(_, cases)| *cases >> case & 1 == 0);
+                unneeded.for_each(|(fact, _)| set.grow_and_insert(*fact as usize));
+            }
+            ignored
+        });
+        ignored.collect()
     }
-}
 
-/// Whether the rule matters for its evaluation errors.
-fn minds(scope: &Scope, rule: &Rule) -> bool {
-    !scope.seeks_loops && rule.can_fail()
+    /// For each twin, what its gates can be at any step from `time` on.
+    fn future(
+        &self,
+        ports: &Ports,
+        time: usize,
+        mut cells: Vec<Ternary>,
+        spent: &mut usize,
+    ) -> Vec<Vec<Ternary>> {
+        loop {
+            let before = cells.clone();
+            let values = ports.twins.iter().map(|twin| {
+                let NodeCircuit { gates, clock, next, .. } = &self.circuit.nodes[twin.node];
+                *spent += 6 * gates.len();
+                let later = clock.phase(time).min(clock.repeats_from.unwrap_or(0))..clock.phases;
+                let values = gates.ternary(&|input| match input {
+                    Input::Phase(phases) => Ternary {
+                        must: all(phases.contains_all_in_range(later.clone())),
+                        may: all(phases.contains_any_in_range(later.clone())),
+                    },
+                    Input::Memory(cell) => cells[twin.cells[*cell]],
+                    Input::Receipt(_) => Ternary::OPEN,
+                });
+                for (place, signal) in twin.cells.iter().zip(next) {
+                    cells[*place] = cells[*place].or_else(Ternary::of(&values, *signal));
+                }
+                values
+            });
+            let values = values.collect_vec();
+            if cells == before {
+                return values;
+            }
+        }
+    }
+
+    /// The cases in which each cell, and each slot, can change what is seen.
+    fn needed(
+        &self,
+        ports: &Ports,
+        values: &[Vec<Ternary>],
+        spent: &mut usize,
+    ) -> (Vec<u64>, Vec<u64>) {
+        let (mut cells, mut slots) = (vec![0; ports.cells.len()], vec![0; ports.slots.len()]);
+        let mut marks =
+            values.iter().map(|it| (vec![0; it.len()], vec![0; it.len()])).collect_vec();
+        loop {
+            let before = cells.clone();
+            for (twin, values, (needed, done)) in itertools::izip!(&ports.twins, values, &mut marks)
+            {
+                let NodeCircuit { gates, next, .. } = &self.circuit.nodes[twin.node];
+                *spent += 6 * gates.len();
+                twin.seen.iter().for_each(|signal| needed[signal.gate().index()] = !0);
+                for (place, signal) in twin.cells.iter().zip(next) {
+                    needed[signal.gate().index()] |= cells[*place];
+                }
+                gates.justify(values, &self.fan_out[twin.node], needed, done);
+                for ((_, gate), cases) in gates.iter().zip(needed) {
+                    match gate {
+                        Gate::Input(Input::Memory(cell)) => cells[twin.cells[*cell]] |= *cases,
+                        Gate::Input(Input::Receipt(slot)) => slots[twin.slots[*slot]] |= *cases,
+                        Gate::Input(Input::Phase(_)) | Gate::Any(_) => {}
+                    }
+                }
+            }
+            if cells == before {
+                return (cells, slots);
+            }
+        }
+    }
 }

@@ -4,7 +4,6 @@ use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
 use super::automata::{Automata, Menu, Sight, Tokens};
-use super::orbits::Group;
 use super::schedule::{Event, Player, retrace, supplied};
 use super::scope::Scope;
 use super::space::Space;
@@ -15,13 +14,9 @@ use crate::cancel::Stop;
 use crate::data::NodeId;
 use crate::encode::{Goal, Question};
 use crate::engine::Search;
-use crate::ground::SymbolicRules;
 use crate::model::Network;
 use crate::model::trace::{Semantics, Trace};
 use crate::program::{Mode, Program};
-
-/// The cap on counts at the start. It is raised when a path takes more messages than were sent.
-const FIRST_CAP: u32 = 1;
 
 /// What it costs to try an instance of a property, in wires.
 const WIRES_PER_INSTANCE: usize = 3;
@@ -39,8 +34,8 @@ pub(super) struct Safety {
     /// The goals with no outcome yet.
     open: Vec<(Goal, Option<Target>)>,
     /// Some step has an evaluation error, and what follows it has not been explored.
-    pub(super) has_error: bool,
-    pub(super) is_complete: bool,
+    has_error: bool,
+    is_complete: bool,
 }
 
 /// The last steps of a window that meets a goal, and the records that it needs.
@@ -50,8 +45,11 @@ impl Safety {
     pub(super) fn new(search: &Search) -> Self {
         let program = search.program();
         let goals = Self::goals(program);
-        let walk = walk(search, Group::of_like_nodes(program), FIRST_CAP);
-        let open = goals.into_iter().map(|goal| (goal, Target::new(&walk.space.automata, goal)));
+        let automata = Automata::new(Scope::new(program, search.bounds.max_int, &goals));
+        // In a window, a lost message is only slow, and so is a node that has crashed.
+        let walk =
+            Walk::new(Space::new(automata, Counting::new(1, false, false), Network::default()));
+        let open = goals.into_iter().map(|goal| (goal, Target::new(program, goal)));
         Self { open: open.collect(), walk, has_error: false, is_complete: false }
     }
 
@@ -60,23 +58,20 @@ impl Safety {
         for (id, property) in program.properties().iter_enumerated() {
             if !property.mode.on_lassos() && property.assertion.is_none() {
                 goals.push(Goal::Property(id));
-                goals.extend(property.body.has_arithmetic().then_some(Goal::PropertyArithmetic(id)));
+                goals
+                    .extend(property.body.has_arithmetic().then_some(Goal::PropertyArithmetic(id)));
             }
         }
         goals
     }
 
     /// Explores one batch of states, and returns the goals that this has settled.
-    pub(super) fn advance(
-        &mut self,
-        search: &Search,
-        rules: &SymbolicRules<'_>,
-    ) -> Result<Vec<(Goal, Outcome)>, Stop> {
+    pub(super) fn advance(&mut self, search: &Search) -> Result<Vec<(Goal, Outcome)>, Stop> {
         for target in self.open.iter_mut().filter_map(|(_, target)| target.as_mut()) {
             self.walk.spent += target.refresh(&self.walk.space.automata, &search.cancel)?;
         }
         let open = &self.open;
-        let progress = self.walk.advance(search, rules, &|space, state, offer, spent| {
+        let progress = self.walk.advance(search, &|space, state, offer, spent| {
             let inspection = Inspection::new(space, state, offer);
             open.iter().positions(|goal| inspection.ending(goal, spent).is_some()).collect()
         })?;
@@ -109,14 +104,12 @@ impl Safety {
         self.has_error |= settled.iter().any(|(goal, _)| goal.property().is_none());
         let cap = self.walk.space.counting.cap;
         if is_unlike {
-            let spent = self.walk.spent;
-            self.walk = walk(search, Group::trivial(search.program()), cap);
-            self.walk.spent = spent;
+            self.walk = self.walk.without_symmetry();
             for (goal, target) in &mut self.open {
-                *target = Target::new(&self.walk.space.automata, *goal);
+                *target = Target::new(search.program(), *goal);
             }
         } else if is_rough && cap < Counting::MOST {
-            self.walk.restart(Counting::new((2 * cap + 1).min(Counting::MOST), false, false));
+            self.walk.refine(Counting::new((2 * cap + 1).min(Counting::MOST), false, false));
         } else if is_rough {
             settled.extend(self.end(|_| Outcome::GivenUp));
         }
@@ -125,6 +118,11 @@ impl Safety {
 
     pub(super) fn has_ended(&self) -> bool {
         self.open.is_empty()
+    }
+
+    /// Whether it has met every state of every run, and no evaluation error.
+    pub(super) fn is_proof(&self) -> bool {
+        self.is_complete && !self.has_error
     }
 
     fn end(&mut self, outcome: impl Fn(Goal) -> Outcome) -> Vec<(Goal, Outcome)> {
@@ -136,18 +134,23 @@ impl Safety {
         let space = &self.walk.space;
         let (state, mut events) = retrace(&self.walk, number);
         let offer = space.offer(&state, &mut Vec::new()).ok()?;
-        let (last, records) = Inspection::new(space, &state, &offer).ending(&self.open[at], &mut 0)?;
+        let (last, records) =
+            Inspection::new(space, &state, &offer).ending(&self.open[at], &mut 0)?;
         events.extend(last);
         supplied(&events, &[], &records)
     }
 
     /// The window of some image of `events` that meets `goal`.
-    fn witness(&self, search: &Search, goal: Goal, events: &[Event]) -> Result<Option<Trace>, Stop> {
+    fn witness(
+        &self,
+        search: &Search,
+        goal: Goal,
+        events: &[Event],
+    ) -> Result<Option<Trace>, Stop> {
         let (automata, faults) = (&self.walk.space.automata, Network::default());
         let question = Question { semantics: Semantics::Causal, faults, goal };
         for renaming in 0..automata.scope.group.len() {
-            let mut events = events.to_vec();
-            events.iter_mut().for_each(|event| event.rename(automata, renaming));
+            let events = Event::all_renamed(events, automata, renaming);
             if let Some(window) = Player::new(search, automata, faults).window(&events)?
                 && search.objection(question, &window)?.is_none()
             {
@@ -156,13 +159,6 @@ impl Safety {
         }
         Ok(None)
     }
-}
-
-fn walk(search: &Search, group: Group, cap: u32) -> Walk {
-    let program = search.program();
-    let scope = Scope::new(program, search.bounds.max_int, &Safety::goals(program), group);
-    // In a window, a lost message is only slow, and so is a node that has crashed.
-    Walk::new(Space::new(Automata::new(scope), Counting::new(cap, false, false), Network::default()))
 }
 
 /// What the next steps from one state can show.
@@ -194,23 +190,32 @@ impl<'a> Inspection<'a> {
 
     /// A step of `node` whose sight is `wanted`.
     fn step(&self, node: NodeId, wanted: impl Fn(Sight) -> bool) -> Option<Event> {
-        let (received, _) = self.sights(self.offer[node.index()]).find(|(_, sight)| wanted(*sight))?;
+        let (received, _) =
+            self.sights(self.offer[node.index()]).find(|(_, sight)| wanted(*sight))?;
         Some(Event::receiving(node, received.clone()))
     }
 
     fn ending(&self, (goal, target): &(Goal, Option<Target>), spent: &mut usize) -> Option<Ending> {
         let (Space { automata, counting, .. }, words) = (self.space, &self.state.words);
         let Some(target) = target else {
-            let error = if *goal == Goal::Arithmetic { Sight::BadArithmetic } else { Sight::PastMaxInt };
+            let error =
+                if *goal == Goal::Arithmetic { Sight::BadArithmetic } else { Sight::PastMaxInt };
             let mut nodes = (0..self.offer.len()).map(NodeId::new);
-            return Some((vec![nodes.find_map(|node| self.step(node, |it| it == error))?], Vec::new()));
+            return Some((
+                vec![nodes.find_map(|node| self.step(node, |it| it == error))?],
+                Vec::new(),
+            ));
         };
         if target.property.mode == Mode::Ever {
             let instances = target.instances(counting.tokens(words));
-            let instance = instances.inspect(|_| *spent += WIRES_PER_INSTANCE).find(|instance| {
-                instance.iter().all(|demand| counting.has_all(words, &demand.present))
-            })?;
-            return Some((Vec::new(), instance.iter().flat_map(|it| &it.present).copied().collect()));
+            let instance =
+                instances.inspect(|_| *spent += WIRES_PER_INSTANCE).find(|instance| {
+                    instance.iter().all(|demand| counting.has_all(words, &demand.present))
+                })?;
+            return Some((
+                Vec::new(),
+                instance.iter().flat_map(|it| &it.present).copied().collect(),
+            ));
         }
         let step = |Demand { node, present, absent }: &Demand| {
             self.step(*node, |sight| {
@@ -220,9 +225,13 @@ impl<'a> Inspection<'a> {
             })
         };
         let instances = target.instances(self.visible.ones().map(|fact| fact as u32));
-        let mut instances = instances.inspect(|_| *spent += WIRES_PER_INSTANCE).filter(|instance| {
-            instance.iter().flat_map(|demand| &demand.present).all(|fact| self.visible[*fact as usize])
-        });
+        let mut instances =
+            instances.inspect(|_| *spent += WIRES_PER_INSTANCE).filter(|instance| {
+                instance
+                    .iter()
+                    .flat_map(|demand| &demand.present)
+                    .all(|fact| self.visible[*fact as usize])
+            });
         Some((instances.find_map(|instance| instance.iter().map(step).collect())?, Vec::new()))
     }
 }

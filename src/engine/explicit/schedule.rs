@@ -51,12 +51,15 @@ impl Event {
         Self { refused: step.refused.clone(), sent: sent(false), lost: sent(true), ..event }
     }
 
-    pub(super) fn rename(&mut self, automata: &Automata, renaming: usize) {
-        let group = &automata.scope.group;
-        self.node = group.renamings[renaming].node(self.node);
-        for tokens in [&mut self.received, &mut self.refused, &mut self.sent, &mut self.lost] {
-            tokens.iter_mut().for_each(|it| *it = automata.tokens.image(*it, renaming, group));
+    pub(super) fn all_renamed(events: &[Self], automata: &Automata, renaming: usize) -> Vec<Self> {
+        let (group, mut events) = (&automata.scope.group, events.to_vec());
+        for Self { node, received, refused, sent, lost, kind: _ } in &mut events {
+            *node = group.renamings[renaming].node(*node);
+            for token in [received, refused, sent, lost].into_iter().flatten() {
+                *token = automata.tokens.image(*token, renaming, group);
+            }
         }
+        events
     }
 }
 
@@ -68,9 +71,15 @@ pub(super) fn retrace(walk: &Walk, number: u32) -> (State, Vec<Event>) {
         let (next, renaming) = match action {
             Action::Saturate => {
                 let offer = space.offer(&state, &mut Vec::new()).expect("the state was expanded");
-                let supply = |step| Event { kind: EventKind::Supply, ..Event::of(automata, step, 0) };
+                let supply =
+                    |step| Event { kind: EventKind::Supply, ..Event::of(automata, step, 0) };
                 events.extend(space.saturating(&state, &offer).map(supply));
                 (space.saturated(&state, &offer).expect("it was saturated before"), 0)
+            }
+            Action::Relieve { by } => {
+                let step = &automata.moves[by as usize];
+                events.push(Event::of(automata, step, 0));
+                (space.after_step(&state, step, 0), 0)
             }
             Action::Step { by, lost } => {
                 let step = &automata.moves[by as usize];
@@ -78,11 +87,16 @@ pub(super) fn retrace(walk: &Walk, number: u32) -> (State, Vec<Event>) {
                 space.canonical(space.after_step(&state, step, lost))
             }
             Action::Crash(node) => {
-                events.push(Event { kind: EventKind::Crash, ..Event::receiving(node, Tokens::new()) });
+                events.push(Event {
+                    kind: EventKind::Crash,
+                    ..Event::receiving(node, Tokens::new())
+                });
                 space.canonical(space.after_crash(&state, node))
             }
         };
-        events.iter_mut().filter(|_| renaming != 0).for_each(|event| event.rename(automata, renaming));
+        if renaming != 0 {
+            events = Event::all_renamed(&events, automata, renaming);
+        }
         state = next;
     }
     (state, events)
@@ -93,7 +107,9 @@ pub(super) fn retrace(walk: &Walk, number: u32) -> (State, Vec<Event>) {
 pub(super) fn supplied(events: &[Event], later: &[Event], records: &[u32]) -> Option<Vec<Event>> {
     let mut needs: FxHashMap<u32, usize> = records.iter().map(|record| (*record, 1)).collect();
     let mut taken = Vec::new();
-    for (place, event) in events.iter().chain(later).enumerate().collect::<Vec<_>>().into_iter().rev() {
+    for (place, event) in
+        events.iter().chain(later).enumerate().collect::<Vec<_>>().into_iter().rev()
+    {
         let wanted = event.sent.iter().filter_map(|token| needs.get(token)).max().copied();
         let times = if event.kind == EventKind::Supply { wanted.unwrap_or(0) } else { 1 };
         for token in &event.sent {
@@ -103,7 +119,9 @@ pub(super) fn supplied(events: &[Event], later: &[Event], records: &[u32]) -> Op
         if taken.len() + times > RUN_LENGTH.max {
             return None;
         }
-        taken.extend(std::iter::repeat_n(event, if place < events.len() { times } else { 0 }).cloned());
+        taken.extend(
+            std::iter::repeat_n(event, if place < events.len() { times } else { 0 }).cloned(),
+        );
     }
     taken.reverse();
     needs.values().all(|need| *need == 0).then_some(taken)
@@ -176,7 +194,8 @@ impl<'a> Player<'a> {
         let living = self.executor.nodes().filter(|node| !self.crashed.contains(node));
         let states = living.map(|node| {
             let waiting = self.executor.in_flight().to(node).iter();
-            let waiting = waiting.filter(|(fact, _)| self.needs.get(&(node, *fact)) != Some(&usize::MAX));
+            let waiting =
+                waiting.filter(|(fact, _)| self.needs.get(&(node, *fact)) != Some(&usize::MAX));
             let waiting = waiting.map(|(fact, copies)| (fact.clone(), copies.len()));
             (self.executor.memory(node).clone(), waiting.collect())
         });
@@ -207,14 +226,16 @@ impl<'a> Player<'a> {
             self.needs.get(&(node, *fact)).is_none_or(|need| *need == 0)
                 && !event.refused.iter().any(|token| self.automata.fact_of(*token) == *fact)
         };
-        let spare: Vec<_> = self.executor.in_flight().to(node).keys().filter(is_spare).cloned().collect();
+        let spare: Vec<_> =
+            self.executor.in_flight().to(node).keys().filter(is_spare).cloned().collect();
         for fact in &spare {
             while self.executor.deliver(node, fact, None).is_ok() {}
         }
         let from = self.executor.step(node)?.at;
         let lost = event.lost.iter().try_for_each(|token| {
             let channel = self.channel(*token);
-            let position = self.executor.trace()[from].sent.iter().position(|it| it.channel() == channel)?;
+            let position =
+                self.executor.trace()[from].sent.iter().position(|it| it.channel() == channel)?;
             self.executor.lose(channel.1, Sent { from, position }).ok()
         });
         Ok(lost)

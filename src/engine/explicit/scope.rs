@@ -7,7 +7,9 @@ use crate::data::Relation;
 use crate::encode::Goal;
 use crate::program::{Mode, Program};
 
+#[derive(Clone)]
 pub(super) struct Scope {
+    /// Just the part that the goals depend on.
     pub(super) program: Program,
     pub(super) max_int: u32,
     /// The search is for loops. Otherwise it is for steps, and minds evaluation errors.
@@ -22,7 +24,7 @@ pub(super) struct Scope {
 
 impl Scope {
     /// `goals` all need a loop, or none does.
-    pub(super) fn new(program: &Program, max_int: u32, goals: &[Goal], group: Group) -> Self {
+    pub(super) fn new(program: &Program, max_int: u32, goals: &[Goal]) -> Self {
         let (mut watched, mut recorded) = (FxHashSet::default(), FxHashSet::default());
         for goal in goals {
             if *goal == Goal::Outputs {
@@ -33,15 +35,10 @@ impl Scope {
                 read.extend(property.body.atoms().map(|atom| atom.relation));
             }
         }
-        Self {
-            program: program.clone(),
-            max_int,
-            seeks_loops: goals.iter().any(|goal| goal.on_lassos(program)),
-            watched,
-            recorded,
-            persisted: program.persisted().collect(),
-            group,
-        }
+        let seeks_loops = goals.iter().any(|goal| goal.on_lassos(program));
+        let program = program.essence(&watched.union(&recorded).copied().collect(), !seeks_loops);
+        let (persisted, group) = (program.persisted().collect(), Group::of_like_nodes(&program));
+        Self { program, max_int, seeks_loops, watched, recorded, persisted, group }
     }
 
     pub(super) fn reads(&self, relation: Relation) -> bool {

@@ -7,14 +7,16 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashSet;
 
+use super::NAME;
+use super::invariant::invariant;
+use super::pace::{Pace, slice};
 use super::safety::{Outcome, Safety};
-use super::{NAME, slice};
 use crate::cancel::Stop;
 use crate::data::Fact;
 use crate::encode::Goal;
 use crate::engine::Search;
-use crate::engine::interface::{Extent, WIRES_PER_UNIT};
-use crate::ground::SymbolicRules;
+use crate::engine::interface::Extent;
+use crate::judge::certificate::wire::Invariant;
 
 #[derive(Default)]
 pub(in crate::engine) struct Shared(Mutex<History>);
@@ -22,72 +24,91 @@ pub(in crate::engine) struct Shared(Mutex<History>);
 #[derive(Default)]
 struct History {
     safety: Option<Safety>,
-    /// After each slice, the effort so far and how far it had got.
-    slices: Vec<(usize, Extent)>,
+    /// As they were after each slice.
+    slices: Vec<(Pace, Extent)>,
     /// Each with the slice that settled it.
     outcomes: Vec<(Goal, Outcome, usize)>,
 }
 
 impl Shared {
-    fn lock(&self) -> MutexGuard<'_, History> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    /// The history, with the slice of this number in it. All before it must have been asked for.
+    fn up_to(&self, search: &Search, slice: usize) -> Result<MutexGuard<'_, History>, Stop> {
+        let mut history = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if slice == history.slices.len() {
+            search.profiler().time(NAME, || history.extend(search))?;
+        }
+        Ok(history)
     }
 
-    /// What was known after the slice with this number, for a question that has seen all before it.
+    /// What was known after a slice.
     pub(super) fn follow(
         &self,
         search: &Search,
         slice: usize,
         goal: Goal,
-    ) -> Result<(usize, Extent, Option<Outcome>), Stop> {
-        let mut history = self.lock();
-        if slice == history.slices.len() {
-            history.extend(search)?;
-        }
+    ) -> Result<(Pace, Extent, Option<Outcome>), Stop> {
+        let history = self.up_to(search, slice)?;
         let settled = history.outcomes.iter().find(|it| it.0 == goal && it.2 <= slice);
-        let (spent, extent) = history.slices[slice];
-        Ok((spent, extent, settled.map(|(_, outcome, _)| outcome.clone())))
+        let (pace, extent) = history.slices[slice];
+        Ok((pace, extent, settled.map(|(_, outcome, _)| outcome.clone())))
+    }
+
+    /// The invariant if a slice ended the search with one. Otherwise when the next is due, if ever.
+    pub(in crate::engine) fn follow_to_invariant(
+        &self,
+        search: &Search,
+        slice: usize,
+    ) -> Result<Result<Invariant, Option<usize>>, Stop> {
+        let history = self.up_to(search, slice)?;
+        let (pace, extent) = history.slices[slice];
+        search.profiler().report(Some(extent));
+        Ok(match history.ended_at(slice) {
+            Some(safety) => safety.is_proof().then(|| invariant(&safety.walk)).ok_or(None),
+            None => Err(Some(pace.due)),
+        })
     }
 
     /// All that rules which can fail derive in any causal run, if the search shows that within
-    /// `effort`, and that none of them fails.
+    /// about `effort`, and that none of them fails.
     pub(in crate::engine) fn computed(
         &self,
         search: &Search,
         effort: usize,
     ) -> Result<Option<FxHashSet<Fact>>, Stop> {
-        let mut history = self.lock();
-        while history.slices.last().is_none_or(|(spent, _)| *spent < effort) && !history.has_ended() {
-            history.extend(search)?;
+        for slice in 0.. {
+            let history = self.up_to(search, slice)?;
+            if let Some(safety) = history.ended_at(slice) {
+                let automata = &safety.walk.space.automata;
+                let (program, renamings) = (search.program(), &automata.scope.group.renamings);
+                let images =
+                    |fact| renamings.iter().map(move |renaming| renaming.fact(program, fact));
+                return Ok(safety
+                    .is_proof()
+                    .then(|| automata.computed.iter().flat_map(images).collect()));
+            }
+            if history.slices[slice].0.spent >= effort {
+                break;
+            }
         }
-        let is_in_time = history.slices.iter().rev().nth(1).is_none_or(|(spent, _)| *spent < effort);
-        let safety = history.safety.as_ref().filter(|it| is_in_time && it.is_complete && !it.has_error);
-        Ok(safety.map(|safety| {
-            let automata = &safety.walk.space.automata;
-            let (program, renamings) = (search.program(), &automata.scope.group.renamings);
-            let images = |fact| renamings.iter().map(move |renaming| renaming.fact(program, fact));
-            automata.computed.iter().flat_map(images).collect()
-        }))
+        Ok(None)
     }
 }
 
 impl History {
-    fn has_ended(&self) -> bool {
-        self.safety.as_ref().is_some_and(Safety::has_ended)
+    fn ended_at(&self, slice: usize) -> Option<&Safety> {
+        self.safety.as_ref().filter(|safety| safety.has_ended() && slice + 1 == self.slices.len())
     }
 
     fn extend(&mut self, search: &Search) -> Result<(), Stop> {
-        search.profiler().time(NAME, || {
-            search.cancel.check()?;
-            let rules = SymbolicRules::new(search.program(), search.bounds.max_int);
-            let safety = self.safety.get_or_insert_with(|| Safety::new(search));
-            let (until, known) = (safety.walk.spent + slice(safety.walk.spent), self.outcomes.len());
-            while safety.walk.spent < until && self.outcomes.len() == known && !safety.has_ended() {
-                let settled = safety.advance(search, &rules)?.into_iter();
-                self.outcomes.extend(settled.map(|(goal, outcome)| (goal, outcome, self.slices.len())));
-            }
-            self.slices.push((safety.walk.spent / WIRES_PER_UNIT, safety.walk.extent()));
-            Ok(())
-        })
+        search.cancel.check()?;
+        let safety = self.safety.get_or_insert_with(|| Safety::new(search));
+        let (until, known) = (safety.walk.spent + slice(safety.walk.spent), self.outcomes.len());
+        while safety.walk.spent < until && self.outcomes.len() == known && !safety.has_ended() {
+            let settled = safety.advance(search)?.into_iter();
+            self.outcomes.extend(settled.map(|(goal, outcome)| (goal, outcome, self.slices.len())));
+        }
+        let pace = self.slices.last().map_or_else(|| Pace::new(search, true), |(pace, _)| *pace);
+        self.slices.push((pace.after(&safety.walk), safety.walk.extent()));
+        Ok(())
     }
 }

@@ -1,12 +1,14 @@
 //! Which global states follow which.
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use smallvec::SmallVec;
 
 use super::automata::{Automata, Menu, Move, TokenKind};
 use super::menus::{Inbox, Menus};
+use super::scope::Scope;
 use super::state::{CRASHED, Counting, Key, State, Words};
 use crate::data::NodeId;
+use crate::ground::Circuit;
 use crate::model::Network;
 
 /// What leads from one state to the next.
@@ -14,8 +16,15 @@ use crate::model::Network;
 pub(super) enum Action {
     /// All moves that use nothing up and change no memory, each taken any number of times.
     Saturate,
+    /// A move that only settles debts. After this and the one above, the state is not renamed.
+    Relieve {
+        by: u32,
+    },
     /// A move, and the set of places in its `sent` whose message is lost.
-    Step { by: u32, lost: u64 },
+    Step {
+        by: u32,
+        lost: u64,
+    },
     Crash(NodeId),
 }
 
@@ -32,14 +41,23 @@ pub(super) struct Space {
 
 impl Space {
     pub(super) fn new(mut automata: Automata, counting: Counting, network: Network) -> Self {
-        let nodes = automata.scope.program.nodes().indices().collect_vec();
-        let key = nodes.into_iter().map(|node| automata.local(node, 0, Vec::new())).chain([0]).collect();
-        let (menus, start) = (Menus::new(&automata), State { key, words: Words::new() });
+        let (start, menus) = (start(&mut automata), Menus::new(&automata));
         Self { automata, menus, counting, network, start }
     }
 
+    /// See [`Automata::sharpen`].
+    pub(super) fn sharpen(&mut self, circuit: Circuit) {
+        self.automata.sharpen(circuit);
+        self.start = start(&mut self.automata);
+        self.menus.clear();
+    }
+
     /// The menus of `state`, or else those that are missing. `inboxes` is scratch space.
-    pub(super) fn offer(&self, state: &State, inboxes: &mut Vec<Inbox>) -> Result<Offer<'_>, Vec<Inbox>> {
+    pub(super) fn offer(
+        &self,
+        state: &State,
+        inboxes: &mut Vec<Inbox>,
+    ) -> Result<Offer<'_>, Vec<Inbox>> {
         inboxes.resize_with(state.key.len() - 1, Inbox::default);
         for (inbox, local) in inboxes.iter_mut().zip(&state.key) {
             inbox.0 = *local;
@@ -58,8 +76,20 @@ impl Space {
 
     /// The moves of `menu` for which `state` has the messages, each with its number.
     pub(super) fn enabled(&self, state: &State, menu: &Menu) -> impl Iterator<Item = (u32, &Move)> {
-        let moves = menu.moves.clone().map(|by| (by, &self.automata.moves[by as usize]));
+        self.among(state, menu.moves.clone())
+    }
+
+    fn among(
+        &self,
+        state: &State,
+        moves: impl Iterator<Item = u32>,
+    ) -> impl Iterator<Item = (u32, &Move)> {
+        let moves = moves.map(|by| (by, &self.automata.moves[by as usize]));
         moves.filter(|(_, step)| self.counting.has_all(&state.words, &step.received))
+    }
+
+    pub(super) fn covers(&self, one: &State, other: &State) -> bool {
+        one.key == other.key && self.counting.covers(&one.words, &other.words)
     }
 
     pub(super) fn is_heard(&self, state: &State, token: u32) -> bool {
@@ -69,7 +99,9 @@ impl Space {
 
     /// Whether `step` sends nothing of which there could be more.
     fn adds_nothing(&self, state: &State, step: &Move) -> bool {
-        step.sent.iter().all(|it| self.counting.has_many(&state.words, *it) || !self.is_heard(state, *it))
+        step.sent
+            .iter()
+            .all(|it| self.counting.has_many(&state.words, *it) || !self.is_heard(state, *it))
     }
 
     /// The moves that could be taken any number of times, and would add messages.
@@ -79,10 +111,9 @@ impl Space {
         offer: &'a [&'a Menu],
     ) -> impl Iterator<Item = &'a Move> {
         let menus = offer.iter().filter(|_| !self.counting.is_strict());
-        let moves = menus.flat_map(|menu| menu.moves.clone()).map(|by| &self.automata.moves[by as usize]);
+        let moves = menus.flat_map(|menu| &menu.loops).map(|by| &self.automata.moves[*by as usize]);
         moves.filter(|step| {
-            step.next == step.from
-                && step.received.iter().all(|token| self.counting.has_many(&state.words, *token))
+            step.received.iter().all(|token| self.counting.has_many(&state.words, *token))
                 && !self.adds_nothing(state, step)
         })
     }
@@ -98,13 +129,30 @@ impl Space {
         Some(next)
     }
 
+    /// A step that only settles debts, so that its result covers `state`.
+    pub(super) fn relieved(&self, state: &State, offer: &[&Menu]) -> Option<(Action, State)> {
+        let menus = offer.iter().filter(|_| self.automata.scope.seeks_loops);
+        let moves = menus.flat_map(|menu| self.among(state, menu.loops.iter().copied()));
+        let is_owed = |token: &u32| {
+            self.counting.is_owed(&state.words, *token) || !self.is_heard(state, *token)
+        };
+        let mut still = moves.filter(|(_, step)| step.sent.iter().all(is_owed));
+        still.find_map(|(by, step)| {
+            let next = self.after_step(state, step, 0);
+            (self.covers(&next, state) && !self.covers(state, &next))
+                .then_some((Action::Relieve { by }, next))
+        })
+    }
+
     pub(super) fn after_step(&self, state: &State, step: &Move, lost: u64) -> State {
         let (automata, counting) = (&self.automata, self.counting);
         let (node, mut next) = (automata.node_of(step), state.clone());
         next.key[node.index()] = step.next;
         let hears_less = !automata.hear_alike(step.from, step.next);
         if hears_less || automata.scope.seeks_loops {
-            for token in counting.tokens(&state.words).filter(|it| automata.tokens[*it].node == node) {
+            for token in
+                counting.tokens(&state.words).filter(|it| automata.tokens[*it].node == node)
+            {
                 if !automata.hears(step.next, token) {
                     counting.set(&mut next.words, token, 0);
                 } else if !step.refused.contains(&token) {
@@ -144,9 +192,16 @@ impl Space {
         visit: &mut impl FnMut(Action, State),
     ) -> bool {
         let network @ Network { lose, crash: _ } = self.network;
-        let (locals, lost) = (&state.key[..state.key.len() - 1], state.key[state.key.len() - 1] as usize);
+        let (locals, lost) =
+            (&state.key[..state.key.len() - 1], state.key[state.key.len() - 1] as usize);
         let mut may_end = None;
-        for (by, step) in offer.iter().flat_map(|menu| self.enabled(state, menu)) {
+        // Two steps may send a message twice, which then has another count, and takes two losses.
+        let may_split = !self.counting.is_strict() && lose == 0;
+        let moves = offer.iter().flat_map(|menu| match may_split {
+            true => Either::Left(menu.whole.iter().copied()),
+            false => Either::Right(menu.moves.clone()),
+        });
+        for (by, step) in self.among(state, moves) {
             let can_wait = step.only_stores
                 && match self.automata.scope.seeks_loops {
                     false => self.adds_nothing(state, step),
@@ -167,7 +222,8 @@ impl Space {
                         && self.is_heard(state, *token)
                 };
                 let places = step.sent.iter().positions(may_lose).collect_vec();
-                let sets = places.iter().powerset().skip(1).take_while(|set| set.len() <= lose - lost);
+                let sets =
+                    places.iter().powerset().skip(1).take_while(|set| set.len() <= lose - lost);
                 if step.sent.len() > 64 || sets.clone().nth(MOST_LOSSES).is_some() {
                     return false;
                 }
@@ -188,7 +244,7 @@ impl Space {
     fn stores_all(&self, state: &State, step: &Move) -> bool {
         !step.refused.iter().any(|token| {
             let kind = self.automata.tokens[*token].kind;
-            matches!(kind, TokenKind::Message { is_persisted: true, .. })
+            matches!(kind, TokenKind::Message { is_persisted: true })
                 && self.counting.is_owed(&state.words, *token)
         })
     }
@@ -204,37 +260,61 @@ impl Space {
 
     /// The least image of `state`, and the renaming that gives it.
     pub(super) fn canonical(&self, state: State) -> (State, usize) {
-        let (Automata { scope, locals, tokens, .. }, counting) = (&self.automata, self.counting);
-        let group = &scope.group;
-        if group.len() == 1 {
+        let renamings = self.automata.scope.group.len();
+        if renamings == 1 {
             return (state, 0);
         }
-        let (mut least, mut ties): (Key, SmallVec<[usize; 8]>) = (state.key.clone(), [0][..].into());
+        let (mut least, mut ties): (Key, SmallVec<[usize; 8]>) =
+            (state.key.clone(), [0][..].into());
         let mut key = state.key.clone();
-        for (at, renaming) in group.renamings.iter().enumerate().skip(1) {
-            for (image, local) in renaming.0.iter().zip(&state.key) {
-                key[image.index()] = locals.image(*local, at, group);
-            }
+        for renaming in 1..renamings {
+            self.rename_key(&state.key, renaming, &mut key);
             if key < least {
                 least.copy_from_slice(&key);
                 ties.clear();
             }
-            ties.extend((key == least).then_some(at));
+            ties.extend((key == least).then_some(renaming));
         }
-        if ties[..] == [0] {
-            return (state, 0);
-        }
-        let image = |renaming: usize| {
-            let mut words = Words::new();
-            for token in counting.tokens(&state.words) {
-                let field = counting.field(&state.words, token);
-                counting.set(&mut words, tokens.image(token, renaming, group), field);
-            }
-            (words, renaming)
-        };
-        let (words, renaming) = ties.into_iter().map(image).min().expect("some image is least");
+        let images = ties.into_iter().map(|it| (self.renamed_words(&state.words, it), it));
+        let (words, renaming) = images.min().expect("some image is least");
         (State { key: least, words }, renaming)
     }
+
+    pub(super) fn image(&self, state: &State, renaming: usize) -> State {
+        let mut key = state.key.clone();
+        self.rename_key(&state.key, renaming, &mut key);
+        State { key, words: self.renamed_words(&state.words, renaming) }
+    }
+
+    fn rename_key(&self, key: &[u32], renaming: usize, image: &mut [u32]) {
+        let Automata { scope: Scope { group, .. }, locals, .. } = &self.automata;
+        for (node, &local) in group.renamings[renaming].0.iter().zip(key) {
+            image[node.index()] =
+                if local == CRASHED { local } else { locals.image(local, renaming, group) };
+        }
+    }
+
+    fn renamed_words(&self, words: &Words, renaming: usize) -> Words {
+        let (Automata { scope, tokens, .. }, counting) = (&self.automata, self.counting);
+        if renaming == 0 {
+            return words.clone();
+        }
+        let mut image = Words::new();
+        for token in counting.tokens(words) {
+            counting.set(
+                &mut image,
+                tokens.image(token, renaming, &scope.group),
+                counting.field(words, token),
+            );
+        }
+        image
+    }
+}
+
+fn start(automata: &mut Automata) -> State {
+    let nodes = automata.scope.program.nodes().indices().collect_vec();
+    let locals = nodes.into_iter().map(|node| automata.start(node));
+    State { key: locals.chain([0]).collect(), words: Words::new() }
 }
 
 /// The most ways to lose messages of one step. With more, a search gives up.

@@ -122,7 +122,8 @@ impl Counting {
     /// Whether a state with the words `one` can do all that one with `other` can: it has no fewer
     /// messages, and owes no more.
     pub(super) fn covers(self, one: &[u64], other: &[u64]) -> bool {
-        let fits = |one: u64, other: u64| (one ^ other) & !(one & self.more | other & self.fewer) == 0;
+        let fits =
+            |one: u64, other: u64| (one ^ other) & !(one & self.more | other & self.fewer) == 0;
         let shared = one.len().min(other.len());
         one.iter().zip(other).all(|(one, other)| fits(*one, *other))
             && one[shared..].iter().all(|one| fits(*one, 0))

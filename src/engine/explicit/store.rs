@@ -42,6 +42,14 @@ impl Store {
         self.origins.len() + 1
     }
 
+    pub(super) fn dbg(&self) -> String {
+        format!("keys={} live={}", self.buckets.len(), self.len() - self.covered.count_ones(..))
+    } // TUNE
+    /// On average, how many states that none covers share a key.
+    pub(super) fn crowding(&self) -> usize {
+        (self.len() - self.covered.count_ones(..)) / self.buckets.len()
+    }
+
     /// About how many bytes it takes.
     pub(super) fn size(&self) -> usize {
         self.buckets.len() * BYTES_PER_KEY + self.words * 12 + self.len() * 24
@@ -93,12 +101,13 @@ impl Store {
         path
     }
 
-    /// The states that none covers, by number.
-    pub(super) fn states(&self) -> Vec<(u32, State)> {
+    /// The states that none covers and that are `wanted`, by number.
+    pub(super) fn states(&self, wanted: &dyn Fn(&State) -> bool) -> Vec<(u32, State)> {
         let states = self.buckets.iter().flat_map(|(key, bucket)| {
-            entries(bucket).map(|(number, words)| (number, State { key: key.clone(), words: words.into() }))
+            entries(bucket)
+                .map(|(number, words)| (number, State { key: key.clone(), words: words.into() }))
         });
-        let mut states: Vec<_> = states.collect();
+        let mut states: Vec<_> = states.filter(|(_, state)| wanted(state)).collect();
         states.sort_unstable_by_key(|(number, _)| *number);
         states
     }

@@ -10,7 +10,7 @@ use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Ordered};
 use crate::encode::Goal;
 use crate::ground::body_instances;
-use crate::program::{Mode, Property};
+use crate::program::{Mode, Program, Property};
 
 /// What it costs to list a fact or an instance, in wires.
 const WIRES_PER_ITEM: usize = 150;
@@ -37,21 +37,28 @@ pub(super) struct Target {
 }
 
 impl Target {
-    pub(super) fn new(automata: &Automata, goal: Goal) -> Option<Self> {
+    pub(super) fn new(program: &Program, goal: Goal) -> Option<Self> {
         let id = goal.property()?;
-        let property = automata.scope.program.properties()[id].clone();
+        let property = program.properties()[id].clone();
         let seeks_failure = goal == Goal::PropertyArithmetic(id);
         Some(Self { property, seeks_failure, instances: BTreeMap::new(), known: None })
     }
 
     /// The instances that could be met if only `facts` hold.
-    pub(super) fn instances(&self, facts: impl Iterator<Item = u32>) -> impl Iterator<Item = &Instance> {
+    pub(super) fn instances(
+        &self,
+        facts: impl Iterator<Item = u32>,
+    ) -> impl Iterator<Item = &Instance> {
         let keys = facts.map(Some).chain([None]);
         keys.filter_map(|key| self.instances.get(&key)).flatten()
     }
 
     /// Takes in the facts that are new, and returns the wires that this took.
-    pub(super) fn refresh(&mut self, automata: &Automata, cancel: &CancelToken) -> Result<usize, Stop> {
+    pub(super) fn refresh(
+        &mut self,
+        automata: &Automata,
+        cancel: &CancelToken,
+    ) -> Result<usize, Stop> {
         let is_ever = self.property.mode == Mode::Ever;
         let all = if is_ever { automata.tokens.len() } else { automata.watched.len() };
         if self.known.is_some_and(|(_, known)| known == all) {
@@ -74,7 +81,8 @@ impl Target {
         let mut seen = FxHashSet::default();
         self.instances.clear();
         for found in found.iter().filter(|found| found.failed == self.seeks_failure) {
-            let readings = found.readings.iter().map(|&(at, present)| (facts[at].0, facts[at].2, present));
+            let readings =
+                found.readings.iter().map(|&(at, present)| (facts[at].0, facts[at].2, present));
             if readings.clone().any(|(_, number, present)| number.is_none() && !present) {
                 continue;
             }
@@ -85,7 +93,8 @@ impl Target {
                     true => automata.tokens.image(number, at, group),
                     false => automata.watched.image(number, at, group),
                 };
-                let readings = readings.clone().map(|it| (renaming.node(it.0), it.1.map(image), it.2));
+                let readings =
+                    readings.clone().map(|it| (renaming.node(it.0), it.1.map(image), it.2));
                 let instance = instance(readings.ordered().dedup().collect());
                 if seen.insert(instance.clone()) {
                     let key = instance.iter().flat_map(|demand| &demand.present).max().copied();
@@ -104,12 +113,16 @@ impl Target {
     fn varying<'a>(&self, automata: &'a Automata) -> Vec<(NodeId, &'a Fact, Option<u32>)> {
         let numbered = match self.property.mode {
             Mode::Ever => {
-                let records = automata.tokens.iter().zip(0..).filter(|it| it.0.kind == TokenKind::Record);
+                let records =
+                    automata.tokens.iter().zip(0..).filter(|it| it.0.kind == TokenKind::Record);
                 records.map(|(token, number)| ((token.node, token.fact), number)).collect_vec()
             }
-            Mode::Now | Mode::Finally | Mode::Recurring => automata.watched.iter().copied().zip(0..).collect(),
+            Mode::Now | Mode::Finally | Mode::Recurring => {
+                automata.watched.iter().copied().zip(0..).collect()
+            }
         };
-        let facts = numbered.into_iter().map(|((node, fact), it)| (node, &automata.facts[fact], Some(it)));
+        let facts =
+            numbered.into_iter().map(|((node, fact), it)| (node, &automata.facts[fact], Some(it)));
         facts.filter(|(_, fact, _)| self.reads(fact)).collect()
     }
 }
@@ -117,7 +130,8 @@ impl Target {
 /// `readings` are sorted. One with no number is of a fact that is always given.
 fn instance(readings: Vec<(NodeId, Option<u32>, bool)>) -> Instance {
     let demands = readings.chunk_by(|one, other| one.0 == other.0).map(|readings| {
-        let facts = |present| readings.iter().filter(|it| it.2 == present).filter_map(|it| it.1).collect();
+        let facts =
+            |present| readings.iter().filter(|it| it.2 == present).filter_map(|it| it.1).collect();
         Demand { node: readings[0].0, present: facts(true), absent: facts(false) }
     });
     demands.collect()

@@ -9,18 +9,29 @@ use itertools::Itertools;
 
 use super::automata::{Automata, Menu};
 use super::menus::Inbox;
+use super::orbits::Group;
+use super::scope::Scope;
 use super::space::{Action, Space};
 use super::state::{CRASHED, Counting, State};
 use super::store::Store;
+use super::thresholds::Thresholds;
 use crate::cancel::Stop;
 use crate::engine::Search;
 use crate::engine::interface::Extent;
-use crate::ground::SymbolicRules;
+use crate::ground::{Circuit, Extras};
+use crate::limits::HORIZON;
 use crate::pool;
 
 /// A batch aims at an eighth of the effort so far, and at most these wires. Larger batches keep the
 /// threads busier, and find fewer successors covered.
 const LARGEST_BATCH: usize = 8_000_000;
+
+/// An attempt at grounding may make one check of the token for this many wires spent so far.
+const WIRES_PER_CHECK: usize = 20;
+
+/// The fewest checks of any attempt, and the most. A larger circuit is too slow to consult for each local state.
+const LEAST_GROUNDING: usize = 100_000;
+const LARGEST_GROUNDING: usize = 1_000_000;
 
 /// The states that a thread takes at a time.
 const CHUNK: usize = 64;
@@ -36,6 +47,11 @@ pub(super) struct Walk {
     pub(super) store: Store,
     frontier: VecDeque<(u32, State)>,
     batch: usize,
+    /// The effort at which it next tries to ground, to learn what nodes can ignore. `None` once it has.
+    grounds_at: Option<usize>,
+    /// The effort on successors since it last looked for batches that can be split.
+    walked: usize,
+    needs_counts: bool,
     /// In wires.
     pub(super) spent: usize,
 }
@@ -48,7 +64,8 @@ pub(super) enum Progress {
 }
 
 /// Says which goals a state meets, and adds the wires that this takes.
-pub(super) type Inspector<'a> = dyn Fn(&Space, &State, &[&Menu], &mut usize) -> Vec<usize> + Sync + 'a;
+pub(super) type Inspector<'a> =
+    dyn Fn(&Space, &State, &[&Menu], &mut usize) -> Vec<usize> + Sync + 'a;
 
 #[derive(Default)]
 struct Harvest {
@@ -64,11 +81,38 @@ struct Harvest {
 impl Walk {
     pub(super) fn new(space: Space) -> Self {
         let (store, start) = (Store::new(space.counting, &space.start), space.start.clone());
-        Self { space, store, frontier: [(0, start)].into(), batch: 1, spent: 0 }
+        Self {
+            space,
+            store,
+            frontier: [(0, start)].into(),
+            batch: 1,
+            grounds_at: Some(0),
+            walked: 0,
+            needs_counts: false,
+            spent: 0,
+        }
     }
 
-    /// Starts again with another way of counting. The menus stay.
-    pub(super) fn restart(&mut self, counting: Counting) {
+    /// A walk from the start, in which no nodes are taken to be alike.
+    pub(super) fn without_symmetry(&self) -> Self {
+        let Space { automata, counting, network, .. } = &self.space;
+        let scope =
+            Scope { group: Group::trivial(&automata.scope.program), ..automata.scope.clone() };
+        Self {
+            spent: self.spent,
+            needs_counts: self.needs_counts,
+            ..Self::new(Space::new(Automata::new(scope), *counting, *network))
+        }
+    }
+
+    /// Starts again with a way of counting that a path has shown to be needed.
+    pub(super) fn refine(&mut self, counting: Counting) {
+        self.needs_counts = true;
+        self.restart(counting);
+    }
+
+    /// The menus stay.
+    fn restart(&mut self, counting: Counting) {
         self.space.counting = counting;
         self.store = Store::new(counting, &self.space.start);
         self.frontier = [(0, self.space.start.clone())].into();
@@ -77,9 +121,20 @@ impl Walk {
     pub(super) fn advance(
         &mut self,
         search: &Search,
-        rules: &SymbolicRules<'_>,
         inspect: &Inspector<'_>,
     ) -> Result<Progress, Stop> {
+        let Thresholds { grounding, crowding, splitting, broadest: _ } = search.settings.thresholds;
+        if self.grounds_at.is_some_and(|due| due.max(grounding) <= self.spent) {
+            self.ground(search)?;
+        }
+        let counting = self.space.counting;
+        if !self.needs_counts
+            && counting.cap > 0
+            && self.store.len() > crowding.0
+            && self.store.crowding() >= crowding.1
+        {
+            self.restart(Counting::new(0, self.space.automata.scope.seeks_loops, false));
+        }
         let (threads, before) = (search.settings.threads, self.spent);
         let open = std::iter::from_fn(|| self.frontier.pop_front());
         let batch = open.filter(|(number, _)| !self.store.is_covered(*number)).take(self.batch);
@@ -112,26 +167,54 @@ impl Walk {
             for (parent, action, state) in harvest.successors {
                 if self.store.cover(&state, &mut compared).is_none() {
                     let entry = (self.store.add(&state, parent, action), state);
-                    if action == Action::Saturate { first.push(entry) } else { self.frontier.push_back(entry) }
+                    if self.store.is_covered(parent) {
+                        first.push(entry)
+                    } else {
+                        self.frontier.push_back(entry)
+                    }
                 }
             }
             first.extend(harvest.waiting.into_iter().map(|place| batch[place].clone()));
             met.extend(harvest.met);
             missing.extend(harvest.missing);
+            self.walked += harvest.spent;
             self.spent += harvest.spent + 2 * compared * WIRES_PER_COMPARISON;
         }
         first.into_iter().rev().for_each(|entry| self.frontier.push_front(entry));
         let Space { automata, menus, .. } = &mut self.space;
-        let Some(spent) = menus.provide(automata, rules, missing, threads, &search.cancel)? else {
-            return Ok(Progress::TooLarge);
+        let Some(spent) = menus.provide(automata, missing, search)? else {
+            // With less to tell apart, the step may have fewer effects.
+            let has_hope = self.grounds_at.is_some() && self.ground(search)?;
+            return Ok(if has_hope { Progress::Going(Vec::new()) } else { Progress::TooLarge });
         };
         self.spent += spent + batch.len() * (WIRES_PER_STATE + 10 * self.space.start.key.len());
+        if self.walked > self.space.automata.moves.len() * splitting {
+            self.spent += self.space.menus.split_batches(&self.space.automata);
+            self.walked = 0;
+        }
         let aim = (self.spent / 8).min(LARGEST_BATCH);
         self.batch = (aim * batch.len() / (self.spent - before)).clamp(1, 2 * self.batch);
         if self.size() > search.settings.memory {
             return Ok(Progress::TooLarge);
         }
         Ok(Progress::Going(met.into_iter().unique_by(|(goal, _)| *goal).collect()))
+    }
+
+    /// Starts again with what a circuit tells, if one is cheap beside the effort so far.
+    fn ground(&mut self, search: &Search) -> Result<bool, Stop> {
+        let Scope { program, max_int, .. } = &self.space.automata.scope;
+        let limited = search
+            .cancel
+            .with_budget((self.spent / WIRES_PER_CHECK).clamp(LEAST_GROUNDING, LARGEST_GROUNDING));
+        let extras = Extras { has_all_cells: true, ..Extras::default() };
+        let circuit = Circuit::with(program, HORIZON.max, *max_int, &limited, extras);
+        search.cancel.check()?;
+        let has_room = circuit.is_err() && self.spent / WIRES_PER_CHECK < LARGEST_GROUNDING;
+        self.grounds_at = has_room.then_some(16 * self.spent + 1);
+        let Some(circuit) = circuit.ok().filter(Circuit::is_closed) else { return Ok(false) };
+        self.space.sharpen(circuit);
+        self.restart(self.space.counting);
+        Ok(true)
     }
 
     fn expand(
@@ -142,16 +225,17 @@ impl Walk {
         harvest: &mut Harvest,
     ) {
         let (space, mut compared) = (&self.space, 0);
-        harvest.spent += offer.iter().map(|menu| menu.moves.len() * WIRES_PER_MOVE).sum::<usize>();
-        if let Some(saturated) = space.saturated(state, offer) {
-            harvest.successors.push((*number, Action::Saturate, saturated));
+        harvest.spent += offer.iter().map(|menu| menu.whole.len() * WIRES_PER_MOVE).sum::<usize>();
+        let saturated = space.saturated(state, offer).map(|next| (Action::Saturate, next));
+        if let Some((action, next)) = saturated.or_else(|| space.relieved(state, offer)) {
+            harvest.successors.push((*number, action, next));
             return;
         }
         let met = inspect(space, state, offer, &mut harvest.spent);
         harvest.met.extend(met.into_iter().map(|goal| (goal, *number)));
         let cost = WIRES_PER_SUCCESSOR + 2 * space.automata.scope.group.len() * state.key.len();
         harvest.is_incomplete |= !space.successors(state, offer, &mut |action, next| {
-            if next.key == state.key && space.counting.covers(&state.words, &next.words) {
+            if space.covers(state, &next) {
                 return;
             }
             harvest.spent += cost;
@@ -163,10 +247,16 @@ impl Walk {
         harvest.spent += compared * WIRES_PER_COMPARISON;
     }
 
+    /// The states that are still to be expanded.
+    pub(super) fn waiting(&self) -> usize {
+        self.frontier.len()
+    }
+
     /// About how many bytes it takes.
     fn size(&self) -> usize {
         let Automata { moves, locals, .. } = &self.space.automata;
-        let waiting = self.frontier.back().map_or(0, |(_, it)| 140 + 8 * it.words.len() + 4 * it.key.len());
+        let waiting =
+            self.frontier.back().map_or(0, |(_, it)| 140 + 8 * it.words.len() + 4 * it.key.len());
         self.store.size()
             + self.frontier.len() * waiting
             + self.space.menus.size()
@@ -177,12 +267,31 @@ impl Walk {
     /// How far it has got, and what makes it large.
     pub(super) fn extent(&self) -> Extent {
         let automata = &self.space.automata;
-        let recent = self.frontier.iter().rev().step_by(self.frontier.len() / 200 + 1);
+        if super::tune("DBG", 0) == 1 {
+            eprintln!(
+                "loops={} cap={} G={} spent={}k states={} frontier={} {} locals={} ign={} mems={} moves={} tokens={} menus={:?}",
+                automata.scope.seeks_loops,
+                self.space.counting.cap,
+                automata.scope.group.len(),
+                self.spent / 400000,
+                self.store.len(),
+                self.frontier.len(),
+                self.store.dbg(),
+                automata.locals.len(),
+                automata.ignored.len(),
+                automata.locals.iter().map(|l| (l.node, l.time, &l.memory)).unique().count(),
+                automata.moves.len(),
+                automata.tokens.len(),
+                self.space.menus.dbg()
+            );
+        } // TUNE
         let mut parts = Vec::new();
-        for (_, state) in recent {
+        for (_, state) in self.frontier.iter().step_by(self.frontier.len() / 50 + 1) {
             let locals = state.key[..state.key.len() - 1].iter().filter(|it| **it != CRASHED);
             for local in locals.map(|local| &automata.locals[*local]) {
-                parts.extend(local.memory.iter().map(|it| (automata.facts[*it].relation, local.node, *it)));
+                parts.extend(
+                    local.memory.iter().map(|it| (automata.facts[*it].relation, local.node, *it)),
+                );
             }
             for token in self.space.counting.tokens(&state.words) {
                 let (relation, token) = (automata.fact_of(token).relation, automata.tokens[token]);

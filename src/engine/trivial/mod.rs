@@ -49,7 +49,8 @@ fn by_rules<'a>(search: &'a Search, query: &'a Query) -> Started<'a> {
 
 fn by_circuit<'a>(search: &'a Search, query: &'a Query, circuit: &'a Circuit) -> Started<'a> {
     let (horizon, semantics) = (search.bounds.horizon, query.question.semantics);
-    let (mut nodes, mut validity) = (circuit.nodes.iter(), Validity::of_circuit(circuit, semantics));
+    let (mut nodes, mut validity) =
+        (circuit.nodes.iter(), Validity::of_circuit(circuit, semantics));
     let is_proved = match (query.question.goal, semantics) {
         (Goal::Arithmetic, _) => nodes.all(|node| node.bad_arithmetic == Signal::FALSE),
         (Goal::PastMaxInt, _) if !circuit.may_pass_max_int() => true,

@@ -32,7 +32,7 @@ use self::plan::Plans;
 use self::table::{FactId, Layout};
 use super::{Circuit, FactCounts};
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{Fact, NodeId, Relation};
+use crate::data::{Fact, Relation};
 use crate::program::{Atom, Feature, Program, Rule, RuleId, RuleKind};
 
 /// A body with more positive atoms is joined whole when it may have a new instance. A join from
@@ -151,7 +151,9 @@ impl<'a> Context<'a> {
     /// `result` of a reactive rule, unless it leaves the values that are followed.
     fn within_values(&self, rule: &Rule, result: Yield) -> Yield {
         match (&result, self.extras.values) {
-            (Yield::Fact { fact, .. }, Some(values)) if rule.can_fail() && !values.contains(fact) => {
+            (Yield::Fact { fact, .. }, Some(values))
+                if rule.can_fail() && !values.contains(fact) =>
+            {
                 Yield::PastMaxInt
             }
             _ => result,
@@ -230,27 +232,4 @@ pub(crate) fn free_channels(
     }
     let context = Context::new(program, &[], horizon, max_int, cancel, Extras::default());
     freeness::free_channels(&context, &domain::explore(&context)?)
-}
-
-/// How many steps the facts of a program need, with negation ignored.
-pub(crate) struct Lateness {
-    /// Those that cannot hold in the first half of the horizon.
-    pub(crate) late: Vec<(NodeId, Fact)>,
-    /// The horizon keeps out some fact, so a larger one has a larger circuit.
-    pub(crate) cut_short: bool,
-}
-
-pub(crate) fn lateness(
-    program: &Program,
-    horizon: usize,
-    max_int: u32,
-    cancel: &CancelToken,
-) -> Result<Lateness, Stop> {
-    let context = Context::new(program, &[], horizon, max_int, cancel, Extras::default());
-    let domains = domain::explore(&context)?;
-    let late = domains.iter_enumerated().flat_map(|(node, domain)| {
-        domain.late_facts(horizon.div_ceil(2)).map(move |fact| (node, fact.clone()))
-    });
-    let cut_short = domains.iter().any(|domain| domain.is_cut_short(&context));
-    Ok(Lateness { late: late.collect(), cut_short })
 }

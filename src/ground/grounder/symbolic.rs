@@ -4,7 +4,6 @@
 //! `top(2)` where b holds, and `top(1)` where a does and b does not. A fact that holds nowhere joins
 //! nothing, so only real values are met.
 
-use fixedbitset::FixedBitSet;
 use index_vec::IndexVec;
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -59,11 +58,10 @@ impl<'a> SymbolicRules<'a> {
         Self { program, max_int, layout, plans, is_recursive }
     }
 
-    /// The step of just `rules` from `input`, which has the given facts too.
+    /// The step from `input`, which has the given facts too.
     pub(crate) fn step(
         &self,
         bdd: &mut Bdd,
-        rules: &FixedBitSet,
         input: Vec<(Fact, Bit)>,
         is_asked: &dyn Fn(Relation) -> bool,
         cancel: &CancelToken,
@@ -85,12 +83,12 @@ impl<'a> SymbolicRules<'a> {
         for (stratum, is_recursive) in self.program.strata().iter().zip(&self.is_recursive) {
             let mut is_growing = true;
             while std::mem::take(&mut is_growing) && !step.bdd.is_full() {
-                for id in stratum.iter().filter(|id| rules[id.index()]) {
+                for id in stratum {
                     is_growing |= step.fire(*id)? && *is_recursive;
                 }
             }
         }
-        for id in rules.ones().map(RuleId::new) {
+        for id in self.program.rules().indices() {
             if self.program.rules()[id].kind != RuleKind::Deductive {
                 step.fire(id)?;
             }
@@ -150,7 +148,8 @@ impl Evaluation<'_> {
                 let tuples = tuples.map(|(value, ways)| (value, self.bdd.any(&ways))).collect_vec();
                 self.outcomes(aggregate.function, &tuples)
             });
-            for row in columns.collect::<Result<Vec<_>, _>>()?.into_iter().multi_cartesian_product() {
+            for row in columns.collect::<Result<Vec<_>, _>>()?.into_iter().multi_cartesian_product()
+            {
                 self.cancel.check()?;
                 let (outcomes, bits): (Vec<_>, Vec<_>) = row.into_iter().unzip();
                 yields.push((group.complete(rule, outcomes, *max_int), self.bdd.all(&bits)));
@@ -197,7 +196,8 @@ impl Evaluation<'_> {
         for &(value, present) in tuples.iter().rev() {
             for (partial, bit) in std::mem::take(&mut partials) {
                 self.cancel.check()?;
-                for (next, side) in [(partial, !present), (partial.with(function, value), present)] {
+                for (next, side) in [(partial, !present), (partial.with(function, value), present)]
+                {
                     let way = self.bdd.and(bit, side);
                     if way != Bit::FALSE {
                         let known = partials.entry(next).or_insert(Bit::FALSE);

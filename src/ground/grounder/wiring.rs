@@ -61,7 +61,14 @@ pub(super) fn wire(
         nodes.push(node);
     }
     let (horizon, follows_values) = (context.horizon, context.extras.values.is_some());
-    Ok(Circuit { program: program.clone(), horizon, follows_values, nodes, channels, queries: IndexVec::new() })
+    Ok(Circuit {
+        program: program.clone(),
+        horizon,
+        follows_values,
+        nodes,
+        channels,
+        queries: IndexVec::new(),
+    })
 }
 
 /// The gates of one node, while the bodies of its heads are collected.

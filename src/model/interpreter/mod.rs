@@ -7,6 +7,7 @@ mod assertion;
 mod attempt;
 mod eval_error;
 mod firing;
+mod gates;
 mod join;
 mod matching;
 #[cfg(test)]
@@ -30,6 +31,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use self::attempt::{Attempt, Premises, input_allows};
 pub(crate) use self::eval_error::{EvalError, EvalErrorKind};
 pub(crate) use self::firing::Firing;
+pub(crate) use self::gates::{Conditions, GateMaker, GatedStep, GroundLiteral};
 pub(crate) use self::matching::{Blocked, Blocker};
 pub(crate) use self::property::{Instance, Literal, Satisfaction};
 pub(crate) use self::situation::Situation;

@@ -4,6 +4,7 @@ use super::Note;
 use super::questions::{Questions, Subject};
 use crate::cancel::Stop;
 use crate::engine::Stats;
+use crate::judge::certificate::wire::Certificate;
 use crate::model::Network;
 use crate::model::trace::{Output, Semantics, Trace};
 use crate::program::{Claim, Program, PropertyId};
@@ -12,7 +13,8 @@ use crate::program::{Claim, Program, PropertyId};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Verdict {
-    /// It holds for this input: up to the horizon, or outright if it has a witness.
+    /// It holds for this input: in every run, or up to the horizon if one was given. Tolerance may
+    /// hold only up to [`Report::horizon`] in either case, unless it comes from [`prove`](super::prove).
     Yes,
     /// It does not hold.
     No,
@@ -22,11 +24,14 @@ pub enum Verdict {
     NotApplicable,
 }
 
-/// The outputs and verdicts of one program at one horizon. Every witness in it has been replayed.
+/// The outputs and verdicts of one program. Every witness in it has been replayed.
 #[derive(Clone, Debug)]
 pub struct Report {
     pub(crate) program: Program,
     pub(crate) horizon: usize,
+    /// The questions were about that horizon, and not about every run.
+    pub(crate) has_horizon: bool,
+    pub(crate) max_int: u32,
     pub(crate) per_node: bool,
     pub(crate) faults: Network,
     pub(crate) consistent: Verdict,
@@ -40,12 +45,15 @@ pub struct Report {
     pub(crate) questions: Questions,
     /// The search for failures of arithmetic has ended. Until then even a witness gives no pass.
     pub(crate) is_sound: bool,
-    /// The verdicts that have no witness, and no proof for every horizon.
+    /// The verdicts, other than unknown, that a larger horizon could change.
     pub(crate) bounded: Vec<Subject>,
     pub(crate) notes: Vec<Note>,
     /// The limit that ended the work, if one did. When deepening, it ended the next horizon.
     pub(crate) stopped: Option<Stop>,
     pub(crate) stats: Stats,
+    /// With no horizon: the note on a value past `max_int`, and the step of its node that makes it.
+    pub(crate) growth: Option<(Note, usize)>,
+    pub(crate) certificate: Option<Certificate>,
 }
 
 /// The outputs under one semantics, in order.
@@ -74,7 +82,8 @@ pub(crate) struct PropertyVerdict {
 }
 
 impl Report {
-    /// The most steps that a node took.
+    /// The horizon that was given. With none, the one at which tolerance was judged if it has no
+    /// proof, and otherwise at least that of the longest witness.
     pub fn horizon(&self) -> usize {
         self.horizon
     }
@@ -186,6 +195,40 @@ impl Report {
             Subject::Tolerant => self.tolerant,
             Subject::Property(id) => self.properties[id.index()].holds,
         }
+    }
+
+    /// Whether the verdict is known to be the same at every larger horizon.
+    pub(crate) fn is_unbounded(&self, subject: Subject) -> bool {
+        self.verdict(subject) != Verdict::Unknown && !self.bounded.contains(&subject)
+    }
+
+    /// Makes unknown each verdict that a larger horizon could change.
+    pub(super) fn withhold(&mut self) {
+        for subject in std::mem::take(&mut self.bounded) {
+            match subject {
+                Subject::Consistent => self.consistent = Verdict::Unknown,
+                Subject::Tolerant => {
+                    (self.tolerant, self.counterexample) = (Verdict::Unknown, None)
+                }
+                Subject::Property(id) => self.properties[id.index()].holds = Verdict::Unknown,
+            }
+        }
+    }
+
+    pub(super) fn longest_witness(&self) -> usize {
+        let outputs = [&self.causal.listed[..], &self.sz.listed]
+            .into_iter()
+            .chain(self.counterexample.as_ref().map(|it| &it[..]));
+        let lassos = outputs.flatten().map(|found| &found.witness);
+        lassos
+            .chain(self.properties.iter().flat_map(|it| &it.witness))
+            .map(Trace::horizon)
+            .max()
+            .unwrap_or(0)
+    }
+
+    pub(super) fn has_required_counterexample(&self) -> bool {
+        self.required().any(|subject| self.is_refuted(subject))
     }
 
     /// Whether a witness shows that the verdict fails, which no larger horizon undoes.

@@ -1,7 +1,9 @@
 //! The main job: outputs, consistency, tolerance and properties.
 
 mod caveats;
+mod certificate;
 mod deepening;
+mod every_run;
 mod findings;
 mod inquiry;
 mod questions;
@@ -12,16 +14,18 @@ pub use self::findings::{Report, Verdict};
 use self::inquiry::Request;
 use self::questions::Questions;
 pub(crate) use self::questions::Subject;
-use super::{Error, Options};
+use super::{Error, Options, USUAL_HORIZON};
 use crate::cancel::CancelToken;
 pub(crate) use crate::engine::Stats;
+use crate::limits::HORIZON;
 use crate::pool;
 use crate::program::Program;
 pub(crate) use crate::query::note::Note;
 
 /// Finds the program's causal and SZ outputs, and judges its verdicts and properties.
 ///
-/// If a limit is reached, the report has what was known by then, and the rest is unknown. Every
+/// With no [`Options::horizon`] it is about every run, and stops after 30 seconds unless it is given a
+/// timeout. If a limit is reached, the report has what was known by then, and the rest is unknown. Every
 /// thread that the call starts has ended when it returns.
 ///
 /// # Errors
@@ -39,29 +43,67 @@ pub fn check(program: &Program, options: &Options) -> Result<Report, Error> {
     pool::supervise(&options.limits, |cancel| check_until(program, options, cancel))
 }
 
+/// Judges just the required verdicts, for every run of any length. Each yes is proved, and what can
+/// be neither proved nor refuted is unknown. It runs until it knows, or until a limit is reached.
+///
+/// ```
+/// use dedalus_sm::{Options, Program, Verdict, prove};
+///
+/// let program = Program::parse(
+///     r#"token() | y <- Start(), First(), Next(y).
+///        token() | y <- token(), Next(y).
+///        #node a { First(). Next(b). }
+///        #node b { Next(a). }
+///        #require properties.
+///        #never "two holders": token()@x, token()@y, x != y."#,
+/// )?;
+/// assert_eq!(prove(&program, &Options::default())?.outcome(), Verdict::Yes);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// As for [`check`], and if the options have a horizon.
+pub fn prove(program: &Program, options: &Options) -> Result<Report, Error> {
+    if options.has_horizon() {
+        return Err(Error::Option("a proof is about every run, and takes no horizon".into()));
+    }
+    check(program, &Options { is_proof: true, ..options.clone() })
+}
+
 /// As [`check`], under the caller's token in place of [`Options::limits`].
 pub(crate) fn check_until(
     program: &Program,
     options: &Options,
     cancel: &CancelToken,
 ) -> Result<Report, Error> {
-    options.bounded().bounds(program)?;
+    options.bounds(program)?;
+    let horizon =
+        if options.deepen && options.horizon >= HORIZON.max { usize::MAX } else { options.horizon };
+    let options = &Options { horizon, ..options.clone() };
     let (questions, profiler) = (Questions::new(program, options)?, options.profiler());
     let request = Request { program, options, questions: &questions, profiler: &profiler };
-    let mut report = if options.deepen {
-        deepening::until_stopped(request, cancel)?
-    } else if options.has_horizon() {
-        request.answer(options.horizon, cancel)?
-    } else {
-        deepening::while_steps_matter(request, cancel)?
+    let mut report = match (options.has_horizon(), options.deepen) {
+        (false, _) => every_run::answer(request, cancel)?,
+        (true, true) => deepening::until_stopped(request, cancel)?,
+        (true, false) => request.answer(horizon, cancel)?,
     };
-    let options = &Options { horizon: report.horizon, ..options.clone() };
     let is_over = cancel.stopped().is_some();
-    // Deepening always ends at a limit, and its report needs its notes as much as any.
-    let searches = !(is_over && !options.deepen || report.notes.contains(&Note::FailedFast));
+    let searches =
+        !(report.stopped.is_some() || options.is_proof || report.notes.contains(&Note::FailedFast));
     let mut finish = |cancel: &CancelToken| {
-        profiler.time("trimming", || report.trim(options.max_int(program), cancel));
+        profiler.time("trimming", || report.trim(cancel));
+        if !report.has_horizon && report.bounded.is_empty() {
+            report.horizon =
+                report.longest_witness().max(if options.is_proof { 1 } else { USUAL_HORIZON });
+        }
         if options.caveats {
+            let horizon = if report.has_horizon {
+                report.horizon
+            } else {
+                report.horizon.clamp(USUAL_HORIZON, HORIZON.max)
+            };
+            let options = &Options { horizon, max_int: Some(report.max_int), ..options.clone() };
             let caveats =
                 profiler.time("notes", || caveats::of(&report, options, searches, cancel));
             report.notes.extend(caveats);
@@ -71,9 +113,6 @@ pub(crate) fn check_until(
         pool::with_overtime(cancel, finish)
     } else {
         finish(cancel)
-    }
-    if options.caveats && !request.options.has_horizon() && !options.deepen {
-        report.heed_notes();
     }
     report.stats.work = profiler.work();
     Ok(report)

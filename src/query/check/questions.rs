@@ -64,6 +64,15 @@ impl Questions {
             Some(only) => questions.restrict(program, only, Some("`#only`"))?,
             None => {}
         }
+        if options.is_proof {
+            let needs_consistent = questions.is_required(Subject::Tolerant);
+            let is_needed = |it: &Subject| {
+                questions.is_required(*it) || *it == Subject::Consistent && needs_consistent
+            };
+            let others: Vec<_> =
+                Subject::all(program).filter(|subject| !is_needed(subject)).collect();
+            questions.not_asked.extend(others);
+        }
         Ok(questions)
     }
 

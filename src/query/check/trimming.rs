@@ -8,14 +8,14 @@ use crate::query::compare::plainer;
 use crate::query::trim::trim;
 
 impl Report {
-    pub(super) fn trim(&mut self, max_int: u32, cancel: &CancelToken) {
+    pub(super) fn trim(&mut self, cancel: &CancelToken) {
         if self.counterexample.is_none()
             && self.properties.iter().all(|judged| judged.witness.is_none())
         {
             return;
         }
         let (program, faults, per_node) = (&self.program, self.faults, self.per_node);
-        let interpreter = Interpreter::new(program, max_int);
+        let interpreter = Interpreter::new(program, self.max_int);
         for Witnessed { output, witness } in self.counterexample.iter_mut().flatten() {
             let keeps_output = |trace: &Trace| {
                 trace.output(|relation| program.signature(relation).output, per_node) == *output

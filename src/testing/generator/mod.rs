@@ -7,6 +7,7 @@
 
 mod flags;
 mod idioms;
+mod machines;
 mod properties;
 
 use itertools::Itertools;
@@ -15,6 +16,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 pub(crate) use self::flags::random_protocol;
+pub(crate) use self::machines::random_machine;
 
 /// A valid program with one statement on each line. The same seed gives the same program.
 pub(crate) fn random_program(seed: u64) -> String {

@@ -80,8 +80,8 @@ pub(super) fn among(
     let is_held_by_all = program.nodes().indices().all(|node| holders.contains(&(relation, node)));
     if !is_held_by_all && can_encode(program, lassos[0]) {
         let (plain, cancel) = (program.with_properties([]), cancel.with_budget(CHECKS));
-        let max_int = Options { horizon: report.horizon, ..options.clone() }.max_int(program);
-        let circuit = Circuit::new(&plain, report.horizon, max_int, &cancel);
+        let max_int = options.max_int(program);
+        let circuit = Circuit::new(&plain, options.horizon, max_int, &cancel);
         holders.extend(circuit.iter().flat_map(possible_holders));
     }
     Some(first(&|relation, node| holders.contains(&(relation, node)))?.note(program, &holders))

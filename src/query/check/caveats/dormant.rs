@@ -1,4 +1,4 @@
-//! Finds the rules that can fire at no step within the horizon.
+//! Finds the rules that can fire at no step: within the horizon, if there is one.
 //!
 //! A rule can fire exactly if `#sometimes` holds of its body. Runs settle that for most rules, and
 //! the solver is asked only about the rest.
@@ -30,6 +30,7 @@ pub(super) fn note(
     interpreter: &Interpreter,
     runs: &[Trace],
     options: &Options,
+    has_horizon: bool,
     cancel: &CancelToken,
 ) -> Option<Note> {
     let program = interpreter.program();
@@ -44,15 +45,27 @@ pub(super) fn note(
     };
     if !runs.iter().any(settles_all) {
         let (rules, probes): (Vec<_>, Vec<_>) = open.into_iter().unzip();
-        let refuted =
-            refuted(&program.with_properties(probes), options, cancel).unwrap_or_default();
+        let probed = program.with_properties(probes);
+        let refuted = match has_horizon {
+            true => refuted(&probed, options, cancel),
+            false => refuted(
+                &probed.with_bounded_counters(),
+                &Options { horizon: usize::MAX, ..options.clone() },
+                cancel,
+            ),
+        };
+        let refuted = refuted.unwrap_or_default();
         dormant.extend(rules.into_iter().zip(refuted).filter_map(|(id, no)| no.then_some(id)));
     }
     // A rule that the user did not write is dormant only if one that it serves is.
     dormant.retain(|&id| program.rules()[id].origin == RuleOrigin::Written);
     dormant.order();
     let all_starved = dormant.iter().all(|rule| starved.contains(rule));
-    let note = if all_starved { Note::Starved } else { Note::Dormant };
+    let note = match (all_starved, has_horizon) {
+        (true, _) => Note::Starved,
+        (false, true) => Note::Dormant,
+        (false, false) => Note::Unused,
+    };
     (!dormant.is_empty()).then(|| note(dormant))
 }
 
@@ -62,7 +75,7 @@ pub(super) fn drop_shown(notes: &mut Vec<Note>, report: &Report) {
     let Some([_, sz]) = report.counterexample.as_ref().filter(|_| fails) else { return };
     let program = &report.program;
     notes.retain_mut(|note| {
-        let Note::Dormant(rules) = note else { return true };
+        let (Note::Dormant(rules) | Note::Unused(rules)) = note else { return true };
         // A property derives nothing, so no bound on values applies.
         let interpreter = Interpreter::new(program, u32::MAX);
         rules.retain(|&rule| {

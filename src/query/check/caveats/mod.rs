@@ -2,7 +2,7 @@
 
 mod disagreement;
 mod dormant;
-pub(super) mod restless;
+mod restless;
 
 use std::collections::BTreeSet;
 
@@ -59,18 +59,18 @@ fn searched(
 ) -> Vec<Note> {
     let mut runs: Vec<_> = causal_witnesses(report).cloned().collect();
     let interpreter = Interpreter::new(&report.program, options.max_int(&report.program));
-    add_random(&mut runs, &interpreter, report.horizon, cancel);
-    let is_bounded = !report.bounded.is_empty();
+    add_random(&mut runs, &interpreter, options.horizon, cancel);
+    let is_bounded = report.has_horizon && !report.bounded.is_empty();
     let notes = [
         usual.and_then(|run| disagreement::beyond(&interpreter, run, options, cancel)),
-        dormant::note(&interpreter, &runs, options, cancel),
+        dormant::note(&interpreter, &runs, options, report.has_horizon, cancel),
         is_bounded.then(|| restless::note(&interpreter, &runs, report.horizon, cancel)).flatten(),
     ];
     notes.into_iter().flatten().collect()
 }
 
 /// Each run is taken to cost what the one before it did.
-pub(super) fn add_random(
+fn add_random(
     runs: &mut Vec<Trace>,
     interpreter: &Interpreter,
     horizon: usize,
@@ -94,7 +94,7 @@ fn rests_on_horizon(report: &Report) -> bool {
         || properties.any(|judged| judged.holds != Verdict::Unknown && judged.witness.is_none())
 }
 
-pub(super) fn causal_witnesses(report: &Report) -> impl Iterator<Item = &Trace> {
+fn causal_witnesses(report: &Report) -> impl Iterator<Item = &Trace> {
     let outputs = report.causal.listed.iter().map(|found| &found.witness);
     outputs.chain(report.properties.iter().filter_map(|judged| judged.witness.as_ref()))
 }

@@ -16,7 +16,7 @@ use crate::query::check::Note;
 /// The steps and facts that are computed in all. More finds more such nodes, and takes longer.
 const EFFORT: usize = 50_000;
 
-pub(in crate::query::check) fn note(
+pub(super) fn note(
     interpreter: &Interpreter,
     runs: &[Trace],
     horizon: usize,

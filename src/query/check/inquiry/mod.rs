@@ -1,7 +1,9 @@
-//! Asks the questions of one horizon side by side, and keeps each answer as soon as it is known.
+//! Asks the questions of one horizon, or of all, side by side, and keeps each answer as soon as it is known.
 
 mod assertion;
 mod loose;
+mod remarks;
+mod tolerance;
 mod verdicts;
 
 use std::sync::{Arc, OnceLock};
@@ -15,7 +17,14 @@ use crate::encode::{Goal, Question};
 use crate::engine::{Profiler, Query, Search, Tally, Task, Work, take_turns};
 use crate::model::trace::Semantics;
 use crate::program::{Body, Program, Property, PropertyId};
-use crate::query::{Error, Options, no_lasso, setup};
+use crate::query::setup::{self, Hidden};
+use crate::query::{Error, Options, no_lasso};
+
+/// With no horizon, a search may never end. So each engine gets at most this effort on a verdict
+/// that is not required, and this on listing outputs that decide none. More settles more of them,
+/// and delays the report.
+const EFFORT_ON_ASIDES: usize = 2_000_000;
+const EFFORT_ON_LISTS: usize = 300_000;
 
 /// What one call of `check` asks, at whatever horizon.
 #[derive(Clone, Copy)]
@@ -26,35 +35,76 @@ pub(super) struct Request<'a> {
     pub(super) profiler: &'a Arc<Profiler>,
 }
 
+/// How far one inquiry goes.
+pub(super) struct Stage {
+    /// `usize::MAX` for every run.
+    pub(super) horizon: usize,
+    /// The most that an engine spends on one question.
+    pub(super) effort: usize,
+    /// A value is already known to pass the bound.
+    pub(super) growth: Option<Note>,
+}
+
 impl Request<'_> {
-    /// The witnesses of the report are not trimmed yet.
+    /// The witnesses of the report are not trimmed yet. With no horizon, it ends as soon as a value
+    /// passes the bound.
     pub(super) fn answer(self, horizon: usize, cancel: &CancelToken) -> Result<Report, Error> {
-        let options = Options { horizon, ..self.options.clone() };
-        // A token of its own lets the first failure or error end the other questions.
-        let search = options.search(&self.searched(), cancel.child(), self.profiler.clone())?;
-        let inquiry = Inquiry {
-            program: self.program,
-            questions: self.questions,
-            options,
-            search,
-            properties: self.program.properties().iter().map(|_| Tally::default()).collect(),
-            failures: self.program.properties().iter().map(|_| Tally::default()).collect(),
-            causal: Side::default(),
-            sz: Side::default(),
-            uncovered: OnceLock::new(),
-            no_lasso: OnceLock::new(),
-            unjudged: OnceLock::new(),
+        self.answer_at(Stage { horizon, effort: usize::MAX, growth: None }, cancel)
+    }
+
+    pub(super) fn answer_at(self, stage: Stage, cancel: &CancelToken) -> Result<Report, Error> {
+        let options = Options { horizon: stage.horizon, ..self.options.clone() };
+        let searched = if options.has_horizon() {
+            self.searched()
+        } else {
+            self.searched().with_bounded_counters()
         };
-        match inquiry.run() {
-            Ok(()) => Ok(inquiry.report(None)),
+        // A token of its own lets the first failure or error end the other questions.
+        let search = options.search(&searched, cancel.child(), self.profiler.clone())?;
+        let tallies = || self.program.properties().iter().map(|_| Tally::default()).collect();
+        let (causal, sz, arithmetic, growth) = Default::default();
+        let (past_bound, uncovered, sz_horizon, doubt, no_lasso, unjudged) = Default::default();
+        let (program, questions, properties, failures) =
+            (self.program, self.questions, tallies(), tallies());
+        let inquiry = Inquiry {
+            program,
+            questions,
+            options,
+            stage,
+            search,
+            arithmetic,
+            growth,
+            past_bound,
+            causal,
+            sz,
+            properties,
+            failures,
+            uncovered,
+            sz_horizon,
+            doubt,
+            no_lasso,
+            unjudged,
+        };
+        let mut report = match inquiry.run() {
+            Ok(()) => inquiry.report(None),
             Err(Error::Stopped(_)) if inquiry.search.cancel().stopped_alone() => {
-                let mut report = inquiry.report(None);
-                report.notes.push(Note::FailedFast);
-                Ok(report)
+                let (has_failed, mut report) = (inquiry.fails_fast(), inquiry.report(None));
+                if has_failed {
+                    report.notes.push(Note::FailedFast);
+                    report.growth = None;
+                }
+                return Ok(report);
             }
-            Err(Error::Stopped(stop)) => Ok(inquiry.report(Some(stop))),
-            Err(error) => Err(error),
+            Err(Error::Stopped(stop)) => return Ok(inquiry.report(Some(stop))),
+            Err(error) => return Err(error),
+        };
+        if inquiry.options.certifies && !report.has_horizon {
+            match report.certificate(&inquiry.search) {
+                Ok(certificate) => report.certificate = certificate,
+                Err(stop) => report.stopped = Some(stop),
+            }
         }
+        Ok(report)
     }
 
     /// The program, with an empty body for each property that is not asked, since its own could be
@@ -74,27 +124,37 @@ impl Request<'_> {
     }
 }
 
-/// What is known of the models of one semantics.
+/// What is known of the SZ-models.
 #[derive(Debug, Default)]
-struct Side {
-    /// Those under SZ leave out the causal ones.
+struct Sz {
+    /// Without the causal ones.
     outputs: Tally,
-    /// Why models may be missed. Unset until that has been searched.
-    hidden: OnceLock<Option<Note>>,
+    /// Unset until that has been searched.
+    hidden: OnceLock<Hidden>,
 }
 
 struct Inquiry<'a> {
     program: &'a Program,
     questions: &'a Questions,
     options: Options,
+    stage: Stage,
     search: Search,
-    causal: Side,
-    sz: Side,
+    /// The causal windows in which a rule's arithmetic fails, and those with a value past the bound.
+    arithmetic: Tally,
+    growth: Tally,
+    /// The note on such a value, and the step that makes it.
+    past_bound: OnceLock<(Note, usize)>,
+    /// The causal outputs.
+    causal: Tally,
+    sz: Sz,
     properties: IndexVec<PropertyId, Tally>,
     /// For each property, the windows on which its own arithmetic fails.
     failures: IndexVec<PropertyId, Tally>,
     /// Why an SZ-model with no lasso could have another output. Unset until that has been searched.
-    uncovered: OnceLock<Option<Note>>,
+    uncovered: OnceLock<Hidden>,
+    /// With no horizon: the one that the SZ side has, and why a larger one casts doubt on its yes.
+    sz_horizon: OnceLock<usize>,
+    doubt: OnceLock<Note>,
     no_lasso: OnceLock<Note>,
     /// Why Molly's `pre` and `post` have no verdict.
     unjudged: OnceLock<Option<Note>>,
@@ -103,8 +163,10 @@ struct Inquiry<'a> {
 /// The work that takes turns.
 #[derive(Clone, Copy)]
 enum Job {
-    /// That no causal window has an evaluation error, which every verdict without a witness needs.
+    /// That no causal window has an evaluation error, which every verdict without a witness needs:
+    /// no failure of arithmetic, and no value past the bound.
     Values,
+    Growth,
     /// The causal outputs, and then the SZ ones, whose search starts from them.
     Outputs,
     /// That the property's own arithmetic fails in no window.
@@ -121,7 +183,8 @@ impl Inquiry<'_> {
             let computes = self.program.properties()[id].body.has_arithmetic();
             computes.then_some(Job::Arithmetic(id)).into_iter().chain([Job::Property(id)])
         });
-        let jobs: Vec<_> = [Job::Values, Job::Outputs].into_iter().chain(of_properties).collect();
+        let jobs: Vec<_> =
+            [Job::Values, Job::Growth, Job::Outputs].into_iter().chain(of_properties).collect();
         let tasks: Vec<_> = jobs.iter().map(|_| Task::default()).collect();
         let mut errors = vec![None; jobs.len()];
         let works = jobs.iter().zip(&tasks).zip(&mut errors).map(|((job, task), error)| {
@@ -135,7 +198,8 @@ impl Inquiry<'_> {
         let needs_lasso = self.needs_lasso(&|subject| self.questions.is_required(subject));
         let is_urgent = |at: usize| self.is_urgent(jobs[at], needs_lasso);
         take_turns(self.options.threads, &tasks, works.collect(), &is_urgent, &|| {
-            if self.options.fail_fast && self.has_required_counterexample() {
+            self.count_settled();
+            if self.fails_fast() {
                 self.search.cancel().cancel(Stop::Cancelled);
             }
         });
@@ -147,15 +211,35 @@ impl Inquiry<'_> {
         match job {
             Job::Values => {
                 self.announce("arithmetic");
-                setup::require_sound_arithmetic(&self.search, task).await?;
-                let (hidden, _) =
-                    setup::hidden_models(&self.search, Semantics::Causal, task).await?;
-                self.causal.hidden.get_or_init(|| hidden);
+                setup::require_sound_arithmetic(
+                    &self.search,
+                    self.stage.effort,
+                    &self.arithmetic,
+                    task,
+                )
+                .await
+            }
+            Job::Growth if self.stage.growth.is_some() => Ok(()),
+            Job::Growth => {
+                let past = setup::find_growth(
+                    &self.search,
+                    Semantics::Causal,
+                    usize::MAX,
+                    &self.growth,
+                    task,
+                )
+                .await?;
+                if past.is_some_and(|past| self.past_bound.set(past).is_ok())
+                    && !self.options.has_horizon()
+                {
+                    self.search.cancel().cancel(Stop::Cancelled);
+                    return Err(Stop::Cancelled.into());
+                }
                 Ok(())
             }
             Job::Outputs => {
                 self.causal_outputs(task).await?;
-                self.sz_outputs(task).await
+                self.tolerance(task).await
             }
             Job::Arithmetic(id) => self.arithmetic(id, task).await,
             Job::Property(id) => self.property(id, task).await,
@@ -166,10 +250,10 @@ impl Inquiry<'_> {
     fn is_urgent(&self, job: Job, needs_lasso: bool) -> bool {
         let requires = |subject| self.questions.is_required(subject);
         match job {
-            Job::Values => true,
+            Job::Values | Job::Growth => true,
             Job::Arithmetic(id) | Job::Property(id) => requires(Subject::Property(id)),
             Job::Outputs => {
-                let causal = self.causal.outputs.lock();
+                let causal = self.causal.lock();
                 match causal.witnesses.len() {
                     0 if needs_lasso => true,
                     0 | 1 => {
@@ -197,7 +281,34 @@ impl Inquiry<'_> {
     }
 
     fn announce(&self, question: &str) {
-        self.search.profiler().announce(&format!("horizon {}: {question}", self.options.horizon));
+        self.search.profiler().announce(question);
+    }
+
+    /// Tells the progress line how many of the questions that need a search have ended it.
+    fn count_settled(&self) {
+        let tallies = Subject::all(self.program).filter(|it| self.questions.is_asked(*it)).map(
+            |it| match it {
+                Subject::Consistent => &self.causal,
+                Subject::Tolerant => &self.sz.outputs,
+                Subject::Property(id) => &self.properties[id],
+            },
+        );
+        let (settled, asked) = tallies.fold((0, 0), |(settled, asked), it| {
+            (settled + usize::from(it.lock().ended), asked + 1)
+        });
+        self.search.profiler().count_settled(settled, asked);
+    }
+
+    /// The most that an engine spends on the verdict.
+    fn effort_on(&self, subject: Subject) -> usize {
+        let is_required = |subject| self.questions.is_required(subject);
+        let is_needed = is_required(subject)
+            || subject == Subject::Consistent && is_required(Subject::Tolerant);
+        if is_needed || self.options.has_horizon() {
+            self.stage.effort
+        } else {
+            self.stage.effort.min(EFFORT_ON_ASIDES)
+        }
     }
 
     fn question(&self, semantics: Semantics, goal: Goal) -> Question {
@@ -211,50 +322,45 @@ impl Inquiry<'_> {
             false => return Ok(()),
         };
         self.announce("causal outputs");
-        let query = Query::new(self.question(Semantics::Causal, Goal::Outputs), most);
-        self.search.find_in_turns(&query, &self.causal.outputs, task).await?;
-        if self.causal.outputs.len() == 0 {
+        let mut query = Query::new(self.question(Semantics::Causal, Goal::Outputs), most);
+        if !self.options.has_horizon() {
+            let is_needed = self.stage.growth.is_none()
+                && self.needs_lasso(&|it| self.questions.is_required(it));
+            (query.assured, query.effort) = match self.effort_on(Subject::Consistent) {
+                usize::MAX => (2, EFFORT_ON_LISTS),
+                effort => (usize::from(is_needed), effort),
+            };
+        }
+        self.search.find_in_turns(&query, &self.causal, task).await?;
+        if self.causal.len() == 0 && self.options.has_horizon() {
             let note = no_lasso::explain(self.program, self.options.horizon, self.search.cancel())?;
             self.no_lasso.get_or_init(|| note);
         }
         Ok(())
     }
 
-    async fn sz_outputs(&self, task: &Task) -> Result<(), Error> {
-        let besides = self.causal.outputs.outputs();
-        let most = self.most() - besides.len();
-        if most == 0 || !self.questions.is_asked(Subject::Tolerant) {
-            return Ok(());
+    /// The query for a goal on a property.
+    fn query(&self, id: PropertyId, goal: Goal) -> Query {
+        Query {
+            effort: self.effort_on(Subject::Property(id)),
+            ..Query::new(self.question(Semantics::Causal, goal), 1)
         }
-        self.announce("SZ outputs");
-        let question = self.question(Semantics::Sz, Goal::Outputs);
-        let among = self.causal.outputs.lock().sz_bound.clone();
-        let query = Query { besides, among, ..Query::new(question, most) };
-        self.search.find_in_turns(&query, &self.sz.outputs, task).await?;
-        let (hidden, covers_loose) =
-            setup::hidden_models(&self.search, Semantics::Sz, task).await?;
-        self.sz.hidden.get_or_init(|| hidden);
-        if self.lassos_agree() {
-            let uncovered = self.beyond_lassos(covers_loose, task).await?;
-            self.uncovered.get_or_init(|| uncovered);
-        }
-        Ok(())
     }
 
     async fn property(&self, id: PropertyId, task: &Task) -> Result<(), Error> {
         let property = &self.program.properties()[id];
         self.announce(&format!("the property on {}", self.program.cite(property.span)));
         if let Some(assertion) = &property.assertion {
-            let note = self.assertion(assertion, &self.properties[id], task).await?;
+            let note = self.assertion(assertion, id, task).await?;
             self.unjudged.get_or_init(|| note);
             return Ok(());
         }
-        let query = Query::new(self.question(Semantics::Causal, Goal::Property(id)), 1);
+        let query = self.query(id, Goal::Property(id));
         Ok(self.search.find_in_turns(&query, &self.properties[id], task).await?)
     }
 
     async fn arithmetic(&self, id: PropertyId, task: &Task) -> Result<(), Error> {
-        let query = Query::new(self.question(Semantics::Causal, Goal::PropertyArithmetic(id)), 1);
+        let query = self.query(id, Goal::PropertyArithmetic(id));
         self.search.find_in_turns(&query, &self.failures[id], task).await?;
         let Some((_, window)) = self.failures[id].lock().witnesses.pop() else { return Ok(()) };
         let satisfaction =

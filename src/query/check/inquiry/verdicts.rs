@@ -1,46 +1,54 @@
 //! From what an inquiry has found to verdicts. A yes needs every search behind it to have ended.
 
-use super::{Inquiry, Side};
+use super::Inquiry;
 use crate::cancel::Stop;
 use crate::data::Order;
-use crate::engine::{Found, Stats};
+use crate::engine::{Found, Stats, Tally};
 use crate::model::trace::{Semantics, Trace};
-use crate::program::{Claim, Feature, Property, PropertyId};
+use crate::program::{Claim, Property, PropertyId};
 use crate::query::check::{Note, Outputs, PropertyVerdict, Report, Subject, Verdict, Witnessed};
 
-impl Side {
-    pub(super) fn hides_nothing(&self) -> bool {
-        self.hidden.get() == Some(&None)
-    }
-}
-
 impl Inquiry<'_> {
-    /// Whether a witness refutes a required verdict, as far as the work has got.
-    pub(super) fn has_required_counterexample(&self) -> bool {
-        let causal = self.causal.outputs.len();
+    /// The note on a value past the bound, if some causal window has one.
+    pub(super) fn growth_note(&self) -> Option<Note> {
+        self.stage.growth.clone().or_else(|| Some(self.past_bound.get()?.0.clone()))
+    }
+
+    /// Whether no causal window has an evaluation error. If so, whether that holds at every horizon.
+    fn lacks_errors(&self) -> Option<bool> {
+        let is_unbounded =
+            |tally: &Tally| Some(tally.lock()).filter(|it| it.exhausted).map(|it| it.unbounded);
+        Some(is_unbounded(&self.arithmetic)? & is_unbounded(&self.growth)?)
+    }
+
+    /// Whether `--fail-fast` ends the work, as a witness refutes a required verdict.
+    pub(super) fn fails_fast(&self) -> bool {
+        let causal = self.causal.len();
         let is_refuted = |subject| match subject {
             Subject::Consistent => causal > 1,
             // An SZ-model refutes tolerance only once the program is known to be consistent.
             Subject::Tolerant => {
                 causal > 1
-                    || causal == 1 && self.sz.outputs.len() > 0 && self.causal.hides_nothing()
+                    || causal == 1 && self.sz.outputs.len() > 0 && self.lacks_errors().is_some()
             }
             Subject::Property(id) => {
                 self.program.properties()[id].claim == Claim::Never && self.properties[id].len() > 0
             }
         };
-        Subject::all(self.program).any(|it| self.questions.is_required(it) && is_refuted(it))
+        self.options.fail_fast
+            && Subject::all(self.program).any(|it| self.questions.is_required(it) && is_refuted(it))
     }
 
-    /// Takes the findings. The witnesses are not trimmed yet.
+    /// The witnesses are not trimmed yet.
     pub(super) fn report(&self, stopped: Option<Stop>) -> Report {
-        let (mut causal, sz) = (self.causal.outputs.take(), self.sz.outputs.take());
+        let (mut causal, sz) = (self.causal.lock().clone(), self.sz.outputs.lock().clone());
         let has_lasso = !causal.witnesses.is_empty();
         if !self.questions.is_asked(Subject::Consistent) {
             causal = Found::default();
         }
-        let all_causal = causal.exhausted && self.causal.hides_nothing();
-        let all_sz = all_causal && sz.exhausted && self.sz.hides_nothing();
+        let all_causal = causal.exhausted && self.lacks_errors().is_some();
+        let all_sz =
+            all_causal && sz.exhausted && self.sz.hidden.get().is_some_and(|it| it.note.is_none());
         let consistent = match causal.witnesses.len() {
             2.. => Verdict::No,
             1 if all_causal => Verdict::Yes,
@@ -50,7 +58,12 @@ impl Inquiry<'_> {
             _ if !self.questions.is_asked(Subject::Tolerant) => Verdict::Unknown,
             Verdict::No => Verdict::NotApplicable,
             Verdict::Yes if !sz.witnesses.is_empty() => Verdict::No,
-            Verdict::Yes if all_sz && self.uncovered.get() == Some(&None) => Verdict::Yes,
+            Verdict::Yes
+                if self.is_sz_side_clear()
+                    && (self.is_sz_side_unbounded() || !self.options.is_proof) =>
+            {
+                Verdict::Yes
+            }
             _ => Verdict::Unknown,
         };
         let mut settled = Vec::new();
@@ -60,10 +73,12 @@ impl Inquiry<'_> {
             settled.extend(by.map(|by| (format!("{question} outputs"), by)));
         }
         let mut bounded = Vec::new();
-        if consistent == Verdict::Yes && !causal.unbounded {
+        if consistent == Verdict::Yes && !(causal.unbounded && self.lacks_errors() == Some(true)) {
             bounded.push(Subject::Consistent);
         }
-        if tolerant == Verdict::Yes && !(causal.unbounded && sz.unbounded) {
+        if tolerant != Verdict::Unknown && !bounded.is_empty()
+            || tolerant == Verdict::Yes && !self.is_sz_side_unbounded()
+        {
             bounded.push(Subject::Tolerant);
         }
         let properties = self.judge_properties(has_lasso, &mut settled, &mut bounded);
@@ -91,13 +106,19 @@ impl Inquiry<'_> {
             sz.swap(0, 1);
         }
         let mut ids = self.program.properties().indices();
-        let is_sound = self.causal.hidden.get().is_some()
-            && ids
-                .all(|id| self.is_sound(id) || !self.questions.is_required(Subject::Property(id)));
-        Report {
+        let is_sound = self.arithmetic.lock().exhausted
+            && (self.growth.lock().exhausted || self.growth_note().is_some())
+            && ids.all(|id| {
+                self.is_sound(id).is_some() || !self.questions.is_required(Subject::Property(id))
+            });
+        let mut report = Report {
             is_sound,
             program: self.program.clone(),
-            horizon: self.options.horizon,
+            horizon: *self.sz_horizon.get().unwrap_or(&self.options.bounded().horizon),
+            has_horizon: self.options.has_horizon(),
+            max_int: self.search.bounds().max_int,
+            growth: self.past_bound.get().filter(|_| !self.options.has_horizon()).cloned(),
+            certificate: None,
             per_node: self.options.per_node,
             faults: self.options.faults(),
             consistent,
@@ -108,15 +129,19 @@ impl Inquiry<'_> {
             properties,
             questions: self.questions.clone(),
             bounded,
-            notes: self.notes(tolerant),
+            notes: Vec::new(),
             stopped,
             stats: Stats { work: Vec::new(), settled, most_facts: self.search.most_facts() },
-        }
+        };
+        report.notes = self.notes(&report);
+        report
     }
 
-    /// Whether the property's own arithmetic is known to fail in no window.
-    fn is_sound(&self, id: PropertyId) -> bool {
-        self.failures[id].lock().exhausted || !self.program.properties()[id].body.has_arithmetic()
+    /// Whether the property's own arithmetic fails in no window. If so, whether at any horizon.
+    fn is_sound(&self, id: PropertyId) -> Option<bool> {
+        let (found, computes) =
+            (self.failures[id].lock(), self.program.properties()[id].body.has_arithmetic());
+        (found.exhausted || !computes).then_some(found.unbounded || !computes)
     }
 
     fn list(&self, mut listed: Vec<Witnessed>, all: bool) -> Outputs {
@@ -134,48 +159,29 @@ impl Inquiry<'_> {
         settled: &mut Vec<(String, &'static str)>,
         bounded: &mut Vec<Subject>,
     ) -> Vec<PropertyVerdict> {
-        let judge =
-            |(id, property): (PropertyId, &Property)| {
-                let mut found = self.properties[id].take();
-                let witness = found.witnesses.pop().map(|(_, witness)| witness);
-                let has_none = found.exhausted
-                    && self.causal.hides_nothing()
-                    && self.is_sound(id)
-                    && (has_lasso || !property.mode.on_lassos());
-                let holds = match (property.claim, witness.is_some()) {
-                    (_, false) if !has_none => Verdict::Unknown,
-                    (Claim::Never, false) | (Claim::Sometimes, true) => Verdict::Yes,
-                    (Claim::Never, true) | (Claim::Sometimes, false) => Verdict::No,
-                };
-                settled.extend(found.settled_by.filter(|_| holds != Verdict::Unknown).map(|by| {
-                    (format!("the property on {}", self.program.cite(property.span)), by)
-                }));
-                if witness.is_none() && has_none && !found.unbounded {
-                    bounded.push(Subject::Property(id));
-                }
-                PropertyVerdict { property: id, holds, witness }
+        let judge = |(id, property): (PropertyId, &Property)| {
+            let mut found = self.properties[id].lock().clone();
+            let witness = found.witnesses.pop().map(|(_, witness)| witness);
+            let premises = self.lacks_errors().zip(self.is_sound(id));
+            let has_none =
+                found.exhausted && premises.is_some() && (has_lasso || !property.mode.on_lassos());
+            let holds = match (property.claim, witness.is_some()) {
+                (_, false) if !has_none => Verdict::Unknown,
+                (Claim::Never, false) | (Claim::Sometimes, true) => Verdict::Yes,
+                (Claim::Never, true) | (Claim::Sometimes, false) => Verdict::No,
             };
+            settled.extend(
+                found.settled_by.filter(|_| holds != Verdict::Unknown).map(|by| {
+                    (format!("the property on {}", self.program.cite(property.span)), by)
+                }),
+            );
+            if witness.is_none() && has_none && !(found.unbounded && premises == Some((true, true)))
+            {
+                bounded.push(Subject::Property(id));
+            }
+            PropertyVerdict { property: id, holds, witness }
+        };
         self.program.properties().iter_enumerated().map(judge).collect()
-    }
-
-    fn notes(&self, tolerant: Verdict) -> Vec<Note> {
-        let hidden =
-            [&self.causal, &self.sz].into_iter().find_map(|side| side.hidden.get()?.clone());
-        // A value past the bound explains by itself why there is no lasso.
-        let no_lasso =
-            self.no_lasso.get().filter(|_| !matches!(self.causal.hidden.get(), Some(Some(_))));
-        let unjudged = self.unjudged.get().cloned().flatten().filter(|_| no_lasso.is_none());
-        let mut notes: Vec<_> =
-            [no_lasso.cloned(), hidden, unjudged].into_iter().flatten().collect();
-        notes.extend(self.uncovered.get().cloned().flatten());
-        if tolerant == Verdict::No
-            && self.program.is_positive()
-            && !self.program.uses(Feature::Arithmetic)
-            && self.options.faults() == Default::default()
-        {
-            notes.push(Note::InconsistentBeyond);
-        }
-        notes
     }
 }
 

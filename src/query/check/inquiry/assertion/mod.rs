@@ -10,29 +10,31 @@ use crate::encode::{Bounds, Goal};
 use crate::engine::{Query, Tally, Task};
 use crate::model::interpreter::EvalErrorKind;
 use crate::model::trace::{Output, Semantics, Trace};
-use crate::program::{Assertion, Program};
+use crate::program::{Assertion, Program, PropertyId};
 use crate::query::{Error, no_lasso};
 
 /// Endings are sought in growing batches, so that an early counterexample spares the rest.
 const FIRST_BATCH: usize = 8;
 
 impl Inquiry<'_> {
-    /// Settles `tally` with a lasso that fails, or with none. A note says why it is left open.
+    /// Settles the property with a lasso that fails, or with none. A note says why it is left open.
     pub(super) async fn assertion(
         &self,
         assertion: &Assertion,
-        tally: &Tally,
+        id: PropertyId,
         task: &Task,
     ) -> Result<Option<Note>, Error> {
-        let search = &self.search;
+        let (search, tally) = (&self.search, &self.properties[id]);
         let bounds @ Bounds { horizon, max_int, .. } = Bounds { per_node: true, ..search.bounds() };
         let endings = search.of_variant(&assertion.observed, bounds);
         let question = self.question(Semantics::Causal, Goal::Outputs);
-        let (mut query, mut owes) = (Query::new(question, FIRST_BATCH), false);
+        let (mut query, mut owes) =
+            (Query { most: FIRST_BATCH, ..self.query(id, Goal::Outputs) }, false);
         loop {
             let batch = Tally::default();
             let ended = endings.find_in_turns(&query, &batch, task).await;
             let batch = batch.take();
+            let is_full = batch.witnesses.len() == query.most;
             let by = batch.settled_by.unwrap_or_default();
             for (ending, lasso) in batch.witnesses {
                 let lasso = unobserved(lasso, self.program);
@@ -54,14 +56,16 @@ impl Inquiry<'_> {
             }
             ended?;
             if batch.exhausted && owes {
-                tally.exhaust(by);
+                tally.exhaust(by, batch.unbounded);
                 return Ok(None);
             } else if batch.exhausted && !query.besides.is_empty() {
                 return Ok(Some(Note::Vacuous));
-            } else if batch.exhausted {
+            } else if batch.exhausted && bounds.has_horizon() {
                 // A time that the judge reads must lie in the stem, which the horizon may not allow.
                 let note = no_lasso::explain(&assertion.observed, horizon, search.cancel());
                 return Ok(Some(note?));
+            } else if !is_full {
+                return Ok(None);
             }
             query.most *= 4;
         }

@@ -1,6 +1,8 @@
 //! Each engine and relaxation alone, against the literal encoding: the portfolio may never give it
 //! a turn.
 
+mod provers;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
@@ -8,7 +10,7 @@ use itertools::Itertools;
 use super::instance::{Encoding, Instance, Offer};
 use super::interface::{Answer, Engine, Entry, Known, Start, Started, Turn, Validity};
 use super::portfolio::Portfolio;
-use super::{Query, Search, SearchError, Tally, alone, bmc, explore, simulate};
+use super::{Query, Search, SearchError, Settings, Tally, alone, bmc, simulate};
 use crate::cancel::CancelToken;
 use crate::encode::tuned::{Decomposition, Precision};
 use crate::encode::{Bounds, Goal, Question};
@@ -42,18 +44,6 @@ fn offers(search: &Search, question: Question, encoding: Encoding<'_>) -> BTreeS
             Offer::Nothing => {}
         }
     }
-}
-
-/// The bound that the exploration gives, if it soon gives one.
-fn explored(search: &Search, question: Question) -> Option<BTreeSet<Output>> {
-    let (query, Start::OnCircuit(start)) = (Query::new(question, 1), explore::ENTRY.start) else {
-        unreachable!("the exploration asks for the circuit")
-    };
-    let mut exploration = start(search, &query, search.circuit().unwrap()).unwrap()?;
-    (0..10).find_map(|_| match exploration.work(&Known::default(), 1000).unwrap() {
-        Answer::Bound(outputs, _) => Some(outputs.into_iter().collect()),
-        _ => None,
-    })
 }
 
 /// Requires of each encoding all that `truth` gives, and of the exact one no more. Returns how often
@@ -96,11 +86,6 @@ fn compare(
                 assert!(missing.is_empty(), "the {name} lacks {missing:?}: {place}");
             }
             assert_eq!(encodings.last().unwrap().1, truth, "the exact encoding has more: {place}");
-            if let Some(bound) = explored(&search, question) {
-                assert!(truth.is_subset(&bound), "the exploration has only {bound:?}: {place}");
-                let name = if question.goal.on_lassos(&program) { "cycles" } else { "states" };
-                *gains.entry(name).or_default() += usize::from(!encodings[1].1.is_subset(&bound));
-            }
             for ((_, before), (name, offers)) in encodings.iter().tuple_windows() {
                 *gains.entry(*name).or_default() += usize::from(!before.is_subset(offers));
             }
@@ -112,7 +97,8 @@ fn compare(
 }
 
 fn literal(tuned: &Search, question: Question) -> BTreeSet<Output> {
-    let search = Search { is_literal: true, ..tuned.of_variant(tuned.program(), tuned.bounds) };
+    let settings = Settings { is_literal: true, ..Settings::default() };
+    let search = tuned.of_variant(tuned.program(), tuned.bounds).configured(settings);
     let found = search.find_within(&Query::new(question, usize::MAX), usize::MAX).unwrap();
     found.witnesses.into_keys().collect()
 }
@@ -155,12 +141,12 @@ fn each_relaxation_has_all_that_the_exact_encoding_has_and_rules_something_out()
     let protocols = seeds(60).map(|seed| (seed, random_protocol(seed)));
     let gains = compare(protocols, parse, [7, 5, 4], exact);
     let idle = gains.iter().find(|(name, gain)| **name != "exact encoding" && **gain == 0);
-    assert!(idle.is_none() && gains.len() == 8, "{gains:?}");
+    assert!(idle.is_none() && gains.len() == 6, "{gains:?}");
 }
 
 fn nonemptiness() -> Search {
     let bounds = Bounds { horizon: 5, max_int: 4, per_node: false };
-    let program = parse(include_str!("../../examples/nonemptiness.ded"));
+    let program = parse(include_str!("../../../examples/nonemptiness.ded"));
     Search::new(&program, bounds, CancelToken::default())
 }
 
@@ -170,7 +156,7 @@ fn by(search: &Search, engines: &'static [Entry], most: usize) -> super::Found {
         Question::new(search.program(), Semantics::Causal, Network::default(), Goal::Outputs);
     let (query, tally) = (Query::new(question, most), Tally::default());
     let portfolio = Portfolio::new(search, engines, &query, &tally);
-    tally.end(alone(async |task| portfolio.run(task, usize::MAX).await).unwrap());
+    tally.end(alone(async |task| portfolio.run(task).await).unwrap());
     tally.take()
 }
 

@@ -1,0 +1,302 @@
+//! IC3 itself (Bradley, 2011), in the form of property-directed reachability.
+//!
+//! Frame k is a set of clauses that hold in every state within k cycles of the start. A state from
+//! which the goal is met is traced back frame by frame, until it reaches the start or a clause
+//! excludes it. Once two frames are equal, they are an invariant.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+
+use super::lifting::{Cube, Lifter, Literal, Schedule};
+use crate::cancel::{CancelToken, Stop};
+use crate::encode::transition::System;
+use crate::logic::{Bit, Logic, Sat};
+
+/// The solver is made anew after this many temporary clauses, each of which leaves it a variable.
+const MOST_TEMPORARIES: usize = 500;
+
+/// A clause is shortened until so many literals in a row cannot be dropped. More gives shorter
+/// clauses, each for more work.
+const PATIENCE: usize = 8;
+
+/// The most images of one clause that are tried, and how many may fail.
+const MOST_IMAGES: usize = 2000;
+const MOST_FAILURES: usize = 4;
+
+/// What a unit of effort pays for: the solver's propagations, and the nodes that one call visits.
+const PROPAGATIONS_PER_UNIT: usize = 15;
+const NODES_PER_UNIT: usize = 200;
+
+pub(super) enum Progress {
+    Going,
+    /// The negations of these are an invariant.
+    Proved(Vec<Cube>),
+    /// The cycles of a path from the start. In the last, the goal is met.
+    Reached(Vec<Schedule>),
+}
+
+/// States from which `schedule` leads to the `parent` obligation, or else meets the goal.
+struct Obligation {
+    cube: Cube,
+    schedule: Schedule,
+    parent: Option<usize>,
+}
+
+pub(super) struct Frames {
+    pub(super) system: System,
+    bad: Bit,
+    /// What some renamings of like nodes make of each latch, where it has an image.
+    renamings: Vec<Vec<Option<u32>>>,
+    cancel: CancelToken,
+    sat: Sat,
+    lifter: Lifter,
+    /// For each frame, the variable that puts it and all later ones in force, and the cubes that it
+    /// is the last to exclude. Frame 0 is the start.
+    frames: Vec<(Bit, Vec<Cube>)>,
+    obligations: Vec<Obligation>,
+    /// Each with its frame. The earliest frame comes first, and in it the newest.
+    queue: BinaryHeap<(Reverse<usize>, usize)>,
+    /// How often each latch has been in a clause.
+    activity: Vec<usize>,
+    temporaries: usize,
+    /// The effort of earlier solvers, and of all beside the solvers.
+    spent: usize,
+}
+
+impl Frames {
+    pub(super) fn new(
+        mut system: System,
+        renamings: Vec<Vec<Option<u32>>>,
+        cancel: &CancelToken,
+    ) -> Self {
+        let bad = system.aig.any(&[&system.goals[..], &[system.error]].concat());
+        let mut frames = Self {
+            frames: (0..2).map(|_| (system.aig.variable(), Vec::new())).collect(),
+            lifter: Lifter::new(&system),
+            activity: vec![0; system.latches.len()],
+            spent: system.aig.len(),
+            sat: Sat::new(cancel),
+            cancel: cancel.clone(),
+            obligations: Vec::new(),
+            queue: BinaryHeap::new(),
+            temporaries: 0,
+            system,
+            bad,
+            renamings,
+        };
+        frames.renew();
+        frames
+    }
+
+    pub(super) fn spent(&self) -> usize {
+        self.spent + self.sat.propagations() / PROPAGATIONS_PER_UNIT
+    }
+
+    /// The number of the last frame.
+    pub(super) fn depth(&self) -> usize {
+        self.frames.len() - 1
+    }
+
+    /// Deals with one obligation, finds one, or opens a frame.
+    pub(super) fn advance(&mut self) -> Result<Progress, Stop> {
+        let depth = self.depth();
+        let Some((Reverse(frame), at)) = self.queue.pop() else {
+            self.obligations.clear();
+            if self.solve(depth, vec![self.bad])? {
+                return Ok(self.oblige(vec![self.bad], depth, None));
+            }
+            return self.open_frame();
+        };
+        let cube = self.obligations[at].cube.clone();
+        let excluded = match self.last_to_exclude(&cube, frame) {
+            Some(last) => last,
+            None => match self.reason(&cube, frame)? {
+                Some(core) => self.learn(core, frame)?,
+                None => {
+                    self.queue.push((Reverse(frame), at));
+                    return Ok(self.oblige(self.after(&cube), frame - 1, Some(at)));
+                }
+            },
+        };
+        self.queue.extend((excluded < depth).then_some((Reverse(excluded + 1), at)));
+        Ok(Progress::Going)
+    }
+
+    /// Makes an obligation of the solver's model, in which all of `targets` hold.
+    fn oblige(&mut self, targets: Vec<Bit>, frame: usize, parent: Option<usize>) -> Progress {
+        let (cube, schedule) = self.lifter.lift(&self.system, &self.sat, targets);
+        let has_start = includes_start(&cube);
+        self.obligations.push(Obligation { cube, schedule, parent });
+        let newest = self.obligations.len() - 1;
+        if has_start {
+            let path = std::iter::successors(Some(newest), |at| self.obligations[*at].parent);
+            return Progress::Reached(
+                path.map(|at| self.obligations[at].schedule.clone()).collect(),
+            );
+        }
+        self.queue.push((Reverse(frame), newest));
+        Progress::Going
+    }
+
+    /// Moves each clause on as far as it holds.
+    fn open_frame(&mut self) -> Result<Progress, Stop> {
+        let (last, new) = (self.frames[self.depth()].0, self.system.aig.variable());
+        self.sat.require(&self.system.aig, [!last, new]);
+        self.frames.push((new, Vec::new()));
+        for frame in 1..self.depth() {
+            for cube in self.frames[frame].1.clone() {
+                if self.frames[frame].1.contains(&cube) && !self.solve(frame, self.after(&cube))? {
+                    self.exclude(cube, frame + 1);
+                }
+            }
+            if self.frames[frame].1.is_empty() {
+                return Ok(Progress::Proved(
+                    self.frames[frame..].iter().flat_map(|it| it.1.clone()).collect(),
+                ));
+            }
+        }
+        Ok(Progress::Going)
+    }
+
+    /// Excludes a part of `cube`, and its images, from `frame` and as many later ones as it can.
+    /// Returns the last of those.
+    fn learn(&mut self, mut cube: Cube, mut frame: usize) -> Result<usize, Stop> {
+        let mut failures = 0;
+        for literal in
+            cube.clone().into_iter().sorted_unstable_by_key(|it| (self.activity[it.latch()], *it))
+        {
+            let shorter = cube.iter().copied().filter(|other| *other != literal).collect_vec();
+            if shorter.len() == cube.len() || includes_start(&shorter) || failures == PATIENCE {
+                continue;
+            }
+            match self.reason(&shorter, frame)? {
+                Some(core) => (cube, failures) = (core, 0),
+                None => failures += 1,
+            }
+        }
+        while frame < self.depth()
+            && let Some(core) = self.reason(&cube, frame + 1)?
+        {
+            (cube, frame) = (core, frame + 1);
+        }
+        cube.iter().for_each(|literal| self.activity[literal.latch()] += 1);
+        self.exclude(cube.clone(), frame);
+        // The rules may order the names, so each image is proved for itself.
+        let (mut images, mut failures) = (IndexSet::<Cube>::from([cube]), 0);
+        for at in 0..MOST_IMAGES {
+            let Some(cube) = images.get_index(at).filter(|_| failures < MOST_FAILURES).cloned()
+            else {
+                break;
+            };
+            if self.last_to_exclude(&cube, frame).is_none() {
+                let Some(core) = self.reason(&cube, frame)? else {
+                    failures += 1;
+                    continue;
+                };
+                self.exclude(core, frame);
+            }
+            self.spent += self.renamings.len() * cube.len() / 20;
+            images.extend(self.renamings.iter().filter_map(|renaming| {
+                let image = cube
+                    .iter()
+                    .map(|it| Some(Literal::new(renaming[it.latch()]? as usize, it.value())));
+                image
+                    .collect::<Option<Cube>>()
+                    .map(|image| image.into_iter().sorted_unstable().collect())
+            }));
+        }
+        Ok(frame)
+    }
+
+    /// A part of `cube` that lacks the start, and that no cycle enters from the frame before. `None`
+    /// if one enters `cube`, and the solver then has that model.
+    fn reason(&mut self, cube: &Cube, frame: usize) -> Result<Option<Cube>, Stop> {
+        if self.temporaries == MOST_TEMPORARIES {
+            self.renew();
+        }
+        self.temporaries += 1;
+        let (is_outside, after) = (self.system.aig.variable(), self.after(cube));
+        let clause = self.clause(is_outside, cube);
+        self.sat.require(&self.system.aig, clause);
+        let is_entered = self.solve(frame - 1, [&[is_outside], &after[..]].concat())?;
+        let core = cube.iter().zip(after).filter(|(_, bit)| !is_entered && self.sat.needed(*bit));
+        let mut core = core.map(|(literal, _)| *literal).collect_vec();
+        self.sat.require(&self.system.aig, [!is_outside]);
+        if includes_start(&core) {
+            core.extend(cube.iter().find(|literal| literal.value()));
+            core.sort_unstable();
+        }
+        Ok((!is_entered).then_some(core))
+    }
+
+    fn solve(&mut self, frame: usize, assumed: Vec<Bit>) -> Result<bool, Stop> {
+        self.spent += 2 + self.sat.size() / NODES_PER_UNIT;
+        let earlier = frame.checked_sub(1).map(|before| !self.frames[before].0);
+        let assumed = earlier.into_iter().chain([self.frames[frame].0]).chain(assumed);
+        self.sat.solve(&self.system.aig, &assumed.collect_vec())
+    }
+
+    /// What says that the next state is in `cube`.
+    fn after(&self, cube: &Cube) -> Vec<Bit> {
+        cube.iter()
+            .map(|literal| self.system.latches[literal.latch()].next.is(literal.value()))
+            .collect()
+    }
+
+    /// What says that the state is outside `cube`, if `switch` is on.
+    fn clause(&self, switch: Bit, cube: &[Literal]) -> Vec<Bit> {
+        let literals = cube
+            .iter()
+            .map(|literal| self.system.latches[literal.latch()].now.is(!literal.value()));
+        literals.chain([!switch]).collect()
+    }
+
+    /// The last frame, from `first` on, with a clause that excludes all of `cube`.
+    fn last_to_exclude(&mut self, cube: &Cube, first: usize) -> Option<usize> {
+        self.spent +=
+            self.frames[first..].iter().map(|it| it.1.len()).sum::<usize>() / NODES_PER_UNIT;
+        (first..self.frames.len())
+            .rfind(|frame| self.frames[*frame].1.iter().any(|known| implies(cube, known)))
+    }
+
+    fn exclude(&mut self, cube: Cube, frame: usize) {
+        for (_, cubes) in &mut self.frames[..=frame] {
+            self.spent += cubes.len() / NODES_PER_UNIT;
+            cubes.retain(|known| !implies(known, &cube));
+        }
+        let clause = self.clause(self.frames[frame].0, &cube);
+        self.sat.require(&self.system.aig, clause);
+        self.frames[frame].1.push(cube);
+    }
+
+    fn renew(&mut self) {
+        (self.spent, self.temporaries) = (self.spent(), 0);
+        self.sat = Sat::new(&self.cancel);
+        let start = (0..self.system.latches.len())
+            .map(|latch| self.clause(self.frames[0].0, &[Literal::new(latch, true)]));
+        let order =
+            self.frames.iter().tuple_windows().map(|(earlier, later)| vec![!earlier.0, later.0]);
+        let learnt = self
+            .frames
+            .iter()
+            .flat_map(|(switch, cubes)| cubes.iter().map(|it| self.clause(*switch, it)));
+        for clause in start.chain(order).chain(learnt).collect_vec() {
+            self.spent += 1;
+            self.sat.require(&self.system.aig, clause);
+        }
+    }
+}
+
+/// All latches are false at the start.
+fn includes_start(cube: &Cube) -> bool {
+    !cube.iter().any(|literal| literal.value())
+}
+
+/// Whether `cube` has all the literals of `other`.
+fn implies(cube: &Cube, other: &Cube) -> bool {
+    let mut literals = cube.iter();
+    other.len() <= cube.len() && other.iter().all(|it| literals.find(|own| *own >= it) == Some(it))
+}

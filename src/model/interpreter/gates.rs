@@ -1,0 +1,338 @@
+//! A step as gates: each fact comes with the condition under which it holds. With these, one look
+//! covers every set of receipts, or every memory.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use index_vec::IndexVec;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
+
+use super::join::{Meter, Scope};
+use super::plan::{Plan, Probe};
+use super::rule::addressee;
+use super::table::{Database, Given, Layout, Slot};
+use super::valuation::{Valuation, value_of};
+use super::view::located;
+use crate::cancel::{CancelToken, Stop};
+use crate::data::{Fact, NodeId, Time, Tuple, Value};
+use crate::logic::{Aig, Bit, Logic};
+use crate::program::{
+    Aggregate, Body, Function, HeadTerm, Program, Property, Rule, RuleId, RuleKind,
+};
+
+/// Each thing with the condition under which it holds.
+pub(crate) type Conditions<T> = IndexMap<T, Bit, FxBuildHasher>;
+
+pub(crate) struct GateMaker<'a> {
+    program: &'a Program,
+    max_int: u32,
+    layout: Layout,
+    joins: IndexVec<RuleId, Join>,
+}
+
+pub(crate) struct GatedStep {
+    pub(crate) facts: Conditions<Fact>,
+    pub(crate) memory: Conditions<Fact>,
+    pub(crate) sent: Conditions<(NodeId, Fact)>,
+    /// There is an evaluation error.
+    pub(crate) fails: Bit,
+}
+
+/// A literal of an instance of a property: one of `facts` is in its node's view, or none is.
+pub(crate) struct GroundLiteral {
+    pub(crate) node: NodeId,
+    /// Positions in the list of facts.
+    pub(crate) facts: Vec<usize>,
+    pub(crate) is_negated: bool,
+}
+
+/// Finds all valuations of a body with its negated atoms ignored, and the rows of each atom.
+struct Join {
+    plan: Plan,
+    probes: Vec<Probe>,
+    positive: usize,
+}
+
+/// For each atom of one valuation: its relation, the positions of its rows, and whether it is negated.
+type Rows = Vec<(Slot, Vec<usize>, bool)>;
+
+impl Join {
+    fn new(program: &Program, body: &Body, layout: &mut Layout) -> Self {
+        let probes = body.atoms().map(|atom| Probe::ground(atom, layout)).collect();
+        let (relaxed, all) =
+            (Body { negative: Vec::new(), ..body.clone() }, body.variables.indices().collect_vec());
+        Self {
+            plan: Plan::new(program, &relaxed, &all, None, layout),
+            probes,
+            positive: body.positive.len(),
+        }
+    }
+
+    /// Shows `visit` each valuation with its rows, and whether its arithmetic fails.
+    fn run(&self, scope: Scope<'_>, visit: &mut dyn FnMut(&Valuation, Rows, bool)) {
+        self.plan.run(scope, None, |valuation, failure| {
+            let atoms = self.probes.iter().enumerate().map(|(at, probe)| {
+                let rows = probe.rows(scope.given, scope.positive, valuation).into_iter().flatten();
+                let rows = rows.filter_map(|row| scope.positive[probe.slot].position(row));
+                (probe.slot, rows.collect(), at >= self.positive)
+            });
+            visit(valuation, atoms.collect(), failure.is_some());
+            ControlFlow::Continue(())
+        });
+    }
+}
+
+fn nothing_given(layout: &Layout) -> Given {
+    layout.relations().map(|_| Arc::default()).collect()
+}
+
+impl<'a> GateMaker<'a> {
+    pub(crate) fn new(program: &'a Program, max_int: u32) -> Self {
+        let mut layout = Layout::default();
+        program.relations().keys().for_each(|relation| _ = layout.add(*relation));
+        let joins = program
+            .rules()
+            .iter()
+            .map(|rule| Join::new(program, &rule.body, &mut layout))
+            .collect();
+        Self { program, max_int, layout, joins }
+    }
+
+    /// The step `time` of `node`, whose memory and receipts are `input`. Facts that do not fit the
+    /// program are ignored.
+    pub(crate) fn step(
+        &self,
+        aig: &mut Aig,
+        (node, time): (NodeId, Time),
+        input: &[(&Fact, Bit)],
+        cancel: &CancelToken,
+    ) -> Result<GatedStep, Stop> {
+        let (program, meter) = (self.program, Meter::new(cancel));
+        let (held, given) = (self.layout.database(), nothing_given(&self.layout));
+        let bits = self.layout.relations().map(|_| Vec::new()).collect();
+        let mut work =
+            Work { maker: self, aig, meter: &meter, given, held, bits, fails: Bit::FALSE };
+        let node = &program.nodes()[node];
+        let always =
+            node.facts.iter().chain(node.timed_at(time.index())).map(|fact| (fact, Bit::TRUE));
+        for (fact, bit) in always.chain(input.iter().copied()) {
+            if program.relations().get(&fact.relation).is_some_and(|it| it.arity == fact.args.len())
+            {
+                work.hold(fact, bit);
+            }
+        }
+        for stratum in program.strata() {
+            let rules = stratum.iter().map(|id| &program.rules()[*id]);
+            let heads = rules
+                .clone()
+                .filter_map(|rule| self.layout.slot(rule.head.relation))
+                .unique()
+                .collect_vec();
+            let mut read = rules.flat_map(|rule| &rule.body.positive);
+            let is_recursive = read
+                .any(|atom| self.layout.slot(atom.relation).is_some_and(|it| heads.contains(&it)));
+            // For any one input, each round but the last derives a new fact.
+            for round in 1_usize.. {
+                cancel.check()?;
+                let mut has_changed = false;
+                for id in stratum {
+                    for (args, bit) in work.rows(*id) {
+                        has_changed |= work.hold(
+                            &Fact { relation: program.rules()[*id].head.relation, args },
+                            bit,
+                        );
+                    }
+                }
+                if !is_recursive
+                    || !has_changed
+                    || round > heads.iter().map(|it| work.held[*it].len()).sum::<usize>()
+                {
+                    break;
+                }
+            }
+        }
+        let (mut memory, mut sent) = (Conditions::default(), Conditions::default());
+        for (id, rule) in
+            program.rules().iter_enumerated().filter(|it| it.1.kind != RuleKind::Deductive)
+        {
+            for (mut args, bit) in work.rows(id) {
+                let relation = rule.head.relation;
+                match addressee(rule).and_then(|_| args.pop()).map(|to| program.node_id(to)) {
+                    None => add(work.aig, &mut memory, Fact { relation, args }, bit),
+                    Some(Some(to)) => add(work.aig, &mut sent, (to, Fact { relation, args }), bit),
+                    Some(None) => {}
+                }
+            }
+        }
+        meter.rows()?;
+        let facts = self.layout.relations().flat_map(|(slot, relation)| {
+            let facts =
+                work.held[slot].since(0).map(move |row| Fact { relation, args: row.clone() });
+            facts.zip(work.bits[slot].iter().copied())
+        });
+        Ok(GatedStep { facts: facts.collect(), memory, sent, fails: work.fails })
+    }
+
+    /// The instances of the property's body, and those whose arithmetic fails, if only `facts`
+    /// could be in view. Those must be distinct, and fit the program.
+    pub(crate) fn instances(
+        &self,
+        property: &Property,
+        facts: &[(NodeId, &Fact)],
+        cancel: &CancelToken,
+    ) -> Result<Vec<Vec<GroundLiteral>>, Stop> {
+        let (program, mut layout, meter) = (self.program, Layout::default(), Meter::new(cancel));
+        let join = Join::new(program, &property.body, &mut layout);
+        let mut held = layout.database();
+        let mut places: IndexVec<Slot, _> = layout.relations().map(|_| Vec::new()).collect();
+        for (place, (node, fact)) in facts.iter().enumerate() {
+            if let Some(slot) = layout.slot(fact.relation) {
+                let position = layout.insert(
+                    slot,
+                    &mut held[slot],
+                    located(program.nodes()[*node].value(), fact),
+                );
+                assert_eq!(position, places[slot].len(), "the facts are distinct");
+                places[slot].push(place);
+            }
+        }
+        let mut instances = Vec::new();
+        join.run(Scope::new(&nothing_given(&layout), &held, &meter), &mut |_, atoms, _| {
+            // A negated atom with no row says nothing.
+            let literals = atoms.into_iter().filter_map(|(slot, rows, is_negated)| {
+                let rows = rows.into_iter().map(|row| places[slot][row]).collect_vec();
+                Some(GroundLiteral { node: facts[*rows.first()?].0, facts: rows, is_negated })
+            });
+            instances.push(literals.collect());
+        });
+        meter.rows().map(|_| instances)
+    }
+}
+
+fn add<T: std::hash::Hash + Eq>(aig: &mut Aig, all: &mut Conditions<T>, thing: T, bit: Bit) {
+    if bit != Bit::FALSE {
+        let known = all.entry(thing).or_insert(Bit::FALSE);
+        *known = aig.or(*known, bit);
+    }
+}
+
+struct Work<'a> {
+    maker: &'a GateMaker<'a>,
+    aig: &'a mut Aig,
+    meter: &'a Meter<'a>,
+    given: Given,
+    held: Database,
+    /// For each row of `held`.
+    bits: IndexVec<Slot, Vec<Bit>>,
+    fails: Bit,
+}
+
+impl Work<'_> {
+    /// Whether the fact's condition has become another gate.
+    fn hold(&mut self, fact: &Fact, bit: Bit) -> bool {
+        let layout = &self.maker.layout;
+        let Some(slot) = layout.slot(fact.relation).filter(|_| bit != Bit::FALSE) else {
+            return false;
+        };
+        let position = layout.insert(slot, &mut self.held[slot], fact.args.clone());
+        self.bits[slot].resize(self.held[slot].len(), Bit::FALSE);
+        let more = self.aig.or(self.bits[slot][position], bit);
+        std::mem::replace(&mut self.bits[slot][position], more) != more
+    }
+
+    /// The arguments of the rule's head, and then its addressee if it has one.
+    fn rows(&mut self, id: RuleId) -> Conditions<Tuple> {
+        let Self { maker, aig, meter, given, held, bits, fails } = self;
+        let rule = &maker.program.rules()[id];
+        let mut groups = IndexMap::<_, (Bit, Vec<Conditions<Tuple>>), FxBuildHasher>::default();
+        maker.joins[id].run(Scope::new(given, held, meter), &mut |valuation, atoms, has_failed| {
+            let literals = atoms.into_iter().map(|(slot, rows, is_negated)| {
+                aig.any(&rows.into_iter().map(|row| bits[slot][row]).collect_vec()).is(!is_negated)
+            });
+            let literals = literals.collect_vec();
+            let body = aig.all(&literals);
+            if has_failed {
+                *fails = aig.or(*fails, body);
+            } else if body != Bit::FALSE {
+                let empty = || {
+                    (Bit::FALSE, rule.head.aggregates().map(|_| Conditions::default()).collect())
+                };
+                let (holds, tuples) = groups.entry(plain(rule, valuation)).or_insert_with(empty);
+                *holds = aig.or(*holds, body);
+                for (Aggregate { over, .. }, tuples) in rule.head.aggregates().zip(tuples) {
+                    add(aig, tuples, over.iter().filter_map(|var| valuation[*var]).collect(), body);
+                }
+            }
+        });
+        let mut rows = Conditions::default();
+        for (plain, (holds, tuples)) in groups {
+            let results = rule
+                .head
+                .aggregates()
+                .zip(&tuples)
+                .map(|(it, tuples)| results(aig, it.function, tuples));
+            for choice in results.collect_vec().into_iter().multi_cartesian_product() {
+                let bit = choice.iter().fold(holds, |all, (_, bit)| aig.and(all, *bit));
+                let mut results = choice.into_iter().map(|(result, _)| result);
+                let row: Option<Tuple> =
+                    plain.iter().map(|value| value.or_else(|| results.next()?)).collect();
+                let is_past = |value: Value| {
+                    value.as_int().is_some_and(|it| it.unsigned_abs() > maker.max_int)
+                };
+                match row.filter(|row| !rule.growing.iter().any(|column| is_past(row[*column]))) {
+                    Some(row) => add(aig, &mut rows, row, bit),
+                    None => *fails = aig.or(*fails, bit),
+                }
+            }
+        }
+        rows
+    }
+}
+
+/// A row of the rule, with `None` for each aggregate.
+fn plain(rule: &Rule, valuation: &Valuation) -> Vec<Option<Value>> {
+    let args = rule.head.args.iter().map(|arg| match arg {
+        HeadTerm::Term(term) => value_of(*term, valuation),
+        HeadTerm::Aggregate(_) => None,
+    });
+    args.chain(addressee(rule).map(|to| value_of(to, valuation))).collect()
+}
+
+/// Each result of an aggregate over those of `tuples` that hold, if some do. `None` is a failure.
+fn results(
+    aig: &mut Aig,
+    function: Function,
+    tuples: &Conditions<Tuple>,
+) -> Vec<(Option<Value>, Bit)> {
+    let values = tuples.iter().map(|(tuple, bit)| (tuple[0], *bit));
+    if let Function::Min | Function::Max = function {
+        let mut best_first = values.sorted_unstable().collect_vec();
+        if function == Function::Max {
+            best_first.reverse();
+        }
+        let mut better = Bit::FALSE;
+        let results = best_first.into_iter().map(|(value, bit)| {
+            let is_best = aig.and(bit, !better);
+            better = aig.or(better, bit);
+            (Some(value), is_best)
+        });
+        return results.collect();
+    }
+    let mut totals = Conditions::from_iter([(Some(0_i64), Bit::TRUE)]);
+    for (value, bit) in values {
+        let weight = if function == Function::Count { Some(1) } else { value.as_int() };
+        for (total, reached) in std::mem::take(&mut totals) {
+            let more = total.zip(weight).map(|(total, weight)| total + i64::from(weight));
+            for (total, side) in [(total, !bit), (more, bit)] {
+                let way = aig.and(reached, side);
+                add(aig, &mut totals, total, way);
+            }
+        }
+    }
+    let result = |total: Option<i64>| i32::try_from(total?).ok().map(Value::Int);
+    let possible =
+        totals.into_iter().filter(|(total, _)| function == Function::Sum || *total != Some(0));
+    possible.map(|(total, bit)| (result(total), bit)).collect()
+}
