@@ -16,6 +16,7 @@ need c++ g++
 for purpose in "$@"; do
     case "$purpose" in
     test)
+        need berkeley-abc berkeley-abc
         need clingo gringo
         need parallel parallel
         need python3 python3

@@ -1,4 +1,4 @@
-"""Programs that compute with numbers from messages, which are grounded for every value."""
+"""Programs that compute with numbers from messages, and messages that circulate for ever."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,14 +6,20 @@ from functools import partial
 from harness.bench import Bench, Run
 from harness.rows import Row, within
 
-SECONDS = 10
+# Each should take about a second.
+SECONDS = 1.5
 
 
 def rows(bench: Bench) -> Iterator[Row]:
+    cap = bench.size(10, 1)
     for name in ["clocks", "bank"]:
-        run = bench.check(f"benches/programs/{name}.ded", cap=bench.size(SECONDS, 1))
-        yield within(name, run, seconds=SECONDS, right=partial(is_consistent, run))
+        run = bench.check(f"benches/programs/{name}.ded", "--only=consistent", cap=cap)
+        right = partial(says, run, "consistent", "yes")
+        yield within(f"{name}, --only consistent", run, seconds=SECONDS, right=right)
+    for name, tolerant in [("circulate", "no"), ("circulate_safely", "yes")]:
+        run = bench.check(f"benches/programs/{name}.ded", cap=cap)
+        yield within(name, run, seconds=SECONDS, right=partial(says, run, "tolerant", tolerant))
 
 
-def is_consistent(run: Run) -> bool:
-    return bool(run.json()["consistent"] == "yes")
+def says(run: Run, subject: str, verdict: str) -> bool:
+    return bool(run.json()[subject] == verdict)

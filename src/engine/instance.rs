@@ -21,6 +21,8 @@ const LEAST_CONFLICTS: usize = 300;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Encoding<'a> {
+    /// The summary with no causality, and no order between the steps of a node.
+    Outline(&'a Decomposition),
     /// The summary under these semantics, which may be weaker than those of the question.
     Summary(&'a Decomposition, Semantics),
     Window {
@@ -32,6 +34,7 @@ pub(super) enum Encoding<'a> {
 impl Encoding<'_> {
     pub(super) fn name(self) -> &'static str {
         match self {
+            Self::Outline(_) => "outline",
             Self::Summary(_, Semantics::Sz) => "summary",
             Self::Summary(_, Semantics::Causal) => "causal summary",
             Self::Window { precision: Precision::Flow, .. } => "flow relaxation",
@@ -77,7 +80,8 @@ impl<'a> Instance<'a> {
         encoding: Encoding<'a>,
     ) -> Self {
         let size = match encoding {
-            Encoding::Summary(decomposition, _) => decomposition.size(),
+            Encoding::Outline(decomposition) => decomposition.size(false),
+            Encoding::Summary(decomposition, _) => decomposition.size(true),
             Encoding::Window { precision, horizon } => {
                 Shape::new(&circuit.program, question, horizon, precision).size(circuit)
             }
@@ -101,6 +105,7 @@ impl<'a> Instance<'a> {
     /// The windows that it has, and of which it speaks once it is exhausted.
     pub(super) fn validity(&self) -> Validity {
         match self.encoding {
+            Encoding::Outline(_) => Validity::of_circuit(self.circuit, Semantics::Sz),
             Encoding::Summary(_, semantics) => Validity::of_circuit(self.circuit, semantics),
             Encoding::Window { precision, horizon } => {
                 let loose = precision == Precision::Flow;
@@ -150,10 +155,14 @@ impl<'a> Instance<'a> {
         let search = self.search;
         let (mut rules, circuit, cancel) = (Rules::default(), self.circuit, &search.cancel);
         let (goal, per_node) = (self.question.goal, search.bounds.per_node);
+        let mut summary = |decomposition, is_ordered, semantics| {
+            let question = Question { semantics, ..self.question };
+            summarise(&mut rules, circuit, decomposition, is_ordered, question, per_node, cancel)
+        };
         let (atoms, window) = match self.encoding {
+            Encoding::Outline(decomposition) => (summary(decomposition, false, Semantics::Sz)?, None),
             Encoding::Summary(decomposition, semantics) => {
-                let question = Question { semantics, ..self.question };
-                (summarise(&mut rules, circuit, decomposition, question, per_node, cancel)?, None)
+                (summary(decomposition, true, semantics)?, None)
             }
             Encoding::Window { precision, horizon } => {
                 let shape = Shape::new(&circuit.program, self.question, horizon, precision);

@@ -45,6 +45,7 @@ use crate::solver::Failure;
 /// The engines of the default encoding. Of two that are due together, the earlier goes first.
 const TUNED: &[Entry] = &[
     trivial::RULES,
+    trivial::NO_RACE,
     trivial::CIRCUIT,
     explicit::ENTRY,
     simulate::ON_INTERPRETER,
@@ -52,6 +53,7 @@ const TUNED: &[Entry] = &[
     refine::ENTRY,
     bmc::ENTRY,
     ic3::ENTRY,
+    refine::BLURRED,
 ];
 
 const LITERAL: &[Entry] = &[trivial::RULES, literal::ENTRY];
@@ -129,12 +131,15 @@ pub(crate) struct Search {
     features: Vec<Feature>,
     /// Some memory that messages influence can be lost again. The summaries are weak there.
     replaces_memory: bool,
+    has_no_race: bool,
     settings: Settings,
     /// The circuit with all values, and the one with those of causal runs.
     groundings: [Grounding; 2],
     /// For each circuit, what the summaries of all queries share.
     decompositions: [OnceLock<Result<Decomposition, Failure>>; 2],
     shared: explicit::Shared,
+    /// A search of [`Program::blurred`].
+    blurred: OnceLock<Option<Box<Search>>>,
     bounds: Bounds,
     cancel: CancelToken,
 }
@@ -142,15 +147,17 @@ pub(crate) struct Search {
 impl Search {
     /// A search by the default engines, on one thread. Nothing is grounded yet.
     pub(crate) fn new(program: &Program, bounds: Bounds, cancel: CancelToken) -> Self {
-        let (settings, groundings, decompositions, shared) = Default::default();
+        let (settings, groundings, decompositions, shared, blurred) = Default::default();
         Self {
             interpreter: Interpreter::new(program, bounds.max_int),
             features: program.features(),
             replaces_memory: replaces_memory(program),
+            has_no_race: program.has_no_race(),
             settings,
             groundings,
             decompositions,
             shared,
+            blurred,
             bounds,
             cancel,
         }

@@ -2,6 +2,7 @@
 
 mod check;
 mod column_type;
+mod confluence;
 mod essence;
 mod feature;
 mod graph;

@@ -4,6 +4,7 @@
 mod generator;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use itertools::Itertools;
 use rand::SeedableRng;
@@ -14,6 +15,7 @@ use crate::conform::RUNTIME;
 use crate::harness::{Scratch, files_in, run};
 
 const SEEDS: u64 = 8;
+const HAVE_NO_HORIZON: [&str; 2] = ["prove", "certify"];
 const READ_NO_PROGRAM: [&str; 3] = ["completions", "manual", "help"];
 
 /// Runs commands on programs, and notes which command took which program.
@@ -28,7 +30,8 @@ impl Runner {
     fn run(&mut self, text: &str, command: &str, flags: &[&str], statuses: &[i32]) {
         let program = self.scratch.write("program.ded", text);
         let bound = if command == "faults" { "--eot" } else { "--horizon" };
-        let outcome = run(&[&[command, &program, bound, "3", "--quiet"], flags].concat());
+        let bound: &[_] = if HAVE_NO_HORIZON.contains(&command) { &[] } else { &[bound, "3"] };
+        let outcome = run(&[&[command, &program, "--quiet"], bound, flags].concat());
         if outcome.status != 2 || !outcome.stderr.starts_with("error[arithmetic]") {
             assert!(statuses.contains(&outcome.status), "{command} {flags:?}\n{text}{outcome:#?}");
             self.taken.entry(command.to_owned()).or_default().push(text.to_owned());
@@ -85,6 +88,13 @@ fn every_command_takes_random_programs() {
         }
         let with_input = format!("{text}#input R/1.\n");
         runner.run(&with_input, "calm", &["--values", "1", "--max-facts", "1"], &[0, 1, 3]);
+        let text = &[generator::random_machine, generator::random_race][seed as usize % 2](seed);
+        let certificate = runner.scratch.path(&format!("certificate{seed}.json"));
+        let flags = ["--only", "properties", "--certificate", &certificate];
+        runner.run(text, "prove", &flags, &[0, 1, 3]);
+        if Path::new(&certificate).exists() {
+            runner.run(text, "certify", &flags[2..], &[0, 3]);
+        }
         runner.run(&random_broadcast(seed), "faults", &["-N", "a,b,c", "-c", "1"], &[0, 1, 3]);
     }
 

@@ -86,7 +86,7 @@ pub(super) struct Automata {
     pub(super) locals: Orbits<Local>,
     pub(super) moves: Vec<Move>,
     /// The heads of the rules that can fail, in all steps so far.
-    pub(super) computed: FxHashSet<Fact>,
+    computed: FxHashSet<Fact>,
     /// The first is empty.
     pub(super) ignored: Orbits<Ignored>,
     relevance: Option<Relevance>,
@@ -127,6 +127,12 @@ impl Automata {
         let Self { scope, facts, .. } = self;
         self.relevance = Relevance::new(scope, circuit, &mut |fact| number(facts, scope, fact));
         (self.locals, self.moves, self.reduced) = Default::default();
+    }
+
+    /// All that rules which can fail have derived, up to renaming. `None` if memory is ignored, since
+    /// they may derive more from that.
+    pub(super) fn computed(&self) -> Option<&FxHashSet<Fact>> {
+        self.relevance.is_none().then_some(&self.computed)
     }
 
     pub(super) fn ignored(&self, local: u32) -> &Ignored {

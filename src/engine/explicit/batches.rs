@@ -54,8 +54,9 @@ impl<'a> Seconds<'a> {
                     && is_within(&first.received, &batch.received)
             });
             let is_split = firsts.any(|first| {
-                let mut seconds = self.0.get(&(first.next, batch.next)).into_iter().flatten();
-                seconds.any(|second| stand_for(automata, first, *second, batch))
+                let room = batch.received.len() - first.received.len();
+                let seconds = self.0.get(&(first.next, batch.next)).into_iter().flatten();
+                seconds.take_while(|(second, _)| second.received.len() <= room).any(|second| stand_for(automata, first, *second, batch))
             });
             kept.extend((!is_split).then_some(by));
         }
@@ -79,7 +80,9 @@ fn stand_for(
         first.sent.iter().chain(&second.sent).all(|token| batch.sent.contains(token))
             && first.refused.iter().filter(is_left).all(|token| batch.refused.contains(token))
     };
-    second.received.iter().all(|it| batch.received.contains(it) && !first.received.contains(it))
+    batch.sent.len() <= first.sent.len() + second.sent.len()
+        && is_within(&second.received, &batch.received)
+        && !second.received.iter().any(|it| first.received.contains(it))
         && batch.sent.iter().all(is_sent)
         && (!automata.scope.seeks_loops || owes_no_more())
 }

@@ -96,12 +96,13 @@ impl Linking {
         100 * self.edges.len() + 200 * self.states.len()
     }
 
-    /// Adds the edges of some more states. After the last, it returns the components.
+    /// Adds the edges of some more states. After the last, it returns the components. `None` if a
+    /// move that the walk left out leads to a state that none covers.
     pub(super) fn advance(
         &mut self,
         Walk { space, store, spent, .. }: &mut Walk,
         threads: usize,
-    ) -> Vec<Vec<Edge>> {
+    ) -> Option<Vec<Vec<Edge>>> {
         let end = self.stored.min(self.linked + LINKS_PER_TURN);
         let (space, store) = (&*space, &*store);
         let chunks = pool::map(threads, (end - self.linked).div_ceil(CHUNK), &|chunk| {
@@ -114,7 +115,7 @@ impl Linking {
                     let next = space.after_step(state, step, 0);
                     let target = match space.covers(state, &next) {
                         true => Some((from, 0)),
-                        false => self.cover(space, store, &next),
+                        false => self.cover(space, store, &next)?,
                     };
                     edges.extend(target.map(|(to, renaming)| Edge {
                         from: from as u32,
@@ -124,23 +125,26 @@ impl Linking {
                     }));
                 }
             }
-            edges
+            Some(edges)
         });
         let before = self.edges.len();
-        self.edges.extend(chunks.into_iter().flatten());
+        for edges in chunks {
+            self.edges.extend(edges?);
+        }
         *spent += (end - self.linked + self.edges.len() - before) * WIRES_PER_LINK;
         self.linked = end;
-        if self.is_done() { components(&std::mem::take(&mut self.edges)) } else { Vec::new() }
+        Some(if self.is_done() { components(&std::mem::take(&mut self.edges)) } else { Vec::new() })
     }
 
     /// A state, and the renaming with which it covers `state`, unless no fair run stays there.
-    fn cover(&self, space: &Space, store: &Store, state: &State) -> Option<(usize, u8)> {
+    /// `None` if none covers it.
+    fn cover(&self, space: &Space, store: &Store, state: &State) -> Option<Option<(usize, u8)>> {
         let group = &space.automata.scope.group;
         let mut covers = (0..group.len())
             .filter_map(|it| Some((store.cover(&space.image(state, it), &mut 0)?, it)));
-        let (number, renaming) = covers.next().expect("each successor is covered");
-        let place = self.states.binary_search_by_key(&number, |vertex| vertex.number).ok()?;
-        Some((place, group.inverse(renaming) as u8))
+        let (number, renaming) = covers.next()?;
+        let place = self.states.binary_search_by_key(&number, |vertex| vertex.number).ok();
+        Some(place.map(|place| (place, group.inverse(renaming) as u8)))
     }
 
     /// One of the components, all images of one another, that `component` stands for.

@@ -97,8 +97,10 @@ impl Liveness {
             return Ok(News::GivenUp);
         }
         if !analysis.linking.is_done() {
-            analysis.open =
-                analysis.linking.advance(&mut self.walk, search.settings.threads).into();
+            match analysis.linking.advance(&mut self.walk, search.settings.threads) {
+                Some(components) => analysis.open = components.into(),
+                None => return Ok(News::GivenUp),
+            }
         } else if let Some(component) = analysis.open.pop_front() {
             let Some(outputs) =
                 analysis.judge(search, &mut self.walk, self.target.as_ref(), component)

@@ -71,6 +71,7 @@ fn start<'a>(search: &'a Search, query: &'a Query) -> Started<'a> {
         _ if Safety::goals(search.program()).contains(&goal) => Some(Box::new(Steps {
             search,
             goal,
+            own: None,
             slices: 0,
             pace: Some(Pace::new(search, true)),
             extent: None,
@@ -83,6 +84,8 @@ fn start<'a>(search: &'a Search, query: &'a Query) -> Started<'a> {
 struct Steps<'a> {
     search: &'a Search,
     goal: Goal,
+    /// The search that it follows once its goal is set aside, and its pace until then.
+    own: Option<(Shared, Pace)>,
     slices: usize,
     /// `None` once it has answered.
     pace: Option<Pace>,
@@ -91,17 +94,24 @@ struct Steps<'a> {
 
 impl Engine for Steps<'_> {
     fn turn(&self, _: &Known) -> Option<Turn> {
-        Some(self.pace?.turn(false))
+        let (turn, before) = (self.pace?.turn(false), self.own.as_ref().map(|(_, pace)| pace));
+        let (spent, due) = before.map_or((0, 0), |pace| (pace.spent, pace.due));
+        Some(Turn { spent: turn.spent + spent, due: turn.due + due, ..turn })
     }
 
     fn work(&mut self, _: &Known, _: usize) -> Result<Answer, SearchError> {
-        let (pace, extent, outcome) =
-            self.search.shared.follow(self.search, self.slices, self.goal)?;
+        let shared = self.own.as_ref().map_or(&self.search.shared, |(own, _)| own);
+        let (pace, extent, outcome) = shared.follow(self.search, self.slices, self.goal)?;
         (self.slices, self.extent) = (self.slices + 1, Some(extent));
         self.pace = outcome.is_none().then_some(pace);
         Ok(match outcome {
             Some(Outcome::Reached(witness)) => Answer::Candidate(None, Some(witness)),
             Some(Outcome::Unreachable) => Answer::Proof(Validity::CAUSAL),
+            Some(Outcome::SetAside) => {
+                self.own = Some((Shared::only_for(self.goal), pace));
+                (self.slices, self.pace) = (0, Some(Pace::new(self.search, false)));
+                Answer::NotYet
+            }
             Some(Outcome::GivenUp) | None => Answer::NotYet,
         })
     }

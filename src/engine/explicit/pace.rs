@@ -20,8 +20,10 @@ const SHARERS: usize = 4;
 const DOUBT: usize = 6;
 const FEW_NODES: usize = 8;
 
-/// A search with fewer states is not doubted, unless it has taken this many wires over them.
+/// A search with fewer states is not doubted, unless it has taken this many wires over them. The
+/// doubt is added again for each so many more.
 const FEW_STATES: usize = 20_000;
+const MORE_STATES: usize = 25_000;
 const SOME_WIRES: usize = 40_000_000;
 
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +55,7 @@ impl Pace {
         let states = walk.store.len();
         let is_doubtful = (states > FEW_STATES || walk.spent > SOME_WIRES && states < 100)
             && 2 * walk.waiting() >= states;
-        let weight = self.weight * if is_doubtful { DOUBT } else { 1 };
+        let weight = self.weight * if is_doubtful { DOUBT * (1 + states / MORE_STATES) } else { 1 };
         Self {
             spent: self.spent + units,
             due: self.due + units * weight / PARTS,

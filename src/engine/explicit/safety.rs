@@ -16,7 +16,7 @@ use crate::encode::{Goal, Question};
 use crate::engine::Search;
 use crate::model::Network;
 use crate::model::trace::{Semantics, Trace};
-use crate::program::{Mode, Program};
+use crate::program::{Claim, Mode, Program};
 
 /// What it costs to try an instance of a property, in wires.
 const WIRES_PER_INSTANCE: usize = 3;
@@ -26,6 +26,8 @@ pub(super) enum Outcome {
     Reached(Trace),
     /// No causal window meets the goal, at any horizon.
     Unreachable,
+    /// It takes finer counts than the other goals do, and so a search of its own.
+    SetAside,
     GivenUp,
 }
 
@@ -42,13 +44,17 @@ pub(super) struct Safety {
 type Ending = (Vec<Event>, Vec<u32>);
 
 impl Safety {
-    pub(super) fn new(search: &Search) -> Self {
+    /// A search for all goals, or for one that such a search has `set_aside`.
+    pub(super) fn new(search: &Search, set_aside: Option<Goal>) -> Self {
         let program = search.program();
-        let goals = Self::goals(program);
+        let goals = set_aside.map_or_else(|| Self::goals(program), |goal| vec![goal]);
         let automata = Automata::new(Scope::new(program, search.bounds.max_int, &goals));
         // In a window, a lost message is only slow, and so is a node that has crashed.
-        let walk =
-            Walk::new(Space::new(automata, Counting::new(1, false, false), Network::default()));
+        let counting = Counting::new(1, false, false);
+        let mut walk = Walk::new(Space::new(automata, counting, Network::default()));
+        if set_aside.is_some() {
+            walk.refine(counting);
+        }
         let open = goals.into_iter().map(|goal| (goal, Target::new(program, goal)));
         Self { open: open.collect(), walk, has_error: false, is_complete: false }
     }
@@ -89,9 +95,17 @@ impl Safety {
             }
         };
         let (mut settled, mut is_rough, mut is_unlike) = (Vec::new(), false, false);
+        // A `#sometimes` mostly gets its witness from another engine, and should not slow a proof.
+        let claim = |goal: Goal| goal.property().map(|id| search.program().properties()[id].claim);
+        let is_proving = self.open.iter().any(|(goal, _)| claim(*goal) == Some(Claim::Never));
         for (at, number) in met {
             let Some(events) = self.events(at, number) else {
-                is_rough = true;
+                match self.open[at].0 {
+                    goal if is_proving && claim(goal) == Some(Claim::Sometimes) => {
+                        settled.push((goal, Outcome::SetAside));
+                    }
+                    _ => is_rough = true,
+                }
                 continue;
             };
             match self.witness(search, self.open[at].0, &events)? {

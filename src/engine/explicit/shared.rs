@@ -23,6 +23,8 @@ pub(in crate::engine) struct Shared(Mutex<History>);
 
 #[derive(Default)]
 struct History {
+    /// The one goal, if it is not for all.
+    set_aside: Option<Goal>,
     safety: Option<Safety>,
     /// As they were after each slice.
     slices: Vec<(Pace, Extent)>,
@@ -31,6 +33,11 @@ struct History {
 }
 
 impl Shared {
+    /// A search for a goal that the one for all has set aside.
+    pub(super) fn only_for(goal: Goal) -> Self {
+        Self(Mutex::new(History { set_aside: Some(goal), ..History::default() }))
+    }
+
     /// The history, with the slice of this number in it. All before it must have been asked for.
     fn up_to(&self, search: &Search, slice: usize) -> Result<MutexGuard<'_, History>, Stop> {
         let mut history = self.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -82,9 +89,8 @@ impl Shared {
                 let (program, renamings) = (search.program(), &automata.scope.group.renamings);
                 let images =
                     |fact| renamings.iter().map(move |renaming| renaming.fact(program, fact));
-                return Ok(safety
-                    .is_proof()
-                    .then(|| automata.computed.iter().flat_map(images).collect()));
+                let computed = automata.computed().filter(|_| safety.is_proof());
+                return Ok(computed.map(|facts| facts.iter().flat_map(images).collect()));
             }
             if history.slices[slice].0.spent >= effort {
                 break;
@@ -101,13 +107,13 @@ impl History {
 
     fn extend(&mut self, search: &Search) -> Result<(), Stop> {
         search.cancel.check()?;
-        let safety = self.safety.get_or_insert_with(|| Safety::new(search));
+        let safety = self.safety.get_or_insert_with(|| Safety::new(search, self.set_aside));
         let (until, known) = (safety.walk.spent + slice(safety.walk.spent), self.outcomes.len());
         while safety.walk.spent < until && self.outcomes.len() == known && !safety.has_ended() {
             let settled = safety.advance(search)?.into_iter();
             self.outcomes.extend(settled.map(|(goal, outcome)| (goal, outcome, self.slices.len())));
         }
-        let pace = self.slices.last().map_or_else(|| Pace::new(search, true), |(pace, _)| *pace);
+        let pace = self.slices.last().map_or_else(|| Pace::new(search, self.set_aside.is_none()), |(pace, _)| *pace);
         self.slices.push((pace.after(&safety.walk), safety.walk.extent()));
         Ok(())
     }

@@ -207,6 +207,7 @@ impl Space {
                     false => self.adds_nothing(state, step),
                     true => {
                         step.sent.is_empty()
+                            && self.only_settles_stored(state, step)
                             && !(self.stores_all(state, step)
                                 && *may_end.get_or_insert_with(|| self.may_end(state, offer)))
                     }
@@ -238,6 +239,19 @@ impl Space {
             }
         }
         true
+    }
+
+    /// Whether each owed message that `step` may take is one that its node stores for good. Any
+    /// other may be harmless only at this step.
+    fn only_settles_stored(&self, state: &State, step: &Move) -> bool {
+        let node = self.automata.node_of(step);
+        self.counting.tokens(&state.words).all(|number| {
+            let token = self.automata.tokens[number];
+            token.node != node
+                || token.kind == TokenKind::Message { is_persisted: true }
+                || !self.counting.is_owed(&state.words, number)
+                || step.refused.contains(&number)
+        })
     }
 
     /// Whether `step` leaves behind no owed message that its node would store for good.
@@ -299,15 +313,7 @@ impl Space {
         if renaming == 0 {
             return words.clone();
         }
-        let mut image = Words::new();
-        for token in counting.tokens(words) {
-            counting.set(
-                &mut image,
-                tokens.image(token, renaming, &scope.group),
-                counting.field(words, token),
-            );
-        }
-        image
+        counting.mapped(words, |token| tokens.image(token, renaming, &scope.group))
     }
 }
 

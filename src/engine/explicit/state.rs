@@ -81,6 +81,19 @@ impl Counting {
         })
     }
 
+    /// The same counts, each for the token that `image` makes of its own.
+    pub(super) fn mapped(self, words: &[u64], image: impl Fn(u32) -> u32) -> Words {
+        let mut mapped = Words::new();
+        for token in self.tokens(words) {
+            let (word, bit) = self.place(image(token));
+            if word >= mapped.len() {
+                mapped.resize(word + 1, 0);
+            }
+            mapped[word] |= self.field(words, token) << bit;
+        }
+        mapped
+    }
+
     pub(super) fn has(self, words: &[u64], token: u32) -> bool {
         self.field(words, token) != 0
     }

@@ -9,10 +9,12 @@ use std::collections::BinaryHeap;
 
 use indexmap::IndexSet;
 use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::lifting::{Cube, Lifter, Literal, Schedule};
 use crate::cancel::{CancelToken, Stop};
 use crate::encode::transition::System;
+use crate::engine::explicit::tune; // TUNE
 use crate::logic::{Bit, Logic, Sat};
 
 /// The solver is made anew after this many temporary clauses, each of which leaves it a variable.
@@ -22,8 +24,9 @@ const MOST_TEMPORARIES: usize = 500;
 /// clauses, each for more work.
 const PATIENCE: usize = 8;
 
-/// The most images of one clause that are tried, and how many may fail.
-const MOST_IMAGES: usize = 2000;
+/// A clause with more images gets none, since they would mostly slow the solver. After so many that
+/// fail, no more are tried.
+const MOST_IMAGES: usize = 1000;
 const MOST_FAILURES: usize = 4;
 
 /// What a unit of effort pays for: the solver's propagations, and the nodes that one call visits.
@@ -56,12 +59,17 @@ pub(super) struct Frames {
     /// For each frame, the variable that puts it and all later ones in force, and the cubes that it
     /// is the last to exclude. Frame 0 is the start.
     frames: Vec<(Bit, Vec<Cube>)>,
+    /// Cubes that are images of one another have the same number.
+    families: FxHashMap<Cube, usize>,
     obligations: Vec<Obligation>,
     /// Each with its frame. The earliest frame comes first, and in it the newest.
     queue: BinaryHeap<(Reverse<usize>, usize)>,
     /// How often each latch has been in a clause.
     activity: Vec<usize>,
     temporaries: usize,
+    tuned: [usize; 3], // TUNE
+    calls: usize, // TUNE
+    learnt: usize, // TUNE
     /// The effort of earlier solvers, and of all beside the solvers.
     spent: usize,
 }
@@ -80,9 +88,13 @@ impl Frames {
             spent: system.aig.len(),
             sat: Sat::new(cancel),
             cancel: cancel.clone(),
+            families: FxHashMap::default(),
             obligations: Vec::new(),
             queue: BinaryHeap::new(),
             temporaries: 0,
+    tuned: [tune("PAT", PATIENCE), tune("IMG", MOST_IMAGES), tune("FAIL", MOST_FAILURES)], // TUNE
+    calls: 0, // TUNE
+    learnt: 0, // TUNE
             system,
             bad,
             renamings,
@@ -143,13 +155,22 @@ impl Frames {
 
     /// Moves each clause on as far as it holds.
     fn open_frame(&mut self) -> Result<Progress, Stop> {
+        if tune("DBG", 0) == 2 { eprintln!("frames {:?} spent {} latches {} aig {} calls {} obl {} lens {:?}", self.frames.iter().map(|it| it.1.len()).collect_vec(), self.spent(), self.system.latches.len(), self.sat.size(), self.calls, self.learnt, self.frames.iter().flat_map(|it| &it.1).map(|it| it.len()).counts().into_iter().sorted().collect_vec()); for c in self.frames[self.depth()].1.iter().step_by(self.frames[self.depth()].1.len() / 12 + 1) { eprintln!("   {}", c.iter().map(|l| format!("{}{}", if l.value() {""} else {"!"}, serde_json::to_string(&self.system.latches[l.latch()].atom).unwrap().replace('"', ""))).join(" ")); } } // TUNE
         let (last, new) = (self.frames[self.depth()].0, self.system.aig.variable());
         self.sat.require(&self.system.aig, [!last, new]);
         self.frames.push((new, Vec::new()));
         for frame in 1..self.depth() {
+            // Where some images of a clause do not hold, the others seldom do.
+            let mut failures = FxHashMap::<usize, usize>::default();
             for cube in self.frames[frame].1.clone() {
-                if self.frames[frame].1.contains(&cube) && !self.solve(frame, self.after(&cube))? {
+                let failed = self.families.get(&cube).map(|it| failures.entry(*it).or_default());
+                if failed.as_deref() >= Some(&self.tuned[2]) || !self.frames[frame].1.contains(&cube) {
+                    continue;
+                }
+                if !self.solve(frame, self.after(&cube))? {
                     self.exclude(cube, frame + 1);
+                } else if let Some(failed) = failed {
+                    *failed += 1;
                 }
             }
             if self.frames[frame].1.is_empty() {
@@ -164,12 +185,13 @@ impl Frames {
     /// Excludes a part of `cube`, and its images, from `frame` and as many later ones as it can.
     /// Returns the last of those.
     fn learn(&mut self, mut cube: Cube, mut frame: usize) -> Result<usize, Stop> {
+        self.learnt += 1; // TUNE
         let mut failures = 0;
         for literal in
             cube.clone().into_iter().sorted_unstable_by_key(|it| (self.activity[it.latch()], *it))
         {
             let shorter = cube.iter().copied().filter(|other| *other != literal).collect_vec();
-            if shorter.len() == cube.len() || includes_start(&shorter) || failures == PATIENCE {
+            if shorter.len() == cube.len() || includes_start(&shorter) || failures == self.tuned[0] {
                 continue;
             }
             match self.reason(&shorter, frame)? {
@@ -185,30 +207,38 @@ impl Frames {
         cube.iter().for_each(|literal| self.activity[literal.latch()] += 1);
         self.exclude(cube.clone(), frame);
         // The rules may order the names, so each image is proved for itself.
-        let (mut images, mut failures) = (IndexSet::<Cube>::from([cube]), 0);
-        for at in 0..MOST_IMAGES {
-            let Some(cube) = images.get_index(at).filter(|_| failures < MOST_FAILURES).cloned()
-            else {
-                break;
-            };
-            if self.last_to_exclude(&cube, frame).is_none() {
-                let Some(core) = self.reason(&cube, frame)? else {
-                    failures += 1;
-                    continue;
-                };
-                self.exclude(core, frame);
+        let (family, mut failures) = (self.families.len(), 0);
+        for image in self.images(cube) {
+            self.families.entry(image.clone()).or_insert(family);
+            if failures < self.tuned[2] && self.last_to_exclude(&image, frame).is_none() {
+                match self.reason(&image, frame)? {
+                    Some(core) => self.exclude(core, frame),
+                    None => failures += 1,
+                }
             }
+        }
+        Ok(frame)
+    }
+
+    /// All that renamings of like nodes make of `cube`, or none if they are too many.
+    fn images(&mut self, cube: Cube) -> IndexSet<Cube, FxBuildHasher> {
+        let mut images = IndexSet::from_iter([cube]);
+        for at in 0..=self.tuned[1] {
+            let Some(cube) = images.get_index(at).cloned() else { return images };
             self.spent += self.renamings.len() * cube.len() / 20;
             images.extend(self.renamings.iter().filter_map(|renaming| {
                 let image = cube
                     .iter()
                     .map(|it| Some(Literal::new(renaming[it.latch()]? as usize, it.value())));
-                image
-                    .collect::<Option<Cube>>()
-                    .map(|image| image.into_iter().sorted_unstable().collect())
+                let mut image = image.collect::<Option<Cube>>()?;
+                image.sort_unstable();
+                Some(image)
             }));
+            if images.len() > self.tuned[1] {
+                break;
+            }
         }
-        Ok(frame)
+        IndexSet::default()
     }
 
     /// A part of `cube` that lacks the start, and that no cycle enters from the frame before. `None`
@@ -233,6 +263,7 @@ impl Frames {
     }
 
     fn solve(&mut self, frame: usize, assumed: Vec<Bit>) -> Result<bool, Stop> {
+        self.calls += 1; // TUNE
         self.spent += 2 + self.sat.size() / NODES_PER_UNIT;
         let earlier = frame.checked_sub(1).map(|before| !self.frames[before].0);
         let assumed = earlier.into_iter().chain([self.frames[frame].0]).chain(assumed);

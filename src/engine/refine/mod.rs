@@ -6,6 +6,7 @@ use itertools::Itertools;
 use super::instance::{Encoding, Instance, Offer};
 use super::interface::{Answer, Engine, Entry, Known, Start, Started, Turn};
 use super::{Query, Search, SearchError};
+use crate::encode::Goal;
 use crate::encode::tuned::{Decomposition, Precision, Window, summary};
 use crate::ground::Circuit;
 use crate::model::trace::{Output, Semantics};
@@ -15,9 +16,15 @@ pub(super) const ENTRY: Entry = Entry {
     start: Start::OnCircuit(start),
 };
 
+/// The summaries of the program without the values that it only passes on.
+pub(super) const BLURRED: Entry = Entry { handles: summary::handles, start: Start::OnProgram(start_blurred) };
+
 /// A relaxation rests while this many of its offers have no witness. More lets a weak one go on to
 /// a bound with many outputs, at the cost of the stronger ones.
 const MOST_DOUBTS: usize = 32;
+
+/// A summary of so many literals, most of which compare its snapshots, is first tried without those.
+const LARGE_SUMMARY: usize = 200_000;
 
 struct Refinement<'a> {
     /// Weakest first, each with the outputs that it has offered.
@@ -27,6 +34,26 @@ struct Refinement<'a> {
 }
 
 fn start<'a>(search: &'a Search, query: &'a Query, circuit: &'a Circuit) -> Started<'a> {
+    relaxations(search, query, circuit, search.bounds.has_horizon())
+}
+
+fn start_blurred<'a>(search: &'a Search, query: &'a Query) -> Started<'a> {
+    if !matches!(query.question.goal, Goal::Outputs | Goal::Property(_)) {
+        return Ok(None);
+    }
+    let variant = || Some(Box::new(search.of_variant(&search.program().blurred()?, search.bounds)));
+    let Some(blurred) = search.blurred.get_or_init(variant) else { return Ok(None) };
+    // A value that passes the bound there does so here too, which is an evaluation error.
+    let circuit = blurred.try_grounding(0, Semantics::Sz)?;
+    circuit.map_or(Ok(None), |circuit| relaxations(blurred, query, circuit, false))
+}
+
+fn relaxations<'a>(
+    search: &'a Search,
+    query: &'a Query,
+    circuit: &'a Circuit,
+    has_time: bool,
+) -> Started<'a> {
     let decomposition =
         || search.profiler().time("decomposition", || Decomposition::new(circuit, &search.cancel));
     let shared = &search.decompositions[usize::from(circuit.follows_values)];
@@ -36,10 +63,12 @@ fn start<'a>(search: &'a Search, query: &'a Query, circuit: &'a Circuit) -> Star
     let summaries = summaries.skip(usize::from(query.among.is_some()));
     let horizon = search.bounds.horizon;
     let windows = [Precision::Flow, Precision::Counted, Precision::Ordered];
-    let windows = windows.into_iter().filter(|_| search.bounds.has_horizon());
+    let windows = windows.into_iter().filter(|_| has_time);
     let windows = windows.map(|precision| Encoding::Window { precision, horizon });
-    let encodings =
-        summaries.map(|semantics| Encoding::Summary(decomposition, semantics)).chain(windows);
+    let is_large = decomposition.size(true) >= LARGE_SUMMARY.max(4 * decomposition.size(false));
+    let outline = (is_large && query.among.is_none()).then_some(Encoding::Outline(decomposition));
+    let summaries = summaries.map(|semantics| Encoding::Summary(decomposition, semantics));
+    let encodings = outline.into_iter().chain(summaries).chain(windows);
     let relaxation = |it| (Instance::new(search, circuit, query.question, it), Vec::new());
     Ok(Some(Box::new(Refinement { relaxations: encodings.map(relaxation).collect(), spent: 0 })))
 }

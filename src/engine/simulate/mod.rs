@@ -60,8 +60,9 @@ fn start<'a, S: Stepper + Sync>(
     is_stand_in: bool,
 ) -> Started<'a> {
     let runs = Runs::new(stepper, search.bounds.horizon);
-    // The first attempt at grounding goes before a stand-in.
-    let spent = usize::from(is_stand_in) * (search.grounding_due(0) + 1) * WIRES_PER_UNIT;
+    // The first attempt at grounding goes before a stand-in, unless one run may be all that it takes.
+    let waits = is_stand_in && !search.needs_one_run(query.question);
+    let spent = usize::from(waits) * (search.grounding_due(0) + 1) * WIRES_PER_UNIT;
     let simulation = Simulation { search, query, runs, is_stand_in, barren: 0, spent };
     Ok(query.besides.is_empty().then(|| Box::new(simulation) as _))
 }

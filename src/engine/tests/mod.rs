@@ -18,7 +18,7 @@ use crate::model::Network;
 use crate::model::trace::{Output, Semantics};
 use crate::program::Program;
 use crate::testing::{
-    assert_most_compared, parse, random_heartbeat, random_program, random_protocol, seeds,
+    assert_most_compared, parse, random_heartbeat, random_machine, random_program, random_race, random_protocol, seeds,
 };
 
 fn questions(program: &Program, faults: Network) -> Vec<Question> {
@@ -64,6 +64,7 @@ fn compare(
         let decomposition = &Decomposition::new(search.circuit().unwrap(), &search.cancel).unwrap();
         *gains.entry("impossible gates").or_default() +=
             usize::from(decomposition.has_impossible_gates());
+        *gains.entry("registers").or_default() += usize::from(decomposition.has_registers());
         let mut has_lasso = false;
         let can_arise = |question: &Question| {
             let found = search.find_within(&Query::new(*question, 1), 0).unwrap();
@@ -73,8 +74,8 @@ fn compare(
             let summaries = [Semantics::Sz, question.semantics].into_iter().dedup();
             let windows =
                 [Precision::Flow, Precision::Counted, Precision::Ordered, Precision::Paired];
-            let encodings = summaries
-                .map(|semantics| Encoding::Summary(decomposition, semantics))
+            let encodings = std::iter::once(Encoding::Outline(decomposition))
+                .chain(summaries.map(|semantics| Encoding::Summary(decomposition, semantics)))
                 .chain(windows.map(|precision| Encoding::Window { precision, horizon }));
             let encodings =
                 encodings.map(|encoding| (encoding.name(), offers(&search, question, encoding)));
@@ -139,9 +140,56 @@ fn each_encoding_keeps_an_idle_step_that_gives_support() {
 #[test]
 fn each_relaxation_has_all_that_the_exact_encoding_has_and_rules_something_out() {
     let protocols = seeds(60).map(|seed| (seed, random_protocol(seed)));
-    let gains = compare(protocols, parse, [7, 5, 4], exact);
+    let machines = seeds(10).map(|seed| (seed, random_machine(seed)));
+    let gains = compare(protocols.chain(machines), parse, [7, 5, 4], exact);
     let idle = gains.iter().find(|(name, gain)| **name != "exact encoding" && **gain == 0);
-    assert!(idle.is_none() && gains.len() == 6, "{gains:?}");
+    assert!(idle.is_none() && gains.len() == 8, "{gains:?}");
+}
+
+/// The exact encoding must find no second output, under SZ and with loose lassos either.
+#[test]
+fn rules_with_no_race_have_one_output() {
+    let mut with_output = 0;
+    for seed in seeds(400) {
+        let text = if seed % 2 == 0 { random_race(seed) } else { random_program(seed) };
+        let program = parse(&text).with_properties([]).loosened();
+        if program.has_no_race() {
+            let horizon = [5, 4, 3][program.nodes().len() - 1];
+            let bounds = Bounds { horizon, max_int: 4, per_node: true };
+            let search = Search::new(&program, bounds, CancelToken::default());
+            let question = Question::new(&program, Semantics::Sz, Network::default(), Goal::Outputs);
+            let outputs = exact(&search, question);
+            assert!(outputs.len() <= 1, "seed {seed} has {outputs:?}\n{text}");
+            with_output += outputs.len();
+        }
+    }
+    assert!(20 * with_output > seeds(400).count(), "{with_output}");
+}
+
+/// Each machine's messages carry a clock that nothing compares.
+#[test]
+fn the_summary_of_a_blurred_program_has_all_of_the_exact_encoding() {
+    let clock = "stamp(0, x) | y <- k(), Id(x), Node(y). top(max<s>) <- stamp(s, _).
+        stamp(s + 1, x) | y <- top(s), stamp(_, y), Id(x), not done(). up() <- top(_), r(_).";
+    let mut compared = 0;
+    for seed in seeds(20) {
+        let program = parse(&(random_machine(seed) + clock));
+        let horizon = [5, 4, 3][program.nodes().len() - 1];
+        let bounds = Bounds { horizon, max_int: 20, per_node: false };
+        let search = Search::new(&program, bounds, CancelToken::default());
+        let blurred = search.of_variant(&program.blurred().unwrap(), bounds);
+        let decomposition = Decomposition::new(blurred.circuit().unwrap(), &search.cancel).unwrap();
+        let faults = Network { lose: seed as usize % 2, crash: 0 };
+        for question in questions(&program, faults) {
+            if matches!(question.goal, Goal::Outputs | Goal::Property(_)) {
+                let summary = Encoding::Summary(&decomposition, question.semantics);
+                let truth = exact(&search, question);
+                assert!(truth.is_subset(&offers(&blurred, question, summary)), "seed {seed}");
+                compared += truth.len();
+            }
+        }
+    }
+    assert!(compared > seeds(20).count());
 }
 
 fn nonemptiness() -> Search {

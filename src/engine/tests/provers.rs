@@ -19,11 +19,22 @@ use crate::model::trace::{Output, Semantics};
 use crate::program::{Claim, Mode, Program, Property, PropertyId};
 use crate::testing::{
     BruteForce, Scope, StateGraph, assert_most_compared, parse, random_machine, random_program,
-    random_protocol, seeds,
+    random_protocol, random_race, seeds,
 };
 
 /// What an engine may spend on one question.
 const EFFORT: usize = 60_000;
+
+const GENERATORS: [fn(u64) -> String; 8] = [
+    random_machine,
+    random_program,
+    random_machine,
+    random_race,
+    random_machine,
+    random_protocol,
+    random_race,
+    random_race,
+];
 
 struct Case {
     place: String,
@@ -31,11 +42,10 @@ struct Case {
     faults: Network,
 }
 
-/// Half of the programs are machines. The reductions that wait for a large search mostly start at once.
+/// The reductions that wait for a large search mostly start at once.
 fn cases(usual: u64) -> impl Iterator<Item = Case> {
     seeds(usual).map(|seed| {
-        let text = [random_machine, random_program, random_machine, random_protocol]
-            [seed as usize % 4](seed);
+        let text = GENERATORS[seed as usize % 8](seed);
         let (lose, crash) =
             [(0, 0), (0, 0), (1, 0), (0, 0), (0, 1), (0, 0), (2, 1)][seed as usize % 7];
         let thresholds = Thresholds {

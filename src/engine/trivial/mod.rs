@@ -1,16 +1,22 @@
-//! Proofs that need no search: nothing in the rules, or in the circuit, could meet the goal.
+//! Proofs that need no search: nothing in the rules, or in the circuit, could meet the goal, or give
+//! a second output.
+
+use itertools::Itertools;
 
 use super::interface::{Answer, Engine, Entry, Known, Start, Started, Turn, Validity};
 use super::{Query, Search, SearchError};
-use crate::encode::Goal;
+use crate::encode::{Goal, Question};
 use crate::ground::{self, Circuit, Signal};
+use crate::model::Network;
 use crate::model::trace::Semantics;
-use crate::program::Feature;
+use crate::program::{Feature, Rule};
 
 pub(super) const RULES: Entry = Entry { handles: |_| true, start: Start::OnProgram(by_rules) };
 
 pub(super) const CIRCUIT: Entry =
     Entry { handles: ground::handles, start: Start::OnCircuit(by_circuit) };
+
+pub(super) const NO_RACE: Entry = Entry { handles: has_plain_channels, start: Start::OnProgram(by_one_run) };
 
 struct Proved(&'static str, Validity);
 
@@ -32,7 +38,9 @@ fn by_rules<'a>(search: &'a Search, query: &'a Query) -> Started<'a> {
     };
     let could_cause = |feature| match feature {
         Feature::Arithmetic => goal != Goal::PastMaxInt,
-        Feature::Aggregates => goal == Goal::Arithmetic,
+        Feature::Aggregates => {
+            goal == Goal::Arithmetic && search.program().rules().iter().any(Rule::can_fail)
+        }
         Feature::GrowingValues => goal == Goal::PastMaxInt,
         Feature::Negation
         | Feature::Memory
@@ -65,4 +73,39 @@ fn by_circuit<'a>(search: &'a Search, query: &'a Query, circuit: &'a Circuit) ->
     };
     let is_proved = is_proved && validity.covers(horizon, semantics);
     Ok(is_proved.then(|| Box::new(Proved("grounding", validity)) as _))
+}
+
+/// The argument needs that each message arrives, and that no step can refuse to fire a rule.
+fn has_plain_channels(feature: Feature) -> bool {
+    use Feature::*;
+    match feature {
+        Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
+        | LooseChannels => true,
+        Assertion => false,
+    }
+}
+
+impl Search {
+    /// Whether any one run shows all the outputs that `question` asks for.
+    pub(super) fn needs_one_run(&self, question: Question) -> bool {
+        question.goal == Goal::Outputs && question.faults == Network::default() && self.has_no_race
+    }
+}
+
+/// Waits for the first witness, before which so many outputs are excluded.
+struct OneRun(usize);
+
+impl Engine for OneRun {
+    fn turn(&self, known: &Known) -> Option<Turn> {
+        (known.excluded.len() > self.0).then(|| Turn::ready("the rules"))
+    }
+
+    fn work(&mut self, _: &Known, _: usize) -> Result<Answer, SearchError> {
+        Ok(Answer::Proof(Validity::ALL))
+    }
+}
+
+fn by_one_run<'a>(search: &'a Search, query: &'a Query) -> Started<'a> {
+    let engine = || Box::new(OneRun(query.besides.iter().unique().count())) as _;
+    Ok(search.needs_one_run(query.question).then(engine))
 }

@@ -320,7 +320,9 @@ impl<'a> Invariant<'a> {
             for case in cases {
                 claims.cancel.check()?;
                 let holds = |literal: &GroundLiteral, view: &BTreeSet<usize>| {
-                    literal.facts.iter().any(|fact| *fact < given || view.contains(fact))
+                    // A listed state also stands for those in which fewer facts have held.
+                    let is_certain = !(is_ever && literal.is_negated);
+                    literal.facts.iter().any(|fact| *fact < given || is_certain && view.contains(fact))
                         != literal.is_negated
                 };
                 let is_met = |instance: &Vec<GroundLiteral>| {

@@ -71,6 +71,7 @@ fn growing(
     let unfinished = Note::Unfinished { cleared: is_cleared.then_some(USUAL_HORIZON) };
     bounded.withhold();
     if bounded.has_required_counterexample() {
+        (bounded.causal.complete, bounded.sz.complete) = (false, false);
         return Ok(Report { has_horizon: false, notes: report.notes, ..bounded });
     }
     report.notes.push(unfinished);

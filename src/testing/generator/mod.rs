@@ -8,6 +8,7 @@
 mod flags;
 mod idioms;
 mod machines;
+mod races;
 mod properties;
 
 use itertools::Itertools;
@@ -17,6 +18,7 @@ use rand_chacha::ChaCha8Rng;
 
 pub(crate) use self::flags::random_protocol;
 pub(crate) use self::machines::random_machine;
+pub(crate) use self::races::random_race;
 
 /// A valid program with one statement on each line. The same seed gives the same program.
 pub(crate) fn random_program(seed: u64) -> String {

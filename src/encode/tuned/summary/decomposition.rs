@@ -1,7 +1,7 @@
 //! What is worked out once for all the summaries of a circuit.
 
 use super::parts::{NodeParts, Part};
-use super::{monotone, possible};
+use super::{monotone, possible, registers};
 use crate::cancel::CancelToken;
 use crate::data::PerNode;
 use crate::ground::Circuit;
@@ -23,6 +23,7 @@ impl Decomposition {
         for (parts, node) in nodes.iter_mut().zip(&circuit.nodes) {
             parts.keep(node, possible.next());
         }
+        registers::find(circuit, &mut nodes, cancel)?;
         Ok(Self(nodes))
     }
 
@@ -31,10 +32,15 @@ impl Decomposition {
         self.0.iter().any(|node| node.possible.is_some())
     }
 
+    #[cfg(test)]
+    pub(crate) fn has_registers(&self) -> bool {
+        self.0.iter().flat_map(|node| &node.all).any(|part| !part.registers.is_empty())
+    }
+
     /// About how many literals a summary has.
-    pub(crate) fn size(&self) -> usize {
+    pub(crate) fn size(&self, is_ordered: bool) -> usize {
         let size = |part: &Part| {
-            let compared = if part.negates { part.cells.len().pow(2) } else { 0 };
+            let compared = if is_ordered && part.negates { part.cells.len().pow(2) } else { 0 };
             part.snapshots.saturating_mul(part.wires + compared) / 2
         };
         self.0.iter().flat_map(|node| &node.all).map(size).fold(0, usize::saturating_add)

@@ -26,6 +26,7 @@ mod monotone;
 mod order;
 mod parts;
 mod possible;
+mod registers;
 mod snapshot;
 mod snapshots;
 
@@ -61,6 +62,7 @@ struct Summary<'a> {
     circuit: &'a Circuit,
     decomposition: &'a Decomposition,
     lasso: bool,
+    is_ordered: bool,
     may_lose: bool,
     alive: PerNode<Lit>,
     frozen: PerNode<Lit>,
@@ -82,11 +84,13 @@ pub(crate) fn handles(feature: Feature) -> bool {
     }
 }
 
-/// Adds the rules of the summary, with the goal of `question`.
+/// Adds the rules of the summary, with the goal of `question`. Unless it `is_ordered`, it compares
+/// no two snapshots.
 pub(crate) fn summarise(
     rules: &mut Rules,
     circuit: &Circuit,
     decomposition: &Decomposition,
+    is_ordered: bool,
     question: Question,
     per_node: bool,
     cancel: &CancelToken,
@@ -102,6 +106,7 @@ pub(crate) fn summarise(
         circuit,
         decomposition,
         lasso,
+        is_ordered,
         may_lose: lose > 0,
         alive,
         frozen,
@@ -135,7 +140,8 @@ impl Summary<'_> {
         for (&(id, part), claims) in &self.parts {
             let (node, parts) = (&self.circuit.nodes[id], &self.decomposition.0[id]);
             let (part, sources, alive) = (&parts.all[part], &sources[id], self.alive[id]);
-            let context = Context { id, node, parts, part, sources, alive, lasso: self.lasso };
+            let Self { lasso, is_ordered, .. } = *self;
+            let context = Context { id, node, parts, part, sources, alive, lasso, is_ordered };
             Snapshots::fill(rules, context, claims, self.first_events.as_mut(), cancel)?;
         }
         Ok(())

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
+use super::registers::Register;
 use crate::ground::{Clock, Gate, GateId, Input, NodeCircuit, Signal};
 
 /// A part with at most this many wires in all its snapshots gets every constraint that we know.
@@ -36,6 +37,7 @@ pub(super) struct Part {
     pub(super) cells: Vec<(usize, GateId)>,
     pub(super) slots: Vec<(usize, GateId)>,
     pub(super) sends: Vec<Signal>,
+    pub(super) registers: Vec<Register>,
     /// The first has step 0.
     pub(super) periods: Vec<Period>,
     pub(super) negates: bool,

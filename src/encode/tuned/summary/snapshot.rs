@@ -1,6 +1,7 @@
 //! One step of one part, at a time that is not known.
 
 use super::parts::{NodeParts, Part};
+use super::registers::{Fill, Register};
 use crate::asp::{Lit, Rules};
 use crate::data::NodeId;
 use crate::encode::tuned::Frame;
@@ -36,6 +37,8 @@ pub(super) struct Context<'a> {
     pub(super) sources: &'a Inputs,
     pub(super) alive: Lit,
     pub(super) lasso: bool,
+    /// Each two snapshots are put in an order.
+    pub(super) is_ordered: bool,
 }
 
 /// A memory cell that stays set.
@@ -91,7 +94,17 @@ impl<'a> Snapshot<'a> {
             rules.require_at_most(1, periods.iter().copied());
         }
         rules.forbid(periods.iter().map(|period| !*period).chain([taken]));
-        Self { context, when, taken, periods, frame: Frame::default() }
+        let mut snapshot = Self { context, when, taken, periods, frame: Frame::default() };
+        for Register { cells, fill } in context.part.registers.iter().filter(|_| when != When::Start) {
+            let cells = || cells.iter().map(|(_, gate)| Signal::from(*gate));
+            snapshot.extend(rules, cells());
+            let is_broken = fill.is_broken(rules, cells().map(|cell| snapshot.frame.get(cell)));
+            // Each step of a loop also follows another.
+            let may_be_empty = *fill == Fill::AtLeastOne && when != When::InLoop;
+            let is_exempt = if may_be_empty { snapshot.periods[0] } else { Lit::FALSE };
+            rules.forbid([taken, is_broken, !is_exempt]);
+        }
+        snapshot
     }
 
     pub(super) fn extend(&mut self, rules: &mut Rules, roots: impl IntoIterator<Item = Signal>) {

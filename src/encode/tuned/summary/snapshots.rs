@@ -46,6 +46,8 @@ impl<'a> Snapshots<'a> {
         }
         if snapshots.is_ordered {
             snapshots.add_firsts(rules)?;
+        }
+        if snapshots.is_ordered && context.is_ordered {
             order::compare(rules, context, &snapshots.monotone, &snapshots.members, cancel)?;
         }
         Ok(())
