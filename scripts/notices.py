@@ -16,6 +16,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 PLATFORM = "x86_64-unknown-linux-gnu"
 NOTICE = re.compile(r"(licen[cs]e|copying|copyright|notice)(-[\w.-]+)?(\.md|\.txt)?", re.IGNORECASE)
+HEADER = re.compile(r"/\*.*\n((?:.*Copyright.*\n)+(?s:.*?))\*+/")
 
 # Folders that are not compiled in: packaging, logos, clingo's test frameworks and Python bindings.
 NOT_LINKED = {".github", "images", "catch", "googletest", "libpyclingo"}
@@ -56,9 +57,15 @@ def notices(crate: dict[str, Any]) -> dict[str, str]:
     paths = [path for path in paths if NOT_LINKED.isdisjoint(path.parts)]
     if re.search(r"MIT( OR |/)Apache|Apache-2\.0( OR |/)MIT", crate["license"] or ""):
         paths = [path for path in paths if "apache" not in path.name.lower()]
-    if not paths:
-        sys.exit(f"{crate['name']} {crate['version']} has no licence file")
-    return {path.as_posix(): (folder / path).read_text(encoding="utf-8") for path in paths}
+    texts = {path.as_posix(): (folder / path).read_text(encoding="utf-8") for path in paths}
+    return texts or headers(folder) or sys.exit(f"{crate['name']} has no licence notice")
+
+
+def headers(folder: Path) -> dict[str, str]:
+    """The notices that open the sources of a crate with no licence file."""
+    paths = sorted(folder.glob("src/*.rs"))
+    found = {path: HEADER.match(path.read_text(encoding="utf-8")) for path in paths}
+    return {path.relative_to(folder).as_posix(): match[1] for path, match in found.items() if match}
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         run = bench.check(f"benches/programs/{name}.ded", "--only=consistent", cap=cap)
         right = partial(says, run, "consistent", "yes")
         yield within(f"{name}, --only consistent", run, seconds=SECONDS, right=right)
-    for name, tolerant in [("circulate", "no"), ("circulate_safely", "yes")]:
+    for name, tolerant in [("token", "unknown"), ("token_jobs", "no"), ("token_hops", "yes")]:
         run = bench.check(f"benches/programs/{name}.ded", cap=cap)
         yield within(name, run, seconds=SECONDS, right=partial(says, run, "tolerant", tolerant))
 

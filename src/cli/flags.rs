@@ -138,7 +138,7 @@ impl Flags {
     /// The same, for a command that has verdicts of its own.
     pub(crate) fn options_without_require(&self) -> Result<Options, Failure> {
         if self.question.horizon == Some(Horizon::Auto) {
-            return Err(Failure::input("this command does not deepen; give `--horizon` a number"));
+            return Err(Failure::input("this command needs a horizon; give `--horizon` a number"));
         }
         Ok(self.bounds()?.bounded())
     }

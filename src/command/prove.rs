@@ -36,7 +36,6 @@ impl Args {
         let program = self.asking.load(flags)?;
         let path = self.certificate.as_deref();
         if let Some(path) = path {
-            flags.given.refuse(&["fail-fast"], "a certificate needs every verdict")?;
             if flags.display.html.as_deref() == Some(path) {
                 return Err(Failure::input("`--html` and `--certificate` name the same file"));
             }

@@ -160,7 +160,9 @@ impl<'a> Instance<'a> {
             summarise(&mut rules, circuit, decomposition, is_ordered, question, per_node, cancel)
         };
         let (atoms, window) = match self.encoding {
-            Encoding::Outline(decomposition) => (summary(decomposition, false, Semantics::Sz)?, None),
+            Encoding::Outline(decomposition) => {
+                (summary(decomposition, false, Semantics::Sz)?, None)
+            }
             Encoding::Summary(decomposition, semantics) => {
                 (summary(decomposition, true, semantics)?, None)
             }

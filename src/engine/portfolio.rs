@@ -51,8 +51,7 @@ impl<'a> Portfolio<'a> {
             search,
             query,
             tally,
-            waiting: entries.iter().enumerate().filter(|(at, _)| super::explicit::tune("OFF", 0) >> at & 1 == 0).map(|it| it.1) // TUNE
-.filter(handles).map(|entry| &entry.start).collect(),
+            waiting: entries.iter().filter(handles).map(|entry| &entry.start).collect(),
             running: Vec::new(),
             circuit: None,
             attempts: 0,

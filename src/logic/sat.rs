@@ -1,16 +1,28 @@
 //! An incremental SAT solver on the gates of an [`Aig`]. It is given each gate when first asked of it.
 
-use batsat::{Callbacks, Lit, Solver, SolverInterface, SolverOpts, lbool};
+use batsat::{Callbacks, ClauseKind, Lit, Solver, SolverInterface, SolverOpts, lbool};
 
 use super::{Aig, Bit};
 use crate::cancel::{CancelToken, Stop};
 
 /// The solver asks this between its decisions whether to stop.
-struct Interrupt(CancelToken);
+struct Interrupt {
+    cancel: CancelToken,
+    conflicts: usize,
+    /// The count of conflicts at which it stops the token.
+    last: usize,
+}
 
 impl Callbacks for Interrupt {
+    fn on_new_clause(&mut self, _: &[Lit], kind: ClauseKind) {
+        self.conflicts += usize::from(matches!(kind, ClauseKind::Learnt));
+        if self.conflicts >= self.last {
+            self.cancel.cancel(Stop::Cancelled);
+        }
+    }
+
     fn stop(&self) -> bool {
-        self.0.stopped().is_some()
+        self.cancel.stopped().is_some()
     }
 }
 
@@ -18,14 +30,21 @@ pub(crate) struct Sat {
     solver: Solver<Interrupt>,
     /// For each node that the solver has been given.
     literals: Vec<Option<Lit>>,
+    patience: usize,
 }
 
 impl Sat {
     pub(crate) fn new(cancel: &CancelToken) -> Self {
-        let mut solver = Solver::new(SolverOpts::default(), Interrupt(cancel.clone()));
+        Self::with_patience(cancel, usize::MAX)
+    }
+
+    /// A call that meets so many conflicts stops the token.
+    pub(crate) fn with_patience(cancel: &CancelToken, patience: usize) -> Self {
+        let interrupt = Interrupt { cancel: cancel.clone(), conflicts: 0, last: usize::MAX };
+        let mut solver = Solver::new(SolverOpts::default(), interrupt);
         let truth = Lit::new(solver.new_var_default(), true);
         solver.add_clause_reuse(&mut vec![truth]);
-        Self { solver, literals: vec![Some(truth)] }
+        Self { solver, literals: vec![Some(truth)], patience }
     }
 
     /// From now on, one of `bits` must hold.
@@ -37,8 +56,9 @@ impl Sat {
     /// Whether all that is `assumed` can hold together.
     pub(crate) fn solve(&mut self, aig: &Aig, assumed: &[Bit]) -> Result<bool, Stop> {
         let assumed: Vec<_> = assumed.iter().map(|bit| self.load(aig, *bit)).collect();
+        self.solver.cb_mut().last = self.conflicts().saturating_add(self.patience);
         let answer = self.solver.solve_limited(&assumed);
-        self.solver.cb().0.check()?;
+        self.solver.cb().cancel.check()?;
         assert!(answer != lbool::UNDEF, "only the token stops a search that has no limit");
         Ok(answer == lbool::TRUE)
     }
@@ -56,6 +76,10 @@ impl Sat {
 
     pub(crate) fn propagations(&self) -> usize {
         self.solver.num_propagations() as usize
+    }
+
+    pub(crate) fn conflicts(&self) -> usize {
+        self.solver.cb().conflicts
     }
 
     /// The nodes that it has been given.

@@ -47,7 +47,8 @@ impl Program {
     /// `from` and all that read them, by chains in which no relation is among the `spared`.
     fn spread(&self, from: impl IntoIterator<Item = Relation>, spared: &Relations) -> Relations {
         let rules = self.rules().iter().filter(|rule| !spared.contains(&rule.head.relation));
-        let edges = rules.flat_map(|it| it.body.atoms().map(|read| (read.relation, it.head.relation)));
+        let edges =
+            rules.flat_map(|it| it.body.atoms().map(|read| (read.relation, it.head.relation)));
         reachable(from.into_iter().filter(|it| !spared.contains(it)).collect(), edges.collect())
     }
 }

@@ -82,7 +82,8 @@ impl Program {
                     matches!(term, HeadTerm::Aggregate(_))
                         && !blank.contains(&(rule.head.relation, column))
                 }) {
-                    (0..rule.head.args.len()).for_each(|at| _ = blank.remove(&(rule.head.relation, at)));
+                    (0..rule.head.args.len())
+                        .for_each(|at| _ = blank.remove(&(rule.head.relation, at)));
                 }
                 for atom in rule.body.atoms() {
                     for (column, term) in atom.args.iter().enumerate() {
@@ -157,7 +158,11 @@ mod tests {
         ];
         let clock = "#output T. R(1). m(x, 0) <- R(x), Start(). m(x, t + 1) | y <- m(x, t), Id(y).";
         for (rules, is_blurred) in rows {
-            assert_eq!(parse(&format!("{clock} {rules}")).blurred().is_some(), is_blurred, "{rules}");
+            assert_eq!(
+                parse(&format!("{clock} {rules}")).blurred().is_some(),
+                is_blurred,
+                "{rules}"
+            );
         }
     }
 

@@ -18,7 +18,7 @@ use std::ops::Range;
 
 pub(crate) use answers::{Answers, Scope};
 pub(crate) use brute::{BruteForce, facts_of};
-pub(crate) use generator::{random_machine, random_race, random_program, random_protocol};
+pub(crate) use generator::{random_machine, random_program, random_protocol, random_race};
 pub(crate) use heartbeats::random_heartbeat;
 pub(crate) use states::StateGraph;
 pub(crate) use trial::{Trial, trials};

@@ -59,7 +59,7 @@ fn a_tampered_certificate_is_rejected() {
     })
     .exits(1);
     tampered("/never", &|all| all.push("no such property".into())).exits(1);
-    tampered("/sometimes/0/trace/steps", &|all| all.truncate(1)).exits(1);
+    tampered("/sometimes/0/trace/steps", &|all| all[0]["facts"] = json!([])).exits(1);
     tampered(states, &|all| all[0][0] = json!([1_000_000])).exits(2).complains("no certificate");
 }
 
@@ -78,11 +78,12 @@ fn a_certificate_that_claims_nothing_is_no_pass() {
 fn a_fact_that_is_only_said_to_have_held_refutes_no_negation() {
     let scratch = Scratch::new();
     let program = r#"#persist T. T(1) <- Start(). Ok(2). #never "bad": ever T(x), not Ok(x)."#;
-    let local = |step, memory| json!({"node": "n0", "step": step, "memory": memory, "ignored": 0});
+    let local = |step: u32, memory: Value| json!({"node": "n0", "step": step, "memory": memory, "ignored": 0});
+    let held = |fact: u32| json!({"node": "n0", "fact": fact, "held": true});
     let states = json!({
         "copies": 1,
         "facts": [["T", 1], ["Ok", 1]],
-        "tokens": [0, 1].map(|fact| json!({"node": "n0", "fact": fact, "held": true})),
+        "tokens": [held(0), held(1)],
         "ignored": [{"memory": [], "messages": []}],
         "locals": [local(0, json!([])), local(1, json!([0]))],
         "states": [[[0], [0, 1]], [[1], [0, 1]]],
@@ -92,6 +93,15 @@ fn a_fact_that_is_only_said_to_have_held_refutes_no_negation() {
         "invariant": {"reads": [], "form": {"states": states}},
     });
     certify(&scratch.write("ever.ded", program), &forged).exits(1).says("bad");
+}
+
+#[test]
+fn fail_fast_does_not_keep_a_pass_from_its_certificate() {
+    let scratch = Scratch::new();
+    let flags = ["--fail-fast", "--certificate", &scratch.path("c.json")];
+    run(&[&["prove", "benches/programs/wal_bug.ded"], &flags[..]].concat()).exits(1);
+    run(&[&["prove", WAL], &flags[..]].concat()).exits(0);
+    run(&["certify", WAL, "--certificate", flags[2]]).exits(0);
 }
 
 #[test]

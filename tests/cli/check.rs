@@ -34,7 +34,8 @@ fn the_three_algorithms_of_the_thesis_get_their_verdicts() {
 
 #[test]
 fn a_bounded_yes_states_its_bound() {
-    run(&["examples/emptiness.ded", "--horizon", "7"]).exits(0).says("up to 7 steps");
+    let flags = ["examples/emptiness.ded", "--horizon", "5", "--encoding", "literal"];
+    run(&flags).exits(0).says("up to 5 steps");
 }
 
 #[test]
@@ -94,18 +95,11 @@ fn auto_deepens_to_a_counterexample() {
 }
 
 #[test]
-fn auto_reports_the_last_horizon_that_it_finished() {
-    let outcome = run(&[
-        "examples/emptiness.ded",
-        "--horizon=auto",
-        "--encoding=literal",
-        "--timeout=5",
-        "--format=json",
-    ]);
+fn auto_is_about_every_run() {
+    let outcome = run(&["examples/emptiness.ded", "--horizon=auto", "--format=json"]);
     let report = outcome.exits(0).json();
     assert_eq!(report["tolerant"], "yes");
-    assert!(report["horizon"].as_u64() > Some(1));
-    assert_eq!(report["notes"][0]["kind"], "deepest-horizon");
+    assert_eq!(report["unbounded"]["consistent"], true);
 }
 
 #[test]

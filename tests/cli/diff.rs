@@ -42,7 +42,7 @@ fn a_tolerant_program_has_no_difference() {
     run(&["diff", "examples/emptiness.ded"])
         .exits(0)
         .says("No two models differ")
-        .says("up to 10 steps");
+        .says("in every run");
 }
 
 #[test]

@@ -77,6 +77,16 @@ fn a_model_that_may_borrow_for_ever_on_a_cycle_makes_tolerance_unknown() {
     run_with_input(&["diff", "-"], &program).exits(3);
 }
 
+/// To try each order of the arrivals would not end.
+#[test]
+fn a_token_is_shown_not_to_be_everywhere_at_once() {
+    let ring = r#"#output T. #persist T. T() <- Id(_), not token().
+        #node a { Next(b). } #node b { Next(c). } #node c { Next(a). }
+        token() | y <- Start(), Id("a"), Next(y). token() | y <- token(), Next(y)."#;
+    let report = report(ring, &["--horizon", "20", "--timeout", "100"], 3);
+    assert!(report["sz"]["complete"] == true && notes(&report).contains(&"not-free"), "{report}");
+}
+
 #[test]
 fn a_counter_that_runs_only_under_sz_does_not_hide_its_model() {
     let age = r#"age(0)@next <- T(), Start(). age(n + 1)@next <- age(n), T()."#;
@@ -104,10 +114,18 @@ fn arithmetic_that_goes_wrong_only_in_a_model_with_no_window_is_seen() {
 }
 
 #[test]
-fn a_counter_that_only_borrowing_keeps_alive_is_a_sign() {
+fn a_counter_that_only_borrowing_keeps_alive_makes_tolerance_unknown() {
     let endless = "up(0) <- Start(). up(i + 1)@next <- up(i), beat(). T() <- up(_).";
     let report = report(&format!("{HALF_RATE} {endless}"), &[], 3);
-    assert!(notes(&report).contains(&"unfinished"), "{report}");
+    assert!(notes(&report).contains(&"past-max-int"), "{report}");
+}
+
+#[test]
+fn a_stray_counter_hides_no_error_of_a_model_that_borrows() {
+    let division = "T() <- Id(_). Zero(0). q(1 / z) <- Zero(z), odd(), beat(), not missed().
+                    c(0)@next <- Start(). c(n + 1)@next <- c(n), n < 1.";
+    let report = report(&format!("{HALF_RATE} {division}"), &["--horizon", "6"], 3);
+    assert!(notes(&report).contains(&"sz-arithmetic"), "{report}");
 }
 
 #[test]
@@ -145,10 +163,10 @@ fn a_timeout_is_reached_however_long_it_is() {
 }
 
 #[test]
-fn a_verdict_that_was_not_deepened_is_no_yes_beside_a_restless_node() {
+fn a_verdict_that_is_not_required_is_about_every_run_too() {
     let report =
         report(&format!("{TIMEOUT} #never ack(), Id(\"s\"). #require properties."), &[], 0);
-    assert_eq!([&report["consistent"], &report["properties"][0]["holds"]], ["unknown", "yes"]);
+    assert_eq!([&report["consistent"], &report["properties"][0]["holds"]], ["no", "yes"]);
 }
 
 #[test]
@@ -196,16 +214,16 @@ fn an_overflow_past_the_usual_horizon_is_an_error() {
 fn a_long_wait_that_does_no_harm_passes() {
     let harmless = TIMEOUT.replace("#output gaveUp", "#output acked");
     let report = report(&format!("{harmless} #never t(i), t(j), i != j."), &[], 0);
-    assert!(report["horizon"].as_u64().unwrap() > 12 && notes(&report).len() <= 1, "{report}");
+    assert!(report["properties"][0]["unbounded"] == true && notes(&report).is_empty(), "{report}");
 }
 
 #[test]
-fn a_counter_with_no_end_is_unknown_only_where_it_is_read() {
+fn a_counter_with_no_end_is_unknown_unless_a_horizon_is_given() {
     let counter = "n(0) <- Start(). n(i + 1)@next <- n(i). T() <- Id(_). #require properties.";
     let read = report(&format!("{counter} #never n(i), i < 0."), &[], 3);
     assert_eq!(read["properties"][0]["holds"], "unknown");
     assert!(notes(&read).contains(&"unfinished"));
-    assert_eq!(report(&format!("{counter} #never not T()."), &[], 0)["horizon"], 10);
+    check(&format!("{counter} #never n(i), i < 0."), &["--horizon", "10"]).exits(0);
     check(&format!("{counter} #never n(i), i < 0."), &["--horizon", "auto", "--timeout", "0.5"])
         .exits(3);
 }

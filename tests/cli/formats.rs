@@ -1,4 +1,4 @@
-//! The files in `tests/formats/saved` are from the first release, and never change. We still read
+//! The files in `tests/formats/saved` are from the release that brought each format, and never change. We still read
 //! each that we read then, and still write each key that we wrote.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -61,6 +61,13 @@ fn every_key_is_still_written() {
 }
 
 #[test]
+fn a_certificate_still_has_every_key() {
+    let scratch = Scratch::new();
+    run(&["prove", PROGRAM, "--only=properties", "--certificate", &scratch.path("c")]).exits(0);
+    has_the_keys_of("certificate.json", &scratch.read("c"));
+}
+
+#[test]
 fn every_input_is_still_read() {
     let [trace, log, output, part, vector] =
         ["trace.json", "log.jsonl", "output.json", "calm-part.json", "vector.jsonl"].map(saved);
@@ -70,6 +77,7 @@ fn every_input_is_still_read() {
     run(&["diff", &trace, &trace]).exits(0);
     run(&["explain", PROGRAM, "--trace", &trace, "--fact", "T(1)"]).exits(0);
     run(&["conform", PROGRAM, "--replay", &vector, "--", "python3", RUNTIME]).exits(0);
+    run(&["certify", PROGRAM, "--certificate", &saved("certificate.json")]).exits(0);
     let merged = run(&["calm", "--merge", &part, "--format", "json"]).json();
     assert_eq!(merged["format"], "dedalus-calm/1");
 }

@@ -54,6 +54,7 @@ fn a_timeout_ends_every_command_that_waits_for_its_input() {
         let rest: &[&str] = match name.as_str() {
             "completions" | "manual" => return None,
             "check" => &["--html", &page],
+            "certify" => &["--certificate", "c.json"],
             "conform" => &["--", "true"],
             "explain" => &["--trace", "trace.json", "--fact", "T"],
             "faults" => &["-Na,b"],

@@ -64,7 +64,8 @@ fn a_yes_on_a_page_has_its_bound_and_its_notes() {
         let page = scratch.read("a.html");
         page.split("<table").nth(1).unwrap().split("</table>").next().unwrap().to_owned()
     };
-    assert_eq!(verdicts(&program).matches("up to 6 steps").count(), 3);
+    assert_eq!(verdicts(&program).matches("in every run").count(), 3);
+    assert!(verdicts("tests/cases/twice.ded").contains("up to 6 steps"));
     assert!(verdicts("tests/cases/patience.ded").contains(">note<"));
 }
 

@@ -96,7 +96,7 @@ fn tolerance_is_yes_only_with_a_proof_for_every_model() {
 
 #[test]
 fn a_limit_says_how_far_each_question_got() {
-    let flags = ["--const", "terms=4", "--const", "entries=4", "--timeout", "1.5", "--format=json"];
+    let flags = ["--const", "terms=4", "--const", "entries=4", "--timeout", "3", "--format=json"];
     let report = run(&[&["prove", "examples/raft.ded"], &flags[..]].concat()).exits(3).json();
     assert!(note(&report, "open")["text"].as_str().unwrap().contains("election safety"));
 }

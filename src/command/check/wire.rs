@@ -32,7 +32,7 @@ pub(crate) struct Report {
     counterexample: Option<[Witnessed; 2]>,
     properties: Vec<Property>,
     notes: Vec<Note>,
-    /// The limit that ended the work, if one did. When deepening, it ended the next horizon.
+    /// The limit that ended the work, if one did.
     stopped: Option<Stop>,
     /// Whether each fact of an output comes with its node.
     per_node: bool,

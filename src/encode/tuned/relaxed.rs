@@ -8,10 +8,12 @@ use crate::asp::{Counter, Lit, Rules};
 pub(super) fn deliver(rules: &mut Rules, shape: Shape, channel: &Channel) {
     let sent = rules.any(channel.messages.iter().map(|message| message.travels));
     let received = rules.any(channel.receipts.iter().map(|at| at.received));
-    channel.may_arrive(rules, sent);
     rules.forbid([channel.fair, sent, !received]);
-    if shape.precision >= Precision::Counted {
-        count(rules, shape, channel);
+    let totals = (shape.precision >= Precision::Counted).then(|| count(rules, shape, channel));
+    let counts_all = shape.precision >= Precision::Ordered;
+    match totals.filter(|_| counts_all && shape.is_lasso() && !shape.is_causal()) {
+        Some(totals) => support_loop(rules, channel, sent, &totals),
+        None => channel.may_arrive(rules, sent),
     }
     if !shape.is_causal() {
         return;
@@ -35,11 +37,12 @@ pub(super) fn deliver(rules: &mut Rules, shape: Shape, channel: &Channel) {
     }
 }
 
-/// Each receipt uses up a message, unless the channel is ample.
-fn count(rules: &mut Rules, shape: Shape, channel: &Channel) {
+/// Each receipt uses up a message, unless the channel is ample. Returns the receipts and the sends.
+fn count(rules: &mut Rules, shape: Shape, channel: &Channel) -> [Counter; 2] {
     let cap = shape.cap().min(channel.messages.len() + 1);
     let receipts = Counter::over(rules, cap, channel.receipts.iter().map(|at| at.received));
-    let sends = Counter::over(rules, cap, channel.messages.iter().map(|sent| sent.travels));
+    let further = cap + usize::from(shape.precision >= Precision::Ordered);
+    let sends = Counter::over(rules, further, channel.messages.iter().map(|sent| sent.travels));
     receipts.require_at_most(rules, &sends, !channel.ample);
 
     if channel.sent_in_loop != Lit::FALSE {
@@ -50,6 +53,20 @@ fn count(rules: &mut Rules, shape: Shape, channel: &Channel) {
         let [receipts, sends] =
             [receipts, sends].map(|lits| Counter::over(rules, shape.cap(), lits));
         receipts.require_at_most(rules, &sends, !channel.ample);
+    }
+    [receipts, sends]
+}
+
+/// A loop takes a message from a stem only if it leaves one in flight. So where a channel has as many
+/// receipts as sends, only the loops can support the receipts of a loop.
+fn support_loop(rules: &mut Rules, channel: &Channel, sent: Lit, [receipts, sends]: &[Counter; 2]) {
+    let counts = 1..=channel.messages.len().min(channel.receipts.len() + 1);
+    let has_surplus = rules.define(counts.map(|k| [sends.at_least(k), !receipts.at_least(k)]));
+    let is_spent = rules.all([!has_surplus, !channel.ample]);
+    channel.may_arrive(rules, channel.sent_in_loop);
+    for at in &channel.receipts {
+        let is_cut_off = rules.all([is_spent, at.looping]);
+        rules.allow(at.received, [sent, at.live, !is_cut_off]);
     }
 }
 

@@ -56,7 +56,9 @@ impl<'a> Seconds<'a> {
             let is_split = firsts.any(|first| {
                 let room = batch.received.len() - first.received.len();
                 let seconds = self.0.get(&(first.next, batch.next)).into_iter().flatten();
-                seconds.take_while(|(second, _)| second.received.len() <= room).any(|second| stand_for(automata, first, *second, batch))
+                seconds
+                    .take_while(|(second, _)| second.received.len() <= room)
+                    .any(|second| stand_for(automata, first, *second, batch))
             });
             kept.extend((!is_split).then_some(by));
         }

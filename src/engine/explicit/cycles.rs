@@ -52,6 +52,8 @@ pub(super) struct Graph<'a> {
     pub(super) states: &'a [Vertex],
 }
 
+type Wanted<'a> = Box<dyn Fn(&Edge) -> bool + 'a>;
+
 impl<'a> Graph<'a> {
     pub(super) fn step(self, edge: &Edge) -> &'a Move {
         &self.space.automata.moves[edge.by as usize]
@@ -142,7 +144,7 @@ impl<'a> Graph<'a> {
         let mut cycle: Vec<Edge> = Vec::new();
         for _ in 0..MOST_STRETCHES {
             let at = cycle.last().map_or(home, |edge| edge.to);
-            let wanted: Box<dyn Fn(&Edge) -> bool> = match self.lack(&cycle, component, &ending) {
+            let wanted: Wanted<'_> = match self.lack(&cycle, component, &ending) {
                 Some(wanted) => wanted,
                 None if at == home => return Some(cycle),
                 None => Box::new(|edge| edge.to == home),
@@ -170,12 +172,7 @@ impl<'a> Graph<'a> {
     }
 
     /// A kind of edge that `cycle` still needs.
-    fn lack(
-        self,
-        cycle: &[Edge],
-        component: &[Edge],
-        ending: &Ending,
-    ) -> Option<Box<dyn Fn(&Edge) -> bool + 'a>> {
+    fn lack(self, cycle: &[Edge], component: &[Edge], ending: &Ending) -> Option<Wanted<'a>> {
         let stepping: FxHashSet<_> = cycle.iter().map(|edge| self.node(edge)).collect();
         if let Some(node) =
             component.iter().map(|edge| self.node(edge)).find(|it| !stepping.contains(it))

@@ -19,6 +19,12 @@ use crate::program::Renaming;
 const NODES_PER_EFFECT: usize = 200;
 const ROWS_PER_EFFECT: usize = 200;
 
+/// Work on a diagram cannot be stopped, and this much takes under a second.
+const MOST_NODES: usize = 1_000_000;
+
+/// The nodes beyond these no longer fit in the cache, and cost four times as much.
+const CACHED_NODES: usize = 20_000;
+
 /// What a rule instance and a node of a diagram cost, in wires.
 const WIRES_PER_INSTANCE: usize = 150;
 const WIRES_PER_NODE: usize = 25;
@@ -66,7 +72,7 @@ pub(super) fn effects(
     request: &Request<'_>,
     cancel: &CancelToken,
 ) -> Result<(Option<Effects>, usize), Stop> {
-    let mut bdd = Bdd::new(request.most * NODES_PER_EFFECT);
+    let mut bdd = Bdd::new(MOST_NODES.min(request.most * NODES_PER_EFFECT));
     let receipts = request.inbox.iter().map(|_| bdd.variable()).collect();
     let (effects, moves, views) = Default::default();
     let errors = [Bit::FALSE; 2];
@@ -86,7 +92,7 @@ pub(super) fn effects(
         }
     }
     fits = fits && work.list().is_some();
-    wires += WIRES_PER_NODE * work.bdd.size();
+    wires += WIRES_PER_NODE * (work.bdd.size() + 3 * work.bdd.size().saturating_sub(CACHED_NODES));
     Ok((fits.then_some(work.effects), wires))
 }
 

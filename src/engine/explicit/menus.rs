@@ -61,15 +61,6 @@ impl Menus {
         broad.or_else(|| self.narrow.get(inbox))
     }
 
-    pub(super) fn dbg(&self) -> [usize; 5] {
-        [
-            self.broad.iter().flatten().chain(self.narrow.values()).map(|m| m.whole.len()).sum(),
-            self.broad.iter().filter(|it| !it.is_empty()).count(),
-            self.broad.iter().map(Vec::len).sum(),
-            self.crowded.len(),
-            self.narrow.len(),
-        ]
-    } // TUNE
     /// About the bytes that the narrow menus take, beside their moves.
     pub(super) fn size(&self) -> usize {
         self.narrow.len() * 400

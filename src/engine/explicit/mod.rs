@@ -159,8 +159,3 @@ impl Engine for Loops<'_> {
         self.work.as_ref().map(|liveness| liveness.walk.extent())
     }
 }
-
-pub(super) fn tune(name: &str, usual: usize) -> usize {
-    // TUNE
-    std::env::var(name).map_or(usual, |it| it.parse().unwrap()) // TUNE
-} // TUNE

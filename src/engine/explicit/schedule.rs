@@ -136,6 +136,9 @@ pub(super) struct Player<'a> {
     crashed: FxHashSet<NodeId>,
 }
 
+/// A memory, and some messages with their counts.
+type NodeState = (Vec<Fact>, Vec<(Fact, usize)>);
+
 impl<'a> Player<'a> {
     pub(super) fn new(search: &'a Search, automata: &'a Automata, network: Network) -> Self {
         let executor = Executor::new(&search.interpreter, network, &search.cancel);
@@ -190,7 +193,7 @@ impl<'a> Player<'a> {
     }
 
     /// Each living node's memory, and the messages to it that the loop takes all of.
-    fn snapshot(&self) -> Vec<(Vec<Fact>, Vec<(Fact, usize)>)> {
+    fn snapshot(&self) -> Vec<NodeState> {
         let living = self.executor.nodes().filter(|node| !self.crashed.contains(node));
         let states = living.map(|node| {
             let waiting = self.executor.in_flight().to(node).iter();

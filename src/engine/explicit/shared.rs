@@ -113,7 +113,10 @@ impl History {
             let settled = safety.advance(search)?.into_iter();
             self.outcomes.extend(settled.map(|(goal, outcome)| (goal, outcome, self.slices.len())));
         }
-        let pace = self.slices.last().map_or_else(|| Pace::new(search, self.set_aside.is_none()), |(pace, _)| *pace);
+        let pace = self
+            .slices
+            .last()
+            .map_or_else(|| Pace::new(search, self.set_aside.is_none()), |(pace, _)| *pace);
         self.slices.push((pace.after(&safety.walk), safety.walk.extent()));
         Ok(())
     }

@@ -42,9 +42,6 @@ impl Store {
         self.origins.len() + 1
     }
 
-    pub(super) fn dbg(&self) -> String {
-        format!("keys={} live={}", self.buckets.len(), self.len() - self.covered.count_ones(..))
-    } // TUNE
     /// On average, how many states that none covers share a key.
     pub(super) fn crowding(&self) -> usize {
         (self.len() - self.covered.count_ones(..)) / self.buckets.len()

@@ -16,11 +16,6 @@ pub(crate) struct Thresholds {
 
 impl Default for Thresholds {
     fn default() -> Self {
-        Self {
-            grounding: 2_000_000,
-            crowding: (1000, 4),
-            splitting: 1000,
-            broadest: super::tune("BROAD", 256),
-        }
+        Self { grounding: 2_000_000, crowding: (1000, 4), splitting: 1000, broadest: 256 }
     }
 }

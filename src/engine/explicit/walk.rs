@@ -267,24 +267,6 @@ impl Walk {
     /// How far it has got, and what makes it large.
     pub(super) fn extent(&self) -> Extent {
         let automata = &self.space.automata;
-        if super::tune("DBG", 0) == 1 {
-            eprintln!(
-                "loops={} cap={} G={} spent={}k states={} frontier={} {} locals={} ign={} mems={} moves={} tokens={} menus={:?}",
-                automata.scope.seeks_loops,
-                self.space.counting.cap,
-                automata.scope.group.len(),
-                self.spent / 400000,
-                self.store.len(),
-                self.frontier.len(),
-                self.store.dbg(),
-                automata.locals.len(),
-                automata.ignored.len(),
-                automata.locals.iter().map(|l| (l.node, l.time, &l.memory)).unique().count(),
-                automata.moves.len(),
-                automata.tokens.len(),
-                self.space.menus.dbg()
-            );
-        } // TUNE
         let mut parts = Vec::new();
         for (_, state) in self.frontier.iter().step_by(self.frontier.len() / 50 + 1) {
             let locals = state.key[..state.key.len() - 1].iter().filter(|it| **it != CRASHED);

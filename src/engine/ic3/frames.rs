@@ -14,11 +14,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::lifting::{Cube, Lifter, Literal, Schedule};
 use crate::cancel::{CancelToken, Stop};
 use crate::encode::transition::System;
-use crate::engine::explicit::tune; // TUNE
 use crate::logic::{Bit, Logic, Sat};
 
 /// The solver is made anew after this many temporary clauses, each of which leaves it a variable.
 const MOST_TEMPORARIES: usize = 500;
+
+/// A call of the solver cannot be suspended, so one that takes more stops the token of the frames.
+const MOST_CONFLICTS: usize = 5000;
 
 /// A clause is shortened until so many literals in a row cannot be dropped. More gives shorter
 /// clauses, each for more work.
@@ -27,11 +29,12 @@ const PATIENCE: usize = 8;
 /// A clause with more images gets none, since they would mostly slow the solver. After so many that
 /// fail, no more are tried.
 const MOST_IMAGES: usize = 1000;
-const MOST_FAILURES: usize = 4;
+const MOST_FAILURES: usize = 2;
 
 /// What a unit of effort pays for: the solver's propagations, and the nodes that one call visits.
-const PROPAGATIONS_PER_UNIT: usize = 15;
-const NODES_PER_UNIT: usize = 200;
+const PROPAGATIONS_PER_UNIT: usize = 30;
+const NODES_PER_UNIT: usize = 400;
+const UNITS_PER_CONFLICT: usize = 10;
 
 pub(super) enum Progress {
     Going,
@@ -67,9 +70,6 @@ pub(super) struct Frames {
     /// How often each latch has been in a clause.
     activity: Vec<usize>,
     temporaries: usize,
-    tuned: [usize; 3], // TUNE
-    calls: usize, // TUNE
-    learnt: usize, // TUNE
     /// The effort of earlier solvers, and of all beside the solvers.
     spent: usize,
 }
@@ -86,15 +86,12 @@ impl Frames {
             lifter: Lifter::new(&system),
             activity: vec![0; system.latches.len()],
             spent: system.aig.len(),
-            sat: Sat::new(cancel),
+            sat: Sat::with_patience(cancel, MOST_CONFLICTS),
             cancel: cancel.clone(),
             families: FxHashMap::default(),
             obligations: Vec::new(),
             queue: BinaryHeap::new(),
             temporaries: 0,
-    tuned: [tune("PAT", PATIENCE), tune("IMG", MOST_IMAGES), tune("FAIL", MOST_FAILURES)], // TUNE
-    calls: 0, // TUNE
-    learnt: 0, // TUNE
             system,
             bad,
             renamings,
@@ -104,7 +101,9 @@ impl Frames {
     }
 
     pub(super) fn spent(&self) -> usize {
-        self.spent + self.sat.propagations() / PROPAGATIONS_PER_UNIT
+        self.spent
+            + self.sat.propagations() / PROPAGATIONS_PER_UNIT
+            + self.sat.conflicts() * UNITS_PER_CONFLICT
     }
 
     /// The number of the last frame.
@@ -155,7 +154,6 @@ impl Frames {
 
     /// Moves each clause on as far as it holds.
     fn open_frame(&mut self) -> Result<Progress, Stop> {
-        if tune("DBG", 0) == 2 { eprintln!("frames {:?} spent {} latches {} aig {} calls {} obl {} lens {:?}", self.frames.iter().map(|it| it.1.len()).collect_vec(), self.spent(), self.system.latches.len(), self.sat.size(), self.calls, self.learnt, self.frames.iter().flat_map(|it| &it.1).map(|it| it.len()).counts().into_iter().sorted().collect_vec()); for c in self.frames[self.depth()].1.iter().step_by(self.frames[self.depth()].1.len() / 12 + 1) { eprintln!("   {}", c.iter().map(|l| format!("{}{}", if l.value() {""} else {"!"}, serde_json::to_string(&self.system.latches[l.latch()].atom).unwrap().replace('"', ""))).join(" ")); } } // TUNE
         let (last, new) = (self.frames[self.depth()].0, self.system.aig.variable());
         self.sat.require(&self.system.aig, [!last, new]);
         self.frames.push((new, Vec::new()));
@@ -164,7 +162,9 @@ impl Frames {
             let mut failures = FxHashMap::<usize, usize>::default();
             for cube in self.frames[frame].1.clone() {
                 let failed = self.families.get(&cube).map(|it| failures.entry(*it).or_default());
-                if failed.as_deref() >= Some(&self.tuned[2]) || !self.frames[frame].1.contains(&cube) {
+                if failed.as_deref() >= Some(&MOST_FAILURES)
+                    || !self.frames[frame].1.contains(&cube)
+                {
                     continue;
                 }
                 if !self.solve(frame, self.after(&cube))? {
@@ -185,13 +185,12 @@ impl Frames {
     /// Excludes a part of `cube`, and its images, from `frame` and as many later ones as it can.
     /// Returns the last of those.
     fn learn(&mut self, mut cube: Cube, mut frame: usize) -> Result<usize, Stop> {
-        self.learnt += 1; // TUNE
         let mut failures = 0;
         for literal in
             cube.clone().into_iter().sorted_unstable_by_key(|it| (self.activity[it.latch()], *it))
         {
             let shorter = cube.iter().copied().filter(|other| *other != literal).collect_vec();
-            if shorter.len() == cube.len() || includes_start(&shorter) || failures == self.tuned[0] {
+            if shorter.len() == cube.len() || includes_start(&shorter) || failures == PATIENCE {
                 continue;
             }
             match self.reason(&shorter, frame)? {
@@ -210,7 +209,7 @@ impl Frames {
         let (family, mut failures) = (self.families.len(), 0);
         for image in self.images(cube) {
             self.families.entry(image.clone()).or_insert(family);
-            if failures < self.tuned[2] && self.last_to_exclude(&image, frame).is_none() {
+            if failures < MOST_FAILURES && self.last_to_exclude(&image, frame).is_none() {
                 match self.reason(&image, frame)? {
                     Some(core) => self.exclude(core, frame),
                     None => failures += 1,
@@ -223,8 +222,10 @@ impl Frames {
     /// All that renamings of like nodes make of `cube`, or none if they are too many.
     fn images(&mut self, cube: Cube) -> IndexSet<Cube, FxBuildHasher> {
         let mut images = IndexSet::from_iter([cube]);
-        for at in 0..=self.tuned[1] {
+        let mut at = 0;
+        while images.len() <= MOST_IMAGES {
             let Some(cube) = images.get_index(at).cloned() else { return images };
+            at += 1;
             self.spent += self.renamings.len() * cube.len() / 20;
             images.extend(self.renamings.iter().filter_map(|renaming| {
                 let image = cube
@@ -234,9 +235,6 @@ impl Frames {
                 image.sort_unstable();
                 Some(image)
             }));
-            if images.len() > self.tuned[1] {
-                break;
-            }
         }
         IndexSet::default()
     }
@@ -263,7 +261,6 @@ impl Frames {
     }
 
     fn solve(&mut self, frame: usize, assumed: Vec<Bit>) -> Result<bool, Stop> {
-        self.calls += 1; // TUNE
         self.spent += 2 + self.sat.size() / NODES_PER_UNIT;
         let earlier = frame.checked_sub(1).map(|before| !self.frames[before].0);
         let assumed = earlier.into_iter().chain([self.frames[frame].0]).chain(assumed);
@@ -305,7 +302,7 @@ impl Frames {
 
     fn renew(&mut self) {
         (self.spent, self.temporaries) = (self.spent(), 0);
-        self.sat = Sat::new(&self.cancel);
+        self.sat = Sat::with_patience(&self.cancel, MOST_CONFLICTS);
         let start = (0..self.system.latches.len())
             .map(|latch| self.clause(self.frames[0].0, &[Literal::new(latch, true)]));
         let order =

@@ -103,7 +103,10 @@ impl<'a> Refinement<'a> {
         let until = self.spent() + effort;
         while self.spent() < until {
             self.search.cancel.check()?;
-            let outcome = match self.frames.as_mut().map(Frames::advance).transpose()? {
+            let Ok(progress) = self.frames.as_mut().map(Frames::advance).transpose() else {
+                return self.search.cancel.check().map(|()| Outcome::GivenUp);
+            };
+            let outcome = match progress {
                 None => self.build()?,
                 Some(Progress::Going) => Outcome::Open,
                 Some(Progress::Proved(cubes)) => Outcome::Proved(self.invariant(&cubes)),
@@ -139,7 +142,7 @@ impl<'a> Refinement<'a> {
         search.cancel.check()?;
         if let Some(system) = system {
             let renamings = renamings(program, &system);
-            self.frames = Some(Frames::new(system, renamings, &search.cancel));
+            self.frames = Some(Frames::new(system, renamings, &search.cancel.child()));
             return Ok(Outcome::Open);
         }
         self.spent += self.budget / CHECKS_PER_UNIT;

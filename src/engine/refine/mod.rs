@@ -17,7 +17,8 @@ pub(super) const ENTRY: Entry = Entry {
 };
 
 /// The summaries of the program without the values that it only passes on.
-pub(super) const BLURRED: Entry = Entry { handles: summary::handles, start: Start::OnProgram(start_blurred) };
+pub(super) const BLURRED: Entry =
+    Entry { handles: summary::handles, start: Start::OnProgram(start_blurred) };
 
 /// A relaxation rests while this many of its offers have no witness. More lets a weak one go on to
 /// a bound with many outputs, at the cost of the stronger ones.

@@ -18,7 +18,8 @@ use crate::model::Network;
 use crate::model::trace::{Output, Semantics};
 use crate::program::Program;
 use crate::testing::{
-    assert_most_compared, parse, random_heartbeat, random_machine, random_program, random_race, random_protocol, seeds,
+    assert_most_compared, parse, random_heartbeat, random_machine, random_program, random_protocol,
+    random_race, seeds,
 };
 
 fn questions(program: &Program, faults: Network) -> Vec<Question> {
@@ -127,6 +128,21 @@ fn each_encoding_has_all_loose_lassos_and_windows() {
     compare(programs, |text| parse(text).loosened(), [5, 3, 3], literal);
 }
 
+/// Tokens that circulate, are doubled or are dropped, and an output that an empty step decides.
+#[test]
+fn each_encoding_has_all_lassos_of_a_circulating_token() {
+    let passes = ["t()", "t(), not o()", "h()", "h(), not t()", "t(), not T()"];
+    let outputs = ["not t()", "t(), h()", "not t(), not h()", "t(), Start()"];
+    let networks = ["#node a { N(a). }", "#node a { N(b). } #node b { N(a). }"];
+    let programs = itertools::iproduct!(passes, outputs, networks).map(|(pass, output, nodes)| {
+        format!(
+            r#"#output T. #persist T. {nodes} o()@next <- Id(_), not o(). h()@next <- t().
+            t() | y <- Start(), Id("a"), N(y). t() | y <- {pass}, N(y). T() <- Id(_), {output}."#
+        )
+    });
+    compare((0..).zip(programs), parse, [7, 5, 4], exact);
+}
+
 /// Step 1 changes no memory, but it alone derives `c` without the message that `c` sends to step 0.
 #[test]
 fn each_encoding_keeps_an_idle_step_that_gives_support() {
@@ -157,7 +173,8 @@ fn rules_with_no_race_have_one_output() {
             let horizon = [5, 4, 3][program.nodes().len() - 1];
             let bounds = Bounds { horizon, max_int: 4, per_node: true };
             let search = Search::new(&program, bounds, CancelToken::default());
-            let question = Question::new(&program, Semantics::Sz, Network::default(), Goal::Outputs);
+            let question =
+                Question::new(&program, Semantics::Sz, Network::default(), Goal::Outputs);
             let outputs = exact(&search, question);
             assert!(outputs.len() <= 1, "seed {seed} has {outputs:?}\n{text}");
             with_output += outputs.len();

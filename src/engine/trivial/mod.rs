@@ -16,7 +16,8 @@ pub(super) const RULES: Entry = Entry { handles: |_| true, start: Start::OnProgr
 pub(super) const CIRCUIT: Entry =
     Entry { handles: ground::handles, start: Start::OnCircuit(by_circuit) };
 
-pub(super) const NO_RACE: Entry = Entry { handles: has_plain_channels, start: Start::OnProgram(by_one_run) };
+pub(super) const NO_RACE: Entry =
+    Entry { handles: has_plain_channels, start: Start::OnProgram(by_one_run) };
 
 struct Proved(&'static str, Validity);
 

@@ -18,10 +18,10 @@ pub(crate) struct BodyInstance {
 }
 
 /// The instances of `body` over `facts`, which are distinct and the only ones that could be in view.
-pub(crate) fn body_instances<'a>(
+pub(crate) fn body_instances(
     program: &Program,
     body: &Body,
-    facts: &mut dyn Iterator<Item = (NodeId, &'a Fact)>,
+    facts: &mut dyn Iterator<Item = (NodeId, &Fact)>,
     cancel: &CancelToken,
 ) -> Result<Vec<BodyInstance>, Stop> {
     let mut layout = Layout::default();

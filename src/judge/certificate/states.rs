@@ -23,8 +23,11 @@ use crate::program::Mode;
 const MOST_NODES: usize = 10_000_000;
 const MOST_EFFECTS: usize = 200_000;
 
-/// For each state that has one local state: its position, and the views that this node can have.
-pub(crate) struct Part(Result<(Vec<Vec<Fact>>, Vec<(usize, Vec<u32>)>), Objection>);
+/// The check of one local state.
+pub(crate) struct Part(Result<Views, Objection>);
+
+/// The views that its node can have; and for each state that has it, its position and those it has there.
+type Views = (Vec<Vec<Fact>>, Vec<(usize, Vec<u32>)>);
 
 /// A node, the number of a fact, and whether it says that the fact was held.
 type Token = (NodeId, u32, bool);
@@ -170,10 +173,7 @@ impl<'a> Invariant<'a> {
     }
 
     /// That each step from one local state, in each state that has it, stays in the invariant.
-    fn check_steps(
-        &self,
-        number: usize,
-    ) -> Result<(Vec<Vec<Fact>>, Vec<(usize, Vec<u32>)>), Objection> {
+    fn check_steps(&self, number: usize) -> Result<Views, Objection> {
         let (claims, local) = (self.claims, &self.locals[number]);
         let inboxes = self.having[number]
             .iter()
@@ -322,7 +322,10 @@ impl<'a> Invariant<'a> {
                 let holds = |literal: &GroundLiteral, view: &BTreeSet<usize>| {
                     // A listed state also stands for those in which fewer facts have held.
                     let is_certain = !(is_ever && literal.is_negated);
-                    literal.facts.iter().any(|fact| *fact < given || is_certain && view.contains(fact))
+                    literal
+                        .facts
+                        .iter()
+                        .any(|fact| *fact < given || is_certain && view.contains(fact))
                         != literal.is_negated
                 };
                 let is_met = |instance: &Vec<GroundLiteral>| {

@@ -3,6 +3,7 @@
 //! Counters then need a bound of their own. It starts at the usual `max-int`, and is raised while a
 //! short run passes it. If a long one does, the values are taken to grow without end.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::inquiry::{Request, Stage};
@@ -16,10 +17,12 @@ use crate::query::{Error, Options, USUAL_HORIZON};
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// The bound is raised by this factor, unless the step that passes it is this late, or the bound
-/// is this large and has been raised before.
+/// is this large and has been raised before. Values that need only a few steps more each time soon
+/// overflow, and are followed until they do.
 const RAISE: u32 = 8;
 const LATE: usize = 300;
 const LARGE: u32 = 20_000;
+const FEW_STEPS: RangeInclusive<usize> = 1..=6;
 
 /// What each engine may spend on a witness once values are known to grow. More finds deeper ones,
 /// and delays the answer unknown.
@@ -36,7 +39,7 @@ pub(super) fn answer(request: Request<'_>, cancel: &CancelToken) -> Result<Repor
 
 fn raising(request: Request<'_>, cancel: &CancelToken) -> Result<Report, Error> {
     let first = request.options.bounded().max_int(request.program);
-    let mut max_int = first;
+    let (mut max_int, mut last_step) = (first, 0);
     loop {
         let options = &Options { max_int: Some(max_int), ..request.options.clone() };
         let report = Request { options, ..request }.answer(usize::MAX, cancel)?;
@@ -44,7 +47,9 @@ fn raising(request: Request<'_>, cancel: &CancelToken) -> Result<Report, Error> 
             return Ok(report);
         };
         let may_raise = request.options.max_int.is_none() && max_int < i32::MAX.unsigned_abs();
-        if !may_raise || step >= LATE || max_int >= LARGE && max_int > first {
+        let multiplies = FEW_STEPS.contains(&step.saturating_sub(last_step));
+        last_step = step;
+        if !may_raise || step >= LATE || max_int >= LARGE && max_int > first && !multiplies {
             let stage =
                 Stage { horizon: usize::MAX, effort: EFFORT_ON_WITNESSES, growth: Some(note) };
             return growing(

@@ -48,7 +48,7 @@ pub struct Report {
     /// The verdicts, other than unknown, that a larger horizon could change.
     pub(crate) bounded: Vec<Subject>,
     pub(crate) notes: Vec<Note>,
-    /// The limit that ended the work, if one did. When deepening, it ended the next horizon.
+    /// The limit that ended the work, if one did.
     pub(crate) stopped: Option<Stop>,
     pub(crate) stats: Stats,
     /// With no horizon: the note on a value past `max_int`, and the step of its node that makes it.
@@ -133,7 +133,7 @@ impl Report {
         }
     }
 
-    /// The limit that ended the work, if one did. When deepening, it ended the next horizon.
+    /// The limit that ended the work, if one did.
     ///
     /// ```
     /// use std::time::Duration;

@@ -81,7 +81,11 @@ fn last_held<'a>(
     pattern: &Pattern,
     Stretch { node, first, .. }: Stretch,
 ) -> Option<(&'a Fact, StepId)> {
-    let earlier = trace.node_traces[node].steps.indices().take(first.index());
+    let node_trace = &trace.node_traces[node];
+    // The rest of a loop also comes before each of its steps.
+    let is_in_loop = node_trace.loop_start.is_some_and(|start| start <= first);
+    let later = node_trace.steps.indices().filter(|time| is_in_loop && *time > first);
+    let earlier = later.chain(node_trace.steps.indices().take(first.index()));
     earlier.rev().find_map(|time| {
         let at = StepId { node, time };
         Some((Situation { program, trace, at }.matching(pattern).next()?, at))

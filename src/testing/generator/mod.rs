@@ -8,8 +8,8 @@
 mod flags;
 mod idioms;
 mod machines;
-mod races;
 mod properties;
+mod races;
 
 use itertools::Itertools;
 use rand::seq::IndexedRandom;

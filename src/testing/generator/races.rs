@@ -15,7 +15,8 @@ const CAUSES: [&str; 7] = ["Go()", "Go()", "Go()", "Go()", "Twice()", "Id(\"a\")
 /// A valid program. The same seed gives the same program.
 pub(crate) fn random_race(seed: u64) -> String {
     let random = &mut ChaCha8Rng::seed_from_u64(seed);
-    let mut lines = vec!["#output T. #node a { Go()@0. Twice()@0. Twice()@1. } #node b.".to_owned()];
+    let mut lines =
+        vec!["#output T. #node a { Go()@0. Twice()@0. Twice()@1. } #node b.".to_owned()];
     for message in MESSAGES {
         lines.push(format!("{message}() | \"b\" <- {}.", CAUSES.choose(random).unwrap()));
     }

@@ -41,7 +41,8 @@ impl Fill {
     }
 }
 
-/// What may be a register of a part.
+/// What may be a register of a part. Some memory meets all guesses at once, so their assumptions never
+/// hide that step 0 breaks one.
 struct Guess {
     part: usize,
     register: Register,
@@ -73,7 +74,9 @@ pub(super) fn find(
         let assumed = guesses.iter().map(|guess| guess.assumed).chain([broken]).collect_vec();
         match solver.solve(&assumed, Some(CONFLICTS_PER_CALL))? {
             Answer::NoModel => {
-                guesses.into_iter().for_each(|it| nodes[id].all[it.part].registers.push(it.register));
+                guesses
+                    .into_iter()
+                    .for_each(|it| nodes[id].all[it.part].registers.push(it.register));
             }
             Answer::Model(model) => {
                 for refuted in guesses.extract_if(.., |guess| model[guess.broken]) {

@@ -95,7 +95,9 @@ impl<'a> Snapshot<'a> {
         }
         rules.forbid(periods.iter().map(|period| !*period).chain([taken]));
         let mut snapshot = Self { context, when, taken, periods, frame: Frame::default() };
-        for Register { cells, fill } in context.part.registers.iter().filter(|_| when != When::Start) {
+        for Register { cells, fill } in
+            context.part.registers.iter().filter(|_| when != When::Start)
+        {
             let cells = || cells.iter().map(|(_, gate)| Signal::from(*gate));
             snapshot.extend(rules, cells());
             let is_broken = fill.is_broken(rules, cells().map(|cell| snapshot.frame.get(cell)));

@@ -46,8 +46,11 @@ impl Inquiry<'_> {
         self.announce("SZ-models with no lasso");
         // What bounds the whole program's lassos need not bound those of a part.
         let among = self.causal.lock().sz_bound.clone().filter(|_| part.is_none());
-        let program = part.unwrap_or_else(|| search.program().with_properties([]));
-        let loose = search.of_variant(&program.loosened(), search.bounds());
+        let loosened = |program: &Program| search.of_variant(&program.loosened(), search.bounds());
+        let whole = search.program().with_properties([]);
+        let (program, loose_part) = (part.as_ref().unwrap_or(&whole), part.as_ref().map(loosened));
+        // A rule that the output does not need may still go wrong.
+        let loose = loosened(&whole);
         let hidden = match is_sound {
             true => Some(Hidden::NOTHING),
             false => setup::hidden_models(&loose, Semantics::Sz, effort, task).await?,
@@ -61,7 +64,9 @@ impl Inquiry<'_> {
         };
         let question = self.question(Semantics::Sz, Goal::Outputs);
         let (besides, tally) = (self.causal.outputs(), Tally::default());
-        loose
+        loose_part
+            .as_ref()
+            .unwrap_or(&loose)
             .find_in_turns(
                 &Query { besides, among, effort, ..Query::new(question, 1) },
                 &tally,
@@ -75,7 +80,7 @@ impl Inquiry<'_> {
                 .then_some(Hidden { unbounded: hidden.unbounded && found.unbounded, ..hidden }));
         };
         Ok(Some(Hidden::because(
-            match borrowed(&program, &lasso, question.faults, loose.bounds().max_int) {
+            match borrowed(program, &lasso, question.faults, loose.bounds().max_int) {
                 relations if relations.is_empty() => Note::StrayCounter,
                 relations => Note::NotFree(relations),
             },

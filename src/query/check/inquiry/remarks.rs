@@ -57,6 +57,7 @@ impl Inquiry<'_> {
     fn open_questions(&self, report: &Report) -> Vec<Note> {
         let horizon = self.options.horizon;
         let of_values = [&self.arithmetic, &self.growth].map(|it| it.lock().clear_up_to(horizon));
+        let shared = [&self.arithmetic, &self.growth].map(|it| it.lock().extents.clone());
         let open = report.required().filter(|subject| report.verdict(*subject) == Verdict::Unknown);
         let progress = open.filter_map(|subject| {
             let (tally, has_faults) = match subject {
@@ -76,8 +77,10 @@ impl Inquiry<'_> {
                 found.exhausted || !has_faults || self.options.faults() == Network::default();
             let cleared = of_values.into_iter().fold(found.clear_up_to(horizon), usize::min);
             let cleared = if is_known && cleared < horizon { cleared } else { 0 };
-            (cleared > 0 || !found.extents.is_empty())
-                .then(|| (subject, (cleared, found.extents.clone())))
+            // One search serves many questions, and may have run in the turns of another.
+            let mut all = [found.extents.clone()].into_iter().chain(shared.iter().cloned());
+            let extents = all.find(|it| !it.is_empty()).unwrap_or_default();
+            (cleared > 0 || !extents.is_empty()).then_some((subject, (cleared, extents)))
         });
         let progress = progress.collect_vec();
         let notes = progress.chunk_by(|one, other| one.1 == other.1).map(|same| {

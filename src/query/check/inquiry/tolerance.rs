@@ -1,6 +1,6 @@
 //! The SZ side of an inquiry. Its models are always sought at a horizon, though a proof may hold at all.
 
-use super::{EFFORT_ON_LISTS, Inquiry, Subject};
+use super::{EFFORT_ON_LISTS, Inquiry, Note, Subject};
 use crate::encode::{Bounds, Goal};
 use crate::engine::{Found, Query, Search, Tally, Task};
 use crate::limits::HORIZON;
@@ -110,11 +110,14 @@ impl Inquiry<'_> {
                 self.sz.outputs.add(output, lasso, found.settled_by.unwrap_or_default());
                 break;
             }
-            if let Some(Hidden { note: Some(note), .. }) =
-                setup::hidden_models(&search, Semantics::Sz, effort, task).await?
-            {
-                self.doubt.get_or_init(|| note);
-                break;
+            let loose = search.of_variant(&search.program().loosened(), search.bounds());
+            for (search, is_loose) in [(&search, false), (&loose, true)] {
+                let hidden = setup::hidden_models(search, Semantics::Sz, effort, task).await?;
+                if let Some(note) = hidden.and_then(|it| it.note) {
+                    self.doubt
+                        .get_or_init(|| if is_loose { Note::Borrowing(note.into()) } else { note });
+                    return Ok(());
+                }
             }
         }
         Ok(())

@@ -107,7 +107,8 @@ impl Inquiry<'_> {
         }
         let mut ids = self.program.properties().indices();
         let is_sound = self.arithmetic.lock().exhausted
-            && (self.growth.lock().exhausted || self.options.has_horizon() && self.growth_note().is_some())
+            && (self.growth.lock().exhausted
+                || self.options.has_horizon() && self.growth_note().is_some())
             && ids.all(|id| {
                 self.is_sound(id).is_some() || !self.questions.is_required(Subject::Property(id))
             });

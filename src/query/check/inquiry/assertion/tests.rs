@@ -80,5 +80,5 @@ fn random_programs_have_the_verdict_of_a_brute_force() {
     assert_most_compared(settled.count(), kinds.len());
     let has = |verdict| kinds.iter().any(|(found, _)| *found == verdict);
     assert!(has(Verdict::No) && has(Verdict::Unknown), "{kinds:?}");
-    assert!(kinds.contains(&(Verdict::Yes, Some("exploration"))), "{kinds:?}");
+    assert!(kinds.contains(&(Verdict::Yes, Some("explicit states"))), "{kinds:?}");
 }
