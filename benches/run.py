@@ -36,7 +36,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of: {', '.join(names)}")
     parser.add_argument("--binary", type=Path, help="by default, a release build is made")
     parser.add_argument("--small", action="store_true", help="tiny sizes, to test the benchmark")
-    parser.add_argument("--budget", type=float, default=1100, help="seconds for all runs together")
+    parser.add_argument("--budget", type=float, default=900, help="seconds for all runs together")
     parsed = parser.parse_args()
     if unknown := set(parsed.groups) - set(names):
         parser.error(f"no such group: {', '.join(sorted(unknown))}")

@@ -18,7 +18,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     yield tenfold("{:,} idle nodes", bench.size(200, 2), partial(idle, bench))
     clients = bench.size(30, 3)
     run = lock(bench, clients)
-    yield within(f"lock, {clients} clients", run, seconds=10, right=lambda: run.status == 0)
+    yield within(f"lock, {clients} clients, no horizon", run, seconds=10, right=lambda: run.status == 0)
 
 
 def tenfold(title: str, size: int, work: Callable[[int], Run]) -> Row:
@@ -49,7 +49,7 @@ def idle(bench: Bench, nodes: int) -> Run:
 def lock(bench: Bench, clients: int) -> Run:
     program, text = bench.scratch / "lock.ded", (ROOT / "examples/lock.ded").read_text()
     program.write_text(f"{text}#node c[3..{clients}].")
-    return bench.check(program)
+    return bench.ours("check", program)
 
 
 def row(bench: Bench, *works: tuple[Protocol, int]) -> Row:

@@ -9,7 +9,6 @@ from harness.bench import ROOT, Bench, Run, need
 from harness.rows import Row, faster, grows, within
 
 PROTOCOLS = ["raft", "abd", "bracha", "chain", "multipaxos", "snapshot", "wal"]
-ABC_CAP = 120.0
 
 # The twins should take about a second.
 TWIN_SECONDS = 1.5
@@ -22,7 +21,8 @@ def prepare() -> None:
 def rows(bench: Bench) -> Iterator[Row]:
     for name in bench.size(PROTOCOLS, ["wal"]):
         file = "examples/raft.ded" if name == "raft" else f"benches/programs/{name}.ded"
-        ours, peer = prove(bench, file), abc(bench, file)
+        ours = prove(bench, file)
+        peer = abc(bench, file, cap=max(10, 20 * ours.seconds))
         right = partial(are_proved, ours, peer)
         row = faster(f"prove {name}", ours, "ABC", peer, times=3 if name == "raft" else 1, right=right)
         if name != "raft" and ours.seconds < 1:
@@ -40,13 +40,13 @@ def prove(bench: Bench, *arguments: object) -> Run:
     return bench.ours("prove", "--format=json", *arguments)
 
 
-def abc(bench: Bench, file: str) -> Run:
+def abc(bench: Bench, file: str, cap: float) -> Run:
     """The circuit counts copies only where it must, and the time to write it is left out."""
     circuit = bench.scratch / "circuit.aig"
     with circuit.open("wb") as sink:
         emit = [str(bench.binary), "-q", "emit", "--format=aiger", file]
         subprocess.run(emit, cwd=ROOT, stdout=sink, check=True)
-    return bench.measure(["berkeley-abc", "-c", f"read {circuit}; scleanup; dc2; pdr"], ABC_CAP)
+    return bench.measure(["berkeley-abc", "-c", f"read {circuit}; scleanup; dc2; pdr"], cap)
 
 
 def holds(run: Run) -> bool:

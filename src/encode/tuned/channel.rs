@@ -57,7 +57,10 @@ impl Channel {
             let losable =
                 Lit::constant(shape.is_lasso() && shape.faults.lose > 0 && from != channel.to);
             for (time, step) in node_traces[from].steps.iter().enumerate() {
-                let sent = rules.all([step.live, step.frame.get(signal)]);
+                let fires = step.frame.get(signal);
+                // Only a live step has a receipt.
+                let forwards = step.receipts.binary_search(&fires).is_ok();
+                let sent = if forwards { fires } else { rules.all([step.live, fires]) };
                 if sent != Lit::FALSE {
                     let lost = rules.choose([losable, sent, !step.looping]);
                     let held_back = rules.all([node_traces[from].frozen, step.last]);

@@ -23,7 +23,7 @@ pub(super) struct Step {
     pub(super) looping: Lit,
     /// Its place in the causal order.
     pub(super) vertex: Vertex,
-    /// By slot of the inbox. Their rules come from the channels.
+    /// By slot of the inbox, and so in order. Their rules come from the channels.
     pub(super) receipts: Vec<Lit>,
     pub(super) frame: Frame,
     phase: usize,

@@ -1,18 +1,25 @@
 //! Relaxed delivery: receipts are chosen, not paired with sends, under constraints that every
 //! pairing implies.
 
+use rustc_hash::FxHashMap;
+
 use super::channel::{Channel, Message};
 use super::{Precision, Shape};
 use crate::asp::{Counter, Lit, Rules};
 
-pub(super) fn deliver(rules: &mut Rules, shape: Shape, channel: &Channel) {
+/// The counters so far, by their cap and what they count. A node that forwards a message then has one for both its
+/// channels, and the solver need not prove two equal.
+pub(super) type Totals = FxHashMap<(usize, Vec<Lit>), Counter>;
+
+pub(super) fn deliver(rules: &mut Rules, shape: Shape, channel: &Channel, totals: &mut Totals) {
     let sent = rules.any(channel.messages.iter().map(|message| message.travels));
     let received = rules.any(channel.receipts.iter().map(|at| at.received));
     rules.forbid([channel.fair, sent, !received]);
-    let totals = (shape.precision >= Precision::Counted).then(|| count(rules, shape, channel));
+    let counts =
+        (shape.precision >= Precision::Counted).then(|| count(rules, shape, channel, totals));
     let counts_all = shape.precision >= Precision::Ordered;
-    match totals.filter(|_| counts_all && shape.is_lasso() && !shape.is_causal()) {
-        Some(totals) => support_loop(rules, channel, sent, &totals),
+    match counts.filter(|_| counts_all && shape.is_lasso() && !shape.is_causal()) {
+        Some(counts) => support_loop(rules, channel, sent, &counts),
         None => channel.may_arrive(rules, sent),
     }
     if !shape.is_causal() {
@@ -38,11 +45,18 @@ pub(super) fn deliver(rules: &mut Rules, shape: Shape, channel: &Channel) {
 }
 
 /// Each receipt uses up a message, unless the channel is ample. Returns the receipts and the sends.
-fn count(rules: &mut Rules, shape: Shape, channel: &Channel) -> [Counter; 2] {
-    let cap = shape.cap().min(channel.messages.len() + 1);
-    let receipts = Counter::over(rules, cap, channel.receipts.iter().map(|at| at.received));
-    let further = cap + usize::from(shape.precision >= Precision::Ordered);
-    let sends = Counter::over(rules, further, channel.messages.iter().map(|sent| sent.travels));
+fn count(rules: &mut Rules, shape: Shape, channel: &Channel, totals: &mut Totals) -> [Counter; 2] {
+    let receipts: Vec<_> = channel.receipts.iter().map(|at| at.received).collect();
+    let sends: Vec<_> = channel.messages.iter().map(|sent| sent.travels).collect();
+    // With one more, it tells whether there are more sends than any number of receipts.
+    let cap = shape.cap() + usize::from(shape.precision >= Precision::Ordered);
+    let cap = cap.min(sends.len() + 1);
+    let [receipts, sends] = [receipts, sends].map(|lits| {
+        let counter = totals.entry((cap, lits));
+        counter
+            .or_insert_with_key(|(_, lits)| Counter::over(rules, cap, lits.iter().copied()))
+            .clone()
+    });
     receipts.require_at_most(rules, &sends, !channel.ample);
 
     if channel.sent_in_loop != Lit::FALSE {

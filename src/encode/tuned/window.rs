@@ -61,14 +61,14 @@ impl<'a> Window<'a> {
             .zip(memory)
             .map(|(node, memory)| NodeTrace::new(rules, node, shape, memory, cancel));
         let node_traces: PerNode<_> = node_traces.collect::<Result<_, _>>()?;
-        let mut messages = IndexVec::new();
+        let (mut messages, mut totals) = (IndexVec::new(), relaxed::Totals::default());
         for ground in &circuit.channels {
             cancel.check()?;
             let mut channel =
                 Channel::new(rules, shape, ground, circuit.program.is_loose(), &node_traces);
             match shape.precision {
                 Precision::Paired => paired::deliver(rules, shape, &mut channel),
-                _ => relaxed::deliver(rules, shape, &channel),
+                _ => relaxed::deliver(rules, shape, &channel, &mut totals),
             }
             messages.push(channel.messages);
         }
