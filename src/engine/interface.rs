@@ -20,6 +20,9 @@ pub(super) trait Engine: Send {
     /// Does one slice of work, of at most about `budget` units beyond its set-up.
     fn work(&mut self, known: &Known, budget: usize) -> Result<Answer, SearchError>;
 
+    /// Adds what it has learnt in starting.
+    fn announce(&self, _: &mut Known) {}
+
     /// Whether it could yet give a proof for every horizon.
     fn may_prove(&self) -> bool {
         true
@@ -147,6 +150,8 @@ pub(super) struct Known {
     pub(super) candidates: Vec<Output>,
     /// The engines that ask for the circuit have it.
     pub(super) is_grounded: bool,
+    /// Some cell of the circuit is not known to stay set.
+    pub(super) replaces_memory: bool,
 }
 
 impl Known {

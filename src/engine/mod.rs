@@ -39,7 +39,7 @@ use crate::encode::tuned::Decomposition;
 use crate::encode::{Bounds, Question};
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::Output;
-use crate::program::{Feature, Program, RuleKind};
+use crate::program::{Feature, Program};
 use crate::solver::Failure;
 
 /// The engines of the default encoding. Of two that are due together, the earlier goes first.
@@ -151,7 +151,7 @@ impl Search {
         Self {
             interpreter: Interpreter::new(program, bounds.max_int),
             features: program.features(),
-            replaces_memory: replaces_memory(program),
+            replaces_memory: program.replaces_memory(),
             has_no_race: program.has_no_race(),
             settings,
             groundings,
@@ -226,12 +226,4 @@ impl Search {
         let is_literal = self.settings.is_literal && self.bounds.has_horizon();
         Portfolio::new(self, if is_literal { LITERAL } else { TUNED }, query, tally)
     }
-}
-
-fn replaces_memory(program: &Program) -> bool {
-    let messages = program.relations().iter().filter(|(_, signature)| signature.message);
-    let mut fleeting = program.depending_on(messages.map(|(relation, _)| *relation));
-    program.persisted().for_each(|relation| _ = fleeting.remove(&relation));
-    let mut inductive = program.rules().iter().filter(|rule| rule.kind == RuleKind::Inductive);
-    inductive.any(|rule| fleeting.contains(&rule.head.relation))
 }

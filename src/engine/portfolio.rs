@@ -59,7 +59,7 @@ impl<'a> Portfolio<'a> {
                 excluded: query.besides.iter().cloned().collect(),
                 candidates: query.among.clone().unwrap_or_default(),
                 bounds: query.among.clone().or(only_output).into_iter().collect(),
-                is_grounded: false,
+                ..Known::default()
             },
             bounded: (Validity::ALL, "summary"),
             sz_bound: None,
@@ -118,6 +118,7 @@ impl<'a> Portfolio<'a> {
                 (Start::OnCircuit(_), None) => continue,
             };
             self.waiting.remove(at);
+            started.iter().for_each(|engine| engine.announce(&mut self.known));
             self.running.extend(started.map(|engine| (engine, 0)));
             return Ok(true);
         }

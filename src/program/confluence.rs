@@ -1,4 +1,4 @@
-//! Whether the shape of the rules leaves the network no say in the output.
+//! What the shape of the rules tells of the network's say in memory and output.
 
 use rustc_hash::FxHashSet;
 
@@ -42,6 +42,22 @@ impl Program {
         let lasting = self.relations().keys().copied().filter(is_lasting).collect();
         let open = self.spread(arriving, &lasting);
         !self.output_relations().any(|relation| open.contains(&relation))
+    }
+
+    /// Whether some memory that is not persisted rests on a message, or on other such memory, that is
+    /// not persisted either. It is a guess, for the order of the engines.
+    pub(crate) fn replaces_memory(&self) -> bool {
+        let messages = self.relations().iter().filter(|(_, signature)| signature.message);
+        let influenced = self.depending_on(messages.map(|(relation, _)| *relation));
+        let persisted: Relations = self.persisted().collect();
+        let moving = self.rules().iter().filter(|rule| rule.kind != RuleKind::Deductive);
+        let arriving = moving.clone().map(|rule| rule.head.relation);
+        let fleeting = self.spread(arriving.filter(|it| influenced.contains(it)), &persisted);
+        moving
+            .filter(|rule| {
+                rule.kind == RuleKind::Inductive && !persisted.contains(&rule.head.relation)
+            })
+            .any(|rule| rule.body.atoms().any(|atom| fleeting.contains(&atom.relation)))
     }
 
     /// `from` and all that read them, by chains in which no relation is among the `spared`.

@@ -93,9 +93,11 @@ struct Steps<'a> {
 }
 
 impl Engine for Steps<'_> {
-    fn turn(&self, _: &Known) -> Option<Turn> {
-        let (turn, before) = (self.pace?.turn(false), self.own.as_ref().map(|(_, pace)| pace));
-        let (spent, due) = before.map_or((0, 0), |pace| (pace.spent, pace.due));
+    fn turn(&self, known: &Known) -> Option<Turn> {
+        let (turn, before) =
+            (self.pace?.turn(known, false), self.own.as_ref().map(|(_, pace)| pace));
+        let (spent, due) =
+            before.map_or((0, 0), |pace| (pace.spent, pace.due(known.replaces_memory)));
         Some(Turn { spent: turn.spent + spent, due: turn.due + due, ..turn })
     }
 
@@ -130,8 +132,8 @@ struct Loops<'a> {
 }
 
 impl Engine for Loops<'_> {
-    fn turn(&self, _: &Known) -> Option<Turn> {
-        Some(self.pace?.turn(true))
+    fn turn(&self, known: &Known) -> Option<Turn> {
+        Some(self.pace?.turn(known, true))
     }
 
     fn work(&mut self, known: &Known, _: usize) -> Result<Answer, SearchError> {

@@ -2,15 +2,12 @@
 
 use super::walk::Walk;
 use crate::engine::Search;
-use crate::engine::interface::{Turn, WIRES_PER_UNIT};
+use crate::engine::interface::{Known, Turn, WIRES_PER_UNIT};
 
-/// Weights are counted in these parts of 1.
-const PARTS: usize = 64;
-
-/// Where memory is replaced, the summaries seldom settle a question, and this engine mostly does.
-/// Where memory only grows it is the other way round.
-const WEIGHT_IF_REPLACED: usize = 4;
-const WEIGHT_IF_GROWING: usize = 4 * PARTS;
+/// Where memory only grows, the summaries mostly settle a question. Where it is replaced they seldom
+/// do, and this engine is favoured by a factor.
+const WEIGHT: usize = 4;
+const FAVOUR: usize = 64;
 
 /// A search that several questions share is charged to each at this fraction.
 const SHARERS: usize = 4;
@@ -26,13 +23,20 @@ const FEW_STATES: usize = 20_000;
 const MORE_STATES: usize = 25_000;
 const SOME_WIRES: usize = 40_000_000;
 
+/// A path this many times as long as any within the horizon is doubted twice: it follows a counter.
+const FAR_BEYOND: usize = 3;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pace {
     /// In units, with the set-up.
     pub(super) spent: usize,
-    pub(super) due: usize,
+    set_up: usize,
+    /// The units since, each times its weight.
+    weighted: usize,
     wires: usize,
     weight: usize,
+    is_favoured: bool,
+    longest_path: usize,
 }
 
 /// The wires that a slice takes after `spent`: few at first, so that an easy question ends soon.
@@ -44,10 +48,17 @@ impl Pace {
     pub(super) fn new(search: &Search, is_shared: bool) -> Self {
         let (rules, nodes) = (search.program().rules().len(), search.program().nodes());
         let set_up = nodes.iter().map(|node| rules + node.facts.len()).sum::<usize>() + 1;
-        let weight = if search.replaces_memory { WEIGHT_IF_REPLACED } else { WEIGHT_IF_GROWING };
-        let weight = weight * if nodes.len() > FEW_NODES { DOUBT } else { 1 }
+        let weight = WEIGHT * if nodes.len() > FEW_NODES { DOUBT } else { 1 }
             / if is_shared { SHARERS } else { 1 };
-        Self { spent: set_up, due: 1 + set_up * weight.max(PARTS) / PARTS, wires: 0, weight }
+        Self {
+            spent: set_up,
+            set_up,
+            weighted: set_up * (weight - 1),
+            wires: 0,
+            weight,
+            is_favoured: search.replaces_memory,
+            longest_path: search.bounds.horizon.saturating_mul(FAR_BEYOND * nodes.len()),
+        }
     }
 
     pub(super) fn after(self, walk: &Walk) -> Self {
@@ -55,16 +66,31 @@ impl Pace {
         let states = walk.store.len();
         let is_doubtful = (states > FEW_STATES || walk.spent > SOME_WIRES && states < 100)
             && 2 * walk.waiting() >= states;
-        let weight = self.weight * if is_doubtful { DOUBT * (1 + states / MORE_STATES) } else { 1 };
+        let is_far =
+            walk.waiting() > 0 && walk.store.path(states as u32 - 1).len() > self.longest_path;
+        let weight = self.weight
+            * if is_doubtful { DOUBT * (1 + states / MORE_STATES) } else { 1 }
+            * if is_far { DOUBT * DOUBT } else { 1 };
         Self {
             spent: self.spent + units,
-            due: self.due + units * weight / PARTS,
+            weighted: self.weighted + units * weight,
             wires: walk.spent,
             ..self
         }
     }
 
-    pub(super) fn turn(self, is_timed: bool) -> Turn {
-        Turn { name: super::NAME, spent: self.spent, due: self.due, is_timed }
+    /// `replaces_memory` is what the circuit shows, which the rules alone may not.
+    pub(super) fn due(self, replaces_memory: bool) -> usize {
+        1 + self.set_up
+            + self.weighted / if self.is_favoured || replaces_memory { FAVOUR } else { 1 }
+    }
+
+    pub(super) fn turn(self, known: &Known, is_timed: bool) -> Turn {
+        Turn {
+            name: super::NAME,
+            spent: self.spent,
+            due: self.due(known.replaces_memory),
+            is_timed,
+        }
     }
 }

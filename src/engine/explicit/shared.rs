@@ -71,7 +71,7 @@ impl Shared {
         search.profiler().report(Some(extent));
         Ok(match history.ended_at(slice) {
             Some(safety) => safety.is_proof().then(|| invariant(&safety.walk)).ok_or(None),
-            None => Err(Some(pace.due)),
+            None => Err(Some(pace.due(true))),
         })
     }
 

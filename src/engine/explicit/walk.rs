@@ -19,7 +19,6 @@ use crate::cancel::Stop;
 use crate::engine::Search;
 use crate::engine::interface::Extent;
 use crate::ground::{Circuit, Extras};
-use crate::limits::HORIZON;
 use crate::pool;
 
 /// A batch aims at an eighth of the effort so far, and at most these wires. Larger batches keep the
@@ -32,6 +31,9 @@ const WIRES_PER_CHECK: usize = 20;
 /// The fewest checks of any attempt, and the most. A larger circuit is too slow to consult for each local state.
 const LEAST_GROUNDING: usize = 100_000;
 const LARGEST_GROUNDING: usize = 1_000_000;
+
+/// A circuit that is not closed at this horizon is taken to have a counter with no end.
+const DEEPEST_GROUNDING: usize = 200;
 
 /// The states that a thread takes at a time.
 const CHUNK: usize = 64;
@@ -207,7 +209,7 @@ impl Walk {
             .cancel
             .with_budget((self.spent / WIRES_PER_CHECK).clamp(LEAST_GROUNDING, LARGEST_GROUNDING));
         let extras = Extras { has_all_cells: true, ..Extras::default() };
-        let circuit = Circuit::with(program, HORIZON.max, *max_int, &limited, extras);
+        let circuit = Circuit::with(program, DEEPEST_GROUNDING, *max_int, &limited, extras);
         search.cancel.check()?;
         let has_room = circuit.is_err() && self.spent / WIRES_PER_CHECK < LARGEST_GROUNDING;
         self.grounds_at = has_room.then_some(16 * self.spent + 1);

@@ -32,6 +32,7 @@ struct Refinement<'a> {
     relaxations: Vec<(Instance<'a>, Vec<Output>)>,
     /// What those that have been dropped had spent.
     spent: usize,
+    decomposition: &'a Decomposition,
 }
 
 fn start<'a>(search: &'a Search, query: &'a Query, circuit: &'a Circuit) -> Started<'a> {
@@ -71,7 +72,11 @@ fn relaxations<'a>(
     let summaries = summaries.map(|semantics| Encoding::Summary(decomposition, semantics));
     let encodings = outline.into_iter().chain(summaries).chain(windows);
     let relaxation = |it| (Instance::new(search, circuit, query.question, it), Vec::new());
-    Ok(Some(Box::new(Refinement { relaxations: encodings.map(relaxation).collect(), spent: 0 })))
+    Ok(Some(Box::new(Refinement {
+        relaxations: encodings.map(relaxation).collect(),
+        spent: 0,
+        decomposition,
+    })))
 }
 
 impl Refinement<'_> {
@@ -95,6 +100,10 @@ impl Refinement<'_> {
 }
 
 impl Engine for Refinement<'_> {
+    fn announce(&self, known: &mut Known) {
+        known.replaces_memory |= !self.decomposition.is_monotone();
+    }
+
     fn turn(&self, known: &Known) -> Option<Turn> {
         let (due, at) = self.next(known)?;
         let spent: usize = self.relaxations.iter().map(|(instance, _)| instance.spent).sum();

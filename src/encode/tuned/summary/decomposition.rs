@@ -37,6 +37,11 @@ impl Decomposition {
         self.0.iter().flat_map(|node| &node.all).any(|part| !part.registers.is_empty())
     }
 
+    /// Whether all cells stay set once they are set.
+    pub(crate) fn is_monotone(&self) -> bool {
+        self.0.iter().all(|node| node.monotone.is_full())
+    }
+
     /// About how many literals a summary has.
     pub(crate) fn size(&self, is_ordered: bool) -> usize {
         let size = |part: &Part| {
