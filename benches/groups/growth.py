@@ -18,7 +18,9 @@ def rows(bench: Bench) -> Iterator[Row]:
     yield tenfold("{:,} idle nodes", bench.size(200, 2), partial(idle, bench))
     clients = bench.size(30, 3)
     run = lock(bench, clients)
-    yield within(f"lock, {clients} clients, no horizon", run, seconds=10, right=lambda: run.status == 0)
+    yield within(
+        f"lock, {clients} clients, no horizon", run, seconds=10, right=lambda: run.status == 0
+    )
 
 
 def tenfold(title: str, size: int, work: Callable[[int], Run]) -> Row:

@@ -24,9 +24,13 @@ def rows(bench: Bench) -> Iterator[Row]:
         ours = prove(bench, file)
         peer = abc(bench, file, cap=max(10, 20 * ours.seconds))
         right = partial(are_proved, ours, peer)
-        row = faster(f"prove {name}", ours, "ABC", peer, times=3 if name == "raft" else 1, right=right)
+        row = faster(
+            f"prove {name}", ours, "ABC", peer, times=3 if name == "raft" else 1, right=right
+        )
         if name != "raft" and ours.seconds < 1:
-            row = replace(row, target="≥ 1×, or < 1 s", result=within("", ours, seconds=1, right=right).result)
+            row = replace(
+                row, target="≥ 1×, or < 1 s", result=within("", ours, seconds=1, right=right).result
+            )
         yield row
         bounded = bench.check(file, "--only=properties")
         right = partial(holds, bounded)

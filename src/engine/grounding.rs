@@ -77,10 +77,14 @@ impl Search {
         self.attempt(attempt, None)
     }
 
-    /// Whether some rule computes, and the first attempt does not show that its values end.
+    /// Whether some rule computes, and the first attempt does not show that its values end, by
+    /// themselves or by the horizon.
     pub(super) fn lacks_closed_circuit(&self) -> Result<bool, Stop> {
+        let is_open = |circuit: &Circuit| {
+            circuit.may_pass_max_int() || !circuit.is_closed() && !self.bounds.has_horizon()
+        };
         Ok(self.program().rules().iter().any(Rule::can_fail)
-            && self.attempt(0, None)?.is_none_or(|it| it.may_pass_max_int() || !it.is_closed()))
+            && self.attempt(0, None)?.is_none_or(is_open))
     }
 
     /// About the most steps in which one node of a causal run comes to something new. `None` if

@@ -128,6 +128,15 @@ fn each_encoding_has_all_loose_lassos_and_windows() {
     compare(programs, |text| parse(text).loosened(), [5, 3, 3], literal);
 }
 
+/// After step 0, r has at most one fact, and s has one. Neither stays so.
+#[test]
+fn each_encoding_has_the_memory_that_is_no_register() {
+    let text = "#output T, U. #persist T, U. R(1..2). m(v) | x <- Start(), R(v), Id(x).
+        r(v)@next <- m(v), not Start(). T() <- r(1), r(2).
+        s(1)@next <- Start(). s(2)@next <- s(_), m(_). U() <- Id(_), not s(_), not Start().";
+    compare([(0, text.to_owned())].into_iter(), parse, [6, 3, 3], exact);
+}
+
 /// Tokens that circulate, are doubled or are dropped, and an output that an empty step decides.
 #[test]
 fn each_encoding_has_all_lassos_of_a_circulating_token() {

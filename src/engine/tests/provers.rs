@@ -194,6 +194,42 @@ fn the_explicit_engine_has_all_of_the_plain_graph_and_its_invariants_are_certifi
     assert_settled(&counts, true);
 }
 
+/// Each needs one condition of a reduction that random programs seldom reach.
+#[test]
+fn the_explicit_engine_keeps_the_runs_that_a_rougher_reduction_would_lose() {
+    let programs = [
+        // Only a step that stores p makes q harmless.
+        r#"#output bad. #persist p, r, bad. #node a { Go()@0. } #node b.
+           p() | "b" <- Go(). q() | "b" <- Go(). r() | "b" <- Go().
+           bad() <- q(), not p(). bad() <- q(), r()."#,
+        // The same for a batch: alone, each message leaves q owed.
+        r#"#output bad. #persist x, y, bad. #node a { Go()@0. } #node b.
+           p() | "b" <- Go(). q() | "b" <- Go(). r() | "b" <- Go().
+           x()@next <- p(). y()@next <- r(). both() <- p(), r(). bad()@next <- q(), not both()."#,
+        // The nodes are alike, and the properties are not.
+        r#"#persist got. #node a, b. m() | x <- Start(), Id(x). got()@next <- m().
+           #never "a": got()@"a", not got()@"b". #never "b": got()@"b", not got()@"a"."#,
+    ];
+    for text in programs {
+        let thresholds = Thresholds { splitting: 0, ..Thresholds::default() };
+        let mut counts = Counts::new();
+        case(text, false, Network::default(), thresholds, "by design").test_explicit(&mut counts);
+        assert!(counts.keys().all(|(_, is_proved)| is_proved.is_some()), "{counts:?}\n{text}");
+    }
+}
+
+/// Its invariant need not say that the latches of the steps are set in order.
+#[test]
+fn clauses_are_certified_for_a_node_with_timed_facts() {
+    let text = "Late()@1. R(1). n() <- R(_), not r(). r() <- m(w), not Id(w).
+                m(x) | x <- Late(), Id(x). #never Node(x), not n()@x.";
+    let case = case(text, false, Network::default(), Thresholds::default(), "by design");
+    let id = PropertyId::new(0);
+    let outcome = Refinement::new(&case.search, vec![Goal::Property(id)]).work(EFFORT).unwrap();
+    let Outcome::Proved(invariant) = outcome else { panic!("it is not proved") };
+    case.certify(invariant, &[id]);
+}
+
 #[test]
 fn ic3_has_all_of_the_plain_graph_and_its_invariants_are_certified() {
     let mut counts = Counts::new();

@@ -51,6 +51,10 @@ pub(super) fn check(
     let now = atoms.iter().map(|_| aig.variable()).collect_vec();
     clauses.iter().for_each(|clause| sat.require(&aig, literals(clause, &now)));
     let atoms = sort(claims, atoms)?;
+    // A node that has taken some steps has taken fewer too, so one case of each step applies.
+    for (fewer, more) in atoms.steps.values().flat_map(|levels| levels.iter().tuple_windows()) {
+        sat.require(&aig, [now[*fewer], !now[*more]]);
+    }
     let mut checker =
         Checker { claims, atoms, clauses, aig, sat, now, views: Conditions::default() };
     claims.program.nodes().indices().try_for_each(|node| checker.check_steps(node))?;
