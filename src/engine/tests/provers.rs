@@ -288,6 +288,10 @@ fn both_have_all_of_brute_force() {
         else {
             continue;
         };
+        // A proof speaks only of the runs whose values stay within the bound.
+        let max_int = program.default_max_int(brute.horizon());
+        let search = case.search.of_variant(program, Bounds { max_int, ..case.search.bounds });
+        let case = Case { search, place: case.place.clone(), faults: case.faults };
         let scope = Scope {
             horizon: brute.horizon(),
             faults: case.faults,
