@@ -72,7 +72,7 @@ for (const words of [CRASH, ["check", "tests/page/toggle.ded"]]) {
 }
 
 test("facts of another step are named by their step, and a crash is told", async (t) => {
-  const page = await open(t, "crash", CRASH);
+  const page = await open(t, "crash", ["check", "tests/page/crash.ded", "--crash", "1"]);
   await choose(page, 1, 0, 0);
   assert.match(await text(page, "#facts"), /Later in run 1, at c:[1-9]/);
   await choose(page, 0, 0, 1);
