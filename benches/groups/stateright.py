@@ -1,24 +1,22 @@
 """Against Stateright on all cores, without its compile time, at the largest size that it finishes
 in a minute. A size is not tried if even the least growth so far puts it past 75 seconds."""
 
-import subprocess
 from collections.abc import Iterable, Iterator
 
 from harness import spin
-from harness.bench import ROOT, Bench, Run
+from harness.bench import Bench, Run
 from harness.protocols import Protocol, commit, election, paxos
 from harness.rows import Row, faster
+from harness.stateright import MODELS
+from harness.stateright import prepare as build_models
 
-CRATE = ROOT / "benches/stateright"
-MODELS = CRATE / "target/release/examples/stateright-models"
 # Shorter runs are mostly start-up, and say nothing of growth.
 TELLING = 0.2
 
 
 def prepare() -> None:
     spin.prepare()
-    build = ["cargo", "build", "-q", "--examples", "--release", "--locked", "--target-dir=target"]
-    subprocess.run(build, cwd=CRATE, check=True)
+    build_models()
 
 
 def rows(bench: Bench) -> Iterator[Row]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shutil
+from collections.abc import Iterable
 from functools import cache
 
 from harness.bench import ROOT, Bench, Run, need
@@ -20,12 +21,16 @@ def prepare() -> None:
 
 @cache
 def spin(bench: Bench, protocol: Protocol) -> Run:
+    return verify(bench, protocol.name, protocol.constants, CAP)
+
+
+def verify(bench: Bench, name: str, constants: Iterable[tuple[str, int]], cap: float) -> Run:
     """Generates the verifier, compiles it and runs it. All three count."""
-    model = f"{protocol.name}.pml"
+    model = f"{name}.pml"
     shutil.copy(ROOT / "benches/programs" / model, bench.scratch)
-    sizes = " ".join(f"-D{name.upper()}={size}" for name, size in protocol.constants)
+    sizes = " ".join(f"-D{macro.upper()}={size}" for macro, size in constants)
     script = f"spin {sizes} -a {model} && {COMPILE} && exec ./pan -w{bench.size(25, 18)}"
-    return bench.measure(["sh", "-c", script], CAP, bench.scratch)
+    return bench.measure(["sh", "-c", script], cap, bench.scratch)
 
 
 def finds_safe(run: Run) -> bool:
