@@ -23,11 +23,13 @@ from harness.rows import HEADER, WRONG
 
 # The main job comes first, so that the budget cuts short only the groups of other commands.
 FIRST = ["proofs", "literal", "spin", "large", "growth", "cases", "properties", "stateright"]
+# These take so long that they run only if they are named.
+ON_REQUEST = ["raft-sizes"]
 
 
 def group_names() -> list[str]:
     found = {path.stem for path in (ROOT / "benches/groups").glob("*.py")} - {"__init__"}
-    return FIRST + sorted(found - {*FIRST})
+    return FIRST + sorted({name.replace("_", "-") for name in found} - {*FIRST})
 
 
 def arguments() -> argparse.Namespace:
@@ -37,12 +39,13 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--binary", type=Path, help="by default, a release build is made")
     parser.add_argument("--small", action="store_true", help="tiny sizes, to test the benchmark")
     parser.add_argument("--budget", type=float, default=900, help="seconds for all runs together")
+    parser.add_argument("--limit", type=float, default=60, help="seconds for each run on Raft")
     parsed = parser.parse_args()
     if unknown := set(parsed.groups) - set(names):
         parser.error(f"no such group: {', '.join(sorted(unknown))}")
     if parsed.binary and not os.access(parsed.binary, os.X_OK):
         parser.error(f"cannot run {parsed.binary}")
-    parsed.groups = parsed.groups or names
+    parsed.groups = parsed.groups or [name for name in names if name not in ON_REQUEST]
     return parsed
 
 
@@ -61,13 +64,15 @@ def machine() -> str:
 def main() -> int:
     parsed = arguments()
     binary = parsed.binary.resolve() if parsed.binary else release_binary()
-    groups = {name: importlib.import_module(f"groups.{name}") for name in parsed.groups}
+    groups = {
+        name: importlib.import_module(f"groups.{name}".replace("-", "_")) for name in parsed.groups
+    }
     for group in groups.values():
         getattr(group, "prepare", lambda: None)()
     results: Counter[str] = Counter()
     start = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(binary, Path(scratch), parsed.small, start + parsed.budget)
+        bench = Bench(binary, Path(scratch), parsed.small, start + parsed.budget, parsed.limit)
         print(f"{machine()}. Every row must also stay under 1 GB.")
         print("`>` marks a run that was stopped at its cap, and a ratio that is only a bound.")
         for name, group in groups.items():

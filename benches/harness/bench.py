@@ -50,9 +50,13 @@ def need(command: str, package: str) -> None:
 
 
 class Bench:
-    def __init__(self, binary: Path, scratch: Path, small: bool, deadline: float) -> None:
+    def __init__(
+        self, binary: Path, scratch: Path, small: bool, deadline: float, limit: float
+    ) -> None:
         need("time", "time")
         self.binary, self.scratch, self.small, self.deadline = binary, scratch, small, deadline
+        # The seconds that each tool gets for one size of Raft.
+        self.limit = limit
 
     def size(self, full: T, small: T) -> T:
         """Chooses between the real size of some work and the one for `--small`."""
