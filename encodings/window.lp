@@ -15,6 +15,7 @@ rcvInf(Y,T) :- hasSender(Y,T,X,S), not hasMax(Y,T,X).  % (5.13)
 
 % The trace: fact F holds at step S of X, is sent there to arrive at step T of Y, or is received.
 received(Y,T,F) :- message(X,S,Y,T,F), time(T).
+received(Y,T,F) :- unsent(Y,T,F).
 #show step/2.
 #show holds/3.
 #show message/5.
@@ -22,3 +23,6 @@ received(Y,T,F) :- message(X,S,Y,T,F), time(T).
 
 #defined crashed/1. #defined hasSender/4. #defined holds/3. #defined message/5.
 #defined memory/3. #defined bad_arithmetic/0. #defined past_max_int/0.
+#defined before/4. #defined loop/2. #defined looping/2. #defined reliable/1. #defined restarted/2.
+#defined lossy/1. #defined duplicating/1. #defined event/3.
+#defined unsent/3. #defined replayed/4. #defined noticed/4.

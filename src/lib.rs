@@ -91,7 +91,7 @@ pub use cancel::{Limits, Stop};
 #[doc(hidden)]
 pub use command::run_command_line;
 pub use command::verify::{Judgement, verify, verify_output};
-pub use data::{Argument, Fact};
+pub use data::{Argument, Fact, Items};
 pub use load::{Loader, Table};
 pub use log::Log;
 pub use model::trace::{Output, Semantics, Trace};

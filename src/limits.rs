@@ -16,6 +16,9 @@ pub(crate) const LOG_SIZE: Limit = Limit { name: "log size", max: 512 << 20, uni
 pub(crate) const INCLUDE_DEPTH: Limit = Limit { name: "include depth", max: 64, unit: "files" };
 /// Every pass may recurse over an expression, since none is deeper than this.
 pub(crate) const NESTING: Limit = Limit { name: "nesting", max: 256, unit: "levels" };
+/// Of tuples and sets that are written out, and of those that could nest without end.
+pub(crate) const VALUE_DEPTH: Limit =
+    Limit { name: "the depth of a value", max: 16, unit: "levels" };
 pub(crate) const ARITY: Limit = Limit { name: "arity", max: 256, unit: "arguments" };
 pub(crate) const BODY_LENGTH: Limit = Limit { name: "body length", max: 1000, unit: "literals" };
 pub(crate) const STATEMENT_LENGTH: Limit =

@@ -59,8 +59,11 @@ fn comment(text: &str) -> String {
 impl Display for Statement {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Rule { head, body, origin } => {
-                write!(out, "{head}")?;
+            Self::Rule { head, body, origin } | Self::Choice { head, body, origin } => {
+                match self {
+                    Self::Choice { .. } => write!(out, "{{ {head} }}")?,
+                    _ => write!(out, "{head}")?,
+                }
                 if !body.is_empty() {
                     write!(out, " :- {}", body.iter().format(", "))?;
                 }

@@ -70,6 +70,8 @@ impl Comparator {
 pub(crate) enum Statement {
     /// A rule, with a remark on where it comes from.
     Rule { head: Term, body: Vec<Literal>, origin: Option<String> },
+    /// `{ head } :- body.`, with the same remark.
+    Choice { head: Term, body: Vec<Literal>, origin: Option<String> },
     /// `#const`.
     Constant(&'static str, Term),
     /// `#defined`: a predicate, with its arity, that may head no rule.

@@ -59,6 +59,9 @@ struct Question {
     /// Let up to K nodes crash, though never all
     #[arg(long, global = true, value_name = "K", default_value_t = 0)]
     crash: usize,
+    /// Let nodes restart up to K times in all, each time with only their durable memory
+    #[arg(long, global = true, value_name = "K", default_value_t = 0)]
+    restart: usize,
     /// Bound by N the integers that recursive rules can make [default: nodes × horizon beyond the
     /// largest constant]
     #[arg(long, global = true, value_name = "N")]
@@ -190,6 +193,7 @@ impl Flags {
             max_int: question.max_int,
             lose: question.lose,
             crash: question.crash,
+            restart: question.restart,
             limits: self.limits(),
             ..defaults
         })

@@ -9,12 +9,18 @@ use std::path::Path;
 use super::given::Given;
 use super::status::Failure;
 use super::traces::is_trace;
+use crate::model::Network;
+use crate::program::Program;
 
-const FAULTS: &[&str] = &["lose", "crash"];
+const FAULTS: &[&str] = &["lose", "crash", "restart"];
 const TABLES: &[&str] = &["separator", "header", "no-header"];
 const PROGRAM: &[&str] = &["const", "facts", "dialect", "nodes"];
-const SEARCH: &[&str] = &["horizon", "lose", "crash", "max-int", "encoding", "stats"];
+const SEARCH: &[&str] = &["horizon", "lose", "crash", "restart", "max-int", "encoding", "stats"];
 const SCOPE: &[&str] = &["values", "nodes", "max-facts", "spec", "merge", "shard"];
+
+const PREFIXES: &str = "takes prefixes here, in which a lost message is one in flight and a crashed node is a slow one";
+const SCHEDULES: &str =
+    "uses schedules, in which a lost message is one in flight and a crashed node is a slow one";
 
 /// The shared flags that only some commands read, and what the others do not do.
 const READERS: [(&str, &[&str], &str); 4] = [
@@ -53,6 +59,21 @@ pub(crate) fn refuse(given: &Given) -> Result<(), Failure> {
     Ok(())
 }
 
+/// Refuses `--lose` and `--crash` where only prefixes are asked about, unless one of `program` shows them.
+pub(crate) fn refuse_faults(given: &Given, program: &Program) -> Result<(), Failure> {
+    let mode = mode(given);
+    let reason = match mode {
+        "emit --format aiger" | "diff --prefix" | "verify --trace" => PREFIXES,
+        "models" | "emit" if given.has("prefix") => PREFIXES,
+        "vectors" | "conform" => SCHEDULES,
+        _ => return Ok(()),
+    };
+    let Network { lose, crash, restart: _ } =
+        Network { lose: 1, crash: 1, restart: 1 }.on_windows(program);
+    let idle = [("lose", lose), ("crash", crash)].into_iter().filter(|(_, count)| *count == 0);
+    given.refuse(&Vec::from_iter(idle.map(|(flag, _)| flag)), &format!("`{mode}` {reason}"))
+}
+
 fn is_aiger(given: &Given) -> bool {
     given.value("format").is_some_and(|format| format == "aiger")
 }
@@ -77,10 +98,6 @@ fn idle_in(mode: &str, given: &Given) -> Vec<(&'static [&'static str], &'static 
     let names_other = |flag, allowed: &[&str]| {
         given.value(flag).is_some_and(|value| !allowed.iter().any(|one| value == *one))
     };
-    let prefixes = "takes prefixes here, in which a lost message is one in flight and a crashed \
-                    node is a slow one";
-    let schedules = "uses schedules, in which a lost message is one in flight and a crashed node \
-                     is a slow one";
     let lockstep = "takes `--eot`, `--eff` and `--crashes`, and the flags of an asynchronous \
                     network go with `check --dialect molly`";
     let graph = "with `--format dot` draws the relations and searches nothing";
@@ -99,7 +116,6 @@ fn idle_in(mode: &str, given: &Given) -> Vec<(&'static [&'static str], &'static 
         "prove" => add(true, &[&["horizon"]], "is about every run, and `check` takes a horizon"),
         "certify" => add(true, &[&["horizon", "max-int"]], "takes its bounds from the certificate"),
         "emit --format aiger" => {
-            add(true, &[FAULTS], prefixes);
             add(
                 true,
                 &[&["horizon", "prefix", "ground"]],
@@ -107,7 +123,7 @@ fn idle_in(mode: &str, given: &Given) -> Vec<(&'static [&'static str], &'static 
             );
             add(names_other("semantics", &["causal"]), &[&["semantics"]], "has only causal runs");
         }
-        "diff --prefix" | "verify --trace" => add(true, &[FAULTS], prefixes),
+
         "diff FILE A.json B.json" => add(true, &[&["out"]], "makes no trace to save"),
         "diff A.json B.json" => {
             add(true, &[&["out"]], "makes no trace to save");
@@ -115,7 +131,6 @@ fn idle_in(mode: &str, given: &Given) -> Vec<(&'static [&'static str], &'static 
             add(true, &[PROGRAM, FAULTS, needs_program], "is given no program to run");
         }
         "models" | "emit" => {
-            add(prefix, &[FAULTS], prefixes);
             add(true, &[&["copies"]], "counts copies only with `--format aiger`");
             add(prefix, &[&["per-node"]], "with `--prefix` has no outputs");
             add(given.has("property"), &[&["per-node"]], "with `--property` has no outputs");
@@ -126,7 +141,8 @@ fn idle_in(mode: &str, given: &Given) -> Vec<(&'static [&'static str], &'static 
             add(is_tuned, &[&["encoding"]], "prints only the literal encoding");
         }
         "vectors" | "conform" => {
-            add(true, &[FAULTS], schedules);
+            add(true, &[&["lose"]], SCHEDULES);
+            add(given.has("suite"), &[FAULTS], "with `--suite` has no faults");
             add(given.has("suite"), &[PROGRAM], "with `--suite` runs its programs as they are");
         }
         "faults" => add(true, &[FAULTS, &["horizon", "require"]], lockstep),

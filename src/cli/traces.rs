@@ -47,7 +47,7 @@ pub(crate) fn is_trace(path: &Path) -> bool {
 }
 
 /// A saved trace. If there is a program, the trace has its nodes in order and passes its replay,
-/// with any faults unless `--lose` or `--crash` is given.
+/// with any faults unless `--lose`, `--crash` or `--restart` is given.
 pub(crate) fn read(
     path: &Path,
     program: Option<&Program>,
@@ -66,11 +66,16 @@ pub(crate) fn read(
         ))
     };
     let names = program.nodes().iter().map(|node| node.name);
-    let trace = trace.with_nodes(names).ok_or_else(|| foreign(&"it has other nodes"))?;
+    let mut trace = trace.with_nodes(names).ok_or_else(|| foreign(&"it has other nodes"))?;
     let options = Options { horizon: options.horizon.max(trace.horizon()), ..options.clone() };
     let most = |flag, count| if flags.given.has(flag) { count } else { usize::MAX };
-    let faults = Network { lose: most("lose", options.lose), crash: most("crash", options.crash) };
+    let faults = Network {
+        lose: most("lose", options.lose),
+        crash: most("crash", options.crash),
+        restart: most("restart", options.restart),
+    };
     let interpreter = Interpreter::new(program, options.max_int(program));
+    interpreter.complete(&mut trace);
     try_replay(&interpreter, &trace, faults, &flags.cancel)?
         .map_err(|violation| foreign(&violation))?;
     Ok(trace)

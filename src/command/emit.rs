@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 
 use crate::cli::console::{self, Console};
 use crate::cli::flags::{Flags, Format};
+use crate::cli::idle;
 use crate::cli::input::Files;
 use crate::cli::status::{Failure, Status};
 use crate::encode::literal::{self, Names, rewrite};
@@ -48,6 +49,7 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.files.load(&flags.reading)?;
+        idle::refuse_faults(&flags.given, &program)?;
         let property = self.property.map(|name| property(&program, &name)).transpose()?;
         if flags.display.format == Format::Aiger {
             return emit_circuit(&program, property, self.copies, flags, console);

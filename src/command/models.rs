@@ -7,6 +7,7 @@ use itertools::Itertools;
 use crate::cli::console::{self, Console};
 use crate::cli::flags::Flags;
 use crate::cli::folder::Results;
+use crate::cli::idle;
 use crate::cli::input::Files;
 use crate::cli::status::{Failure, Status};
 use crate::cli::traces::{Printer, Saving};
@@ -48,6 +49,7 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.files.load(&flags.reading)?;
+        idle::refuse_faults(&flags.given, &program)?;
         let options = flags.options()?;
         let selection = Selection {
             semantics: self.semantics,

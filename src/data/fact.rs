@@ -34,8 +34,59 @@ impl Relation {
         matches!(self.name(), "Id" | "Node" | "Start")
     }
 
+    /// The relation that says `what` of this one. No program can spell its name.
+    pub(crate) fn auxiliary(self, what: Auxiliary) -> Self {
+        Self::new(&format!("{}:{self}", what.word()))
+    }
+
+    /// What an auxiliary relation says, and of which relation.
+    pub(crate) fn as_auxiliary(self) -> Option<(Auxiliary, Self)> {
+        let (word, rest) = self.name().split_once(':')?;
+        let what = Auxiliary::ALL.into_iter().find(|what| what.word() == word)?;
+        Some((what, Self::new(rest)))
+    }
+
+    /// Whether its facts are kept out of all that a user reads or writes, though a step may list them.
+    /// `Start()` is listed at a step that follows a restart.
+    pub(crate) fn is_hidden(self) -> bool {
+        self.name() == "Start" || self.as_auxiliary().is_some()
+    }
+
     pub(crate) fn name(self) -> &'static str {
         self.0.as_str()
+    }
+}
+
+/// What a relation that the checker adds says of another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Auxiliary {
+    /// An inductive rule gives this fact, which replaces those with its key.
+    New,
+    /// A rule with `not` in its head deletes this fact.
+    Deleted,
+    /// A rule offers this fact of a `#fair` relation.
+    Offered,
+    /// The node has received this fact of a `#logged` relation. No step lists it.
+    Logged,
+    /// In a property: this message is in flight.
+    Flying,
+    /// In a property: a step on the way to its verdict.
+    View,
+}
+
+impl Auxiliary {
+    const ALL: [Self; 6] =
+        [Self::New, Self::Deleted, Self::Offered, Self::Logged, Self::Flying, Self::View];
+
+    fn word(self) -> &'static str {
+        match self {
+            Self::New => "new",
+            Self::Deleted => "deleted",
+            Self::Offered => "offered",
+            Self::Logged => "logged",
+            Self::Flying => "flying",
+            Self::View => "view",
+        }
     }
 }
 
@@ -61,6 +112,16 @@ impl Fact {
         Self { relation, args }
     }
 
+    /// `Start()`.
+    pub(crate) fn start() -> Self {
+        Self::new(Relation::start(), [])
+    }
+
+    /// The same arguments in another relation.
+    pub(crate) fn under(&self, relation: Relation) -> Self {
+        Self { relation, args: self.args.clone() }
+    }
+
     /// The name of the fact's relation.
     pub fn relation(&self) -> &str {
         self.relation.name()
@@ -68,10 +129,7 @@ impl Fact {
 
     /// The fact's arguments, in order.
     pub fn arguments(&self) -> impl Iterator<Item = Argument<'_>> {
-        self.args.iter().map(|value| match value {
-            Value::Int(number) => Argument::Int(*number),
-            Value::Str(text) => Argument::Str(text),
-        })
+        Items(&self.args).iter()
     }
 }
 
@@ -83,6 +141,26 @@ pub enum Argument<'a> {
     Int(i32),
     /// A string, without quotes or escapes. A node is its name.
     Str(&'a str),
+    /// A tuple of two or more values.
+    Tuple(Items<'a>),
+    /// A set. Its members are sorted.
+    Set(Items<'a>),
+}
+
+/// The values in a tuple or a set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Items<'a>(&'a [Value]);
+
+impl<'a> Items<'a> {
+    /// The values, in order.
+    pub fn iter(self) -> impl Iterator<Item = Argument<'a>> {
+        self.0.iter().map(|value| match value {
+            Value::Int(number) => Argument::Int(*number),
+            Value::Str(text) => Argument::Str(text),
+            Value::Tuple(inner) => Argument::Tuple(Items(inner.items())),
+            Value::Set(inner) => Argument::Set(Items(inner.items())),
+        })
+    }
 }
 
 impl fmt::Display for Fact {

@@ -1,12 +1,13 @@
 //! The vocabulary that every stage shares: values, facts, nodes and steps.
 
+mod compound;
 mod fact;
 mod pattern;
 mod sort;
 mod value;
 
-pub use fact::{Argument, Fact};
-pub(crate) use fact::{Relation, Tuple};
+pub use fact::{Argument, Fact, Items};
+pub(crate) use fact::{Auxiliary, Relation, Tuple};
 pub(crate) use pattern::Pattern;
 pub(crate) use sort::{Order, Ordered};
 pub(crate) use value::{Text, Value, appearance, is_disruptive};

@@ -1,41 +1,109 @@
-//! Values: 32-bit integers and strings.
+//! Values: 32-bit integers, strings, tuples and sets.
 
 use std::fmt;
 
+use itertools::Itertools;
 use unicode_normalization::char::is_combining_mark;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+use super::compound::Compound;
+use crate::limits::VALUE_DEPTH;
 
 /// An interned string. It is ordered by its bytes, and never freed.
 pub(crate) type Text = ustr::Ustr;
 
-/// An argument of a fact. Integers sort before strings.
+/// An argument of a fact. Integers sort before strings, then tuples, then sets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Value {
     Int(i32),
     Str(Text),
+    /// Two or more values.
+    Tuple(Compound),
+    /// Sorted, each once.
+    Set(Compound),
 }
 
 impl Value {
+    /// The tuple of two or more `items`. One item stands for itself.
+    pub(crate) fn tuple(items: &[Self]) -> Self {
+        if let [only] = items { *only } else { Self::Tuple(Compound::new(items)) }
+    }
+
+    pub(crate) fn set(members: impl IntoIterator<Item = Self>) -> Self {
+        let members = members.into_iter().sorted_unstable().dedup().collect_vec();
+        Self::Set(Compound::new(&members))
+    }
+
+    /// None unless it is a set.
+    pub(crate) fn members(self) -> &'static [Self] {
+        if let Self::Set(set) = self { set.items() } else { &[] }
+    }
+
+    /// The integers and strings in it, with repeats.
+    pub(crate) fn leaves(self) -> impl Iterator<Item = Self> {
+        let mut open = smallvec::SmallVec::<[Self; 1]>::from_buf([self]);
+        std::iter::from_fn(move || {
+            loop {
+                match open.pop()? {
+                    Self::Tuple(inner) | Self::Set(inner) => open.extend_from_slice(inner.items()),
+                    leaf => return Some(leaf),
+                }
+            }
+        })
+    }
+
+    /// The value with each integer and string replaced by its `image`.
+    pub(crate) fn mapped(self, image: &impl Fn(Self) -> Self) -> Self {
+        let items = |inner: Compound| inner.items().iter().map(|item| item.mapped(image));
+        match self {
+            Self::Int(_) | Self::Str(_) => image(self),
+            Self::Tuple(inner) => Self::tuple(&items(inner).collect_vec()),
+            Self::Set(inner) => Self::set(items(inner)),
+        }
+    }
+
+    /// How many levels of tuples and sets it has.
+    pub(crate) fn depth(self) -> usize {
+        match self {
+            Self::Int(_) | Self::Str(_) => 0,
+            Self::Tuple(inner) | Self::Set(inner) => inner.depth(),
+        }
+    }
+
+    /// The largest absolute value of an integer in it.
+    pub(crate) fn magnitude(self) -> u32 {
+        match self {
+            Self::Int(number) => number.unsigned_abs(),
+            Self::Str(_) => 0,
+            Self::Tuple(inner) | Self::Set(inner) => inner.magnitude(),
+        }
+    }
+
+    /// Whether it is too large to follow, in a column whose values could grow without end.
+    pub(crate) fn passes(self, max_int: u32) -> bool {
+        self.magnitude() > max_int || self.depth() > VALUE_DEPTH.max
+    }
+
     /// The value as it stands in a rule, where a bare name would be a variable.
     pub(crate) fn literal(self) -> String {
         match self {
             Self::Str(text) if is_bare(&text) => format!("\"{text}\""),
-            _ => self.to_string(),
+            Self::Tuple(inner) => {
+                format!("({})", inner.items().iter().map(|it| it.literal()).format(", "))
+            }
+            Self::Set(inner) => {
+                format!("{{{}}}", inner.items().iter().map(|it| it.literal()).format(", "))
+            }
+            Self::Int(_) | Self::Str(_) => self.to_string(),
         }
     }
 
     pub(crate) fn as_int(self) -> Option<i32> {
-        match self {
-            Self::Int(number) => Some(number),
-            Self::Str(_) => None,
-        }
+        if let Self::Int(number) = self { Some(number) } else { None }
     }
 
     pub(crate) fn as_text(self) -> Option<Text> {
-        match self {
-            Self::Int(_) => None,
-            Self::Str(text) => Some(text),
-        }
+        if let Self::Str(text) = self { Some(text) } else { None }
     }
 }
 
@@ -60,6 +128,8 @@ impl fmt::Display for Value {
             Self::Int(number) => write!(out, "{number}"),
             Self::Str(text) if is_bare(text) => out.write_str(text),
             Self::Str(text) => write_quoted(text, out),
+            Self::Tuple(inner) => write!(out, "({})", inner.items().iter().format(", ")),
+            Self::Set(inner) => write!(out, "{{{}}}", inner.items().iter().format(", ")),
         }
     }
 }

@@ -29,20 +29,20 @@ impl Bounds {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Question {
     pub(crate) semantics: Semantics,
-    /// Only lassos have faults.
+    /// Unless the goal is judged on lassos, only those that make a difference to a window.
     pub(crate) faults: Network,
     pub(crate) goal: Goal,
 }
 
 impl Question {
-    /// With `faults` if the goal is judged on lassos, and otherwise with none.
+    /// With those of `faults` that matter to the goal.
     pub(crate) fn new(
         program: &Program,
         semantics: Semantics,
         faults: Network,
         goal: Goal,
     ) -> Self {
-        let faults = if goal.on_lassos(program) { faults } else { Network::default() };
+        let faults = if goal.on_lassos(program) { faults } else { faults.on_windows(program) };
         Self { semantics, faults, goal }
     }
 }

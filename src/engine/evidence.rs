@@ -1,11 +1,9 @@
 //! What lets others check a proof: an invariant, or the circuit itself.
 
-use std::collections::BTreeMap;
-
 use super::ic3::{self, Outcome, Refinement};
 use super::{Search, explicit};
 use crate::cancel::Stop;
-use crate::data::Relation;
+
 use crate::encode::Goal;
 use crate::encode::transition::System;
 use crate::judge::certificate::wire::Invariant;
@@ -16,29 +14,28 @@ use crate::program::{Feature, PropertyId};
 const EFFORT_ON_VALUES: usize = 5_000_000;
 const EFFORT_ON_CAPS: usize = 1_000_000;
 
-/// A circuit for a hardware model checker.
-pub(crate) struct Export {
-    /// It has two goals for each property: its body, and a failure of its arithmetic.
-    pub(crate) system: System,
-    /// The relations for which more copies are counted than were asked for.
-    pub(crate) caps: BTreeMap<Relation, u32>,
-}
-
 fn goals(properties: &[PropertyId]) -> Vec<Goal> {
     properties.iter().flat_map(|id| [Goal::Property(*id), Goal::PropertyArithmetic(*id)]).collect()
 }
 
 impl Search {
+    fn is_handled(&self, properties: &[PropertyId], handles: fn(Feature) -> bool) -> bool {
+        let asked = properties.iter().flat_map(|id| self.program().properties()[*id].features());
+        self.features.iter().copied().chain(asked).all(handles)
+    }
+
     /// An invariant in which no step has an evaluation error, and nothing meets any of `properties`.
     /// They must be judged on prefixes, and be known to hold. `None` if no engine can make one.
     pub(crate) fn invariant(&self, properties: &[PropertyId]) -> Result<Option<Invariant>, Stop> {
-        let handled = |handles: fn(Feature) -> bool| self.features.iter().copied().all(handles);
-        let mut states = handled(explicit::handles).then_some((0, 0));
-        let mut clauses = handled(ic3::handles).then(|| Refinement::new(self, goals(properties)));
+        let (shared, faults) = (self.shared.with(self.window_faults()), self.window_faults());
+        let mut states = self.is_handled(properties, explicit::handles).then_some((0, 0));
+        let mut clauses = self
+            .is_handled(properties, ic3::handles)
+            .then(|| Refinement::new(self, goals(properties), faults));
         while states.is_some() || clauses.is_some() {
             let clauses_due = clauses.as_ref().map_or(usize::MAX, |it| ic3::DELAY + it.spent());
             if let Some((slice, _)) = states.filter(|(_, due)| *due <= clauses_due) {
-                match self.shared.follow_to_invariant(self, slice)? {
+                match shared.follow_to_invariant(self, slice)? {
                     Ok(invariant) => return Ok(Some(invariant)),
                     Err(due) => states = due.map(|due| (slice + 1, due)),
                 }
@@ -55,25 +52,28 @@ impl Search {
         Ok(None)
     }
 
-    /// The circuit for `properties` of prefixes. Unless it is told how many `copies` to count, it
+    /// The circuit for `properties` of prefixes, with two goals for each: its body, and a failure of its arithmetic.
+    /// Unless it is told how many `copies` to count, it
     /// counts only where a short search shows a need. `None` if the program has no such circuit.
     pub(crate) fn export(
         &self,
         properties: &[PropertyId],
         copies: Option<u32>,
-    ) -> Result<Option<Export>, Stop> {
-        if !self.features.iter().copied().all(|it| ic3::handles(it) && explicit::handles(it)) {
+    ) -> Result<Option<System>, Stop> {
+        if !self.is_handled(properties, |it| System::handles(it) && explicit::handles(it)) {
             return Ok(None);
         }
-        let mut work = Refinement::new(self, goals(properties));
-        work.usual_cap = copies.unwrap_or(0);
+        let mut work = Refinement::new(self, goals(properties), self.window_faults());
+        // IC3 could not tell a path that needs counts from one that needs what the circuit lacks.
+        let is_exact = self.is_handled(properties, ic3::handles);
+        work.usual_cap = copies.unwrap_or(u32::from(!is_exact));
         if self.lacks_closed_circuit()? {
-            work.values = self.shared.computed(self, EFFORT_ON_VALUES)?;
+            work.values =
+                self.shared.with(self.window_faults()).computed(self, EFFORT_ON_VALUES)?;
         }
-        if copies.is_none() {
+        if copies.is_none() && is_exact {
             work.work(EFFORT_ON_CAPS)?;
         }
-        let caps = work.caps.clone();
-        Ok(work.into_system()?.map(|system| Export { system, caps }))
+        Ok(work.into_system()?)
     }
 }

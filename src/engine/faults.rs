@@ -13,7 +13,7 @@ pub(super) async fn fewest_first(
     tally: &Tally,
     task: &Task,
 ) -> Result<Ending, SearchError> {
-    let allowed @ Network { lose, crash } = query.question.faults;
+    let allowed @ Network { lose, crash, restart } = query.question.faults;
     if allowed == Network::default() {
         return search.portfolio(query, tally).run(task).await;
     }
@@ -32,9 +32,17 @@ pub(super) async fn fewest_first(
         let by = probe.settled_by.unwrap_or_default();
         probe.witnesses.into_iter().for_each(|(output, run)| tally.add(output, run, by));
     };
-    for total in 0..=lose.saturating_add(crash) {
-        for crash in total.saturating_sub(lose)..=total.min(crash) {
-            let part = new_with(Network { lose: total - crash, crash }, query.most, 0);
+    for total in 0..=lose.saturating_add(crash).saturating_add(restart) {
+        let kinds = (0..=total.min(restart)).flat_map(|restart| {
+            let rest = total - restart;
+            (rest.saturating_sub(lose)..=rest.min(crash)).map(move |crash| Network {
+                lose: rest - crash,
+                crash,
+                restart,
+            })
+        });
+        for faults in kinds {
+            let part = new_with(faults, query.most, 0);
             if let Err(error) = search.portfolio(&part, tally).run(task).await {
                 keep_probe();
                 return Err(error);

@@ -69,8 +69,10 @@ impl Search {
     ) -> Result<Option<&Circuit>, Stop> {
         if semantics == Semantics::Causal
             && self.lacks_closed_circuit()?
-            && let Some(values) =
-                self.shared.computed(self, self.budget(attempt) / CHECKS_PER_UNIT)?
+            && let Some(values) = self
+                .shared
+                .with(self.window_faults())
+                .computed(self, self.budget(attempt) / CHECKS_PER_UNIT)?
         {
             return self.attempt(attempt, Some(&values));
         }

@@ -7,6 +7,7 @@ use crate::encode::Question;
 use crate::encode::tuned::{Decomposition, OutputAtoms, Precision, Shape, Window, pose, summarise};
 use crate::ground::Circuit;
 use crate::model::trace::{Output, Semantics, Trace};
+use crate::program::Mode;
 use crate::solver::{Answer, Solver};
 
 // What the solver's work is charged. These only decide which engine goes next.
@@ -169,7 +170,14 @@ impl<'a> Instance<'a> {
             Encoding::Window { precision, horizon } => {
                 let shape = Shape::new(&circuit.program, self.question, horizon, precision);
                 let mut window = Window::new(&mut rules, circuit, shape, cancel)?;
-                window.forbid_idling(&mut rules);
+                // A `#whenever` may ask something of an idle step.
+                if goal
+                    .property()
+                    .is_none_or(|id| circuit.program.properties()[id].mode != Mode::Whenever)
+                {
+                    window.forbid_idling(&mut rules);
+                }
+                window.pose_view_rules(&mut rules, goal, cancel)?;
                 (pose(&mut rules, circuit, &mut window, goal, per_node), Some(window))
             }
         };

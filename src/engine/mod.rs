@@ -26,7 +26,8 @@ mod witness;
 
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use self::evidence::Export;
+use index_vec::IndexVec;
+
 use self::grounding::Grounding;
 use self::interface::Entry;
 pub(crate) use self::interface::Extent;
@@ -37,9 +38,10 @@ pub(crate) use self::tasks::{Task, Work, alone, take_turns};
 use crate::cancel::{CancelToken, Stop};
 use crate::encode::tuned::Decomposition;
 use crate::encode::{Bounds, Question};
+use crate::model::Network;
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::Output;
-use crate::program::{Feature, Program};
+use crate::program::{Feature, Program, PropertyId};
 use crate::solver::Failure;
 
 /// The engines of the default encoding. Of two that are due together, the earlier goes first.
@@ -50,6 +52,7 @@ const TUNED: &[Entry] = &[
     explicit::ENTRY,
     simulate::ON_INTERPRETER,
     simulate::ON_CIRCUIT,
+    simulate::AT_RANDOM,
     refine::ENTRY,
     bmc::ENTRY,
     ic3::ENTRY,
@@ -104,6 +107,8 @@ pub(crate) struct Settings {
     pub(crate) is_literal: bool,
     /// A witness is wanted soon, even if one with fewer faults has the same output.
     pub(crate) is_hasty: bool,
+    /// The most that any question allows. The program must be [prepared](Network::prepare) for them.
+    pub(crate) faults: Network,
     pub(crate) threads: usize,
     /// An engine that would hold more bytes gives up, and leaves the question to the others.
     pub(crate) memory: usize,
@@ -117,6 +122,7 @@ impl Default for Settings {
         Self {
             is_literal: false,
             is_hasty: false,
+            faults: Network::default(),
             threads: 1,
             memory: 1 << 30,
             thresholds,
@@ -130,14 +136,17 @@ pub(crate) struct Search {
     interpreter: Interpreter,
     features: Vec<Feature>,
     /// Some memory that messages influence can be lost again. The summaries are weak there.
-    replaces_memory: bool,
-    has_no_race: bool,
+    replaces_memory: OnceLock<bool>,
+    has_no_race: OnceLock<bool>,
+    is_plain: bool,
     settings: Settings,
     /// The circuit with all values, and the one with those of causal runs.
     groundings: [Grounding; 2],
     /// For each circuit, what the summaries of all queries share.
     decompositions: [OnceLock<Result<Decomposition, Failure>>; 2],
-    shared: explicit::Shared,
+    shared: explicit::Searches,
+    /// For each `#whenever`, a search of [`Program::monitoring`].
+    monitored: IndexVec<PropertyId, OnceLock<Box<Search>>>,
     /// A search of [`Program::blurred`].
     blurred: OnceLock<Option<Box<Search>>>,
     bounds: Bounds,
@@ -151,8 +160,10 @@ impl Search {
         Self {
             interpreter: Interpreter::new(program, bounds.max_int),
             features: program.features(),
-            replaces_memory: program.replaces_memory(),
-            has_no_race: program.has_no_race(),
+            replaces_memory: OnceLock::new(),
+            has_no_race: OnceLock::new(),
+            is_plain: program.is_plain(),
+            monitored: program.properties().iter().map(|_| OnceLock::new()).collect(),
             settings,
             groundings,
             decompositions,
@@ -184,6 +195,11 @@ impl Search {
 
     pub(crate) fn program(&self) -> &Program {
         self.interpreter.program()
+    }
+
+    /// The faults of the questions that are not about lassos.
+    pub(crate) fn window_faults(&self) -> Network {
+        self.settings.faults.on_windows(self.program())
     }
 
     pub(crate) fn bounds(&self) -> Bounds {

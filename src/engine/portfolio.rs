@@ -43,6 +43,10 @@ impl<'a> Portfolio<'a> {
         tally: &'a Tally,
     ) -> Self {
         let goal = query.question.goal;
+        assert!(
+            query.question.faults.restart == 0 || search.program().restarts(),
+            "the program is not prepared"
+        );
         let asked = goal.property().map(|id| search.program().properties()[id].features());
         let features = [&search.features[..], &asked.unwrap_or_default()].concat();
         let handles = |entry: &&Entry| features.iter().copied().all(entry.handles);

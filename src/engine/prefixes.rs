@@ -8,7 +8,7 @@ use crate::data::Time;
 use crate::encode::tuned::{Precision, Shape, Window, pose};
 use crate::encode::{Goal, Question};
 use crate::ground::Circuit;
-use crate::model::Network;
+
 use crate::model::trace::{Semantics, Trace};
 use crate::solver::Solver;
 
@@ -19,7 +19,7 @@ impl Search {
         semantics: Semantics,
         mut visit: impl FnMut(Trace) -> ControlFlow<()>,
     ) -> Result<(), SearchError> {
-        let question = Question { semantics, faults: Network::default(), goal: Goal::Prefixes };
+        let question = Question { semantics, faults: self.window_faults(), goal: Goal::Prefixes };
         let mut confirmed = |trace: Trace| self.confirm(question, &trace).map(|()| visit(trace));
         match self.settings.is_literal {
             false => self.paired_prefixes(self.circuit()?, question, &mut confirmed),
@@ -43,12 +43,26 @@ impl Search {
         // With nothing to project on, clingo would tell all models apart.
         rules.project(Lit::TRUE);
         for (id, node) in circuit.nodes.iter_enumerated() {
+            // A node that has crashed takes fewer steps, and one that restarts may hold the same facts.
+            let is_cut_short = question.faults.crash > 0;
+            for time in (0..horizon).map(Time::new) {
+                let marks = [window.live(id, time), window.restarts(id, time)];
+                marks
+                    .into_iter()
+                    .filter(|lit| lit.atom() != Lit::TRUE.atom())
+                    .for_each(|lit| rules.project(lit));
+            }
             for (_, signal) in
                 node.facts.iter().filter(|(fact, _)| program.signature(fact.relation).derived)
             {
                 self.cancel.check()?;
                 for time in (0..horizon).map(Time::new) {
                     let holds = window.holds(&mut rules, id, time, *signal);
+                    let holds = if is_cut_short {
+                        rules.all([holds, window.live(id, time)])
+                    } else {
+                        holds
+                    };
                     rules.project(holds);
                 }
             }

@@ -61,7 +61,7 @@ impl Circuit {
             for (node, memory, values) in izip!(&self.nodes, &mut memories, &mut values) {
                 cancel.check()?;
                 node.gates.evaluate_positively(values, |input| match input {
-                    Input::Phase(_) => all(true),
+                    Input::Phase(_) | Input::Choice(_) => all(true),
                     Input::Memory(cell) => all(memory[*cell]),
                     Input::Receipt(slot) => all(before.1[node.inbox[*slot].index()]),
                 });

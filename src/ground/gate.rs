@@ -66,6 +66,8 @@ pub(crate) enum Input {
     Memory(usize),
     /// This slot of the inbox is received.
     Receipt(usize),
+    /// This one of the node's choices is made.
+    Choice(usize),
 }
 
 impl Gate {

@@ -57,6 +57,9 @@ pub(crate) struct NodeCircuit {
     pub(crate) cells: Vec<Fact>,
     /// The channel that [`Input::Receipt`] reads.
     pub(crate) inbox: Vec<ChannelId>,
+    /// The facts that [`Input::Choice`] reads, as a step's input has them: those that rules could offer,
+    /// and `Start()` for a restart. Sorted.
+    pub(crate) choices: Vec<Fact>,
     /// Sorted by addressee, then by fact.
     pub(crate) sends: Vec<(ChannelId, Signal)>,
     /// The facts of the relations that head a rule or that a property reads. Sorted.
@@ -132,6 +135,18 @@ impl Circuit {
 }
 
 impl NodeCircuit {
+    /// The position of the restart among the choices, if there can be one.
+    pub(crate) fn restart(&self) -> Option<usize> {
+        self.choices.binary_search(&Fact::start()).ok()
+    }
+
+    /// Where `fact` holds. Its relation must be listed.
+    pub(crate) fn signal(&self, fact: &Fact) -> Signal {
+        self.facts
+            .binary_search_by(|(other, _)| other.cmp(fact))
+            .map_or(Signal::FALSE, |at| self.facts[at].1)
+    }
+
     pub(crate) fn size(&self) -> usize {
         self.gates.wires() + self.next.len() + self.sends.len() + self.facts.len()
     }

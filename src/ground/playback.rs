@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 
 use super::{ChannelId, Circuit, Input, NodeCircuit, Values, all};
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{NodeId, PerNode, PerStep, Time};
+use crate::data::{Fact, NodeId, PerNode, PerStep, Time};
 use crate::model::trace::{Arrival, Message, Semantics, Step, Trace};
 use crate::model::{StepInput, Stepper, Transition};
 use crate::program::Program;
@@ -18,6 +18,8 @@ pub(crate) type Schedule = PerNode<NodeSchedule>;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct NodeSchedule {
     pub(crate) receipts: PerStep<FixedBitSet>,
+    /// The facts that are chosen at each step, sorted. It may end early.
+    pub(crate) chosen: PerStep<Vec<Fact>>,
     pub(crate) loop_start: Option<Time>,
 }
 
@@ -34,6 +36,14 @@ impl Stepper for Circuit {
 
     fn program(&self) -> &Program {
         &self.program
+    }
+
+    fn fact<'a>(&'a self, message: &'a ChannelId) -> &'a Fact {
+        &self.channels[*message].fact
+    }
+
+    fn message(&self, to: NodeId, fact: &Fact) -> Option<ChannelId> {
+        self.nodes[to].inbox.iter().copied().find(|channel| self.channels[*channel].fact == *fact)
     }
 
     fn initial_memory(&self, node: NodeId) -> FixedBitSet {
@@ -59,7 +69,7 @@ impl Stepper for Circuit {
     fn record(
         &self,
         node: NodeId,
-        StepInput { received }: StepInput<'_, ChannelId>,
+        StepInput { received, chosen }: StepInput<'_, ChannelId>,
         values: Values,
         sent: &[Message<ChannelId>],
     ) -> Step {
@@ -71,7 +81,11 @@ impl Stepper for Circuit {
         received.sort_unstable();
         let sent =
             sent.iter().map(|m| Message { to: m.to, fact: fact(m.fact), arrives: m.arrives });
-        Step { facts: held.map(|(fact, _)| fact.clone()).collect(), received, sent: sent.collect() }
+        let mut facts: Vec<_> = held.map(|(fact, _)| fact.clone()).collect();
+        if let Some(start) = chosen.iter().find(|fact| **fact == Fact::start()) {
+            facts.insert(facts.partition_point(|fact| fact < start), start.clone());
+        }
+        Step { facts, received, sent: sent.collect() }
     }
 }
 
@@ -82,7 +96,7 @@ impl Circuit {
         node: NodeId,
         time: Time,
         memory: &FixedBitSet,
-        StepInput { received }: StepInput<'_, ChannelId>,
+        StepInput { received, chosen }: StepInput<'_, ChannelId>,
     ) -> Transition<Values, FixedBitSet, ChannelId> {
         let (receipts, node) = (self.slots(node, received), &self.nodes[node]);
         let (phase, mut values) = (node.clock.phase(time.index()), Values::default());
@@ -90,6 +104,7 @@ impl Circuit {
             Input::Phase(phases) => all(phases[phase]),
             Input::Memory(cell) => all(memory[*cell]),
             Input::Receipt(slot) => all(receipts[*slot]),
+            Input::Choice(at) => all(chosen.binary_search(&node.choices[*at]).is_ok()),
         });
         let mut memory = node.empty_memory();
         memory.extend((0..node.next.len()).filter(|cell| values.holds(node.next[*cell])));
@@ -118,19 +133,23 @@ impl Circuit {
         arrival: impl Fn(NodeId, Time, ChannelId) -> Arrival,
     ) -> Trace {
         let mut trace = Trace::empty(&self.program, semantics);
-        for (node, NodeSchedule { receipts, loop_start }) in schedule.iter_enumerated() {
+        for (node, NodeSchedule { receipts, chosen, loop_start }) in schedule.iter_enumerated() {
             let node_trace = &mut trace.node_traces[node];
             node_trace.loop_start = *loop_start;
             let mut memory = self.initial_memory(node);
             for (time, slots) in receipts.iter_enumerated() {
                 let received: Vec<_> = slots.ones().map(|at| self.nodes[node].inbox[at]).collect();
-                let input = || StepInput { received: &received };
+                let input = || StepInput {
+                    received: &received,
+                    chosen: chosen.get(time).map_or(&[], |it| it),
+                };
                 let mut next = self.step(node, time, &memory, input());
                 next.sent.iter_mut().for_each(|sent| sent.arrives = arrival(node, time, sent.fact));
                 node_trace.steps.push(self.record(node, input(), next.facts, &next.sent));
                 memory = next.memory;
             }
         }
+        trace.link_notices(&self.program);
         trace
     }
 }

@@ -6,7 +6,10 @@
 
 pub(crate) mod certificate;
 mod delivery;
+mod events;
+mod faults;
 mod freeness;
+mod queues;
 mod replay;
 mod support;
 mod violation;

@@ -14,14 +14,18 @@ impl Replay<'_> {
         self.check_nodes()?;
         self.check_node_traces()?;
         check_lists(trace)?;
+        self.check_faults()?;
         let mut channels = self.check_arrivals()?;
+        self.check_queues()?;
         let mut replayed = Replayed::default();
         for node in trace.node_traces.indices() {
             self.replay_node_trace(node, &mut replayed)?;
         }
+        self.check_events()?;
         replayed.free = self.check_freeness(&mut channels)?;
         if trace.is_lasso() {
-            channels.check_loops(trace)?;
+            self.check_loops(&channels)?;
+            self.check_fair_choices()?;
         }
         // Without a cycle, every fact is supported by induction along the causal order. In a
         // loose lasso, a receipt with no sender may close a cycle that this order does not show.
@@ -86,13 +90,19 @@ impl Replay<'_> {
 
     fn check_node_traces(self) -> Checked {
         let trace = self.trace;
-        let Network { lose: _, crash } = self.network;
-        let (lasso, mut crashed) = (trace.is_lasso(), 0);
+        let Network { lose: _, crash, restart: _ } = self.network;
+        let (lasso, mut crashed, crash) =
+            (trace.is_lasso(), 0, crash.min(trace.node_traces.len() - 1));
         for (node, node_trace) in trace.node_traces.iter_enumerated() {
-            crashed += usize::from(lasso && node_trace.loop_start.is_none());
+            let crashes =
+                node_trace.loop_start.is_none() && (lasso || !node_trace.notices.is_empty());
+            crashed += usize::from(crashes);
             let kind = match node_trace.loop_start {
                 Some(start) if start.index() >= node_trace.steps.len() => ViolationKind::EmptyLoop,
-                None if !lasso && node_trace.steps.is_empty() => ViolationKind::NoSteps,
+                None if !crashes && node_trace.steps.is_empty() => ViolationKind::NoSteps,
+                None if crashes && self.interpreter.program().is_reliable(node) => {
+                    ViolationKind::Reliable
+                }
                 None if crashed > crash => ViolationKind::TooManyCrashed(crash),
                 _ => continue,
             };
@@ -123,11 +133,16 @@ fn check_lists(trace: &Trace) -> Checked {
 }
 
 fn check_causality(trace: &Trace) -> Checked {
-    trace.messages_into_past().next().map_or(Ok(()), |message| {
-        let (to, arrives) = (trace.name(message.to.node), message.to.time);
-        let kind = ViolationKind::IntoThePast { to, fact: message.fact.clone(), arrives };
-        Err(kind.at(trace, message.from))
-    })
+    let Some(message) = trace.messages_into_past().next() else {
+        // The cycle has no message that goes back, so a notice does.
+        let (order, notices) =
+            (trace.linearise().0, trace.node_traces.iter().flat_map(|it| &it.notices));
+        let first = order.into_iter().find(|at| notices.clone().contains(at));
+        return first.map_or(Ok(()), |at| Err(ViolationKind::EarlyNotice.at(trace, at)));
+    };
+    let (to, arrives) = (trace.name(message.to.node), message.to.time);
+    let kind = ViolationKind::IntoThePast { to, fact: message.fact.clone(), arrives };
+    Err(kind.at(trace, message.from))
 }
 
 fn disagreement(trace: &Trace, step: &Step, derived: &Transition) -> Option<ViolationKind> {

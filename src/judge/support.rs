@@ -12,7 +12,7 @@ use super::delivery::Channels;
 use super::violation::{Checked, ViolationKind};
 use crate::data::{Fact, NodeId, Time};
 use crate::model::Transition;
-use crate::model::trace::{Arrival, StepId, Trace};
+use crate::model::trace::{Message, StepId, Trace};
 use crate::program::OFTEN;
 
 /// What is supported so far at one step.
@@ -31,6 +31,25 @@ impl Replay<'_> {
         let mut supported = trace.per_step(Supported::default());
         let mut pending: BTreeSet<_> = trace.steps().map(|(at, _)| at).collect();
         let mut ample_sends = AmpleSends::default();
+        let program = self.interpreter.program();
+        // A notice needs no cause but the crash.
+        let notices = trace
+            .node_traces
+            .iter_enumerated()
+            .flat_map(|(node, it)| it.notices.iter().map(move |at| (node, *at)));
+        for (node, at) in notices {
+            let is_notice = |fact: &&Fact| {
+                program.marks(fact.relation).detector && fact.args[0] == trace.name(node)
+            };
+            for (to, fact) in trace[at]
+                .received
+                .iter()
+                .filter(is_notice)
+                .flat_map(|fact| self.with_echoes(at, fact.clone(), channels))
+            {
+                supported[to.node][to.time].input.insert(fact);
+            }
+        }
         while let Some(at) = pending.pop_first() {
             let here = &mut supported[at.node][at.time];
             self.cancel.check()?;
@@ -38,7 +57,14 @@ impl Replay<'_> {
                 self.interpreter.step_of_reduct(at, &trace[at].facts, &here.input, self.cancel)?;
             here.lacking = lacking(trace, at, &transition);
             let ample = ample_receipts(trace, at, &transition, channels, &mut ample_sends);
-            for (to, fact) in consequences(trace, at, transition).chain(ample) {
+            let received = delivered(trace, at, transition.sent).chain(ample);
+            let received = received.flat_map(|(to, fact)| self.with_echoes(to, fact, channels));
+            let remembered =
+                transition.memory.into_iter().filter_map(|fact| Some((trace.after(at)?, fact)));
+            let remembered = remembered.filter(|(next, fact)| {
+                program.marks(fact.relation).durable || !trace[*next].is_restarted()
+            });
+            for (to, fact) in remembered.chain(received) {
                 if supported[to.node][to.time].input.insert(fact) {
                     pending.insert(to);
                 }
@@ -50,6 +76,28 @@ impl Replay<'_> {
         let violation =
             lacking.min().map(|(at, fact)| ViolationKind::Unsupported(fact).at(trace, at));
         violation.map_or(Ok(()), Err)
+    }
+
+    /// A receipt, and the repeats and replays that it supports.
+    fn with_echoes(self, at: StepId, fact: Fact, channels: &Channels<'_>) -> Vec<(StepId, Fact)> {
+        let (marks, steps) = (
+            self.interpreter.program().marks(fact.relation),
+            &self.trace.node_traces[at.node].steps,
+        );
+        let mut times = vec![at.time];
+        if marks.duplicating {
+            let later = steps.iter_enumerated().skip(at.time.index() + 1);
+            times.extend(
+                later.filter(|(_, step)| step.received.contains(&fact)).map(|(time, _)| time),
+            );
+        }
+        if marks.logged {
+            // A replay that arrives in the past is logged there too.
+            let replays = channels.replays_of(at.node, &fact, at.time);
+            let earliest = replays.first().map_or(at.time, |first| at.time.min(*first));
+            times.extend(channels.replays_of(at.node, &fact, earliest));
+        }
+        times.into_iter().map(|time| (StepId { time, ..at }, fact.clone())).collect()
     }
 }
 
@@ -85,20 +133,16 @@ fn ample_receipts(
     receipts
 }
 
-/// The facts that a step hands to other steps of the trace, through memory or messages.
-fn consequences(
+/// The steps at which the `messages` of a step arrive.
+fn delivered(
     trace: &Trace,
     at: StepId,
-    transition: Transition,
+    messages: Vec<Message>,
 ) -> impl Iterator<Item = (StepId, Fact)> {
-    let next = trace.after(at);
-    let remembered = transition.memory.into_iter().filter_map(move |fact| Some((next?, fact)));
     let sent = &trace[at].sent;
-    let delivered = transition.sent.into_iter().filter_map(|message| {
+    messages.into_iter().filter_map(|message| {
         let position =
             sent.binary_search_by(|other| other.channel().cmp(&message.channel())).ok()?;
-        let Arrival::At(time) = sent[position].arrives else { return None };
-        Some((StepId { node: message.to, time }, message.fact))
-    });
-    remembered.chain(delivered)
+        Some((sent[position].arrival()?, message.fact))
+    })
 }

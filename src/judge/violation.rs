@@ -67,6 +67,26 @@ pub(crate) enum ViolationKind {
     TooManyLost(usize),
     #[error("too many nodes crash: the limit is {0}")]
     TooManyCrashed(usize),
+    #[error("it is reliable, so it neither crashes nor restarts")]
+    Reliable,
+    #[error("a node restarts only between two steps of its stem")]
+    CannotRestart,
+    #[error("there are too many restarts: the limit is {0}")]
+    TooManyRestarts(usize),
+    #[error("it hears of a crash that can only come after this step")]
+    EarlyNotice,
+    #[error(
+        "{0} is put in flight by a crash or a restart, but does not arrive in this node's stem"
+    )]
+    Undelivered(Fact),
+    #[error("the step has two events, and `#serial` allows one")]
+    TwoEvents,
+    #[error("{0} is fair and is offered in the loop, but never chosen there")]
+    NeverChosen(Fact),
+    #[error("{fact} overtakes {earlier}, which is ahead of it in its queue")]
+    Overtakes { fact: Fact, earlier: Fact },
+    #[error("the queue that has {0} is not the same when the loops end as when they begin")]
+    QueueOpen(Fact),
 }
 
 impl ViolationKind {

@@ -59,7 +59,10 @@ pub(super) fn like_molly(sources: &Sources, statements: &[Statement]) -> Option<
 fn is_native(rule: &Rule) -> bool {
     matches!(rule.head.suffix, Some((Suffix::To(_) | Suffix::Next, _)))
         || rule.body.iter().any(|literal| match &literal.kind {
-            LiteralKind::Negative(_) => true,
+            LiteralKind::Negative(_)
+            | LiteralKind::Flying(..)
+            | LiteralKind::Member(..)
+            | LiteralKind::Aggregate { .. } => true,
             LiteralKind::Positive(atom) => Relation::new(&atom.relation.text).is_built_in(),
             LiteralKind::Comparison(..) | LiteralKind::Equation(..) => false,
         })

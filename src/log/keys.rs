@@ -26,7 +26,7 @@ impl Place {
     pub(super) fn keys(self) -> &'static [&'static str] {
         match self {
             Self::Heading => &["format", "semantics", "observe", "loop", "steps"],
-            Self::Step => &["node", "step", "facts", "received", "sent"],
+            Self::Step => &["node", "step", "restarted", "facts", "received", "sent"],
             Self::Message => &["to", "fact", "arrives"],
         }
     }
@@ -96,6 +96,12 @@ impl UnknownKeys {
             resembles("loop") || ["loop", "cycle", "lasso"].iter().any(|word| key.contains(word));
         match place {
             _ if is_facts => Some("facts or messages"),
+            Place::Step
+                if *value == Value::Bool(true)
+                    && (resembles("restarted") || key.starts_with("restart")) =>
+            {
+                Some("a restart")
+            }
             Place::Message if is_arrival => Some("an arrival"),
             Place::Heading | Place::Step if is_loop && (value.is_object() || value.is_array()) => {
                 Some("loops")

@@ -42,6 +42,8 @@ pub struct Log {
 pub(crate) struct Entry {
     /// `None` for a step that the log names only as the arrival of a message.
     pub(crate) line: Option<usize>,
+    /// It is known only of a step with a line.
+    pub(crate) restarted: bool,
     /// Of the observed relations.
     pub(crate) facts: Option<Vec<Fact>>,
     pub(crate) received: Option<Vec<Fact>>,
@@ -57,8 +59,14 @@ pub(crate) struct Sent {
     pub(crate) arrives: Option<Arrival>,
 }
 
-static UNOBSERVED: Entry =
-    Entry { line: None, facts: None, received: None, sent: None, due: Vec::new() };
+static UNOBSERVED: Entry = Entry {
+    line: None,
+    restarted: false,
+    facts: None,
+    received: None,
+    sent: None,
+    due: Vec::new(),
+};
 
 impl Log {
     /// Says whether every node's last step is in the log. By default that is left open, and a log
@@ -110,6 +118,23 @@ impl Log {
         overruns.filter(|(_, steps)| *steps > 0).collect()
     }
 
+    /// The steps that are said to follow a restart.
+    pub(crate) fn restarts(&self) -> impl Iterator<Item = StepId> {
+        self.entries().filter(|(_, entry)| entry.restarted).map(|(at, _)| at)
+    }
+
+    /// The messages that are said to be lost and are not lossy, with their senders.
+    pub(crate) fn losses(&self) -> impl Iterator<Item = (StepId, &Sent)> {
+        let sent = self
+            .entries()
+            .flat_map(|(at, entry)| entry.sent.iter().flatten().map(move |sent| (at, sent)));
+        sent.filter(|(at, sent)| {
+            sent.arrives == Some(Arrival::Lost)
+                && sent.to != at.node
+                && !self.program.marks(sent.fact.relation).lossy
+        })
+    }
+
     pub(crate) fn longest(&self) -> usize {
         self.entries.indices().map(|node| self.length(node)).max().unwrap_or(0)
     }
@@ -138,7 +163,7 @@ impl Log {
                     (entry.facts, entry.sent) = (None, None);
                 }
                 if is_past(at) && !ends.contains(&at) {
-                    (entry.line, entry.received) = (None, None);
+                    (entry.line, entry.restarted, entry.received) = (None, false, None);
                 }
                 !entry.is_blank()
             });

@@ -51,20 +51,21 @@ impl Names<'_> {
     /// Those of the relations `listed` that head a rule; with no list, all that do.
     pub(crate) fn observed(self, listed: Option<&[String]>) -> Result<BTreeSet<Relation>, Refusal> {
         let mut relations: BTreeSet<_> = match listed {
-            None => self.0.relations().keys().copied().collect(),
+            None => self.0.listed_relations().collect(),
             Some(names) => names
                 .iter()
                 .map(|name| self.known(Relation::new(name)))
                 .collect::<Result<_, _>>()?,
         };
-        relations.retain(|relation| self.0.signature(*relation).derived);
+        relations.retain(|relation| self.0.signature(*relation).derived && !relation.is_hidden());
         Ok(relations)
     }
 
     fn known(self, relation: Relation) -> Result<Relation, Refusal> {
         let relations = self.0.relations();
-        let known = relations.keys().map(|relation| relation.name());
-        let found = relations.contains_key(&relation).then_some(relation);
+        let is_written = |relation: &Relation| relation.as_auxiliary().is_none();
+        let known = relations.keys().copied().filter(is_written).map(Relation::name);
+        let found = relations.contains_key(&relation).then_some(relation).filter(is_written);
         found.ok_or_else(|| Refusal::unknown("relation", relation.name(), known))
     }
 }

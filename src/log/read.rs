@@ -180,7 +180,14 @@ impl Reader<'_> {
             return Err(Refusal::new(cause, "write each step once, and one run to a log"));
         }
         let due = std::mem::take(&mut entry.due);
-        *entry = Entry { line: Some(line), facts, received, sent, due };
+        *entry = Entry {
+            line: Some(line),
+            restarted: step.restarted == Some(true),
+            facts,
+            received,
+            sent,
+            due,
+        };
         Ok(())
     }
 

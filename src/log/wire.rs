@@ -41,6 +41,8 @@ pub(crate) struct Step {
     pub(super) node: Name,
     /// The time on the node's own clock, from 0.
     pub(super) step: u32,
+    /// The node has restarted since its last step. If the key is missing, it has not.
+    pub(super) restarted: Option<bool>,
     /// All facts of the observed relations, the received ones too.
     pub(super) facts: Option<Vec<Fact>>,
     /// All facts that arrive at this step.

@@ -13,7 +13,7 @@ pub(crate) use self::bdd::{Bdd, Cube};
 pub(crate) use self::sat::Sat;
 
 /// A function in one [`Logic`]: a node, and whether it is negated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Bit(u32);
 
 impl Bit {
@@ -64,6 +64,28 @@ pub(crate) trait Logic {
 
     fn any(&mut self, bits: &[Bit]) -> Bit {
         bits.iter().rev().fold(Bit::FALSE, |any, bit| self.or(*bit, any))
+    }
+
+    /// That at least one of `bits` holds, and that at least two do.
+    fn one_and_two(&mut self, bits: &[Bit]) -> (Bit, Bit) {
+        bits.iter().rev().fold((Bit::FALSE, Bit::FALSE), |(one, two), bit| {
+            let second = self.and(*bit, one);
+            (self.or(*bit, one), self.or(second, two))
+        })
+    }
+
+    fn at_least(&mut self, count: usize, bits: &[Bit]) -> Bit {
+        if count > bits.len() {
+            return Bit::FALSE;
+        }
+        let mut reached: Vec<_> = (0..=count).map(|count| Bit::TRUE.is(count == 0)).collect();
+        for bit in bits {
+            for count in (1..=count).rev() {
+                let rises = self.and(reached[count - 1], *bit);
+                reached[count] = self.or(reached[count], rises);
+            }
+        }
+        reached[count]
     }
 
     fn choose(&mut self, condition: Bit, then: Bit, otherwise: Bit) -> Bit {

@@ -5,6 +5,7 @@
 
 mod buffers;
 mod executor;
+mod fates;
 pub(crate) mod interpreter;
 mod network;
 mod pairing;

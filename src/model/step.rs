@@ -14,20 +14,44 @@ use crate::program::Program;
 #[derive(Debug)]
 pub(crate) struct StepInput<'a, M = Fact> {
     pub(crate) received: &'a [M],
+    /// Sorted. A fact that an optional rule offers holds if it is here. Of each group that `choose`
+    /// offers, the least that is here holds, or else the least of all. If `Start()` is here, the node
+    /// has restarted since its last step. Other facts mean nothing, so a step's own facts will do.
+    pub(crate) chosen: &'a [Fact],
 }
 
-impl<M> StepInput<'_, M> {
+impl<'a, M> StepInput<'a, M> {
     /// A step at which nothing comes from outside.
     pub(crate) fn none() -> Self {
-        Self { received: &[] }
+        Self::receiving(&[])
+    }
+
+    /// A step with no restart, at which no optional fact holds.
+    pub(crate) fn receiving(received: &'a [M]) -> Self {
+        Self { received, chosen: &[] }
+    }
+
+    /// Whether the step, which is at `time`, follows a restart.
+    pub(crate) fn restarts(&self, time: Time) -> bool {
+        time > 0 && !self.chosen.is_empty() && self.chosen.binary_search(&Fact::start()).is_ok()
     }
 }
 
 impl Step {
     /// The input from which the rest of this step follows.
     pub(crate) fn input(&self) -> StepInput<'_> {
-        let Self { received, facts: _, sent: _ } = self;
-        StepInput { received }
+        let Self { received, facts, sent: _ } = self;
+        StepInput { received, chosen: facts }
+    }
+
+    /// Whether the step follows a restart.
+    pub(crate) fn is_restarted(&self) -> bool {
+        self.facts.binary_search(&Fact::start()).is_ok()
+    }
+
+    /// The facts that a user sees.
+    pub(crate) fn shown(&self) -> impl Iterator<Item = &Fact> + Clone {
+        self.facts.iter().filter(|fact| !fact.relation.is_hidden())
     }
 }
 
@@ -60,6 +84,11 @@ pub(crate) trait Stepper {
     type Message: Clone + Ord + Hash;
 
     fn program(&self) -> &Program;
+
+    fn fact<'a>(&'a self, message: &'a Self::Message) -> &'a Fact;
+
+    /// `None` if `to` could never receive the fact.
+    fn message(&self, to: NodeId, fact: &Fact) -> Option<Self::Message>;
 
     fn initial_memory(&self, node: NodeId) -> Self::Memory;
 

@@ -13,10 +13,12 @@ pub(crate) enum ColumnType {
 }
 
 impl ColumnType {
-    pub(crate) fn of(value: Value) -> Self {
+    /// `None` for a tuple or a set, which has neither type.
+    pub(crate) fn of(value: Value) -> Option<Self> {
         match value {
-            Value::Int(_) => Self::Int,
-            Value::Str(_) => Self::String,
+            Value::Int(_) => Some(Self::Int),
+            Value::Str(_) => Some(Self::String),
+            Value::Tuple(_) | Value::Set(_) => None,
         }
     }
 

@@ -1,11 +1,8 @@
 //! What the shape of the rules tells of the network's say in memory and output.
 
-use rustc_hash::FxHashSet;
-
+use super::graph::Relations;
 use super::{Program, Rule, RuleKind, reachable};
 use crate::data::Relation;
-
-type Relations = FxHashSet<Relation>;
 
 impl Program {
     /// True only if all models without faults have one output at each node, under either semantics.

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Atom, Expr, HeadTerm, Program, Rule, RuleKind, Term, Var};
-use crate::data::{Relation, Value};
+use super::{Atom, Expr, HeadTerm, Program, Property, Rule, RuleKind, Term, Var};
+use crate::data::{Auxiliary, Relation, Value};
 
 type Columns = FxHashSet<(Relation, usize)>;
 
@@ -17,14 +17,29 @@ impl Program {
     pub(crate) fn essence(&self, read: &FxHashSet<Relation>, minds_errors: bool) -> Self {
         let risky = self.rules().iter().filter(|rule| minds_errors && rule.can_fail());
         let kept = self.needed_by(read.iter().copied().chain(risky.map(|rule| rule.head.relation)));
+        // A message that nothing reads still holds up its queue.
+        let queues: Vec<_> = kept.iter().filter_map(|it| self.marks(*it).queue).collect();
+        let queued = self
+            .relations()
+            .keys()
+            .copied()
+            .filter(|it| self.marks(*it).queue.is_some_and(|queue| queues.contains(&queue)));
+        let kept = self.needed_by(kept.into_iter().chain(queued));
         let part = self.with_properties([]).slice(&kept);
         let is_exact = |rule: &&Rule| {
             matches!(rule.kind, RuleKind::Asynchronous { .. })
                 || rule.head.has_aggregate()
+                || rule.choice.is_some()
+                || matches!(rule.head.relation.as_auxiliary(), Some((Auxiliary::Offered, _)))
                 || !rule.counting.is_empty()
                 || minds_errors && rule.can_fail()
         };
-        let exact = part.rules().iter().filter(is_exact).map(|rule| rule.head.relation);
+        let exact = part
+            .rules()
+            .iter()
+            .filter(is_exact)
+            .map(|rule| rule.head.relation)
+            .chain(part.marked(|it| it.detector));
         part.blanked(&part.unread_columns(&read.iter().copied().chain(exact).collect(), true))
     }
 
@@ -35,7 +50,7 @@ impl Program {
     /// that differed only in them are then one, so only arguments that count no messages carry over.
     pub(crate) fn blurred(&self) -> Option<Self> {
         self.rules().iter().find(|rule| !rule.counting.is_empty())?;
-        let read = self.properties().iter().flat_map(|it| it.body.atoms()).map(|it| it.relation);
+        let read = self.properties().iter().flat_map(Property::reads);
         let blank = self.unread_columns(&read.chain(self.output_relations()).collect(), false);
         let is_blurred =
             |rule: &Rule| rule.counting.iter().any(|at| blank.contains(&(rule.head.relation, *at)));
@@ -43,7 +58,9 @@ impl Program {
             self.blanked(&blank).changed(|checked| {
                 for rule in &mut checked.rules {
                     for at in 0..rule.body.bindings.len() {
-                        if !matters(rule, rule.body.bindings[at].target, &blank, false) {
+                        let binding = &rule.body.bindings[at];
+                        if binding.set().is_none() && !matters(rule, binding.target, &blank, false)
+                        {
                             rule.body.bindings[at].value = Expr::Const(Value::Int(0));
                         }
                     }
@@ -130,6 +147,7 @@ fn matters(rule: &Rule, var: Var, blank: &Columns, keeps_arithmetic: bool) -> bo
     };
     let compared = body.comparisons.iter().flat_map(|it| [&it.left, &it.right]);
     keeps_arithmetic && carriers.len() > 1
+        || body.bindings.iter().filter_map(|it| it.set()).flat_map(Expr::variables).any(carries)
         || body.positive.iter().flat_map(Atom::variables).filter(|it| *it == var).count() > 1
         || body.negative.iter().flat_map(Atom::variables).any(carries)
         || compared.flat_map(Expr::variables).any(carries)

@@ -1,13 +1,14 @@
 //! What a program may use that an encoder or an engine must know of.
 //!
-//! Each of them has a function `handles` that matches on every [`Feature`], with no `_` arm, and is
-//! given no program with a feature that it does not handle. The patterns below name every field. So
+//! Each of them has a function `handles` that names the features that it handles, and is
+//! given no program with another. The patterns below name every field. So
 //! an addition to the language does not compile until it is sorted here and answered there.
 
 use itertools::Itertools;
 
 use super::{
-    Body, Checked, Head, HeadTerm, Node, Program, Property, PropertyId, Rule, RuleKind, Signature,
+    Body, Checked, Expr, Function, Head, HeadTerm, Marks, Node, Program, Property, PropertyId,
+    Rule, RuleKind, Signature,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,10 +24,43 @@ pub(crate) enum Feature {
     Messages,
     /// Facts that hold at one step, `Start()` among them.
     TimedInput,
+    /// Tuples and sets.
+    Compounds,
     /// See [`Program::loosened`].
     LooseChannels,
     /// A property is Molly's `pre` and `post`. Its body is empty, and must not be asked about.
     Assertion,
+    /// A property has view rules. Its body is empty, and must not be asked about.
+    ViewRules,
+    /// A property reads messages in flight.
+    Flying,
+    /// Optional rules and `choose`.
+    Choice,
+    Fairness,
+    Serial,
+    Queues,
+    Lossy,
+    Duplicating,
+    /// See [`Program::restarting`].
+    Restarts,
+    /// Logged relations, in a program that restarts.
+    Replays,
+    Detector,
+    ReliableNodes,
+}
+
+impl Feature {
+    /// Whether it has a place in the thesis's model: rules with no choice, on channels that deliver
+    /// each message once and in any order, with a property that is one conjunction.
+    pub(crate) fn is_plain(self) -> bool {
+        use Feature::*;
+        match self {
+            Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
+            | Compounds | LooseChannels => true,
+            Assertion | ViewRules | Flying | Choice | Fairness | Serial | Queues | Lossy
+            | Duplicating | Restarts | Replays | Detector | ReliableNodes => false,
+        }
+    }
 }
 
 impl Program {
@@ -37,6 +71,8 @@ impl Program {
             rules,
             network,
             loose,
+            is_serial,
+            restarts,
             // None of these changes which runs there are.
             dialect: _,
             sources: _,
@@ -50,17 +86,50 @@ impl Program {
             table_facts: _,
             column_types: _,
         } = &*self.0;
-        let of_relations = relations.values().filter_map(|signature| {
-            let Signature { message, arity: _, derived: _, free: _, output: _, input: _ } =
-                signature;
-            message.then_some(Feature::Messages)
+        let of_relations = relations.values().flat_map(|signature| {
+            let Signature {
+                message,
+                marks,
+                arity: _,
+                derived: _,
+                free: _,
+                output: _,
+                input: _,
+                chosen: _,
+            } = *signature;
+            let Marks { fair, queue, lossy, duplicating, logged, detector, serial: _, durable: _ } =
+                marks;
+            [
+                (message, Feature::Messages),
+                (fair, Feature::Fairness),
+                (queue.is_some(), Feature::Queues),
+                (lossy, Feature::Lossy),
+                (duplicating, Feature::Duplicating),
+                (logged && *restarts, Feature::Replays),
+                (detector, Feature::Detector),
+            ]
         });
-        let of_nodes = network.nodes.iter().filter_map(|Node { timed, name: _, facts: _ }| {
-            (!timed.is_empty()).then_some(Feature::TimedInput)
-        });
-        let of_rules = rules.iter().flat_map(Rule::features);
-        let loose = loose.then_some(Feature::LooseChannels);
-        of_rules.chain(of_relations).chain(of_nodes).chain(loose).unique().collect()
+        let of_nodes =
+            network.nodes.iter().flat_map(|Node { timed, is_reliable, name: _, facts: _ }| {
+                [(!timed.is_empty(), Feature::TimedInput), (*is_reliable, Feature::ReliableNodes)]
+            });
+        let of_all = [
+            (*loose, Feature::LooseChannels),
+            (*is_serial, Feature::Serial),
+            (*restarts, Feature::Restarts),
+        ];
+        let others = of_relations.chain(of_nodes).chain(of_all).filter(|(is_used, _)| *is_used);
+        rules
+            .iter()
+            .flat_map(Rule::features)
+            .chain(others.map(|(_, feature)| feature))
+            .unique()
+            .collect()
+    }
+
+    /// Whether all its features [are plain](Feature::is_plain).
+    pub(crate) fn is_plain(&self) -> bool {
+        self.features().into_iter().all(Feature::is_plain)
     }
 
     pub(crate) fn uses(&self, feature: Feature) -> bool {
@@ -79,29 +148,25 @@ impl Program {
 
     /// Whether there is no negation, aggregate, timed fact or `Start()`, as Theorem 6.1 asks.
     pub(crate) fn is_positive(&self) -> bool {
-        self.features().iter().all(|feature| match feature {
-            Feature::Negation | Feature::Aggregates | Feature::TimedInput | Feature::Assertion => {
-                false
-            }
-            Feature::Arithmetic
-            | Feature::GrowingValues
-            | Feature::Memory
-            | Feature::Messages
-            | Feature::LooseChannels => true,
+        use Feature::*;
+        self.features().iter().all(|it| {
+            matches!(it, Arithmetic | GrowingValues | Memory | Messages | Compounds | LooseChannels)
         })
     }
 }
 
 impl Rule {
-    fn features(&self) -> Vec<Feature> {
+    pub(super) fn features(&self) -> Vec<Feature> {
         let Self {
             kind,
             head: Head { args, relation: _ },
             body,
             growing,
+            choice,
             counting: _,
             origin: _,
             span: _,
+            text: _,
         } = self;
         let mut features = body.features();
         features.extend(match kind {
@@ -113,6 +178,9 @@ impl Rule {
             HeadTerm::Term(_) => None,
             HeadTerm::Aggregate(_) => Some(Feature::Aggregates),
         }));
+        let makes_sets = self.head.aggregates().any(|it| it.function == Function::Set);
+        features.extend(makes_sets.then_some(Feature::Compounds));
+        features.extend(choice.as_ref().map(|_| Feature::Choice));
         features.extend((!growing.is_empty()).then_some(Feature::GrowingValues));
         features
     }
@@ -120,8 +188,13 @@ impl Rule {
 
 impl Property {
     pub(crate) fn features(&self) -> Vec<Feature> {
-        let Self { body, assertion, claim: _, mode: _, name: _, reading: _, span: _ } = self;
+        let Self { body, assertion, view_rules, claim: _, mode: _, name: _, reading: _, span: _ } =
+            self;
         let mut features = body.features();
+        features.extend(view_rules.as_ref().map(|_| Feature::ViewRules));
+        features.extend(self.rules().flat_map(Rule::features));
+        features.extend(self.can_fail().then_some(Feature::Arithmetic));
+        features.extend(self.flying().map(|_| Feature::Flying));
         features.extend(assertion.as_ref().map(|_| Feature::Assertion));
         features
     }
@@ -131,7 +204,14 @@ impl Body {
     fn features(&self) -> Vec<Feature> {
         let Self { negative, variables: _, positive: _, bindings: _, comparisons: _ } = self;
         let negation = (!negative.is_empty()).then_some(Feature::Negation);
-        negation.into_iter().chain(self.has_arithmetic().then_some(Feature::Arithmetic)).collect()
+        let mut parts = self.expressions().flat_map(Expr::parts);
+        let compounds = parts
+            .any(|part| matches!(part, Expr::Apply(..) | Expr::Member(_)))
+            .then_some(Feature::Compounds);
+        [negation, compounds, self.has_arithmetic().then_some(Feature::Arithmetic)]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }
 

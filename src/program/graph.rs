@@ -8,7 +8,7 @@ use petgraph::graph::DiGraph;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Atom, Program, Rule};
-use crate::data::Relation;
+use crate::data::{Auxiliary, Relation};
 
 /// The head of `rule` depends on `atom`.
 #[derive(Clone, Copy)]
@@ -74,14 +74,16 @@ impl Program {
         reachable(from.into_iter().collect(), Graph::new(self.rules()).0)
     }
 
-    /// `from`, and all that they read through any chain of rules.
+    /// `from`, and all that they read through any chain of rules. A fair relation needs its offers.
     pub(crate) fn needed_by(&self, from: impl IntoIterator<Item = Relation>) -> Relations {
         let backwards = Graph::new(self.rules()).0.into_iter().map(|(read, head)| (head, read));
-        reachable(from.into_iter().collect(), backwards.collect())
+        let offers =
+            self.marked(|it| it.fair).map(|fair| (fair, fair.auxiliary(Auxiliary::Offered)));
+        reachable(from.into_iter().collect(), backwards.chain(offers).collect())
     }
 }
 
-type Relations = FxHashSet<Relation>;
+pub(super) type Relations = FxHashSet<Relation>;
 
 /// The vertices `from`, and all to which `edges` lead from them.
 pub(crate) fn reachable<V: Copy + Eq + Hash>(mut from: Vec<V>, edges: Vec<(V, V)>) -> FxHashSet<V> {

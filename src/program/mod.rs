@@ -3,6 +3,7 @@
 mod check;
 mod column_type;
 mod confluence;
+mod environment;
 mod essence;
 mod feature;
 mod graph;
@@ -14,6 +15,7 @@ mod question;
 mod rule;
 mod symmetry;
 mod variant;
+mod view_rules;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -24,6 +26,7 @@ use itertools::Itertools;
 pub(crate) use crate::syntax::ast::{Claim, Comparator, Mode, Operator, RuleOrigin};
 pub(crate) use check::{Draft, Partial, Role};
 pub(crate) use column_type::ColumnType;
+pub(crate) use environment::Marks;
 pub(crate) use feature::Feature;
 pub(crate) use graph::{Components, derivable, reachable};
 pub(crate) use molly::{Clauses, Lockstep, unescaped};
@@ -31,10 +34,11 @@ pub(crate) use network::{Given, Node};
 pub(crate) use property::{Assertion, Frozen, Property, PropertyId};
 pub(crate) use question::{Asked, Requirement};
 pub(crate) use rule::{
-    Aggregate, Atom, Binding, Body, Comparison, Expr, Function, Head, HeadTerm, Rule, RuleId,
-    RuleKind, Term, Var,
+    Aggregate, Atom, Binding, Body, Choice, Comparison, Expr, Function, Head, HeadTerm, Operation,
+    Rule, RuleId, RuleKind, Term, Var,
 };
 pub(crate) use symmetry::Renaming;
+pub(crate) use view_rules::ViewRules;
 
 use self::check::Declared;
 use self::network::Network;
@@ -51,7 +55,7 @@ pub(crate) const OFTEN: usize = 3;
 #[derive(Clone, Debug)]
 pub struct Program(Arc<Checked>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Checked {
     dialect: Dialect,
     sources: Sources,
@@ -70,6 +74,9 @@ struct Checked {
     column_types: BTreeMap<Relation, Vec<ColumnType>>,
     /// See [`Program::loosened`].
     loose: bool,
+    is_serial: bool,
+    /// See [`Program::restarting`].
+    restarts: bool,
 }
 
 impl Checked {
@@ -80,7 +87,7 @@ impl Checked {
 
 /// The largest absolute value of the integers among `values`.
 fn magnitude(values: impl Iterator<Item = Value>) -> u32 {
-    values.filter_map(Value::as_int).map(i32::unsigned_abs).max().unwrap_or(0)
+    values.map(Value::magnitude).max().unwrap_or(0)
 }
 
 /// What the program says of one relation.
@@ -89,13 +96,16 @@ pub(crate) struct Signature {
     pub(crate) arity: usize,
     /// It heads a rule of any kind.
     pub(crate) derived: bool,
-    /// It heads an asynchronous rule.
+    /// It heads an asynchronous rule, or is a detector's.
     pub(crate) message: bool,
-    /// It is a message, and no asynchronous rule for it depends on it positively.
+    /// It is a message that is in no queue, and no asynchronous rule for it depends on it positively.
     pub(crate) free: bool,
     pub(crate) output: bool,
     /// `#input` declares it.
     pub(crate) input: bool,
+    /// It is a choice relation.
+    pub(crate) chosen: bool,
+    pub(crate) marks: Marks,
 }
 
 impl Program {
@@ -134,7 +144,7 @@ impl Program {
         self.0.relations[&relation]
     }
 
-    /// The message relations that feed their own sending.
+    /// The message relations that feed their own sending, or are in a queue.
     pub(crate) fn unfree_messages(&self) -> impl Iterator<Item = Relation> {
         let relations = self.relations().iter();
         relations.filter(|(_, one)| one.message && !one.free).map(|(relation, _)| *relation)

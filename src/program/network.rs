@@ -16,6 +16,8 @@ pub(crate) struct Node {
     pub(crate) facts: Vec<Fact>,
     /// The facts that hold at one step, with `Start()` if anything reads it. Sorted, each once.
     pub(crate) timed: Vec<(Time, Fact)>,
+    /// It never crashes or restarts.
+    pub(crate) is_reliable: bool,
 }
 
 impl Node {
@@ -105,7 +107,7 @@ impl Network {
             all.facts.append(&mut node.facts);
             all.timed.append(&mut node.timed);
             all.give([unary(Relation::id(), node)]);
-            *node = Node { name: node.name, ..all };
+            *node = Node { name: node.name, is_reliable: node.is_reliable, ..all };
         }
         self
     }

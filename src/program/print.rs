@@ -8,7 +8,7 @@ use super::{
     Atom, Body, ColumnType, Comparator, Expr, Function, Given, HeadTerm, Node, Operator, Program,
     Rule, RuleKind, RuleOrigin, Term, Var,
 };
-use crate::data::Ordered;
+use crate::data::{Ordered, Relation};
 use crate::syntax::is_name;
 
 impl Program {
@@ -21,8 +21,40 @@ impl Program {
         });
         let outputs = format!("#output {}.", self.output_relations().format(", "));
         let outputs = self.declares_outputs().then_some(outputs);
-        let lines = inputs.chain(outputs).chain(self.rules().iter().map(Rule::to_string));
-        lines.map(|line| line + "\n").collect::<String>() + "\n" + &self.setting()
+        let rules = self.rules().iter().filter(|rule| rule.origin != RuleOrigin::Auxiliary);
+        let lines =
+            inputs.chain(outputs).chain(self.directives()).chain(rules.map(Rule::to_string));
+        // A block of rules names nodes, so it comes after the setting, which gives their order.
+        let (blocks, lines): (Vec<_>, Vec<_>) =
+            lines.map(|line| line + "\n").partition(|line| line.starts_with("#node"));
+        lines.concat() + "\n" + &self.setting() + &blocks.concat()
+    }
+
+    /// The directives on choices, messages and restarts.
+    fn directives(&self) -> Vec<String> {
+        let list = |word: &str, names: Vec<String>| {
+            (!names.is_empty()).then(|| format!("#{word} {}.", names.join(", ")))
+        };
+        let marked =
+            |word, wanted| list(word, self.marked(wanted).map(|it| it.to_string()).collect());
+        let queued =
+            self.marked(|it| it.queue.is_some()).into_group_map_by(|it| self.marks(*it).queue);
+        let queues = queued
+            .into_values()
+            .ordered()
+            .map(|all| list("fifo", all.iter().map(Relation::to_string).collect()));
+        let reliable = self.nodes().iter().filter(|node| node.is_reliable);
+        let others = [
+            marked("serial", |it| it.serial).or(self.is_serial().then(|| "#serial.".to_owned())),
+            marked("fair", |it| it.fair),
+            marked("lossy", |it| it.lossy && !it.duplicating),
+            marked("duplicating", |it| it.duplicating),
+            marked("durable", |it| it.durable),
+            marked("logged", |it| it.logged),
+            marked("detector", |it| it.detector),
+            list("reliable", reliable.map(|node| node.value().to_string()).collect()),
+        ];
+        others.into_iter().chain(queues).flatten().collect()
     }
 
     /// The constants, the network and its facts, as text.
@@ -61,13 +93,14 @@ fn fact((at, fact): Given) -> String {
 }
 
 /// The rule in the native language, with its literals in the order in which they were written, and
-/// with values in place of constants.
+/// with values in place of constants. One with a choice, a deletion, a block or a pattern is as written.
 impl fmt::Display for Rule {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { head, body, .. } = self;
-        match self.origin {
-            RuleOrigin::Persist => return write!(out, "#persist {}.", head.relation),
-            RuleOrigin::Written | RuleOrigin::Generated => {}
+        match (&self.text, self.origin) {
+            (Some(text), _) => return out.write_str(text),
+            (None, RuleOrigin::Persist) => return write!(out, "#persist {}.", head.relation),
+            (None, RuleOrigin::Written | RuleOrigin::Generated | RuleOrigin::Auxiliary) => {}
         }
         let args = head.args.iter().map(|arg| match arg {
             HeadTerm::Term(term) => body.term(*term),
@@ -129,6 +162,10 @@ impl Body {
         match expr {
             Expr::Var(var) => self.variables[*var].clone(),
             Expr::Const(value) => value.literal(),
+            Expr::Apply(operation, operands) => {
+                format!("{operation:?}({})", operands.iter().map(|it| self.expr(it)).format(", "))
+            }
+            Expr::Member(set) => format!("Member({})", self.expr(set)),
             Expr::Binary(left, operator, right) => {
                 // Operators of one precedence group to the left.
                 let operand = |operand: &Expr, is_right: bool| match *operand {
@@ -152,6 +189,7 @@ impl fmt::Display for Function {
             Self::Sum => "sum",
             Self::Min => "min",
             Self::Max => "max",
+            Self::Set => "set",
         })
     }
 }

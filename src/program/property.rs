@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Atom, Body, Program, Rule, Term};
-use crate::data::Relation;
+use itertools::Itertools;
+
+use super::{Atom, Body, Program, Rule, Term, ViewRules};
+use crate::data::{Auxiliary, Relation};
 use crate::syntax::Span;
 use crate::syntax::ast::{Claim, Mode};
 
@@ -26,6 +28,9 @@ pub(crate) struct Property {
     pub(crate) body: Body,
     /// Molly's `pre` and `post`, which stand in for the body. That is then empty.
     pub(crate) assertion: Option<Arc<Assertion>>,
+    /// They too stand in for the body. With [`Mode::Now`], they are read at a *cut*: the last steps of
+    /// a window, one for every node, if those are causally unordered.
+    pub(crate) view_rules: Option<Arc<ViewRules>>,
     /// The property in words, such as "at no step does one node hold vote(c) and vote(d), with c != d".
     pub(crate) reading: String,
     pub(crate) span: Span,
@@ -57,8 +62,50 @@ pub(crate) struct Frozen {
 impl Property {
     /// One that the program's text does not have.
     pub(super) fn unnamed(claim: Claim, mode: Mode, body: Body, span: Span) -> Self {
-        let (name, reading, assertion) = Default::default();
-        Self { name, claim, mode, body, assertion, reading, span }
+        let (name, reading, assertion, view_rules) = Default::default();
+        Self { name, claim, mode, body, assertion, view_rules, reading, span }
+    }
+
+    /// The same property with an empty body, which every run satisfies.
+    pub(crate) fn emptied(&self) -> Self {
+        let mode = if self.mode == Mode::Whenever { Mode::Finally } else { self.mode };
+        Self { mode, body: Body::default(), view_rules: None, ..self.clone() }
+    }
+
+    pub(super) fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.view_rules.iter().flat_map(|view| view.program.rules())
+    }
+
+    /// Its body, and those of its view rules.
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = &Body> {
+        self.rules().map(|rule| &rule.body).chain([&self.body])
+    }
+
+    fn relations(&self) -> impl Iterator<Item = Relation> {
+        self.bodies().flat_map(Body::atoms).map(|atom| atom.relation)
+    }
+
+    /// The relations whose facts it reads, with repeats.
+    pub(crate) fn reads(&self) -> impl Iterator<Item = Relation> {
+        let is_own = |it: &Relation| {
+            matches!(it.as_auxiliary(), Some((Auxiliary::View | Auxiliary::Flying, _)))
+        };
+        self.relations().filter(move |it| self.view_rules.is_none() || !is_own(it))
+    }
+
+    /// The relations whose messages in flight it reads.
+    pub(crate) fn flying(&self) -> impl Iterator<Item = Relation> {
+        let auxiliary = self.relations().filter_map(Relation::as_auxiliary);
+        auxiliary.filter(|(what, _)| *what == Auxiliary::Flying).map(|(_, of)| of).unique()
+    }
+
+    /// False only if its own arithmetic cannot fail.
+    pub(crate) fn can_fail(&self) -> bool {
+        self.body.has_arithmetic() || self.rules().any(Rule::can_fail)
+    }
+
+    pub(crate) fn is_at_cut(&self) -> bool {
+        self.mode == Mode::Now && self.view_rules.is_some()
     }
 
     /// `#sometimes` of the rule's body, which holds exactly if the rule can fire.
@@ -76,6 +123,6 @@ impl Property {
 impl Mode {
     /// Whether the property is judged on lassos, and not on prefixes.
     pub(crate) fn on_lassos(self) -> bool {
-        matches!(self, Self::Finally | Self::Recurring)
+        matches!(self, Self::Finally | Self::Recurring | Self::Whenever)
     }
 }

@@ -1,9 +1,11 @@
 //! Checked rules, in the normal form that every evaluator reads.
 
+use std::sync::Arc;
+
 use index_vec::IndexVec;
 use itertools::Itertools;
 
-use crate::data::{Relation, Value};
+use crate::data::{Relation, Tuple, Value};
 use crate::syntax::Span;
 use crate::syntax::ast::{Comparator, Operator, RuleOrigin};
 
@@ -28,8 +30,30 @@ pub(crate) struct Rule {
     pub(crate) growing: Vec<usize>,
     /// The same without a horizon: those, and the columns that could grow by one value a step.
     pub(crate) counting: Vec<usize>,
+    /// If it is there, the rule is deductive, and its instances only *offer* their heads.
+    pub(crate) choice: Option<Choice>,
     pub(crate) origin: RuleOrigin,
     pub(crate) span: Span,
+    /// The statement that it was written as, if the rest does not tell that.
+    pub(super) text: Option<Arc<str>>,
+}
+
+/// Which of the facts that a rule offers hold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Choice {
+    /// Any of them.
+    Optional,
+    /// One of each group. The facts of a group differ only in these columns.
+    One(Vec<usize>),
+}
+
+impl Choice {
+    /// What the facts of a group have in common. `None` if there are no groups.
+    pub(crate) fn group(&self, args: &[Value]) -> Option<Tuple> {
+        let Self::One(chosen) = self else { return None };
+        let shared = args.iter().enumerate().filter(|(column, _)| !chosen.contains(column));
+        Some(shared.map(|(_, value)| *value).collect())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +79,8 @@ pub(crate) enum HeadTerm {
     Aggregate(Aggregate),
 }
 
-/// Ranges over the distinct values of `over` in one group. `sum`, `min` and `max` read the first.
+/// Ranges over the distinct values of `over` in one group. `sum`, `min` and `max` read the first,
+/// and `set` makes a tuple of several.
 #[derive(Clone, Debug)]
 pub(crate) struct Aggregate {
     pub(crate) function: Function,
@@ -68,6 +93,14 @@ pub(crate) enum Function {
     Sum,
     Min,
     Max,
+    Set,
+}
+
+impl Function {
+    /// What it reads of the values that it ranges over.
+    pub(crate) fn operand(self, over: &[Value]) -> Value {
+        if self == Self::Set { Value::tuple(over) } else { over[0] }
+    }
 }
 
 impl Head {
@@ -142,28 +175,90 @@ pub(crate) enum Expr {
     Var(Var),
     Const(Value),
     Binary(Box<Expr>, Operator, Box<Expr>),
+    Apply(Operation, Vec<Expr>),
+    /// Each member of a set in turn. It stands only as the whole value of a binding.
+    Member(Box<Expr>),
+}
+
+/// An operation on tuples and sets. None can fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operation {
+    Tuple,
+    Set,
+    /// The item at this position of a tuple, or else 0. A pattern reads the items, and then tests
+    /// that they make up the whole.
+    Item(usize),
+    /// 1 if the first operand is a member of the second, or else 0.
+    Has,
+}
+
+impl Operation {
+    pub(crate) fn apply(self, operands: &[Value]) -> Value {
+        match (self, operands) {
+            (Self::Tuple, _) => Value::tuple(operands),
+            (Self::Set, _) => Value::set(operands.iter().copied()),
+            (Self::Item(at), [Value::Tuple(tuple)]) => {
+                *tuple.items().get(at).unwrap_or(&Value::Int(0))
+            }
+            (Self::Has, [member, set]) => {
+                Value::Int(set.members().binary_search(member).is_ok().into())
+            }
+            (Self::Item(_) | Self::Has, _) => Value::Int(0),
+        }
+    }
+}
+
+impl Binding {
+    /// The set whose members it takes in turn, if it does.
+    pub(crate) fn set(&self) -> Option<&Expr> {
+        if let Expr::Member(set) = &self.value { Some(set) } else { None }
+    }
+}
+
+impl Comparison {
+    /// `member in set`, or its negation.
+    pub(super) fn has(holds: bool, member: Expr, set: Expr, span: Span) -> Self {
+        let (left, right) =
+            (Expr::Apply(Operation::Has, vec![member, set]), Expr::Const(Value::Int(holds.into())));
+        Self { left, comparator: Comparator::Eq, right, span }
+    }
 }
 
 impl Expr {
-    /// The variables that the expression reads, with repeats.
-    pub(crate) fn variables(&self) -> Vec<Var> {
-        match self {
-            Self::Var(var) => vec![*var],
-            Self::Const(_) => Vec::new(),
-            Self::Binary(left, _, right) => [left.variables(), right.variables()].concat(),
-        }
+    /// The expression and all that are inside it, from left to right.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Self> {
+        let mut open = smallvec::SmallVec::<[&Self; 4]>::from_slice(&[self]);
+        std::iter::from_fn(move || {
+            let part = open.pop()?;
+            match part {
+                Self::Var(_) | Self::Const(_) => {}
+                Self::Binary(left, _, right) => open.extend([&**right, left]),
+                Self::Apply(_, operands) => open.extend(operands.iter().rev()),
+                Self::Member(set) => open.push(set),
+            }
+            Some(part)
+        })
     }
 
-    fn constants(&self) -> Vec<Value> {
-        match self {
-            Self::Var(_) => Vec::new(),
-            Self::Const(value) => vec![*value],
-            Self::Binary(left, _, right) => [left.constants(), right.constants()].concat(),
-        }
+    /// The variables that the expression reads, with repeats.
+    pub(crate) fn variables(&self) -> Vec<Var> {
+        self.parts()
+            .filter_map(|part| if let Self::Var(var) = part { Some(*var) } else { None })
+            .collect()
+    }
+
+    fn constants(&self) -> impl Iterator<Item = Value> {
+        self.parts()
+            .filter_map(|part| if let Self::Const(value) = part { Some(*value) } else { None })
     }
 
     pub(crate) fn is_arithmetic(&self) -> bool {
-        matches!(self, Self::Binary(..))
+        self.parts().any(|part| matches!(part, Self::Binary(..)))
+    }
+
+    /// Whether it puts values into a tuple or a set.
+    pub(crate) fn nests(&self) -> bool {
+        self.parts().any(|part| matches!(part, Self::Apply(Operation::Tuple | Operation::Set, _)))
     }
 }
 
@@ -194,7 +289,7 @@ impl Body {
         in_atoms.chain(self.expressions().flat_map(Expr::constants))
     }
 
-    fn expressions(&self) -> impl Iterator<Item = &Expr> {
+    pub(super) fn expressions(&self) -> impl Iterator<Item = &Expr> {
         let compared = self.comparisons.iter().flat_map(|c| [&c.left, &c.right]);
         let bound = self.bindings.iter().map(|binding| &binding.value);
         bound.chain(compared)
@@ -202,6 +297,24 @@ impl Body {
 }
 
 impl Rule {
+    /// A rule with no choice, whose growth is still to be found.
+    pub(super) fn new(
+        kind: RuleKind,
+        head: Head,
+        body: Body,
+        origin: RuleOrigin,
+        span: Span,
+    ) -> Self {
+        let (growing, counting, choice, text) = Default::default();
+        Self { kind, head, body, growing, counting, choice, origin, span, text }
+    }
+
+    /// The deductive rule that gives all that this one gives or offers, as facts of `relation`.
+    pub(super) fn mirrored(&self, relation: Relation) -> Self {
+        let head = Head { relation, args: self.head.args.clone() };
+        Self::new(RuleKind::Deductive, head, self.body.clone(), RuleOrigin::Auxiliary, self.span)
+    }
+
     /// `T(x1, …)@next <- T(x1, …)`, for the `#persist` at `span` that names T at `name`.
     pub(super) fn persistence(relation: Relation, arity: usize, name: Span, span: Span) -> Self {
         let mut body = Body::default();
@@ -209,8 +322,11 @@ impl Rule {
             (1..=arity).map(|n| Term::Var(body.variables.push(format!("x{n}")))).collect();
         let head = Head { relation, args: args.iter().copied().map(HeadTerm::Term).collect() };
         body.positive.push(Atom { relation, args, span: name });
-        let (kind, origin) = (RuleKind::Inductive, RuleOrigin::Persist);
-        Self { kind, head, body, growing: Vec::new(), counting: Vec::new(), origin, span }
+        Self::new(RuleKind::Inductive, head, body, RuleOrigin::Persist, span)
+    }
+
+    pub(crate) fn is_optional(&self) -> bool {
+        self.choice == Some(Choice::Optional)
     }
 
     /// Whether it says what `#persist` does, however it was written.

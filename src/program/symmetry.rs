@@ -29,10 +29,13 @@ impl Renaming {
         self.0[node]
     }
 
-    pub(crate) fn fact(&self, program: &Program, fact: &Fact) -> Fact {
+    fn value(&self, program: &Program, value: Value) -> Value {
         let name = |node: NodeId| program.nodes()[self.0[node]].value();
-        let args = fact.args.iter().map(|value| program.node_id(*value).map_or(*value, name));
-        Fact::new(fact.relation, args)
+        value.mapped(&|leaf| program.node_id(leaf).map_or(leaf, name))
+    }
+
+    pub(crate) fn fact(&self, program: &Program, fact: &Fact) -> Fact {
+        Fact::new(fact.relation, fact.args.iter().map(|value| self.value(program, *value)))
     }
 
     /// First `earlier`, and then this.
@@ -42,7 +45,7 @@ impl Renaming {
 }
 
 impl Program {
-    /// The classes of two or more *like* nodes: no rule names one, and to swap two changes no input.
+    /// The classes of two or more *like* nodes: to swap two changes no input, and no value that a rule spells.
     /// Only the order of their names can tell them apart.
     pub(crate) fn like_nodes(&self) -> Vec<Vec<NodeId>> {
         let facts: usize =
@@ -53,8 +56,11 @@ impl Program {
         let named: FxHashSet<_> = self.rules().iter().flat_map(Rule::constants).collect();
         let mut classes: Vec<Vec<NodeId>> = Vec::new();
         for id in self.nodes().indices().filter(|id| !named.contains(&self.nodes()[*id].value())) {
-            let is_like =
-                |class: &&mut Vec<_>| self.keeps_input(&Renaming::swap(self, class[0], id));
+            let is_like = |class: &&mut Vec<_>| {
+                let swap = Renaming::swap(self, class[0], id);
+                let mut compounds = named.iter().filter(|value| value.depth() > 0);
+                self.keeps_input(&swap) && compounds.all(|value| swap.value(self, *value) == *value)
+            };
             match classes.iter_mut().find(is_like) {
                 Some(class) => class.push(id),
                 None => classes.push(vec![id]),
@@ -67,19 +73,21 @@ impl Program {
     fn keeps_input(&self, renaming: &Renaming) -> bool {
         self.nodes().iter_enumerated().all(|(id, node)| {
             let image = &self.nodes()[renaming.node(id)];
-            node.given().all(|(at, fact)| image.is_given(&(at, renaming.fact(self, &fact))))
+            node.is_reliable == image.is_reliable
+                && node.given().all(|(at, fact)| image.is_given(&(at, renaming.fact(self, &fact))))
         })
     }
 
-    /// False only if no rule can depend on the order of the names of `nodes`, which no rule spells.
+    /// False only if no rule can depend on the order of the names of the like `nodes`.
     pub(crate) fn may_order(&self, nodes: &[NodeId]) -> bool {
         let names = nodes.iter().map(|node| self.nodes()[*node].value()).collect_vec();
         let mut columns = self.columns_given(&names);
+        columns.extend(self.marked(|it| it.detector).map(|relation| (relation, 0)));
         loop {
             let known = columns.len();
             for rule in self.rules() {
-                let named = named_variables(rule, &columns);
-                let is_named = |expr: &Expr| matches!(expr, Expr::Var(var) if named.contains(var));
+                let named = named_variables(rule, &columns, &names);
+                let is_named = |expr: &Expr| has_name(expr, &named, &names);
                 let mut orders = rule.body.comparisons.iter();
                 if orders.any(|it| {
                     !matches!(it.comparator, Comparator::Eq | Comparator::Ne)
@@ -92,12 +100,24 @@ impl Program {
                         HeadTerm::Term(Term::Var(var)) if named.contains(var) => {
                             columns.insert((rule.head.relation, column));
                         }
+                        HeadTerm::Term(Term::Const(value)) if is_named(&Expr::Const(*value)) => {
+                            columns.insert((rule.head.relation, column));
+                        }
                         HeadTerm::Term(_) => {}
                         HeadTerm::Aggregate(aggregate) => match aggregate.function {
                             Function::Min | Function::Max if named.contains(&aggregate.over[0]) => {
                                 return true;
                             }
-                            Function::Min | Function::Max | Function::Count | Function::Sum => {}
+                            Function::Set
+                                if aggregate.over.iter().any(|var| named.contains(var)) =>
+                            {
+                                columns.insert((rule.head.relation, column));
+                            }
+                            Function::Min
+                            | Function::Max
+                            | Function::Count
+                            | Function::Sum
+                            | Function::Set => {}
                         },
                     }
                 }
@@ -113,15 +133,30 @@ impl Program {
         let timed = self.nodes().iter().flat_map(|node| &node.timed).map(|(_, fact)| fact);
         let facts = self.nodes().iter().flat_map(|node| &node.facts).chain(timed);
         let columns = facts.flat_map(|fact| {
-            let columns = fact.args.iter().positions(|value| values.contains(value));
+            let columns =
+                fact.args.iter().positions(|value| value.leaves().any(|it| values.contains(&it)));
             columns.map(|column| (fact.relation, column))
         });
         columns.collect()
     }
 }
 
-/// The variables that may take their value from one of `columns`.
-fn named_variables(rule: &Rule, columns: &FxHashSet<(Relation, usize)>) -> Vec<Var> {
+/// Whether the value of `expr` may have one of `names` in it, as those of the `named` variables may.
+fn has_name(expr: &Expr, named: &[Var], names: &[Value]) -> bool {
+    !matches!(expr, Expr::Binary(..))
+        && expr.parts().any(|part| match part {
+            Expr::Var(var) => named.contains(var),
+            Expr::Const(value) => value.leaves().any(|leaf| names.contains(&leaf)),
+            Expr::Binary(..) | Expr::Apply(..) | Expr::Member(_) => false,
+        })
+}
+
+/// The variables that may take one of `names` from one of `columns`, or from a constant.
+fn named_variables(
+    rule: &Rule,
+    columns: &FxHashSet<(Relation, usize)>,
+    names: &[Value],
+) -> Vec<Var> {
     let mut named = Vec::new();
     for atom in &rule.body.positive {
         for (column, term) in atom.args.iter().enumerate() {
@@ -133,7 +168,7 @@ fn named_variables(rule: &Rule, columns: &FxHashSet<(Relation, usize)>) -> Vec<V
         }
     }
     for binding in &rule.body.bindings {
-        if matches!(binding.value, Expr::Var(source) if named.contains(&source)) {
+        if has_name(&binding.value, &named, names) {
             named.push(binding.target);
         }
     }

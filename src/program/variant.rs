@@ -47,6 +47,7 @@ impl Program {
         let reads_start = read.any(|atom| atom.relation == Relation::start());
         let nodes = network.into_iter().map(|(name, given)| {
             let mut node = Node::named(name);
+            node.is_reliable = self.node_id(node.value()).is_some_and(|id| self.is_reliable(id));
             node.give(given);
             node
         });
@@ -149,7 +150,8 @@ impl Program {
         let counts = |rule: &&Rule| {
             let mut functions = rule.head.aggregates().map(|aggregate| aggregate.function);
             let computes = rule.body.bindings.iter().any(|binding| binding.value.is_arithmetic())
-                || functions.any(|function| matches!(function, Function::Count | Function::Sum));
+                || functions.any(|function| matches!(function, Function::Count | Function::Sum))
+                || !rule.counting.is_empty();
             computes && components.recursive_reads(rule).next().is_some()
         };
         self.rules().iter().filter(counts).map(|rule| rule.head.relation).collect()

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Error, Options};
 use crate::cancel::CancelToken;
 use crate::data::Relation;
-use crate::engine::Export;
+use crate::encode::transition::System;
 use crate::judge::certificate::wire::Atom;
 use crate::logic::{Bit, Logic};
 use crate::program::{Program, PropertyId};
@@ -32,7 +32,7 @@ pub(crate) fn aiger(
     let search =
         options.search(&searched.with_bounded_counters(), cancel.clone(), options.profiler())?;
     let ids = searched.properties().indices().collect_vec();
-    let Export { mut system, caps } = search.export(&ids, copies)?.ok_or_else(|| {
+    let mut system = search.export(&ids, copies)?.ok_or_else(|| {
         Error::Option("this program has no circuit of a size that can be written: it has too many facts, or timed facts past step 256".into())
     })?;
     let goals = system.goals.clone();
@@ -40,12 +40,18 @@ pub(crate) fn aiger(
         (property.name.clone(), system.aig.any(&[goals[0], goals[1], system.error]))
     });
     let outputs = outputs.collect_vec();
-    let sent = system.latches.iter().filter_map(|latch| match &latch.atom {
-        Atom::Copies(_, fact, 1) => Some(fact.0.relation),
+    // A duplicating message does arrive any number of times, and no rule sends a notice.
+    let is_counted =
+        |relation| !program.marks(relation).duplicating && !program.marks(relation).detector;
+    let levels = system.latches.iter().filter_map(|latch| match &latch.atom {
+        Atom::Copies(_, fact, level) if is_counted(fact.0.relation) => {
+            Some((fact.0.relation, *level))
+        }
         _ => None,
     });
-    let cap = |relation: &Relation| caps.get(relation).copied().or(copies).unwrap_or(0) as usize;
-    let sent = sent.unique().sorted_by_key(|it| (cap(it), *it)).collect_vec();
+    let caps = levels.into_grouping_map().max();
+    let cap = |relation: &Relation| caps[relation] as usize - 1;
+    let sent = caps.keys().copied().sorted_by_key(|it| (cap(it), *it)).collect_vec();
     let rough = sent.chunk_by(|one, other| cap(one) == cap(other)).map(|relations| {
         let (names, cap) = (listed(relations, "or"), cap(&relations[0]));
         let once = match cap {
@@ -55,6 +61,12 @@ pub(crate) fn aiger(
         format!("Once a message of {names} {once}, the circuit lets it arrive any number of times; `--copies` counts further.")
     });
     let mut caveats = rough.collect_vec();
+    let features = search
+        .program()
+        .features()
+        .into_iter()
+        .chain(searched.properties().iter().flat_map(|it| it.features()));
+    caveats.extend(features.unique().filter_map(System::looseness).map(str::to_owned));
     if system.error != Bit::FALSE || system.goals.chunks(2).any(|goals| goals[1] != Bit::FALSE) {
         caveats.push("An output is also set where arithmetic fails, or makes a value that the circuit lacks.".into());
     }

@@ -37,6 +37,8 @@ pub struct Options {
     pub lose: usize,
     /// How many nodes may crash.
     pub crash: usize,
+    /// How often nodes may restart, in all.
+    pub restart: usize,
     /// The only questions to ask, in place of those that `#only` names: `consistent`, `tolerant`,
     /// `properties`, and properties by name. The others are unknown, and do not decide the outcome.
     pub only: Vec<String>,
@@ -70,6 +72,7 @@ impl Default for Options {
             max_int: None,
             lose: 0,
             crash: 0,
+            restart: 0,
             only: Vec::new(),
             fail_fast: false,
             limits: Limits::default(),
@@ -98,7 +101,7 @@ impl Options {
     }
 
     pub(crate) fn faults(&self) -> Network {
-        Network { lose: self.lose, crash: self.crash }
+        Network { lose: self.lose, crash: self.crash, restart: self.restart }
     }
 
     /// How far this program's values are followed.

@@ -9,7 +9,7 @@ use crate::encode::{Bounds, Goal, Question};
 use crate::engine::{Profiler, Query, Search, Settings, Tally, Task};
 use crate::judge::replay;
 use crate::limits::HORIZON;
-use crate::model::Network;
+
 use crate::model::interpreter::{EvalError, EvalErrorKind};
 use crate::model::trace::{Semantics, StepId};
 use crate::program::Program;
@@ -40,11 +40,12 @@ impl Options {
         cancel: CancelToken,
         profiler: Arc<Profiler>,
     ) -> Result<Search, Error> {
-        let search = Search::new(program, self.bounds(program)?, cancel);
+        let search = Search::new(&self.faults().prepare(program), self.bounds(program)?, cancel);
         let most = self.limits.max_memory.map_or(USUAL_MEMORY, |bytes| bytes as usize);
         Ok(search.configured(Settings {
             is_literal: self.is_literal(),
             is_hasty: self.fail_fast,
+            faults: self.faults(),
             threads: self.threads,
             memory: most / 2,
             profiler,
@@ -136,7 +137,7 @@ async fn find_eval_error(
     tally: &Tally,
     task: &Task,
 ) -> Result<Option<(StepId, EvalError)>, Error> {
-    let faults = Network::default();
+    let faults = search.window_faults();
     let query = Query { effort, ..Query::new(Question { semantics, faults, goal }, 1) };
     search.find_in_turns(&query, tally, task).await?;
     let Some((_, window)) = tally.lock().witnesses.pop() else { return Ok(None) };

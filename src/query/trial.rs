@@ -81,9 +81,14 @@ impl<'a> Trial<'a> {
         let (mut options, mut faults) = (Options::default().bounded(), Network::default());
         for run in runs {
             options.horizon = options.horizon.max(run.horizon() + SLACK);
-            let Network { lose, crash } = run.faults();
-            faults = Network { lose: faults.lose.max(lose), crash: faults.crash.max(crash) };
+            let Network { lose, crash, restart } = run.faults(program);
+            faults = Network {
+                lose: faults.lose.max(lose),
+                crash: faults.crash.max(crash),
+                restart: faults.restart.max(restart),
+            };
         }
+        Network { lose: options.lose, crash: options.crash, restart: options.restart } = faults;
         let (original, broken_before, tried) = Default::default();
         Self { program, failure, options, faults, cancel, original, broken_before, tried }
     }

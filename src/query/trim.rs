@@ -39,6 +39,7 @@ pub(crate) fn trim(
         trimmer.drop_stretches();
         trimmer.merge_steps();
         trimmer.drop_receipts();
+        trimmer.drop_choices();
         if trimmer.best == before || trimmer.effort == 0 {
             return trimmer.best;
         }
@@ -67,7 +68,8 @@ impl Trimmer<'_> {
         for &node in nodes {
             let node_trace = &mut candidate.node_traces[node];
             edit(node_trace);
-            let crashed = lasso && node_trace.loop_start.is_none();
+            let crashed =
+                lasso && node_trace.loop_start.is_none() || !node_trace.notices.is_empty();
             if node_trace.steps.is_empty() && !crashed {
                 node_trace.steps.push(Step::default());
             }
@@ -97,7 +99,7 @@ impl Trimmer<'_> {
 
     /// Pairs the sends and receipts of `candidate`, and keeps it if it is then a witness.
     fn adopt(&mut self, mut candidate: Trace) -> bool {
-        let is_witness = candidate.pair()
+        let is_witness = candidate.pair_under(self.interpreter.program())
             && matches!(
                 try_replay(self.interpreter, &candidate, self.network, self.cancel),
                 Ok(Ok(replayed)) if kinds(&replayed).is_subset(&self.eval_errors)
@@ -121,6 +123,7 @@ impl Trimmer<'_> {
     }
 
     fn drop_idle_steps(&mut self) {
+        let program = self.interpreter.program();
         for nodes in self.node_groups() {
             // A silent step like the one before it is surely idle; any silent step may be.
             let edit = |surely: bool| {
@@ -128,7 +131,12 @@ impl Trimmer<'_> {
                     let steps = &node_trace.steps.raw;
                     let repeats = |at: usize| steps[at].facts == steps[at - 1].facts;
                     let idle = |at: usize| {
-                        at > 0 && steps[at].received.is_empty() && (!surely || repeats(at))
+                        let chooses =
+                            steps[at].facts.iter().any(|fact| program.is_chosen(fact.relation));
+                        at > 0
+                            && steps[at].received.is_empty()
+                            && !chooses
+                            && (!surely || repeats(at))
                     };
                     let idle = (0..steps.len()).map(idle).collect_vec();
                     remove(node_trace, |at| idle[at]);
@@ -169,6 +177,22 @@ impl Trimmer<'_> {
                     remove(node_trace, |at| at == later);
                 });
             }
+        }
+    }
+
+    /// Does without each restart, and without each optional fact.
+    fn drop_choices(&mut self) {
+        let program = self.interpreter.program();
+        let chosen = self.best.steps().flat_map(|(at, step)| {
+            step.facts
+                .iter()
+                .filter(|fact| program.is_chosen(fact.relation))
+                .map(move |fact| (at, fact.clone()))
+        });
+        for (StepId { node, time }, fact) in chosen.ordered().rev() {
+            self.attempt(&[node], &|node_trace| {
+                node_trace.steps[time].facts.retain(|other| *other != fact)
+            });
         }
     }
 

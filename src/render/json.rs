@@ -68,7 +68,7 @@ impl From<Stop> for wire::Stop {
 }
 
 impl From<Network> for wire::Faults {
-    fn from(Network { lose, crash }: Network) -> Self {
-        Self { lose, crash }
+    fn from(Network { lose, crash, restart }: Network) -> Self {
+        Self { lose, crash, restart }
     }
 }

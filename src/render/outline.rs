@@ -193,6 +193,7 @@ impl Writer<'_> {
         let literal = self.program.quote(blocked.literal);
         let how = match &blocked.blocker {
             Blocker::Aggregate { instead, .. } => format!("gives {instead} instead"),
+            Blocker::NotChosen => "offers it, but it is not chosen".to_owned(),
             Blocker::Undefined => "fails in arithmetic, or passes `--max-int`".to_owned(),
             Blocker::False { values, .. } => {
                 // A variable that stands for an expression has that expression as its name.

@@ -105,6 +105,7 @@ fn why(program: &Program, Blocked { obstacle, blockers, .. }: &Blocked) -> Strin
         Blocker::False { .. } => format!("{} is false", program.quote(obstacle.blocked.literal)),
         Blocker::Aggregate { instead, .. } => format!("it gives {instead}"),
         Blocker::Undefined => "its arithmetic fails".to_owned(),
+        Blocker::NotChosen => "it is not chosen".to_owned(),
     }
 }
 

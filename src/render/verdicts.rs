@@ -6,6 +6,7 @@ use super::layout::{self, Document};
 use super::{notes, outputs, style};
 use crate::model::Network;
 use crate::model::trace::Trace;
+use crate::program::Program;
 use crate::query::check::{Note, Subject};
 use crate::query::{Report, Verdict};
 use crate::syntax::{counted, listed};
@@ -71,7 +72,7 @@ pub(super) fn consistency(report: &Report) -> String {
             )
         }
         (Verdict::No, Some([first, second]), _) => {
-            let faults = faults([&first.witness, &second.witness]);
+            let faults = faults(&report.program, [&first.witness, &second.witness]);
             match outputs::inline(&first.output).zip(outputs::inline(&second.output)) {
                 Some((first, second)) => {
                     format!("causal run 1 gives {first}, run 2 gives {second}{faults}")
@@ -90,12 +91,15 @@ pub(super) fn consistency(report: &Report) -> String {
 }
 
 /// Such as "   (run 2 has 1 loss)", or nothing.
-fn faults(runs: [&Trace; 2]) -> String {
+fn faults(program: &Program, runs: [&Trace; 2]) -> String {
     let told = (1..).zip(runs).filter_map(|(number, run)| {
-        let Network { lose, crash } = run.faults();
-        let kinds = [(lose, "loss"), (crash, "crash")].into_iter().filter(|&(count, _)| count > 0);
-        let kinds = kinds.map(|(n, kind)| format!("{n} {kind}{}", if n > 1 { "es" } else { "" }));
-        (lose + crash > 0).then(|| format!("run {number} has {}", listed(kinds, "and")))
+        let Network { lose, crash, restart } = run.faults(program);
+        let kinds = [(lose, "loss", "es"), (crash, "crash", "es"), (restart, "restart", "s")]
+            .into_iter()
+            .filter(|&(count, ..)| count > 0);
+        let kinds =
+            kinds.map(|(n, kind, plural)| format!("{n} {kind}{}", if n > 1 { plural } else { "" }));
+        (lose + crash + restart > 0).then(|| format!("run {number} has {}", listed(kinds, "and")))
     });
     let told = told.collect_vec();
     if told.is_empty() { String::new() } else { format!("   ({})", told.join("; ")) }
@@ -134,6 +138,7 @@ pub(crate) fn header(report: &Report) -> Document {
         }),
         (faults.lose > 0).then(|| format!("lose {}", faults.lose)),
         (faults.crash > 0).then(|| format!("crash {}", faults.crash)),
+        (faults.restart > 0).then(|| format!("restart {}", faults.restart)),
         program.table_facts().map(|facts| format!("{} from tables", counted(facts, "fact"))),
         Some(outputs + if *per_node { " per node" } else { "" }),
     ];

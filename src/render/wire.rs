@@ -38,12 +38,19 @@ pub(crate) enum Stop {
     Interrupted,
 }
 
-/// How many messages could be lost, and how many nodes could crash.
+/// How many messages could be lost, how many nodes could crash, and how often they could restart.
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Faults {
     pub(crate) lose: usize,
     pub(crate) crash: usize,
+    /// It is left out if it is 0.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(crate) restart: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// What `emit` printed.

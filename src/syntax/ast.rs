@@ -1,6 +1,8 @@
 //! The syntax tree. It admits more than the language does, so that the checker can say why a
 //! construct is out of place.
 
+use std::sync::Arc;
+
 use super::{Code, Diagnostic, Span};
 use crate::data::Text;
 use crate::limits;
@@ -29,9 +31,15 @@ pub(crate) enum StatementKind {
     Const(Name, Expr),
     Include(Name),
     Input(Vec<Input>),
-    Nodes { names: Vec<NodeName>, facts: Vec<Atom> },
+    Nodes {
+        names: Vec<NodeName>,
+        facts: Vec<Atom>,
+    },
     Output(Vec<Name>),
-    Persist(Vec<Name>),
+    Persist(Vec<Persisted>),
+    /// A directive that says something of each relation that it names.
+    Marks(Mark, Vec<Name>),
+    Reliable(Vec<NodeName>),
     Require(Vec<Name>),
     Only(Vec<Question>),
 }
@@ -53,6 +61,25 @@ pub(crate) struct Input {
     pub(crate) name: Name,
     pub(crate) arity: i64,
     pub(crate) types: Option<Vec<Name>>,
+}
+
+/// `log`, or `log(i, _)`, in a `#persist`.
+#[derive(Clone, Debug)]
+pub(crate) struct Persisted {
+    pub(crate) name: Name,
+    pub(crate) columns: Option<Vec<Expr>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mark {
+    Fair,
+    Serial,
+    Fifo,
+    Lossy,
+    Duplicating,
+    Durable,
+    Logged,
+    Detector,
 }
 
 /// An item of `#only`.
@@ -83,6 +110,26 @@ pub(crate) struct Rule {
     pub(crate) head: Atom,
     pub(crate) body: Vec<Literal>,
     pub(crate) origin: RuleOrigin,
+    pub(crate) form: Form,
+    /// Those of its block, if it stands in one.
+    pub(crate) nodes: Option<Arc<[NodeName]>>,
+}
+
+/// How the head of a rule is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    Plain,
+    /// In braces.
+    Optional,
+    /// After `not`.
+    Deletion,
+}
+
+impl Rule {
+    /// A plain rule for all nodes.
+    pub(crate) fn new(head: Atom, body: Vec<Literal>, origin: RuleOrigin) -> Self {
+        Self { head, body, origin, form: Form::Plain, nodes: None }
+    }
 }
 
 /// Where a rule comes from.
@@ -94,6 +141,8 @@ pub(crate) enum RuleOrigin {
     Persist,
     /// A translation from Molly's dialect added it. It has the span of what it serves.
     Generated,
+    /// It has the body and the span of a written rule, and an auxiliary relation in its head.
+    Auxiliary,
 }
 
 #[derive(Clone, Debug)]
@@ -102,6 +151,18 @@ pub(crate) struct Property {
     pub(crate) name: Option<Name>,
     pub(crate) mode: Mode,
     pub(crate) body: Vec<Literal>,
+    /// The right side of a `#whenever`.
+    pub(crate) response: Vec<Literal>,
+}
+
+impl Property {
+    /// All its literals, those inside aggregates too.
+    pub(crate) fn literals(&self) -> impl Iterator<Item = &Literal> {
+        self.body
+            .iter()
+            .chain(&self.response)
+            .flat_map(|literal| std::iter::once(literal).chain(literal.inner()))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,6 +183,9 @@ pub(crate) enum Mode {
     Finally,
     /// Those of any step of the loop.
     Recurring,
+    /// Those of each step of a node that has a loop, step by step. A `#whenever` is a `#never` of a
+    /// step that gets no response.
+    Whenever,
 }
 
 #[derive(Clone, Debug)]
@@ -137,13 +201,51 @@ pub(crate) enum LiteralKind {
     Comparison(Expr, Comparator, Expr),
     /// `=`, which binds or compares.
     Equation(Expr, Expr),
+    /// `flying A@y`, or with `false` its negation.
+    Flying(bool, Atom),
+    /// `v in s`, or with `false` its negation.
+    Member(bool, Expr, Expr),
+    /// `result = sum<b, x>{ body }`.
+    Aggregate {
+        result: Expr,
+        function: Expr,
+        body: Vec<Literal>,
+    },
 }
 
 impl Literal {
     pub(crate) fn atom(&self) -> Option<&Atom> {
         match &self.kind {
-            LiteralKind::Positive(atom) | LiteralKind::Negative(atom) => Some(atom),
-            LiteralKind::Comparison(..) | LiteralKind::Equation(..) => None,
+            LiteralKind::Positive(atom)
+            | LiteralKind::Negative(atom)
+            | LiteralKind::Flying(_, atom) => Some(atom),
+            LiteralKind::Comparison(..)
+            | LiteralKind::Equation(..)
+            | LiteralKind::Member(..)
+            | LiteralKind::Aggregate { .. } => None,
+        }
+    }
+
+    /// The literals inside an aggregate.
+    pub(crate) fn inner(&self) -> &[Self] {
+        if let LiteralKind::Aggregate { body, .. } = &self.kind { body } else { &[] }
+    }
+
+    /// Whether it is `flying` or an aggregate, which speak of the whole network.
+    pub(crate) fn is_global(&self) -> bool {
+        matches!(self.kind, LiteralKind::Flying(..) | LiteralKind::Aggregate { .. })
+    }
+
+    /// Its expressions, without those inside an aggregate.
+    pub(crate) fn operands(&self) -> Vec<&Expr> {
+        match &self.kind {
+            LiteralKind::Positive(atom)
+            | LiteralKind::Negative(atom)
+            | LiteralKind::Flying(_, atom) => atom.args.iter().collect(),
+            LiteralKind::Comparison(left, _, right)
+            | LiteralKind::Equation(left, right)
+            | LiteralKind::Member(_, left, right) => vec![left, right],
+            LiteralKind::Aggregate { result, .. } => vec![result],
         }
     }
 }
@@ -216,12 +318,19 @@ pub(crate) enum ExprKind {
     Binary(Box<Expr>, Operator, Box<Expr>),
     Range(Box<Expr>, Box<Expr>),
     Aggregate(Name, Vec<Expr>),
+    /// Two or more items.
+    Tuple(Vec<Expr>),
+    Set(Vec<Expr>),
 }
 
 impl Expr {
     pub(crate) fn new(kind: ExprKind, span: Span) -> Result<Self, Diagnostic> {
         let depth = match &kind {
             ExprKind::Binary(left, _, right) => left.depth.max(right.depth) + 1,
+            ExprKind::Range(low, high) => low.depth.max(high.depth),
+            ExprKind::Tuple(items) | ExprKind::Set(items) => {
+                items.iter().map(|item| item.depth).max().unwrap_or(0) + 1
+            }
             _ => 0,
         };
         if depth > limits::NESTING.max {
@@ -240,6 +349,20 @@ impl Expr {
         match self.kind {
             ExprKind::Name(name) => Some(name),
             _ => None,
+        }
+    }
+
+    /// Each occurrence of a bare name in it.
+    pub(crate) fn names(&self) -> Vec<Name> {
+        match &self.kind {
+            ExprKind::Name(text) => vec![Name { text: *text, span: self.span }],
+            ExprKind::Binary(left, _, right) | ExprKind::Range(left, right) => {
+                [left.names(), right.names()].concat()
+            }
+            ExprKind::Aggregate(_, items) | ExprKind::Tuple(items) | ExprKind::Set(items) => {
+                items.iter().flat_map(Self::names).collect()
+            }
+            ExprKind::Int(_) | ExprKind::Str(_) | ExprKind::Const(_) | ExprKind::Any => Vec::new(),
         }
     }
 

@@ -36,6 +36,8 @@ codes! {
     Unsafe = "unsafe",
     Unstratified = "unstratified",
     EverNegation = "ever-negation",
+Choice = "choice",
+Directive = "directive",
     WrongValue = "wrong-value",
     Arithmetic = "arithmetic",
     TableRow = "table-row",

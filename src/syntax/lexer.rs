@@ -19,12 +19,25 @@ pub(super) struct Lexer<'a> {
     /// The first terminator, which the others must match.
     terminator: Option<Span>,
     mixed: bool,
+    /// The braces that are open within the phrase: of sets, aggregates and optional heads.
+    braces: usize,
+    /// The last token is a brace of a `#node` block.
+    at_block: bool,
 }
 
 impl<'a> Lexer<'a> {
     pub(super) fn new(dialect: Dialect, file: usize, text: &'a str) -> Self {
         let tokens = Token::lexer_with_extras(text, dialect).spanned().peekable();
-        Self { dialect, file, text, tokens, terminator: None, mixed: false }
+        Self {
+            dialect,
+            file,
+            text,
+            tokens,
+            terminator: None,
+            mixed: false,
+            braces: 0,
+            at_block: false,
+        }
     }
 
     /// The tokens of the next statement, `#node … {` or `}`; none at the end of the file. They
@@ -32,6 +45,7 @@ impl<'a> Lexer<'a> {
     pub(super) fn phrase(&mut self, errors: &mut Findings) -> Vec<Lexeme> {
         let mut phrase: Vec<Lexeme> = Vec::new();
         let mut depth = 0_usize;
+        self.braces = 0;
         while let Some((token, span)) = self.next_after(phrase.last().map(|last| last.1)) {
             let repeats = phrase.last().is_some_and(|last| last.1 == Token::Invalid);
             match token {
@@ -45,9 +59,9 @@ impl<'a> Lexer<'a> {
                 Err(Flaw::Character) if repeats => continue,
                 Err(flaw) => errors.push(explain(flaw, &self.text[span.start..span.end]).at(span)),
             }
-            let kept = token.unwrap_or(Token::Invalid);
+            let kept = self.in_context(&mut phrase, token.unwrap_or(Token::Invalid));
             phrase.push((span.start, kept, span.end));
-            if let Some(refusal) = refusal(phrase.len(), depth) {
+            if let Some(refusal) = refusal(phrase.len(), depth + self.braces) {
                 errors.push(refusal.at(span));
                 return self.skip_rest(kept, span);
             }
@@ -58,13 +72,50 @@ impl<'a> Lexer<'a> {
         phrase
     }
 
+    /// Whether the last phrase has ended with the `{` of a block.
+    pub(super) fn has_opened_block(&self, phrase: &[Lexeme]) -> bool {
+        self.at_block && phrase.last().is_some_and(|last| last.1 == Token::OpenBrace)
+    }
+
+    /// What `token` stands for after `phrase`, in which it may change what a name stands for.
+    fn in_context(&mut self, phrase: &mut [Lexeme], token: Token) -> Token {
+        let (first, last) = (phrase.first().map(|it| it.1), phrase.last().map(|it| it.1));
+        let is_native = self.dialect == Dialect::Native;
+        let follows_value = last.is_some_and(Token::ends_value);
+        self.at_block = false;
+        match token {
+            Token::OpenBrace => {
+                let is_named =
+                    follows_value || matches!(last, Some(Token::CloseBracket | Token::Invalid));
+                self.at_block = !is_native
+                    || first == Some(Token::Directive("#node"))
+                    || is_named && self.braces == 0;
+                self.braces += usize::from(!self.at_block);
+                mark_aggregate(phrase);
+            }
+            Token::CloseBrace => {
+                self.at_block = self.braces == 0;
+                self.braces = self.braces.saturating_sub(1);
+            }
+            Token::Name(word) if is_native && follows_value && word == "in" => return Token::In,
+            Token::Name(_) if is_native && last == Some(Token::Name("flying".into())) => {
+                phrase[phrase.len() - 1].1 = Token::Flying;
+            }
+            _ => {}
+        }
+        token
+    }
+
     /// The next token, unless the phrase ends with `last`.
     fn next_after(&mut self, last: Option<Token>) -> Option<(Result<Token, Flaw>, Span)> {
         let (token, bytes) = self.tokens.next_if(|&(next, _)| match last {
             None => true,
-            Some(Token::End | Token::OpenBrace) => false,
-            Some(Token::CloseBrace) => next == Ok(Token::End),
-            Some(_) => !next.is_ok_and(|next| next == Token::CloseBrace || next.is_directive()),
+            Some(Token::End) => false,
+            Some(Token::OpenBrace) if self.at_block => false,
+            Some(Token::CloseBrace) if self.at_block => next == Ok(Token::End),
+            Some(_) => !next.is_ok_and(|next| {
+                next == Token::CloseBrace && self.braces == 0 || next.is_directive()
+            }),
         })?;
         let next = self.tokens.peek().and_then(|(next, _)| next.ok());
         let token = token.map(|token| self.dialect.respell(token, &self.text[bytes.clone()], next));
@@ -74,7 +125,8 @@ impl<'a> Lexer<'a> {
     /// Drops what is left of a phrase after `last`, and returns an invalid one that ends alike.
     fn skip_rest(&mut self, mut last: Token, span: Span) -> Vec<Lexeme> {
         while let Some((token, _)) = self.next_after(Some(last)) {
-            last = token.unwrap_or(Token::Invalid);
+            last = self
+                .in_context(&mut [(span.start, last, span.end)], token.unwrap_or(Token::Invalid));
         }
         [Token::Invalid, last].map(|token| (span.start, token, span.end)).into()
     }
@@ -118,6 +170,19 @@ impl<'a> Lexer<'a> {
             let error = Diagnostic::new(Code::Terminator, cause, remedy).at(span);
             errors.push(error.label(first, "the first statement ends here"));
         }
+    }
+}
+
+/// Marks the name in `name<a, b>`, if `phrase` ends so. A `{` is about to follow.
+fn mark_aggregate(phrase: &mut [Lexeme]) {
+    let Some(((_, Token::Gt, _), before)) = phrase.split_last_mut() else { return };
+    let is_inside =
+        |token: Token| token == Token::Comma || token.ends_value() && token != Token::CloseParen;
+    let Some(opening) = before.iter().rposition(|it| !is_inside(it.1)) else { return };
+    if let [.., (_, token, _), (_, Token::Lt, _)] = &mut before[..=opening]
+        && let Token::Name(name) = *token
+    {
+        *token = Token::Aggregate(name);
     }
 }
 

@@ -1,6 +1,8 @@
-//! Parses a file phrase by phrase, and gathers the facts of each `#node` block.
+//! Parses a file phrase by phrase, and gathers the facts and rules of each `#node` block.
 
-use super::ast::{Atom, Phrase, Statement, StatementKind};
+use std::sync::Arc;
+
+use super::ast::{Phrase, Rule, Statement, StatementKind};
 use super::dedalus::PhraseParser;
 use super::lexer::{Lexeme, Lexer};
 use super::token::Token;
@@ -28,7 +30,7 @@ pub(crate) fn parse_as(
         }
         let span = Span::new(file, first.0..last.2);
         // A block whose opening is malformed still owns its `}`.
-        let stand_in = (last.1 == Token::OpenBrace).then(|| Phrase::Open(Vec::new()));
+        let stand_in = lexer.has_opened_block(&tokens).then(|| Phrase::Open(Vec::new()));
         match parse_phrase(dialect, file, source, &tokens, errors).or(stand_in) {
             None => {}
             Some(Phrase::Statement(statement)) => statements.push(statement),
@@ -57,35 +59,66 @@ fn parse_phrase(
     if tokens.iter().any(|token| token.1 == Token::Invalid) {
         return None;
     }
+    if let Some(&(start, _, end)) = native_only(tokens).filter(|_| dialect == Dialect::Molly) {
+        let remedy = "give each value an argument of its own, and keep a fact by a rule that negates its deletion";
+        let error = Diagnostic::new(
+            Code::Syntax,
+            "Molly's dialect has no tuples and no negated heads",
+            remedy,
+        );
+        errors.push(error.at(Span::new(file, start..end)));
+        return None;
+    }
     let parsed = PhraseParser::new().parse(file, tokens.iter().copied().map(Ok));
     let parsed = parsed.map_err(|error| unexpected::explain(error, dialect, file, source, tokens));
     errors.ok(parsed
         .and_then(|phrase| percent::check(dialect, file, source.text(), tokens).map(|()| phrase)))
 }
 
-/// Moves the statements after the one at `open` into its block.
+/// The `not` of a head, or the first comma of a tuple.
+fn native_only(tokens: &[Lexeme]) -> Option<&Lexeme> {
+    // For each open bracket, whether it follows a relation's name.
+    let (mut open, mut last) = (Vec::new(), None);
+    tokens.iter().find(|&&(_, token, _)| {
+        match (token, last.replace(token)) {
+            (Token::Not, None) => return true,
+            (Token::Comma, _) => return open.last() == Some(&false),
+            (Token::OpenParen, before) => open.push(matches!(before, Some(Token::Name(_)))),
+            (Token::CloseParen, _) => _ = open.pop(),
+            _ => {}
+        }
+        false
+    })
+}
+
+/// Moves the facts after the statement at `open` into its block, and gives the rules its nodes.
 fn close(statements: &mut Vec<Statement>, open: Option<usize>, brace: Span, errors: &mut Findings) {
     let Some(open) = open else {
         let cause = "this `}` closes no `#node` block";
         return errors.push(Diagnostic::new(Code::Syntax, cause, "remove it").at(brace));
     };
     let inner = statements.split_off(open + 1);
-    if let StatementKind::Nodes { facts, .. } = &mut statements[open].kind {
-        facts.extend(inner.into_iter().filter_map(|statement| errors.ok(fact(statement))));
+    let StatementKind::Nodes { names, facts } = &mut statements[open].kind else { return };
+    let (nodes, mut rules): (Arc<[_]>, _) = (names.as_slice().into(), Vec::new());
+    for Statement { kind, span } in inner {
+        match kind {
+            StatementKind::Fact(fact) => facts.push(fact),
+            StatementKind::Rule(rule) => {
+                let rule = Rule { nodes: Some(nodes.clone()), ..rule };
+                rules.push(Statement { kind: StatementKind::Rule(rule), span });
+            }
+            _ => {
+                let cause = "only facts and rules may stand in a `#node` block";
+                let remedy = "move this out of the block; it speaks of all nodes";
+                errors.push(Diagnostic::new(Code::Misplaced, cause, remedy).at(span));
+            }
+        }
     }
+    statements.append(&mut rules);
 }
 
 fn abandon(statements: &mut Vec<Statement>, open: Option<usize>) -> Result<(), Diagnostic> {
     let Some(open) = open else { return Ok(()) };
     let error = Diagnostic::new(Code::Unclosed, "this block never ends", "add `}` after its facts");
     Err(error.at(statements.remove(open).span))
-}
-
-fn fact(statement: Statement) -> Result<Atom, Diagnostic> {
-    let StatementKind::Fact(fact) = statement.kind else {
-        let cause = "only facts may stand in a `#node` block";
-        let remedy = "move this out of the block; every node runs every rule";
-        return Err(Diagnostic::new(Code::Misplaced, cause, remedy).at(statement.span));
-    };
-    Ok(fact)
 }

@@ -91,6 +91,12 @@ pub(crate) enum Token {
     #[token(":-")]
     #[token("←")]
     Arrow,
+    #[token("=>")]
+    Implies,
+    // The lexer makes these three of names, by where they stand. So none is reserved.
+    In,
+    Flying,
+    Aggregate(Text),
     #[token("@")]
     At,
     #[token("•")]
@@ -155,10 +161,17 @@ impl Token {
     pub(super) fn is_directive(self) -> bool {
         matches!(self, Self::Directive(_))
     }
+
+    /// Whether an expression may end with it.
+    pub(super) fn ends_value(self) -> bool {
+        use Token::*;
+        matches!(self, Name(_) | Const(_) | Str(_) | Int(_) | Any | CloseParen | CloseBrace)
+    }
 }
 
-pub(super) const DIRECTIVES: &str =
-    "#const #include #input #never #node #only #output #persist #require #sometimes";
+pub(super) const DIRECTIVES: &str = "#const #detector #duplicating #durable #fair #fifo #include \
+    #input #logged #lossy #never #node #only #output #persist #reliable #require #serial #sometimes \
+    #whenever";
 
 fn directive(lexer: &mut Lexer<'_, Token>) -> Result<Keyword, Flaw> {
     DIRECTIVES.split(' ').find(|known| *known == lexer.slice()).ok_or(Flaw::Directive)

@@ -78,7 +78,10 @@ impl Position<'_> {
         let second_last = self.read.iter().nth_back(1).map(|token| token.1);
         let found = self.unread.first().map(|token| token.1);
         let has = |wanted: &[Token]| self.read.iter().any(|token| wanted.contains(&token.1));
-        let in_body = has(&[Arrow, Directive("#never"), Directive("#sometimes")]);
+        let in_body =
+            has(&[Arrow, Directive("#never"), Directive("#sometimes"), Directive("#whenever")]);
+        let negates_bracket =
+            self.read.iter().tuple_windows().any(|(a, b)| (a.1, b.1) == (Not, OpenParen));
         let after_last = last.map_or("", |last| &self.source.text()[last.2..]);
         let remedy = match (last.map(|last| (last.1, self.text(last))), found) {
             (Some((_, left)), Some(Arrow)) if in_body && self.expects("<") => {
@@ -103,14 +106,29 @@ impl Position<'_> {
                 "a property's name comes first: `#never \"name\": finally …`"
             }
             (Some((Str(_), _)), _) if self.expects(":") => "put `:` after the property's name",
-            (None, Some(Not)) => "a head cannot be negated",
+            (_, Some(Aggregate(_))) => {
+                "an aggregate over all nodes stands only right of `=`: `n = count<x>{ R()@x }, n > 1`"
+            }
+            (Some((CloseBrace, _)), Some(End)) if !in_body && self.expects("<-") => {
+                "an optional rule needs a body, and `Id(_)` always holds"
+            }
+            (Some((CloseBrace, _)), Some(At | Bar | Bullet)) if !in_body => {
+                "an optional rule is deductive; keep or send its fact by another rule"
+            }
+            (_, Some(End)) if self.expects("=>") => {
+                "`#whenever` has two sides: `want(c) => inside(c)`"
+            }
+            (_, Some(Implies)) if self.expects(">=") => {
+                "write `<=` or `>=`; `=>` stands only in `#whenever`"
+            }
+            (_, Some(Implies)) => "`=>` stands once in a `#whenever`; a rule is `head <- body`",
             (None, Some(Arrow)) => "a rule needs a head; write a constraint with `#never`",
             (None, Some(Minus)) => "a comment starts with `//`, and negation is `not`",
             (Some((CloseParen, _)), Some(Comma)) if self.expects("<-") => {
                 "a rule has one head, and each fact ends with `.`"
             }
             (Some((_, "next")), Some(Bar)) => "a message arrives at any step, so drop `@next`",
-            (Some((Not, _)), Some(OpenParen)) => NEGATED_ATOM,
+            _ if negates_bracket && found != Some(End) => NEGATED_ATOM,
             (Some((Name(_), _)), Some(Assign | Eq | Ne | Lt | Le | Gt | Ge))
                 if second_last == Some(Not) =>
             {
@@ -131,7 +149,13 @@ impl Position<'_> {
                 "`not`, `ever`, `finally` and `recurring` are reserved; rename it, or quote a string"
             }
             (Some((Lt, _)), Some(Gt)) if in_body => "inequality is `!=`",
-            (_, Some(Slash | OpenParen)) if has(&[Directive("#output"), Directive("#persist")]) => {
+            (_, Some(Slash | OpenParen))
+                if self.read.first().is_some_and(|it| it.1.is_directive())
+                    && !in_body
+                    && self.expects(".")
+                    && !self.expects("+")
+                    && !has(&[Directive("#input"), Directive("#node")]) =>
+            {
                 "give the relation's name alone, as in `#output T, U.`"
             }
             (Some((Gt, _)), Some(Plus | Minus | Star | Slash | Mod)) if !in_body => {
@@ -139,7 +163,7 @@ impl Position<'_> {
             }
             (Some((_, "count" | "sum" | "min" | "max")), Some(OpenParen)) => AGGREGATE,
             (Some((Name(_), _)), Some(OpenParen)) if self.expects("+") => {
-                "there are no functions or nested terms; give each value an argument of its own"
+                "there are no functions; give each value an argument of its own, or write a tuple: `(a, b)`"
             }
             _ if has(&[Directive("#input")]) => {
                 "give each relation its arity or its types: `#input R/2, S(string, int).`"
@@ -155,17 +179,17 @@ impl Position<'_> {
         }
         let starts_value = self.expects("_");
         let kinds = self.expected.iter().filter_map(|&name| match name {
-            _ if self.expects("not") => Some("an atom or a comparison".to_owned()),
-            "name" | "integer" | "string" | "constant" | "_" | "(" | "-" if starts_value => {
+            _ if self.expects("flying") => Some("an atom or a comparison".to_owned()),
+            "name" | "integer" | "string" | "constant" | "_" | "(" | "{" | "-" if starts_value => {
                 Some("a value or a variable".to_owned())
             }
             "name" | "string" => Some(format!("a {name}")),
-            "+" | "-" | "*" | "/" | "=" | "==" | "!=" | "<" | "<=" | ">" | ">="
+            "+" | "-" | "*" | "/" | "=" | "==" | "!=" | "<" | "<=" | ">" | ">=" | "in"
                 if self.expects("+") =>
             {
                 Some("an operator".to_owned())
             }
-            "mod" | "bullet" => None,
+            "mod" | "bullet" | "aggregate" => None,
             "." => Some(format!("`{}`", self.dialect.terminator())),
             _ => Some(format!("`{name}`")),
         });

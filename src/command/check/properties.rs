@@ -62,7 +62,7 @@ fn literals(found: &Instance, mode: Mode) -> String {
     let all = found.literals.iter().all(|one| names_node(&one));
     let told = found.literals.iter().filter(|one| all || !names_node(one));
     let none = match mode {
-        Mode::Now | Mode::Ever => "no",
+        Mode::Now | Mode::Ever | Mode::Whenever => "no",
         Mode::Finally => "no lasting",
         Mode::Recurring => "no recurring",
     };
@@ -133,6 +133,9 @@ pub(super) fn title(program: &Program, property: &Property) -> String {
     let unnamed = program.quote(property.span).starts_with(&property.name);
     match property.claim {
         _ if unnamed && property.name.starts_with('#') => property.name.clone(),
+        Claim::Never if property.mode == Mode::Whenever => {
+            format!("#whenever \"{}\"", property.name)
+        }
         Claim::Never => format!("#never \"{}\"", property.name),
         Claim::Sometimes => format!("#sometimes \"{}\"", property.name),
     }

@@ -17,6 +17,7 @@ use super::{json, suite, text};
 use crate::cli::console::{self, Console};
 use crate::cli::flags::{Flags, seconds};
 use crate::cli::folder::{Folder, Results};
+use crate::cli::idle;
 use crate::cli::input::Files;
 use crate::cli::pictures;
 use crate::cli::status::{Failure, Status};
@@ -139,7 +140,9 @@ impl Args {
         let load = |paths: Vec<PathBuf>| {
             let stem = paths[0].file_stem().filter(|&stem| stem != "-");
             let name = stem.map_or("program".into(), |stem| printable(&stem.to_string_lossy()));
-            Ok((name, Files::from(paths).load(&flags.reading)?))
+            let program = Files::from(paths).load(&flags.reading)?;
+            idle::refuse_faults(&flags.given, &program)?;
+            Ok((name, program))
         };
         match self.folder() {
             None if self.suite => suite::PROGRAMS.iter().map(built_in).collect(),

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::execution::{Executor, Move, in_flight, last_turn};
+use super::execution::{Executor, Halt, Move, in_flight, last_turn};
 use crate::cancel::Stop;
 use crate::data::{Ordered, Relation};
-use crate::model::interpreter::{EvalError, Interpreter};
-use crate::program::{Program, RuleKind};
+use crate::model::interpreter::Interpreter;
+use crate::program::{Program, RuleKind, RuleOrigin};
 use crate::syntax::Span;
 
 /// A way in which the messages of a step arrive.
@@ -44,7 +44,7 @@ impl Tally {
         interpreter: &Interpreter,
         run: &mut Executor<'_>,
         next: &Move,
-    ) -> Result<Option<EvalError>, Stop> {
+    ) -> Result<Option<Halt>, Stop> {
         let (taken, left): (Vec<_>, Vec<_>) = in_flight(run, next.node)
             .partition(|(fact, _)| next.received.binary_search(fact).is_ok());
         let oldest_left = left.iter().map(|(_, turn)| *turn).min();
@@ -61,7 +61,7 @@ impl Tally {
         }
         let at = match next.make(run)? {
             Ok(at) => at,
-            Err(error) => return Ok(Some(error)),
+            Err(halt) => return Ok(Some(halt)),
         };
         let firings = interpreter.firings(at.node, at.time, &run.trace()[at].facts);
         for (rule, firing) in firings.iter().enumerate() {
@@ -127,20 +127,32 @@ impl Coverage {
         let program = interpreter.program();
         let timed =
             program.nodes().iter().flat_map(|node| &node.timed).map(|(_, one)| one.relation);
-        let carried = program.rules().iter().filter(|rule| rule.kind != RuleKind::Deductive);
+        let carried = program
+            .rules()
+            .iter()
+            .filter(|rule| rule.kind != RuleKind::Deductive || rule.choice.is_some());
+        let told = program.marked(|it| it.detector);
         // The relations whose facts may differ between two steps of one node.
-        let changing = program.depending_on(carried.map(|rule| rule.head.relation).chain(timed));
-        let rules = interpreter.rules_in_order().enumerate().map(|(index, rule)| {
-            let (file, line) = program.sources().place(rule.span);
-            RuleCoverage {
-                span: rule.span,
-                file: file.to_owned(),
-                line,
-                fired: tally.steps(Goal::Fires(index)) > 0,
-                blocked: tally.steps(Goal::Idle(index)) + tally.steps(Goal::Hindered(index)) > 0,
-                constant: !rule.body.atoms().any(|atom| changing.contains(&atom.relation)),
-            }
-        });
+        let changing =
+            program.depending_on(carried.map(|rule| rule.head.relation).chain(timed).chain(told));
+        let rules = interpreter
+            .rules_in_order()
+            .enumerate()
+            .filter(|(_, rule)| {
+                !rule.head.relation.is_hidden() || rule.origin != RuleOrigin::Auxiliary
+            })
+            .map(|(index, rule)| {
+                let (file, line) = program.sources().place(rule.span);
+                RuleCoverage {
+                    span: rule.span,
+                    file: file.to_owned(),
+                    line,
+                    fired: tally.steps(Goal::Fires(index)) > 0,
+                    blocked: tally.steps(Goal::Idle(index)) + tally.steps(Goal::Hindered(index))
+                        > 0,
+                    constant: !rule.body.atoms().any(|atom| changing.contains(&atom.relation)),
+                }
+            });
         let ways = [Delivery::Alone, Delivery::Together, Delivery::Late, Delivery::OutOfOrder];
         let [alone, together, late, out_of_order] =
             ways.map(|way| tally.steps(Goal::Arrives(None, way)));
@@ -157,6 +169,8 @@ impl Coverage {
         let Arrivals { alone, together, late, out_of_order } = self.arrivals;
         let silent = program.relations().values().all(|signature| !signature.message);
         self.rules.iter().all(|rule| rule.constant || (rule.fired && rule.blocked))
-            && (silent || ![alone, together, late, out_of_order].contains(&0))
+            && (silent
+                || ![alone, together + usize::from(program.is_serial()), late, out_of_order]
+                    .contains(&0))
     }
 }

@@ -9,7 +9,7 @@ use super::execution::{Execution, Executor, Move, executor};
 use super::protocol::{Ready, Reply, Request, Step};
 use super::runtime::{Breakdown, Runtime};
 use crate::cancel::CancelToken;
-use crate::data::{Fact, Ordered, Relation, Value};
+use crate::data::{Fact, Ordered, Relation};
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{StepId, Trace};
 use crate::program::Program;
@@ -54,7 +54,8 @@ impl<'a> Dialogue<'a> {
     pub(super) fn play(&mut self, schedule: &[Move]) -> Option<Failure> {
         let mut run = executor(self.interpreter, self.cancel);
         let cause = self.compare(schedule, &mut run);
-        (!cause.as_ref().is_ok_and(Vec::is_empty)).then(|| Failure { execution: run.into(), cause })
+        (!cause.as_ref().is_ok_and(Vec::is_empty))
+            .then(|| Failure { execution: Execution::new(run, schedule), cause })
     }
 
     /// Extends `run` along `schedule`, up to the first step whose reply differs.
@@ -67,8 +68,8 @@ impl<'a> Dialogue<'a> {
         for next in schedule {
             let Ok(at) = next.make(run).map_err(Breakdown::Stopped)? else { break };
             let (program, trace) = (self.interpreter.program(), run.trace());
-            let reply = read(&self.runtime.ask(&Request::Step(Step::of(trace, at)).line())?)?;
-            self.has_facts |= !trace[at].facts.is_empty();
+            let reply = read(&self.runtime.ask(&Request::Step(Step::of(trace, at, next)).line())?)?;
+            self.has_facts |= trace[at].shown().next().is_some();
             self.has_compared = self.has_compared
                 || !trace[at].sent.is_empty()
                 || trace[at].facts.iter().any(|fact| self.observed.contains(&fact.relation));
@@ -98,7 +99,7 @@ impl<'a> Dialogue<'a> {
         if !unknown.is_empty() {
             return Err(garbage(format!("`observe` names what the program lacks: {unknown}")));
         }
-        observed.retain(|name| relations[name].derived);
+        observed.retain(|name| relations[name].derived && !name.is_hidden());
         if observed.is_empty() { Err(Breakdown::NothingObserved) } else { Ok(observed) }
     }
 }
@@ -114,12 +115,12 @@ fn differences(
     let counts = |fact: &Fact| {
         observed.contains(&fact.relation) || !program.relations().contains_key(&fact.relation)
     };
-    let facts = trace[at].facts.iter().filter(|fact| counts(fact)).map(|fact| (fact.clone(), None));
+    let facts = trace[at].shown().filter(|fact| counts(fact)).map(|fact| (fact.clone(), None));
     let sent = trace[at].sent.iter().map(|one| (one.fact.clone(), Some(trace.name(one.to))));
     let mut missing: BTreeSet<_> = facts.chain(sent).collect_tree();
 
     let facts = reply.facts.into_iter().map(|fact| fact.0).filter(counts).ordered().dedup();
-    let sent = reply.sent.into_iter().map(|one| (one.fact.0, Some(Value::from(&one.to))));
+    let sent = reply.sent.into_iter().map(|one| (one.fact.0, Some(one.to)));
     let listed = facts.map(|fact| (fact, None)).chain(sent);
     let extra: BTreeSet<_> = listed.filter(|item| !missing.remove(item)).collect_tree();
 

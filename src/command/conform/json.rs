@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::coverage::Coverage;
 use super::protocol::Step;
-use super::rules::Value;
 use super::session::{Findings, Outcome, Session, Status};
 use super::text;
+use crate::data::Value;
 use crate::model::trace::wire::Fact;
 use crate::query::Verdict;
 use crate::render::difference::cause;
@@ -118,14 +118,18 @@ fn mismatch(findings: &Findings) -> Option<Mismatch> {
     let differences = found.differences.iter().map(|(difference, why)| Difference {
         missing: difference.missing,
         fact: Fact(difference.fact.clone()),
-        to: difference.to.map(Into::into),
+        to: difference.to,
         cause: cause(findings.plan.program(), difference, *why),
     });
     Some(Mismatch {
         node: trace.node_traces[order.last()?.node].node.as_str(),
         step: order.last()?.time.raw(),
         differences: differences.collect(),
-        schedule: order.iter().map(|&at| Step::of(trace, at)).collect(),
+        schedule: order
+            .iter()
+            .zip(&found.execution.schedule)
+            .map(|(&at, made)| Step::of(trace, at, made))
+            .collect(),
         shortest: found.is_shortest,
         erratic: found.is_erratic,
         breakdown: text::shrinking_ended(found),

@@ -2,16 +2,18 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::coverage::{Coverage, Tally};
-use super::execution::{Executor, Move, executor};
+use super::execution::{Executor, Halt, Move, executor, in_flight};
 use super::protocol::Step;
 use super::scheduler::Scheduler;
 use crate::cancel::CancelToken;
-use crate::data::{Ordered, Value};
+use crate::data::{Fact, Ordered, Value};
+use crate::model::Network;
 use crate::model::interpreter::{EvalError, EvalErrorKind, Interpreter};
 use crate::program::Program;
 use crate::query::{Error, Options};
@@ -59,11 +61,11 @@ impl Plan {
             Source::Saved(steps) => steps.len().max(options.horizon),
         };
         let max_int = options.max_int.unwrap_or_else(|| program.default_max_int(steps));
-        let interpreter = Interpreter::new(program, max_int);
+        let interpreter = Interpreter::new(&options.faults().prepare(program), max_int);
         options.progress.report("choosing schedules");
         let chosen = match *source {
             Source::Seeded { count, steps, seed } => {
-                choose(&interpreter, count, steps, seed, cancel)?
+                choose(&interpreter, count, steps, seed, options.faults(), cancel)?
             }
             Source::Saved(ref steps) => {
                 let mut steps = steps.iter();
@@ -107,10 +109,19 @@ impl Candidate {
         {
             match tally.take(interpreter, &mut run, &next)? {
                 None => schedule.push(next),
-                Some(EvalError { kind: EvalErrorKind::PastMaxInt, span, .. }) => {
-                    cut_by = Some(span)
+                Some(Halt::Forbidden) => {
+                    let at =
+                        format!("step {} of {}", run.time(next.node), run.trace().name(next.node));
+                    return Err(Error::Option(format!(
+                        "the schedule does not fit the program at {at}: the directives forbid that step"
+                    )));
                 }
-                Some(error) => return Err(Error::arithmetic(interpreter.program(), &error)),
+                Some(Halt::EvalError(EvalError {
+                    kind: EvalErrorKind::PastMaxInt, span, ..
+                })) => cut_by = Some(span),
+                Some(Halt::EvalError(error)) => {
+                    return Err(Error::arithmetic(interpreter.program(), &error));
+                }
             }
         }
         let steps = run.trace().steps();
@@ -124,6 +135,7 @@ fn choose(
     count: usize,
     steps: usize,
     seed: u64,
+    faults: Network,
     cancel: &CancelToken,
 ) -> Result<Vec<Candidate>, Error> {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
@@ -139,9 +151,10 @@ fn choose(
         let parent = useful.choose(&mut random).filter(|_| searching && made % 2 == 0);
         let start = parent.map_or(&[][..], |parent| &parent.schedule);
         let mut start = start[..random.random_range(0..=start.len())].iter().cloned();
-        let scheduler = Scheduler::new(&mut random);
-        let mut next = |run: &Executor<'_>| {
-            Ok(start.next().or_else(|| scheduler.next(run, steps, &mut random)))
+        let mut scheduler = Scheduler::new(&mut random, steps, faults, cancel);
+        let mut next = |run: &Executor<'_>| match start.next() {
+            Some(next) => Ok(Some(next)),
+            None => Ok(scheduler.next(run, &mut random)?),
         };
         let candidate = Candidate::new(interpreter, &mut next, cancel)?;
         searched += usize::from(searching) * candidate.work.max(STEP_WORK);
@@ -181,8 +194,18 @@ fn saved(program: &Program, run: &Executor<'_>, step: &Step) -> Result<Move, Err
     }
     let mut received: Vec<_> = step.received.iter().map(|fact| fact.0.clone()).ordered().collect();
     received.dedup();
-    match received.iter().find(|fact| !run.in_flight().to(node).contains_key(fact)) {
+    let chosen =
+        step.chosen.iter().map(|fact| fact.0.clone()).chain(step.restarted.then(Fact::start));
+    let chosen = chosen.ordered().dedup().collect();
+    let may_arrive = |fact: &Fact| {
+        let marks = program.marks(fact.relation);
+        marks.detector
+            || marks.logged && step.restarted
+            || run.in_flight().to(node).contains_key(fact)
+            || in_flight(run, node).any(|(other, _)| other == fact)
+    };
+    match received.iter().find(|fact| !may_arrive(fact)) {
         Some(fact) => Err(misfit(&format!("{fact} is not in flight to it"))),
-        None => Ok(Move { node, received }),
+        None => Ok(Move { node, received, chosen }),
     }
 }

@@ -5,14 +5,12 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::execution::Execution;
-use super::rules::{self, Value};
-use crate::data;
-use crate::data::Ordered;
-use crate::model::StepInput;
+use super::execution::{Execution, Move};
+use super::rules;
+use crate::data::{self, Ordered, Value};
 use crate::model::trace::wire::{Fact, Name};
 use crate::model::trace::{StepId, Trace};
-use crate::program::Program;
+use crate::program::{Feature, Program};
 use crate::render::json::line;
 
 /// What a runtime is sent.
@@ -30,6 +28,12 @@ pub(crate) enum Request {
         nodes: BTreeMap<Name, Vec<Fact>>,
         /// For each node, the facts that hold at one step, with `Start` if a rule reads it.
         timed: BTreeMap<Name, Vec<Timed>>,
+        /// Which of `choice`, `compounds` and `restarts` the dialogue has. It is left out if it has none.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        features: Vec<&'static str>,
+        /// The relations whose memory survives a restart. It is left out if there is none.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        durable: Vec<&'static str>,
     },
     Step(Step),
     /// Sent once, last. It has no reply.
@@ -56,7 +60,13 @@ pub(crate) struct Timed {
 pub(crate) struct Step {
     pub(crate) node: Name,
     pub(crate) step: u32,
+    /// The node has restarted since its last step. The key is left out if it has not.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) restarted: bool,
     pub(crate) received: Vec<Fact>,
+    /// A fact that a rule with `choice` offers holds if it is here. The key is left out if there is none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) chosen: Vec<Fact>,
 }
 
 /// The reply to `init`.
@@ -136,8 +146,19 @@ impl Request {
             step: at.raw(),
             fact: Fact(fact.clone()),
         };
+        let features = [
+            (Feature::Choice, "choice"),
+            (Feature::Compounds, "compounds"),
+            (Feature::Restarts, "restarts"),
+        ];
         Self::Init {
             protocol: Protocol::First,
+            features: features
+                .into_iter()
+                .filter(|(it, _)| program.uses(*it))
+                .map(|(_, name)| name)
+                .collect(),
+            durable: program.marked(|it| it.durable).map(data::Relation::name).collect(),
             source: program.sources().iter().map(|source| source.text()).join("\n"),
             rules: rules::of(program),
             nodes: nodes.clone().map(|(name, node)| (name, facts(&node.facts))).collect(),
@@ -154,12 +175,19 @@ impl Request {
 }
 
 impl Step {
-    pub(crate) fn of(trace: &Trace, at: StepId) -> Self {
-        let StepInput { received } = trace[at].input();
+    pub(crate) fn of(trace: &Trace, at: StepId, made: &Move) -> Self {
         Self {
+            restarted: made.restarts(),
+            chosen: made
+                .chosen
+                .iter()
+                .filter(|fact| !fact.relation.is_hidden())
+                .cloned()
+                .map(Fact)
+                .collect(),
             node: trace.node_traces[at.node].node.as_str().into(),
             step: at.time.raw(),
-            received: facts(received),
+            received: facts(&trace[at].received),
         }
     }
 }
@@ -167,23 +195,22 @@ impl Step {
 impl Reply {
     /// The right reply, from a runtime that observes everything.
     fn expected(trace: &Trace, at: StepId) -> Self {
-        let sent = trace[at].sent.iter().map(|message| Sent {
-            to: trace.name(message.to).into(),
-            fact: Fact(message.fact.clone()),
-        });
+        let sent = trace[at]
+            .sent
+            .iter()
+            .map(|message| Sent { to: trace.name(message.to), fact: Fact(message.fact.clone()) });
         let sent = sent.ordered_by(|a, b| a.to.cmp(&b.to)).collect();
-        Self { facts: facts(&trace[at].facts), sent }
+        Self { facts: trace[at].shown().cloned().map(Fact).collect(), sent }
     }
 }
 
 /// The whole dialogue of one run, as JSON Lines.
 pub(crate) fn vector(program: &Program, execution: &Execution) -> String {
-    let derived = program.relations().iter().filter(|(_, signature)| signature.derived);
-    let observe = derived.map(|(relation, _)| relation.name().to_owned()).collect();
+    let observe = program.listed_relations().map(|relation| relation.name().to_owned()).collect();
     let ready = Ready { ok: true, observe: Some(observe), unsupported: None };
     let init = Exchange { send: Request::init(program), expect: Some(Expectation::Init(ready)) };
-    let steps = execution.order.iter().map(|&at| Exchange {
-        send: Request::Step(Step::of(&execution.trace, at)),
+    let steps = execution.order.iter().zip(&execution.schedule).map(|(&at, made)| Exchange {
+        send: Request::Step(Step::of(&execution.trace, at, made)),
         expect: Some(Expectation::Step(Reply::expected(&execution.trace, at))),
     });
     let end = Exchange { send: Request::End, expect: None };

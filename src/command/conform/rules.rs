@@ -2,11 +2,10 @@
 
 use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::data;
-use crate::model::trace::wire::Name;
-use crate::program::{self, Program, RuleKind, Var};
+use crate::data::Value;
+use crate::program::{self, Operation, Program, RuleKind, Var};
 
 /// A safe rule. Match `positive`, evaluate `bindings` in order, then test `comparisons` and
 /// `negative`. A valuation whose arithmetic fails derives nothing.
@@ -15,6 +14,9 @@ use crate::program::{self, Program, RuleKind, Var};
 pub(crate) struct Rule {
     #[serde(flatten)]
     kind: Kind,
+    /// The rule only offers its heads. The key is left out of other rules.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    choice: Option<Choice>,
     head: Head,
     positive: Vec<Atom>,
     bindings: Vec<Binding>,
@@ -41,6 +43,17 @@ enum Kind {
 
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+enum Choice {
+    /// A fact that it offers holds if the step lists it as `chosen`.
+    Optional,
+    /// The facts that differ only in these columns, from 0, are a group. Of each, the least that the step
+    /// lists as `chosen` holds, or else the least of all.
+    Choose(Vec<usize>),
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Head {
     relation: &'static str,
     args: Vec<HeadTerm>,
@@ -51,8 +64,8 @@ struct Head {
 #[serde(untagged)]
 enum HeadTerm {
     Term(Term),
-    /// `count`, `sum`, `min` or `max`, over the distinct values of the variables in one group. All
-    /// but `count` read the first variable.
+    /// `count`, `sum`, `min`, `max` or `set`, over the distinct values of the variables in one group.
+    /// `sum`, `min` and `max` read the first variable, and `set` makes a tuple of several.
     Aggregate {
         aggregate: String,
         over: Vec<String>,
@@ -85,7 +98,7 @@ struct Binding {
     value: Expression,
 }
 
-/// `op` is `==`, `!=`, `<`, `<=`, `>` or `>=`. Integers sort before strings.
+/// `op` is `==`, `!=`, `<`, `<=`, `>` or `>=`. Integers sort before strings, then tuples, then sets.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Comparison {
@@ -105,32 +118,13 @@ enum Expression {
         left: Box<Expression>,
         right: Box<Expression>,
     },
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(untagged, expecting = "a value must be a 32-bit integer or a string")]
-pub(crate) enum Value {
-    Int(i32),
-    Str(Name),
-}
-
-impl From<data::Value> for Value {
-    fn from(value: data::Value) -> Self {
-        match value {
-            data::Value::Int(number) => Self::Int(number),
-            data::Value::Str(text) => Self::Str(text.as_str().into()),
-        }
-    }
-}
-
-impl From<&Value> for data::Value {
-    fn from(value: &Value) -> Self {
-        match value {
-            Value::Int(number) => Self::Int(*number),
-            Value::Str(text) => Self::from(&**text),
-        }
-    }
+    /// `tuple` and `set` are made of the arguments. `item` takes a value and a position from 0, and gives
+    /// that item of a tuple, or else 0. `has` is 1 if its first argument is a member of its second, or
+    /// else 0. `member` is the whole value of a binding, which takes each member of a set in turn.
+    Function {
+        function: &'static str,
+        args: Vec<Expression>,
+    },
 }
 
 /// The program's rules, in the order in which they are written.
@@ -149,6 +143,10 @@ pub(super) fn of(program: &Program) -> Vec<Rule> {
                     Kind::Asynchronous { to: names.term(addressee) }
                 }
             },
+            choice: rule.choice.as_ref().map(|choice| match choice {
+                program::Choice::Optional => Choice::Optional,
+                program::Choice::One(columns) => Choice::Choose(columns.clone()),
+            }),
             head: names.head(&rule.head),
             positive: positive.iter().map(|atom| names.atom(atom)).collect(),
             bindings: bindings.iter().map(|binding| names.binding(binding)).collect(),
@@ -194,7 +192,7 @@ impl Names {
     fn term(&self, term: program::Term) -> Term {
         match term {
             program::Term::Var(var) => Term::Variable { var: self.0[var].clone() },
-            program::Term::Const(value) => Term::Constant(value.into()),
+            program::Term::Const(value) => Term::Constant(value),
             program::Term::Any => Term::Any,
         }
     }
@@ -214,7 +212,24 @@ impl Names {
     fn expression(&self, expr: &program::Expr) -> Expression {
         match expr {
             program::Expr::Var(var) => Expression::Term(self.term(program::Term::Var(*var))),
-            program::Expr::Const(value) => Expression::Term(Term::Constant((*value).into())),
+            program::Expr::Const(value) => Expression::Term(Term::Constant(*value)),
+            program::Expr::Member(set) => {
+                Expression::Function { function: "member", args: vec![self.expression(set)] }
+            }
+            program::Expr::Apply(operation, operands) => {
+                let mut args: Vec<_> =
+                    operands.iter().map(|operand| self.expression(operand)).collect();
+                let function = match *operation {
+                    Operation::Tuple => "tuple",
+                    Operation::Set => "set",
+                    Operation::Has => "has",
+                    Operation::Item(at) => {
+                        args.push(Expression::Term(Term::Constant(Value::Int(at as i32))));
+                        "item"
+                    }
+                };
+                Expression::Function { function, args }
+            }
             program::Expr::Binary(left, operator, right) => Expression::Operation {
                 op: operator.to_string(),
                 left: Box::new(self.expression(left)),

@@ -153,9 +153,11 @@ impl Findings {
                 )
             }
         };
-        let derived = plan.program().relations().iter().filter(|(_, signature)| signature.derived);
-        let derived = derived.map(|(&relation, _)| relation);
-        let unobserved = derived.filter(|relation| !dialogue.observed.contains(relation)).collect();
+        let unobserved = plan
+            .program()
+            .listed_relations()
+            .filter(|relation| !dialogue.observed.contains(relation))
+            .collect();
         let is_blind = is_seeded && dialogue.is_blind();
         Self { name: name.to_owned(), plan, passed, unobserved, is_blind, outcome, saved: None }
     }

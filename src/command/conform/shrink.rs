@@ -58,7 +58,7 @@ impl Shrinker<'_, '_> {
         is_erratic: &mut bool,
     ) -> Result<bool, Breakdown> {
         // Shrinking means nothing unless a schedule fares the same each time.
-        let failing = self.best.schedule();
+        let failing = self.best.schedule.clone();
         for (schedule, failed) in
             passed.map(|one| (one, false)).into_iter().chain([(&failing, true)])
         {
@@ -71,7 +71,8 @@ impl Shrinker<'_, '_> {
         }
         self.cut()?;
         let length = self.best.order.len();
-        let is_shortest = self.search()?;
+        // The search tries no choice, restart or crash.
+        let is_shortest = self.search()? && self.dialogue.interpreter.program().is_plain();
         if self.best.order.len() < length {
             self.cut()?;
         }
@@ -90,7 +91,7 @@ impl Shrinker<'_, '_> {
     fn cut(&mut self) -> Result<(), Breakdown> {
         let mut trials = 0..TRIALS;
         'smaller: loop {
-            let current = self.best.schedule();
+            let current = self.best.schedule.clone();
             for (candidate, _) in reductions(&current).zip(&mut trials) {
                 if !candidate.is_empty() && self.fails(&candidate)? {
                     continue 'smaller;
@@ -129,12 +130,12 @@ impl Shrinker<'_, '_> {
 /// Every move that can come next.
 fn moves(run: &Executor<'_>) -> impl Iterator<Item = Move> {
     run.nodes().flat_map(|node| {
-        let facts = in_flight(run, node).map(|(fact, _)| fact.clone());
-        facts.powerset().map(move |received| Move { node, received })
+        let facts = in_flight(run, node).map(|(fact, _)| fact.clone()).sorted_unstable();
+        facts.powerset().map(move |received| Move { node, received, chosen: Vec::new() })
     })
 }
 
-/// Schedules with fewer steps or fewer receipts, the boldest first.
+/// Schedules with fewer steps, receipts or choices, the boldest first.
 fn reductions(schedule: &[Move]) -> impl Iterator<Item = Vec<Move>> {
     let nodes = schedule.iter().map(|one| one.node).unique();
     let without_node =
@@ -153,7 +154,14 @@ fn reductions(schedule: &[Move]) -> impl Iterator<Item = Vec<Move>> {
             lighter
         })
     });
-    itertools::chain!(without_node, without_parts(schedule), merged, fewer_receipts)
+    let fewer_choices = (0..schedule.len()).flat_map(move |index| {
+        without_parts(&schedule[index].chosen).map(move |chosen| {
+            let mut lighter = schedule.to_vec();
+            lighter[index].chosen = chosen;
+            lighter
+        })
+    });
+    itertools::chain!(without_node, without_parts(schedule), merged, fewer_receipts, fewer_choices)
 }
 
 /// `items` without all of them, without each half, each quarter, and so on down to each one.

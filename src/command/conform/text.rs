@@ -181,9 +181,9 @@ fn schedule(execution: &Execution) -> Document {
             trace[at].sent.iter().map(|one| format!("{} to {}", one.fact, trace.name(one.to)));
         [
             trace.name(at.node).to_string(),
-            at.time.to_string(),
+            format!("{}{}", at.time, if trace[at].is_restarted() { ", restarted" } else { "" }),
             layout::some_of(&trace[at].received, " ", SHOWN),
-            layout::some_of(&trace[at].facts, " ", SHOWN),
+            layout::some_of(&trace[at].shown().collect_vec(), " ", SHOWN),
             layout::some_of(&sent.collect_vec(), ", ", SHOWN),
         ]
     });

@@ -42,14 +42,9 @@ pub(super) struct Closest {
     pub(super) stopped: Option<Stop>,
 }
 
-/// Whether two runs of a program with this feature are as far apart as their receipts are.
+/// Whether two runs of a program with this feature are as far apart as their receipts and choices are.
 fn handles(feature: Feature) -> bool {
-    use Feature::*;
-    match feature {
-        Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
-        | LooseChannels => Window::handles(feature),
-        Assertion => false,
-    }
+    feature != Feature::Assertion && Window::handles(feature)
 }
 
 pub(super) fn closest(
@@ -106,7 +101,8 @@ impl Search<'_> {
             // A smaller horizon may leave fewer channels free.
             enough = self.options.horizon;
         }
-        let circuit = Circuit::new(self.program, enough, max_int, cancel)?;
+        let circuit =
+            Circuit::new(&self.options.faults().prepare(self.program), enough, max_int, cancel)?;
         let interpreter = Interpreter::new(self.program, max_int);
         for horizon in 1..=enough {
             self.options.progress.report(&format!("the closest pair at horizon {horizon}"));
@@ -138,7 +134,7 @@ impl Search<'_> {
         let (extent, precision) = (Extent::Lasso, Precision::Paired);
         let shape = |semantics, known: &Trace| Shape {
             semantics,
-            faults: known.faults(),
+            faults: known.faults(self.program),
             horizon,
             extent,
             precision,

@@ -14,6 +14,7 @@ use super::models;
 use crate::cli::console::Console;
 use crate::cli::flags::Flags;
 use crate::cli::folder::Results;
+use crate::cli::idle;
 use crate::cli::input::Files;
 use crate::cli::pictures;
 use crate::cli::status::{Failure, Status};
@@ -56,6 +57,7 @@ impl Args {
             return self.saved(saved, flags, console);
         }
         let program = self.files.load(&flags.reading)?;
+        idle::refuse_faults(&flags.given, &program)?;
         match self.prefix {
             true => self.prefixes(&program, flags, console),
             false => self.closest(&program, flags, console),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use crate::data::{NodeId, Pattern, Value};
+use crate::data::{NodeId, Pattern};
 use crate::model::interpreter::Blocker;
 use crate::model::trace::{StepId, wire};
 use crate::program::{Program, RuleId, RuleKind};
@@ -135,11 +135,7 @@ impl Writer<'_> {
             Goal::Holds(fact, at) => (&Pattern::from(fact), Stretch::from(*at), true),
             Goal::Absent(pattern, steps) => (pattern, *steps, false),
         };
-        let args = pattern.args.iter().map(|arg| match arg {
-            Some(Value::Int(number)) => json!(number),
-            Some(Value::Str(text)) => json!(text.as_str()),
-            None => Json::Null,
-        });
+        let args = pattern.args.iter().map(|arg| json!(arg));
         let fact = [json!(pattern.relation.name())].into_iter().chain(args).collect();
         let reason = reason.map_or(Reason::NotFollowed, |reason| self.reason(reason, steps));
         Entry { fact, holds, place: self.steps(steps), reason }
@@ -193,6 +189,7 @@ impl Writer<'_> {
                 Blocker::False { .. } => "false",
                 Blocker::Aggregate { .. } => "aggregate",
                 Blocker::Undefined => "undefined",
+                Blocker::NotChosen => "not-chosen",
             },
             literal: self.program.quote(blocked.literal),
             causes: self.explanation.positions(causes),

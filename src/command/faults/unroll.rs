@@ -13,7 +13,7 @@ use crate::model::Network;
 use crate::program::{Feature, Lockstep, RuleKind, reachable};
 
 /// The network of a lockstep program. Its one node sends nothing, and Molly's faults are its input.
-pub(super) const NETWORK: Network = Network { lose: 0, crash: 0 };
+pub(super) const NETWORK: Network = Network { lose: 0, crash: 0, restart: 0 };
 
 pub(super) struct Runs {
     /// [`Input::Receipt`] reads the fault at that position of `faults`.
@@ -43,7 +43,9 @@ fn handles(feature: Feature) -> bool {
     use Feature::*;
     match feature {
         Negation | Aggregates | Arithmetic | GrowingValues | Memory | TimedInput => true,
-        Messages | LooseChannels | Assertion => false,
+        Messages | LooseChannels | Assertion | Compounds | ViewRules | Flying | Choice
+        | Fairness | Serial | Queues | Lossy | Duplicating | Restarts | Replays | Detector
+        | ReliableNodes => false,
     }
 }
 

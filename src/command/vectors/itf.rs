@@ -11,6 +11,10 @@ use crate::program::Program;
 /// The steps of `trace`, taken in `order`.
 pub(super) fn trace(program: &Program, trace: &Trace, order: &[StepId]) -> String {
     let mut held: PerNode<&[Fact]> = trace.node_traces.iter().map(|_| &[][..]).collect();
+    let restarts = trace.steps().any(|(_, step)| step.is_restarted());
+    let vars = ["node", "step", "received", "sent", "facts"]
+        .into_iter()
+        .chain(restarts.then_some("restarted"));
     let states = order.iter().enumerate().map(|(index, &at)| {
         let step = &trace[at];
         held[at.node] = &step.facts;
@@ -19,16 +23,24 @@ pub(super) fn trace(program: &Program, trace: &Trace, order: &[StepId]) -> Strin
             .iter()
             .map(|one| json!({"to": value(trace.name(one.to)), "fact": fact(&one.fact)}));
         let held = held.iter_enumerated();
-        let held =
-            held.map(|(node, facts)| json!([value(trace.name(node)), set(facts.iter().map(fact))]));
-        json!({
+        let held = held.map(|(node, facts)| {
+            json!([
+                value(trace.name(node)),
+                set(facts.iter().filter(|one| !one.relation.is_hidden()).map(fact))
+            ])
+        });
+        let mut state = json!({
             "#meta": {"index": index},
             "node": value(trace.name(at.node)),
             "step": integer(at.time),
             "received": set(step.received.iter().map(fact)),
             "sent": set(sent),
             "facts": {"#map": Json::from_iter(held)},
-        })
+        });
+        if restarts {
+            state["restarted"] = step.is_restarted().into();
+        }
+        state
     });
     let document = json!({
         "#meta": {
@@ -36,7 +48,7 @@ pub(super) fn trace(program: &Program, trace: &Trace, order: &[StepId]) -> Strin
             "source": program.sources()[0].name(),
             "description": "A causal run of a Dedalus program",
         },
-        "vars": ["node", "step", "received", "sent", "facts"],
+        "vars": Json::from_iter(vars),
         "states": Json::from_iter(states),
     });
     format!("{document}\n")
@@ -50,6 +62,10 @@ fn value(value: Value) -> Json {
     match value {
         Value::Int(number) => integer(number),
         Value::Str(text) => text.as_str().into(),
+        Value::Tuple(tuple) => {
+            json!({"#tup": Json::from_iter(tuple.items().iter().copied().map(self::value))})
+        }
+        Value::Set(members) => set(members.items().iter().copied().map(self::value)),
     }
 }
 

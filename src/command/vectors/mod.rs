@@ -14,6 +14,7 @@ use super::conform::{json, protocol, text};
 use crate::cli::console::{self, Console};
 use crate::cli::flags::{Flags, Format};
 use crate::cli::folder::{self, Folder, Results};
+use crate::cli::idle;
 use crate::cli::input::Paths;
 use crate::cli::status::{Failure, Status};
 
@@ -49,6 +50,7 @@ fn shared(name: String) -> Format {
 impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.files.load(&flags.reading)?;
+        idle::refuse_faults(&flags.given, &program)?;
         let options = flags.options()?;
         let source = self.schedules.source(VECTORS, &options);
         let is_itf = flags.given.value("format").is_some_and(|name| name == "itf");
@@ -64,7 +66,7 @@ impl Args {
         }
         for (saved, (schedule, title)) in plan.schedules.iter().zip(titles).enumerate() {
             let execution = follow(&plan.interpreter, schedule, &flags.cancel)
-                .map(Execution::from)
+                .map(|run| Execution::new(run, schedule))
                 .inspect_err(|_| console.mention(folder::saved(saved, &self.out)))?;
             let contents = match is_itf {
                 true => itf::trace(&program, &execution.trace, &execution.order),

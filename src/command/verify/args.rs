@@ -11,6 +11,7 @@ use super::text;
 use crate::cli::console::Console;
 use crate::cli::flags::{Flags, Format};
 use crate::cli::folder::{Folder, Results};
+use crate::cli::idle;
 use crate::cli::input::Files;
 use crate::cli::pictures;
 use crate::cli::status::{Failure, Status};
@@ -64,6 +65,7 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.files.load(&flags.reading)?;
+        idle::refuse_faults(&flags.given, &program)?;
         let subject = match (&self.trace, &self.output) {
             (Some(path), _) => Subject::Log(self.read_log(&program, path, flags, console)?),
             (None, Some(path)) => Subject::Output(read_output(&program, path, flags)?),

@@ -17,7 +17,7 @@ use crate::query::{Error, Options};
 
 /// Judges whether some run of the log's program starts as the log says.
 ///
-/// Of the `options`, it reads the horizon, `max_int` and the limits. If a limit is reached, the
+/// Of the `options`, it reads the horizon, `max_int`, the limits, and the faults that a prefix shows. If a limit is reached, the
 /// verdict is unknown. So it is if only steps after a node's last line explain the log, unless the
 /// log is [partial](Log::partial) or [complete](Log::complete).
 ///
@@ -139,6 +139,13 @@ fn without_overruns(problem: Problem<'_>, window: Trace) -> Result<Finding, Erro
 /// Seeks a window that fits the log, or a step that none explains.
 fn decide(run: Reconstruction<'_>, effort: Effort) -> Result<Finding, Error> {
     let Problem { log, semantics, .. } = run.problem;
+    if !run.problem.is_resumable() {
+        if let Some(accepted) = run.clone().accept_paired()? {
+            return Ok(accepted);
+        }
+        let found = if semantics == Semantics::Causal { run.deadlock() } else { None };
+        return found.map_or_else(|| solve(&run.firm(), effort), |found| Ok(found.into()));
+    }
     if run.unserved() == 0 {
         return run.accept();
     }
@@ -148,7 +155,10 @@ fn decide(run: Reconstruction<'_>, effort: Effort) -> Result<Finding, Error> {
     if run.is_whole() {
         let mut paired = run.clone();
         match paired.delivery.serve_anyhow(log, &mut paired.trace) {
-            Some((at, fact)) if log.complete => return Ok(run.shortfall(at, fact).into()),
+            // Serving takes no duplicating message back, so it may be the order that is at fault.
+            Some((at, fact)) if log.complete && !log.program.marks(fact.relation).duplicating => {
+                return Ok(run.shortfall(at, fact).into());
+            }
             Some(_) => {}
             None => {
                 if let Ok(accepted @ Finding::Accepted(_)) = paired.try_accept()? {
@@ -173,7 +183,7 @@ fn solve(run: &Reconstruction<'_>, effort: Effort) -> Result<Finding, Error> {
     if let Some(rejection) = run.wrong_step_beyond_gaps()? {
         return Ok(rejection.into());
     }
-    if run.problem.semantics == Semantics::Causal {
+    if run.problem.semantics == Semantics::Causal && run.problem.is_resumable() {
         match Rest::new(&guessing::advance(run.clone())?)?.decide(Effort::Brief)? {
             accepted @ Finding::Accepted(_) => return Ok(accepted),
             long @ Finding::Unknown(Doubt::TooLong(_)) if run.unserved() > OPEN_STEPS.max => {
@@ -193,7 +203,8 @@ fn earlier_fault(run: &Reconstruction<'_>, at: StepId) -> Result<Option<Rejectio
     let mut found = run.deadlock();
     if found.is_none() {
         let log = &run.problem.log.ending_at(&run.mismatches().collect::<Vec<_>>());
-        found = Rest::new(&Reconstruction::of(Problem { log, ..run.problem })?)?.refute_early()?;
+        found = Rest::new(&Reconstruction::of(Problem { log, ..run.problem })?.firm())?
+            .refute_early()?;
     }
     Ok(found.filter(|earlier| earlier.at <= at))
 }

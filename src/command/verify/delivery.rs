@@ -3,6 +3,9 @@
 //! A step is *served* once each of its receipts has taken a copy that a served step has sent.
 //! Only its addressee takes from a channel, so a step that can run loses nothing by running at once.
 //! The steps that get served are therefore the same in any order, and no causal run serves more.
+//! Serving ignores the order of queues, and takes a detector's word, so then it may serve too much.
+
+use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -19,11 +22,17 @@ pub(super) struct Delivery {
     next: PerNode<Time>,
     /// The copies whose arrival the log leaves open.
     buffers: Buffers,
+    /// For each logged or duplicating fact that a node has received, how many of its replays are in flight.
+    heard: PerNode<BTreeMap<Fact, usize>>,
 }
 
 impl Delivery {
     pub(super) fn new(nodes: usize) -> Self {
-        Self { next: vec![Time::new(0); nodes].into(), buffers: Buffers::new(nodes) }
+        Self {
+            next: vec![Time::new(0); nodes].into(),
+            buffers: Buffers::new(nodes),
+            heard: vec![BTreeMap::new(); nodes].into(),
+        }
     }
 
     pub(super) fn next(&self, node: NodeId) -> StepId {
@@ -34,8 +43,21 @@ impl Delivery {
         at.time < self.next[at.node]
     }
 
-    pub(super) fn in_flight(&self, node: NodeId) -> InFlight {
-        self.buffers.to(node).iter().map(|(fact, queue)| (fact.clone(), queue.len())).collect()
+    pub(super) fn in_flight(&self, log: &Log, node: NodeId) -> InFlight {
+        let sent = self.buffers.to(node).iter().map(|(fact, queue)| (fact.clone(), queue.len()));
+        // Without restarts, only a duplicating fact needs to have been heard, and one copy of it is enough.
+        let repeats =
+            self.heard[node].keys().filter(|fact| log.program.marks(fact.relation).duplicating);
+        repeats.map(|fact| (fact.clone(), 1)).chain(sent).collect()
+    }
+
+    /// Whether `fact` can arrive at this step, which is the next of its node, though no copy is left.
+    fn comes_unsent(&self, log: &Log, trace: &Trace, at: StepId, fact: &Fact) -> bool {
+        let marks = log.program.marks(fact.relation);
+        marks.detector
+            || self.heard[at.node].get(fact).is_some_and(|replays| {
+                marks.duplicating || *replays > 0 || trace[at].is_restarted()
+            })
     }
 
     /// Serves all the steps before `ends` that can be, and sets the arrivals in `trace`.
@@ -64,8 +86,11 @@ impl Delivery {
         let mut due = entry.due.iter();
         let late = due
             .find(|(fact, from)| !self.has_served(*from) || received.binary_search(fact).is_err());
-        let is_lacking =
-            |fact: &&Fact| !entry.is_due(fact) && !self.buffers.to(node).contains_key(fact);
+        let is_lacking = |fact: &&Fact| {
+            !entry.is_due(fact)
+                && !self.buffers.to(node).contains_key(fact)
+                && !self.comes_unsent(log, trace, at, fact)
+        };
         late.map(|(fact, _)| fact).or_else(|| received.iter().find(is_lacking))
     }
 
@@ -89,13 +114,23 @@ impl Delivery {
     /// Returns a receipt for which there is no copy.
     fn receive(&mut self, log: &Log, trace: &mut Trace, at: StepId) -> Option<Fact> {
         let entry = log.entry(at);
+        if trace[at].is_restarted() {
+            self.heard[at.node].values_mut().for_each(|replays| *replays += 1);
+        }
         for place in 0..trace[at].received.len() {
             let fact = &trace[at].received[place];
-            if !entry.is_due(fact) {
-                let Some(copy) = self.buffers.take(at.node, fact, None) else {
-                    return Some(fact.clone());
-                };
-                trace[copy].arrives = Arrival::At(at.time);
+            let (marks, heard) = (log.program.marks(fact.relation), &mut self.heard[at.node]);
+            let is_repeat = marks.duplicating && heard.contains_key(fact);
+            let replays =
+                (marks.logged || marks.duplicating).then(|| heard.entry(fact.clone()).or_default());
+            if entry.is_due(fact) || marks.detector {
+                continue;
+            }
+            match (self.buffers.take(at.node, fact, None), replays) {
+                (Some(copy), _) => trace[copy].arrives = Arrival::At(at.time),
+                (None, _) if is_repeat => {}
+                (None, Some(replays)) if *replays > 0 => *replays -= 1,
+                (None, _) => return Some(fact.clone()),
             }
         }
         None
@@ -105,8 +140,10 @@ impl Delivery {
         let entry = log.entry(from);
         for (position, message) in trace[from].sent.iter_mut().enumerate() {
             match entry.arrival(message.to, &message.fact) {
-                // A prefix cannot tell a lost message from a slow one, and a node loses none of its own.
-                Some(Arrival::Lost) if message.to == from.node => {}
+                // A prefix cannot tell a lost message from a slow one, and a node loses none of its own unless it is lossy.
+                Some(Arrival::Lost)
+                    if message.to == from.node
+                        && !log.program.marks(message.fact.relation).lossy => {}
                 Some(arrival) => message.arrives = arrival,
                 None => {
                     self.buffers.send(message.to, message.fact.clone(), Sent { from, position })
@@ -120,6 +157,7 @@ impl Delivery {
 pub(super) fn truncate(trace: &mut Trace, ends: &PerNode<Time>) {
     for (node_trace, end) in trace.node_traces.iter_mut().zip(ends) {
         node_trace.steps.truncate(end.index());
+        node_trace.notices.retain(|at| at.time < ends[at.node]);
         for message in node_trace.steps.iter_mut().flat_map(|step| &mut step.sent) {
             if message.arrival().is_some_and(|to| to.time >= ends[to.node]) {
                 message.arrives = Arrival::InFlight;

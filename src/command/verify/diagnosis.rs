@@ -4,9 +4,11 @@ use itertools::Itertools;
 
 use super::delivery::truncate;
 use super::findings::{Fault, Flaw, Rejection};
+use super::problem::Problem;
 use super::reconstruction::{Halt, Reconstruction};
 use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, Ordered};
+use crate::model::StepInput;
 use crate::model::interpreter::EvalError;
 use crate::model::trace::{Semantics, Step, StepId};
 use crate::query::difference::{self, Difference};
@@ -16,7 +18,11 @@ impl Reconstruction<'_> {
     /// does. With `served`, only a step whose receipts can all be served counts.
     pub(super) fn first_wrong_step(&self, served: bool) -> Option<Rejection> {
         let differs = self.mismatches().filter(|at| !served || self.is_ready(*at)).min();
-        let contradiction = self.contradictions().filter(|_| !served).min_by_key(|found| found.0);
+        let contradiction = self
+            .contradictions()
+            .chain(self.against_directives())
+            .filter(|_| !served)
+            .min_by_key(|found| found.0);
         match (differs, contradiction) {
             (_, Some((at, fault))) if differs.is_none_or(|other| at < other) => {
                 Some(self.rejection(at, fault))
@@ -63,6 +69,39 @@ impl Reconstruction<'_> {
         })
     }
 
+    /// The steps, restarts and losses that the directives and the flags forbid.
+    fn against_directives(&self) -> impl Iterator<Item = (StepId, Fault)> {
+        let (problem @ Problem { log, options, .. }, program) =
+            (self.problem, &self.problem.log.program);
+        let crowded = log.entries().filter(|_| program.is_serial()).filter(|(_, entry)| {
+            let [received, facts] =
+                [&entry.received, &entry.facts].map(|it| it.as_deref().unwrap_or_default());
+            program.events(&[], facts) + received.len().max(entry.due.len()) > 1
+        });
+        let halted = self.halts.iter_enumerated().filter_map(|(node, halt)| match halt {
+            Some((time, Halt::TwoEvents)) => Some(StepId { node, time: *time }),
+            _ => None,
+        });
+        let restarts = log.restarts().ordered().enumerate().filter_map(|(earlier, at)| {
+            let why = match () {
+                () if at.time == 0 => "a restart comes between two steps",
+                () if program.is_reliable(at.node) => "the node is `#reliable`",
+                () if options.restart == 0 => "none is allowed without `--restart`",
+                () if earlier >= options.restart => "`--restart` allows no more",
+                () => return None,
+            };
+            Some((at, Fault::Restart(why)))
+        });
+        let losses = log
+            .losses()
+            .filter(move |(_, sent)| problem.shows_loss(sent.fact.relation))
+            .ordered()
+            .skip(options.lose);
+        (crowded.map(|(at, _)| at).chain(halted).map(|at| (at, Fault::TwoEvents)))
+            .chain(restarts)
+            .chain(losses.map(|(at, sent)| (at, Fault::Message(sent.fact.clone(), Flaw::Lost))))
+    }
+
     /// If every node waits for a message or has ended, the step at the root of that. No other
     /// step could come first, so nothing that the log leaves open can help.
     pub(super) fn deadlock(&self) -> Option<Rejection> {
@@ -95,8 +134,24 @@ impl Reconstruction<'_> {
 
     /// For a receipt that no message can serve.
     pub(super) fn shortfall(&self, at: StepId, fact: Fact) -> Rejection {
-        let flaw = self.flaw(at, &fact);
+        let marks = self.problem.log.program.marks(fact.relation);
+        let flaw = match self.flaw(at, &fact) {
+            _ if marks.detector => Flaw::NoCrash,
+            Flaw::Early(from) | Flaw::OwnCause(from)
+                if marks.queue.is_some() && self.is_in_time(at) =>
+            {
+                Flaw::Overtakes(from)
+            }
+            flaw => flaw,
+        };
         self.rejection(at, Fault::Message(fact, flaw))
+    }
+
+    /// Whether the step could be served if there were no queues.
+    fn is_in_time(&self, at: StepId) -> bool {
+        let mut run = self.clone();
+        run.serve();
+        run.delivery.has_served(at)
     }
 
     fn flaw(&self, at: StepId, fact: &Fact) -> Flaw {
@@ -147,8 +202,10 @@ impl Reconstruction<'_> {
     /// A step that logs all its facts needs no history: they must be closed under the rules, and
     /// they decide its messages and the memory of the next step.
     pub(super) fn wrong_step_beyond_gaps(&self) -> Result<Option<Rejection>, Stop> {
-        let mut relations = self.problem.log.program.relations().iter();
-        if relations.any(|(name, one)| one.derived && !self.problem.log.observed.contains(name)) {
+        let Problem { log, options, .. } = self.problem;
+        if options.restart > 0
+            || log.program.listed_relations().any(|name| !log.observed.contains(&name))
+        {
             return Ok(None);
         }
         let (mut sketch, mut wrong) = (self.clone(), Vec::new());
@@ -163,19 +220,28 @@ impl Reconstruction<'_> {
     /// empty, so the trace is no longer a run.
     fn sketch(&mut self, node: NodeId) -> Result<Option<(StepId, Fault)>, Stop> {
         let mut memory: Option<Vec<Fact>> = None;
+        let has_choices = self.problem.log.program.choice_rules().next().is_some();
         while self.end(node).time < self.problem.log.length(node) {
             self.problem.cancel.check()?;
             let at = self.end(node);
             let entry = self.problem.log.entry(at);
             let held = match memory.take() {
-                Some(memory) if entry.received.is_some() => Some(memory),
+                Some(memory)
+                    if entry.received.is_some() && (entry.facts.is_some() || !has_choices) =>
+                {
+                    Some(memory)
+                }
                 memory => entry
                     .facts
                     .as_ref()
                     .map(|all| [memory.unwrap_or_default(), all.clone()].concat()),
             };
             let received = entry.received.clone().unwrap_or_default();
-            let next = held.map(|held| self.problem.step(at, &held, &received)).transpose()?;
+            let input = StepInput {
+                received: &received,
+                chosen: entry.facts.as_deref().unwrap_or_default(),
+            };
+            let next = held.map(|held| self.problem.step(at, &held, input)).transpose()?;
             let steps = &mut self.trace.node_traces[node].steps;
             let Some(next) = next.filter(|next| next.eval_errors.is_empty()) else {
                 steps.push(Step { received, ..Step::default() });

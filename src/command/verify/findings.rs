@@ -61,6 +61,10 @@ pub(super) enum Fault {
         several: bool,
     },
     Message(Fact, Flaw),
+    /// The step has two events, though the program is `#serial`.
+    TwoEvents,
+    /// The step follows a restart that cannot be, for this reason.
+    Restart(&'static str),
     /// The loops that the log claims cannot repeat.
     Loop(Violation),
 }
@@ -78,6 +82,12 @@ pub(super) enum Flaw {
     Early(StepId),
     /// Under SZ: that step sends it only because it is received.
     OwnCause(StepId),
+    /// It is sent at that step, and is held up in its queue.
+    Overtakes(StepId),
+    /// It tells of a crash that cannot have come before, or has been told already.
+    NoCrash,
+    /// The step at fault says that it is lost, and `--lose` does not allow that.
+    Lost,
     /// That step says that it arrives here, but it is not among the receipts.
     Unreceived(StepId),
     /// The step at fault says that it arrives at this step, which a complete log lacks.

@@ -8,8 +8,8 @@ use itertools::Itertools;
 use super::reconstruction::Reconstruction;
 use super::soft_constraints;
 use super::solving::{CONFLICTS, Rest, SHORT};
-use crate::data::{Fact, NodeId, PerNode};
-use crate::encode::observed::{Form, StepAtoms};
+use crate::data::{NodeId, PerNode};
+use crate::encode::observed::{Form, Inputs, StepAtoms};
 use crate::query::Error;
 use crate::solver::Answer;
 
@@ -30,7 +30,7 @@ pub(super) fn advance(mut run: Reconstruction<'_>) -> Result<Reconstruction<'_>,
 
 /// The receipts of as many next steps of the log as can be taken, with no more steps past its end and
 /// no more receipts than those need.
-fn guess(run: &Reconstruction<'_>) -> Result<PerNode<Vec<Vec<Fact>>>, Error> {
+fn guess(run: &Reconstruction<'_>) -> Result<PerNode<Vec<Inputs>>, Error> {
     let rest = Rest::new(run)?;
     let end = |node: NodeId| run.problem.most_steps(node).min(rest.start(node) + LOOKAHEAD);
     let (encoding, mut solver) = rest.encode(&rest.excerpt(Form::Tentative, end), "guessing")?;
@@ -49,7 +49,7 @@ fn guess(run: &Reconstruction<'_>) -> Result<PerNode<Vec<Vec<Fact>>>, Error> {
     let model = soft_constraints::satisfy(&mut solver, Vec::new(), model, soft)?;
     let taken = |node: NodeId| {
         let done = encoding.steps[node].iter().filter(|step| model[step.done]).count();
-        encoding.receipts(node, |lit| model[lit]).into_iter().take(done).collect_vec()
+        encoding.inputs(node, |lit| model[lit]).into_iter().take(done).collect_vec()
     };
     Ok(run.nodes().map(taken).collect())
 }
@@ -57,7 +57,7 @@ fn guess(run: &Reconstruction<'_>) -> Result<PerNode<Vec<Vec<Fact>>>, Error> {
 /// Takes one in `share` of the guessed steps, keeps those that can be served, and says whether any is.
 fn keep(
     run: &mut Reconstruction<'_>,
-    receipts: &PerNode<Vec<Vec<Fact>>>,
+    receipts: &PerNode<Vec<Inputs>>,
     share: usize,
 ) -> Result<bool, Error> {
     let before = run.nodes().map(|node| (run.delivery.next(node), run.end(node))).collect_vec();

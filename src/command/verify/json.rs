@@ -54,7 +54,7 @@ impl Judgement {
         let fact = self.rejection().and_then(|rejection| match &rejection.fault {
             Fault::Differs { differences, .. } => Some(&differences.first()?.0.fact),
             Fault::Message(fact, _) => Some(fact),
-            Fault::Loop(_) => None,
+            Fault::TwoEvents | Fault::Restart(_) | Fault::Loop(_) => None,
         });
         json::line(&Decision {
             format: Format::First,
@@ -86,6 +86,11 @@ fn kind(finding: &Finding) -> Option<&'static str> {
             Fault::Message(_, Flaw::OwnCause(_)) => "own-cause",
             Fault::Message(_, Flaw::Unreceived(_)) => "not-received",
             Fault::Message(_, Flaw::PastEnd(_)) => "arrives-nowhere",
+            Fault::Message(_, Flaw::Overtakes(_)) => "out-of-order",
+            Fault::Message(_, Flaw::NoCrash) => "no-crash",
+            Fault::Message(_, Flaw::Lost) => "cannot-be-lost",
+            Fault::TwoEvents => "two-events",
+            Fault::Restart(_) => "cannot-restart",
             Fault::Loop(_) => "broken-loop",
         },
         Finding::NoSuchOutput { .. } => "no-such-output",

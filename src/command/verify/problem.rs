@@ -2,13 +2,14 @@
 
 use super::findings::{Doubt, Finding};
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{Fact, NodeId};
-use crate::encode::observed::NETWORK;
+use crate::data::{Fact, NodeId, Relation};
+use crate::program::Feature;
+
 use crate::judge::{Replayed, Violation, try_replay};
 use crate::log::Log;
 use crate::model::interpreter::{EvalError, EvalErrorKind, Interpreter};
 use crate::model::trace::{Semantics, StepId, Trace};
-use crate::model::{StepInput, Stepper, Transition};
+use crate::model::{Network, StepInput, Stepper, Transition};
 use crate::query::check::Note;
 use crate::query::{Error, Options};
 
@@ -36,14 +37,46 @@ impl Problem<'_> {
         self,
         at: StepId,
         memory: &Vec<Fact>,
-        received: &[Fact],
+        input: StepInput<'_>,
     ) -> Result<Transition, Stop> {
         self.cancel.check()?;
-        self.interpreter.try_step(at.node, at.time, memory, StepInput { received }, self.cancel)
+        self.interpreter.try_step(at.node, at.time, memory, input, self.cancel)
+    }
+
+    /// Whether a prefix can tell the loss of such a message from a delay, so that `--lose` must allow it.
+    pub(super) fn shows_loss(self, relation: Relation) -> bool {
+        let program = &self.log.program;
+        program.marks(relation).queue.is_some() || program.flying().any(|other| other == relation)
+    }
+
+    /// The faults of the runs that are searched. Those that a prefix cannot tell from a delay are free.
+    pub(super) fn network(self) -> Network {
+        let Network { lose, crash, restart } = self.options.faults();
+        let free =
+            self.log.losses().filter(|(_, sent)| !self.shows_loss(sent.fact.relation)).count();
+        let crash = if self.log.program.uses(Feature::Detector) { crash } else { usize::MAX };
+        Network { lose: lose.saturating_add(free), crash, restart }
+    }
+
+    /// The faults that are allowed beside those that the log states.
+    pub(super) fn spare(self) -> Network {
+        let Network { lose, crash, restart } = self.network();
+        Network {
+            lose: lose.saturating_sub(self.log.losses().count()),
+            crash,
+            restart: restart.saturating_sub(self.log.restarts().count()),
+        }
+    }
+
+    /// Whether the steps that are served can stay as they are, whatever follows. With a queue or a
+    /// detector they cannot, since serving ignores their rules, and a restart looks back on all receipts.
+    pub(super) fn is_resumable(self) -> bool {
+        self.options.restart == 0
+            && self.log.program.marked(|it| it.queue.is_some() || it.detector).next().is_none()
     }
 
     pub(super) fn replay(self, trace: &Trace) -> Result<Result<Replayed, Violation>, Stop> {
-        try_replay(self.interpreter, trace, NETWORK, self.cancel)
+        try_replay(self.interpreter, trace, self.network(), self.cancel)
     }
 
     /// What it means that a step of a run under `semantics` has this error.

@@ -5,15 +5,16 @@ use itertools::{EitherOrBoth, Itertools};
 use super::delivery::Delivery;
 use super::problem::Problem;
 use crate::cancel::Stop;
-use crate::data::{Fact, NodeId, PerNode, Time};
-use crate::model::Transition;
+use crate::data::{Fact, NodeId, PerNode, Time, Tuple};
+use crate::encode::observed::Inputs;
 use crate::model::interpreter::EvalError;
 use crate::model::trace::{Step, StepId, Trace};
-use crate::program::RuleKind;
+use crate::model::{StepInput, Transition};
+use crate::program::{Rule, RuleKind};
 use crate::query::difference::Difference;
 
-/// Each node's steps follow from its receipts alone. Whether those can be served is up to the
-/// network.
+/// Each node's steps follow from its receipts and choices alone. Whether the receipts can be served
+/// is up to the network.
 #[derive(Clone)]
 pub(super) struct Reconstruction<'a> {
     pub(super) problem: Problem<'a>,
@@ -28,6 +29,8 @@ pub(super) struct Reconstruction<'a> {
 pub(super) enum Halt {
     /// The step is not as the log says.
     Differs,
+    /// It breaks `#serial`.
+    TwoEvents,
     EvalError(EvalError),
 }
 
@@ -60,11 +63,17 @@ impl<'a> Reconstruction<'a> {
             while self.halts[node].is_none() && self.end(node).time < self.problem.log.length(node)
             {
                 let Some(received) = self.receipts(self.end(node)) else { break };
-                self.take(node, received)?;
+                let Some(chosen) = self.choices(self.end(node), &received)? else { break };
+                self.take(node, Inputs { received, chosen })?;
             }
         }
         self.serve();
         Ok(())
+    }
+
+    /// The part of it from which the solver may go on.
+    pub(super) fn firm(&self) -> Self {
+        if self.problem.is_resumable() { self.clone() } else { Self::empty(self.problem) }
     }
 
     /// Serves what can be, up to the steps that went wrong.
@@ -87,15 +96,23 @@ impl<'a> Reconstruction<'a> {
         self.nodes().all(is_whole)
     }
 
-    fn take(&mut self, node: NodeId, received: Vec<Fact>) -> Result<(), Stop> {
+    fn take(&mut self, node: NodeId, Inputs { received, chosen }: Inputs) -> Result<(), Stop> {
         let at = self.end(node);
-        let Transition { facts, memory, sent, eval_errors, effort: _ } =
-            self.problem.step(at, &self.memory[node], &received)?;
+        let Transition { facts, memory, sent, eval_errors, effort: _ } = self.problem.step(
+            at,
+            &self.memory[node],
+            StepInput { received: &received, chosen: &chosen },
+        )?;
+        let program = &self.problem.log.program;
+        let is_crowded = program.is_serial() && program.events(&received, &facts) > 1;
         self.memory[node] = memory;
         self.trace.node_traces[node].steps.push(Step { facts, received, sent });
         if self.halts[node].is_none() {
             let eval_error = eval_errors.into_iter().next().map(Halt::EvalError);
-            let halt = eval_error.or_else(|| self.differences(at).first().map(|_| Halt::Differs));
+            let halt = is_crowded
+                .then_some(Halt::TwoEvents)
+                .or(eval_error)
+                .or_else(|| self.differences(at).first().map(|_| Halt::Differs));
             self.halts[node] = halt.map(|halt| (at.time, halt));
         }
         Ok(())
@@ -106,11 +123,13 @@ impl<'a> Reconstruction<'a> {
         &mut self,
         node: NodeId,
         start: usize,
-        receipts: Vec<Vec<Fact>>,
+        inputs: Vec<Inputs>,
     ) -> Result<(), Stop> {
-        for guess in receipts.into_iter().skip(self.end(node).time.index() - start) {
+        for Inputs { received, chosen } in
+            inputs.into_iter().skip(self.end(node).time.index() - start)
+        {
             let logged = self.problem.log.entry(self.end(node)).received.clone();
-            self.take(node, logged.unwrap_or(guess))?;
+            self.take(node, Inputs { received: logged.unwrap_or(received), chosen })?;
         }
         Ok(())
     }
@@ -139,8 +158,16 @@ impl<'a> Reconstruction<'a> {
             return Ok(Vec::new());
         }
         let before = StepId { time: at.time - 1, ..at };
-        let Step { facts, received, sent: _ } = &self.trace[before];
-        Ok(self.problem.step(before, facts, received)?.memory)
+        // The step is taken again with its own facts as memory, which a restart would clear.
+        let facts = self.trace[before].facts.clone();
+        Ok(self
+            .problem
+            .step(
+                before,
+                &facts,
+                StepInput { chosen: &without_restart(&facts), ..self.trace[before].input() },
+            )?
+            .memory)
     }
 
     /// How the log departs from a step that is worked out.
@@ -162,6 +189,37 @@ impl<'a> Reconstruction<'a> {
             missing,
         };
         facts.chain(sent).map(difference).collect()
+    }
+
+    /// The choices of a node's next step, with its restart, if the log decides them.
+    fn choices(&self, at: StepId, received: &[Fact]) -> Result<Option<Vec<Fact>>, Stop> {
+        let Problem { log, interpreter, cancel, .. } = self.problem;
+        let entry = log.entry(at);
+        let logged =
+            entry.facts.iter().flatten().filter(|fact| log.program.is_chosen(fact.relation));
+        let chosen =
+            logged.cloned().merge((entry.restarted && at.time > 0).then(Fact::start)).collect_vec();
+        let is_unobserved =
+            |rule: &Rule| entry.facts.is_none() || !log.observed.contains(&rule.head.relation);
+        let mut is_open = entry.line.is_none() && self.problem.options.restart > 0 && at.time > 0;
+        if log.program.choice_rules().any(|(rule, _)| is_unobserved(rule)) {
+            let mut pick = |rule: &Rule, group: &[Tuple]| {
+                is_open |= is_unobserved(rule) && (rule.is_optional() || group.len() > 1);
+                group.iter().position(|args| {
+                    chosen
+                        .iter()
+                        .any(|fact| fact.relation == rule.head.relation && fact.args == *args)
+                })
+            };
+            interpreter.choose(
+                (at.node, at.time),
+                &self.memory[at.node],
+                StepInput { received, chosen: &chosen },
+                &mut pick,
+                cancel,
+            )?;
+        }
+        Ok((!is_open).then_some(chosen))
     }
 
     /// The receipts of a node's next step, if the log decides them. Where it gives only facts they
@@ -193,9 +251,18 @@ impl<'a> Reconstruction<'a> {
             })
         };
         let due = entry.due.iter().map(|(fact, _)| fact);
-        let is_open = arrived.clone().any(|fact| !entry.is_due(fact) && is_deduced(fact));
+        // It may not stay in flight if it could block a queue, or be replayed.
+        let held =
+            entry.facts.iter().flatten().filter(|fact| program.signature(fact.relation).message);
+        let hides_receipt = !self.problem.is_resumable() && held.count() > arrived.clone().count();
+        let is_open =
+            hides_receipt || arrived.clone().any(|fact| !entry.is_due(fact) && is_deduced(fact));
         (!is_open).then(|| arrived.merge(due).dedup().cloned().collect())
     }
+}
+
+fn without_restart(facts: &[Fact]) -> Vec<Fact> {
+    facts.iter().filter(|fact| **fact != Fact::start()).cloned().collect()
 }
 
 /// The items that only one of two sorted lists has, each with whether that is the first.

@@ -7,9 +7,9 @@ use super::reconstruction::Reconstruction;
 use crate::asp::Rules;
 use crate::cancel::Stop;
 use crate::data::{NodeId, PerNode};
-use crate::encode::observed::{Encoding, Excerpt, Form, InFlight};
+use crate::encode::observed::{Encoding, Excerpt, Fate, Form, InFlight};
 use crate::limits::OPEN_STEPS;
-use crate::model::trace::{Arrival, Semantics};
+
 use crate::program::Program;
 use crate::query::Error;
 use crate::query::check::Note;
@@ -47,8 +47,10 @@ impl<'a> Rest<'a> {
         let memory = run.nodes().map(|node| run.memory_before(run.delivery.next(node)));
         let memory: PerNode<_> = memory.collect::<Result<_, _>>()?;
         let state = |node| (run.delivery.next(node).time, memory[node].clone());
-        let in_flight = run.nodes().map(|node| run.delivery.in_flight(node)).collect();
-        Ok(Self { run, program: run.problem.log.program.resumed(state), in_flight })
+        let in_flight =
+            run.nodes().map(|node| run.delivery.in_flight(run.problem.log, node)).collect();
+        let program = run.problem.options.faults().prepare(&run.problem.log.program.resumed(state));
+        Ok(Self { run, program, in_flight })
     }
 
     /// Searches and refutes in turn, with ever more steps past the end of the log.
@@ -112,7 +114,18 @@ impl<'a> Rest<'a> {
         let Problem { log, semantics, options, .. } = self.run.problem;
         let steps = self.run.nodes().map(|node| self.start(node)..end(node)).collect();
         let (program, in_flight) = (&self.program, &self.in_flight);
-        Excerpt { log, program, semantics, form, steps, in_flight, max_int: options.max_int }
+        let (spare, is_resumable) = (self.run.problem.spare(), self.run.problem.is_resumable());
+        Excerpt {
+            log,
+            program,
+            semantics,
+            form,
+            steps,
+            in_flight,
+            max_int: options.max_int,
+            spare,
+            is_resumable,
+        }
     }
 
     pub(super) fn encode(
@@ -136,16 +149,18 @@ impl<'a> Rest<'a> {
         let (encoding, mut solver) = self.encode(excerpt, "filling in the log")?;
         let Answer::Model(model) = solver.solve(&[], conflicts)? else { return Ok(None) };
         let (mut run, log) = (self.filled(&encoding, &model)?, self.run.problem.log);
-        if self.run.problem.semantics == Semantics::Causal {
+        if excerpt.counts_copies() {
             let ends = run.nodes().map(|node| run.end(node).time).collect();
             run.delivery.serve(log, &mut run.trace, &ends);
             return Ok(Some(run));
         }
         run.delivery.send_all(log, &mut run.trace);
-        for (from, fact, to, _) in encoding.arrivals.iter().filter(|(.., lit)| model[*lit]) {
-            let sent = run.trace[*from].sent.iter_mut();
-            let sent = sent.filter(|message| message.channel() == (to.node, fact));
-            sent.for_each(|message| message.arrives = Arrival::At(to.time));
+        for Fate { from, to, fact, arrives, .. } in
+            encoding.fates.iter().filter(|fate| model[fate.holds])
+        {
+            let sent =
+                run.trace[*from].sent.iter_mut().filter(|message| message.channel() == (*to, fact));
+            sent.for_each(|message| message.arrives = *arrives);
         }
         Ok(Some(run))
     }
@@ -153,7 +168,7 @@ impl<'a> Rest<'a> {
     fn filled(&self, encoding: &Encoding, model: &Assignment) -> Result<Reconstruction<'a>, Stop> {
         let mut run = self.run.clone();
         for node in run.nodes() {
-            run.fill(node, self.start(node), encoding.receipts(node, |lit| model[lit]))?;
+            run.fill(node, self.start(node), encoding.inputs(node, |lit| model[lit]))?;
         }
         Ok(run)
     }

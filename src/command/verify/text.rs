@@ -146,9 +146,10 @@ fn assumptions(log: &Log, witness: &Trace) -> Rows {
         let advice = "If the log lacks no last step, add `--complete`.";
         rows.push(("assumed", format!("That run has {further}. {advice}")));
     }
-    let Network { lose, crash } = witness.faults();
-    if witness.is_lasso() && lose + crash > 0 {
-        let faults = [(lose, "lost message"), (crash, "crashed node")].into_iter();
+    let Network { lose, crash, restart } = witness.faults(&log.program);
+    if witness.is_lasso() && lose + crash > 0 || restart > log.restarts().count() {
+        let faults =
+            [(lose, "lost message"), (crash, "crashed node"), (restart, "restart")].into_iter();
         let faults =
             faults.filter(|(count, _)| *count > 0).map(|(count, what)| counted(count, what));
         rows.push(("faults", format!("That run has {}.", listed(faults, "and"))));
@@ -200,9 +201,17 @@ fn fault(program: &Program, rejection: &Rejection) -> Rows {
         Fault::Differs { differences, several } => mismatch(program, differences, *several),
         Fault::Message(fact, flaw) => {
             let [logged, possible, cause] = message(program, rejection.at, fact, flaw);
-            let cause = format!("{cause} {}", senders(program, fact));
+            let cause = if matches!(flaw, Flaw::NoCrash) {
+                cause
+            } else {
+                format!("{cause} {}", senders(program, fact))
+            };
             vec![("logged", logged), ("possible", possible), ("cause", cause)]
         }
+        Fault::TwoEvents => {
+            vec![("cause", "The step has two events, and `#serial` allows one.".into())]
+        }
+        Fault::Restart(why) => vec![("cause", format!("The step follows a restart, but {why}."))],
         Fault::Loop(violation) => {
             vec![("cause", format!("The trace's loops cannot repeat: {}.", violation.kind))]
         }
@@ -269,7 +278,22 @@ fn message(program: &Program, at: StepId, fact: &Fact, flaw: &Flaw) -> [String; 
             format!("It is sent at {}, which cannot come before this step.", step(*from)),
             format!("{fact} is received before it was sent."),
         ],
-        Flaw::OwnCause(from) => [
+        Flaw::Overtakes(from) => [
+    needs,
+    format!("It is sent at {}, behind a message of the same `#fifo` that cannot have arrived or been lost by now.", step(*from)),
+    format!("{fact} overtakes in its queue."),
+],
+Flaw::NoCrash => [
+    needs,
+    "A detector tells each other node of a crash once, after the last step of the node that crashed. `--crash` says how many may crash.".into(),
+    format!("{fact} tells of no such crash."),
+],
+Flaw::Lost => [
+    format!("{fact} is sent here, and is lost."),
+    "It is not `#lossy`, and `--lose` allows no more losses.".into(),
+    format!("{fact} cannot be lost."),
+],
+Flaw::OwnCause(from) => [
             needs,
             format!("It is sent at {}, but only because it is received.", step(*from)),
             format!("{fact} is its own only cause."),

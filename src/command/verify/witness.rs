@@ -7,8 +7,8 @@ use super::reconstruction::{Halt, Reconstruction};
 use crate::cancel::Stop;
 use crate::data::{PerNode, Time};
 use crate::judge::{Violation, ViolationKind};
-use crate::model::Transition;
 use crate::model::trace::{Arrival, Step, StepId, Trace};
+use crate::model::{StepInput, Transition};
 use crate::query::Error;
 
 impl Reconstruction<'_> {
@@ -19,6 +19,29 @@ impl Reconstruction<'_> {
         self.try_accept()?.map_err(failure)
     }
 
+    /// Accepts a log that is worked out, if a pairing that takes no search keeps to the queues and detectors.
+    pub(super) fn accept_paired(mut self) -> Result<Option<Finding>, Error> {
+        let log = self.problem.log;
+        if !self.is_whole() {
+            return Ok(None);
+        }
+        self.delivery.serve_anyhow(log, &mut self.trace);
+        let mut paired = self.clone();
+        let is_as_logged = |trace: &Trace| {
+            trace.messages().all(|(from, one)| {
+                log.entry(from).arrival(one.to, &one.fact).is_none_or(|it| it == one.arrives)
+            })
+        };
+        let paired = (paired.trace.pair_under(&log.program) && is_as_logged(&paired.trace))
+            .then_some(paired);
+        for run in [self].into_iter().chain(paired) {
+            if let Ok(accepted @ Finding::Accepted(_)) = run.try_accept()? {
+                return Ok(Some(accepted));
+            }
+        }
+        Ok(None)
+    }
+
     /// Replays the steps that the log needs, whose arrivals must all be set. The inner error says
     /// why they are no window, or do not fit the log.
     pub(super) fn try_accept(mut self) -> Result<Result<Finding, String>, Error> {
@@ -27,7 +50,7 @@ impl Reconstruction<'_> {
         for (halt, end) in self.halts.iter().zip(&ends) {
             match halt.as_ref().filter(|(time, _)| time < end) {
                 Some((_, Halt::EvalError(error))) => return doubt(error),
-                Some((time, Halt::Differs)) => {
+                Some((time, Halt::Differs | Halt::TwoEvents)) => {
                     return Ok(Err(format!("step {time} is not as logged")));
                 }
                 None => {}
@@ -35,6 +58,7 @@ impl Reconstruction<'_> {
         }
         truncate(&mut self.trace, &ends);
         start_all(&mut self.trace, problem)?;
+        self.trace.link_notices(&problem.log.program);
         match problem.replay(&self.trace)?.as_ref().map(|found| found.eval_errors.first()) {
             Ok(None) => Ok(Ok(Finding::Accepted(self.trace))),
             Ok(Some((_, error))) => doubt(error),
@@ -74,6 +98,7 @@ impl Reconstruction<'_> {
                 message.arrives = entry.arrival(message.to, &message.fact)?;
             }
         }
+        lasso.link_notices(&log.program);
         Some(lasso)
     }
 }
@@ -88,9 +113,10 @@ pub(super) fn close_loops(problem: Problem<'_>, window: Trace) -> Result<Finding
     let mut steps = window.node_traces[node].steps.indices().map(|time| StepId { node, time });
     let fails_in_every_window = match violation.kind {
         ViolationKind::TimedAfterStem(_) => true,
-        // A node's receipts decide its memory.
+        // A node's receipts decide its memory, if it has no choices.
         ViolationKind::MemoryOpen(_) | ViolationKind::EmptyLoop => {
-            steps.all(|at| problem.log.entry(at).received.is_some())
+            problem.log.program.choice_rules().next().is_none()
+                && steps.all(|at| problem.log.entry(at).received.is_some())
         }
         _ => false,
     };
@@ -141,6 +167,10 @@ pub(super) fn legal_prefix(
         return Ok(None);
     }
     start_all(&mut prefix, problem)?;
+    prefix.link_notices(&log.program);
+    if !problem.is_resumable() && problem.replay(&prefix)?.is_err() {
+        prefix.pair_under(&log.program);
+    }
     Ok(problem.replay(&prefix)?.is_ok().then_some(prefix))
 }
 
@@ -149,7 +179,8 @@ fn start_all(trace: &mut Trace, problem: Problem<'_>) -> Result<(), Stop> {
     for (node, node_trace) in trace.node_traces.iter_mut_enumerated() {
         if node_trace.steps.is_empty() {
             let first = StepId { node, time: Time::new(0) };
-            let Transition { facts, sent, .. } = problem.step(first, &Vec::new(), &[])?;
+            let Transition { facts, sent, .. } =
+                problem.step(first, &Vec::new(), StepInput::none())?;
             node_trace.steps.push(Step { facts, received: Vec::new(), sent });
         }
     }

@@ -12,10 +12,10 @@
 use index_vec::IndexVec;
 use itertools::Itertools;
 
-use super::names::{self, PLAIN};
+use super::names::{self, PLAIN, SET, TUPLE};
 use super::writer::{Writer, here};
 use crate::asp::{Literal, Term};
-use crate::program::{self, Atom, Body, Comparator, Expr, Operator, Var};
+use crate::program::{self, Atom, Body, Comparator, Expr, Operation, Operator, Var};
 
 /// Where a body's atoms are read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,8 +67,40 @@ impl Rewritten {
                 operations.push([Term::constant(operator_name(*operator)), left, right]);
                 result(operations.len())
             }
+            Expr::Member(set) => {
+                let set = self.value(writer, set, operations);
+                operate(operations, "member", set, Term::Int(0))
+            }
+            Expr::Apply(operation, operands) => {
+                let operands =
+                    operands.iter().map(|it| self.value(writer, it, operations)).collect_vec();
+                let (add, kind) = match (operation, &operands[..]) {
+                    (Operation::Item(at), [tuple]) => {
+                        return operate(operations, "item", tuple.clone(), Term::index(*at));
+                    }
+                    (Operation::Has, [member, set]) => {
+                        return operate(operations, "has", set.clone(), member.clone());
+                    }
+                    // Only a result could be undefined.
+                    (Operation::Tuple, _) if !operands.iter().any(reads_result) => {
+                        return names::compound(TUPLE, operands);
+                    }
+                    (Operation::Set, _) => ("insert", SET),
+                    _ => ("prepend", TUPLE),
+                };
+                let list = operands
+                    .into_iter()
+                    .rfold(Term::Int(0), |list, item| operate(operations, add, item, list));
+                operate(operations, kind, list, Term::Int(0))
+            }
         }
     }
+}
+
+/// The result of an operation of `compounds.lp`.
+fn operate(operations: &mut Vec<[Term; 3]>, name: &str, left: Term, right: Term) -> Term {
+    operations.push([Term::constant(name), left, right]);
+    result(operations.len())
 }
 
 fn result(number: usize) -> Term {
@@ -127,7 +159,9 @@ pub(super) fn rewrite(
 
     let results: Vec<_> = (1..=operations.len()).map(result).collect();
     let valuation = compute(writer, stem, carried, std::mem::take(&mut out.literals), operations);
-    report_failures(writer, stem, failure, &valuation, &results, &dependent);
+    if body.has_arithmetic() {
+        report_failures(writer, stem, failure, &valuation, &results, &dependent);
+    }
     out.literals.push(Literal::Holds(valuation));
     out.literals.extend(results.iter().map(defined).chain(dependent));
     out
@@ -145,11 +179,18 @@ fn compute(
     writer.rule(stage.clone(), literals, "arithmetic");
     for (operation, number) in operations.into_iter().zip(1..) {
         let earlier = Literal::Holds(stage);
-        writer.rule(Term::apply("operands", operation.clone()), [earlier.clone()], "arithmetic");
+        let is_arithmetic =
+            matches!(operation[0].as_function(), Some(("add" | "sub" | "mul" | "div" | "mod", _)));
+        let [asks, gives, mark] = if is_arithmetic {
+            ["operands", "result", "arithmetic"]
+        } else {
+            ["arguments", "made", "tuples and sets"]
+        };
+        writer.rule(Term::apply(asks, operation.clone()), [earlier.clone()], mark);
         carried.push(result(number));
         stage = Term::apply(&format!("{stem}_{number}"), carried.clone());
-        let computed = Term::apply("result", operation.into_iter().chain([result(number)]));
-        writer.rule(stage.clone(), [earlier, Literal::Holds(computed)], "arithmetic");
+        let computed = Term::apply(gives, operation.into_iter().chain([result(number)]));
+        writer.rule(stage.clone(), [earlier, Literal::Holds(computed)], mark);
     }
     stage
 }

@@ -2,8 +2,8 @@
 
 use super::Names;
 use crate::asp::Term;
-use crate::data::{NodeId, PerStep, Time};
-use crate::model::trace::{Arrival, Message, NodeTrace, Semantics, Step, Trace};
+use crate::data::{Fact, NodeId, Time};
+use crate::model::trace::{Arrival, Message, Semantics, Step, Trace};
 use crate::program::Program;
 
 /// `None` if the atoms are not those of a window of this program.
@@ -15,11 +15,7 @@ pub(crate) fn decode(
 ) -> Option<Trace> {
     let node = |term: &Term| -> Option<NodeId> { program.node_id(names.value(term)?) };
     let time = |term: &Term| Some(Time::new(usize::try_from(names.value(term)?.as_int()?).ok()?));
-    let node_trace = |name| NodeTrace { node: name, steps: PerStep::new(), loop_start: None };
-    let mut trace = Trace {
-        semantics,
-        node_traces: program.nodes().iter().map(|n| node_trace(n.name)).collect(),
-    };
+    let mut trace = Trace::empty(program, semantics);
 
     let atoms: Vec<_> = atoms.iter().map(Term::as_function).collect::<Option<_>>()?;
     for atom in &atoms {
@@ -30,6 +26,9 @@ pub(crate) fn decode(
         }
     }
     for (name, args) in atoms {
+        if let ("restarted", [x, s]) = (name, args) {
+            trace.node_traces[node(x)?].steps.get_mut(time(s)?)?.facts.push(Fact::start());
+        }
         let [x, s, rest @ .., fact] = args else { continue };
         let (step, fact) =
             (trace.node_traces[node(x)?].steps.get_mut(time(s)?)?, names.fact(fact)?);
@@ -52,5 +51,6 @@ pub(crate) fn decode(
         step.received.sort_unstable();
         step.sent.sort_unstable();
     }
+    trace.link_notices(program);
     Some(trace)
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::asp::{Term, visible};
 use crate::data::{Fact, Ordered, Relation, Text, Value};
-use crate::program::{Program, Rule};
+use crate::program::{Body, Program, Property, Rule};
 
 /// `name` in the letters that clingo allows. Different names stay different.
 pub(super) fn identifier(name: &str) -> String {
@@ -25,6 +25,16 @@ pub(super) fn predicate(role: &str, relation: Relation) -> String {
 
 /// The role of a relation itself, and of its facts as terms.
 pub(super) const PLAIN: &str = "r";
+
+/// The functions around the list of a tuple and of a set, whose names are in the order of those.
+pub(super) const TUPLE: &str = "columns";
+pub(super) const SET: &str = "set";
+
+/// `kind((a,(b,0)))`. clingo compares such lists item by item, and a prefix comes first.
+pub(super) fn compound(kind: &str, items: Vec<Term>) -> Term {
+    let list = items.into_iter().rfold(Term::Int(0), |rest, item| Term::tuple([item, rest]));
+    Term::apply(kind, [list])
+}
 
 pub(crate) struct Names {
     spellings: FxHashMap<Text, String>,
@@ -53,6 +63,12 @@ impl Names {
         match value {
             Value::Int(number) => Term::Int(number),
             Value::Str(text) => Term::Str(self.spellings[&text].clone()),
+            Value::Tuple(inner) => {
+                compound(TUPLE, inner.items().iter().map(|it| self.term(*it)).collect())
+            }
+            Value::Set(inner) => {
+                compound(SET, inner.items().iter().map(|it| self.term(*it)).collect())
+            }
         }
     }
 
@@ -60,10 +76,17 @@ impl Names {
         match term {
             Term::Int(number) => Some(Value::Int(*number)),
             Term::Str(spelled) => self.strings.get(spelled).copied().map(Value::Str),
-            _ => None,
+            Term::Function(name, args) => {
+                let (mut list, mut items) = (args.first()?, Vec::new());
+                while let Some(("", [item, rest])) = list.as_function() {
+                    items.push(self.value(item)?);
+                    list = rest;
+                }
+                Some(if name == SET { Value::set(items) } else { Value::tuple(&items) })
+            }
+            Term::Var(_) => None,
         }
     }
-
     pub(super) fn fact(&self, term: &Term) -> Option<Fact> {
         let (name, args) = term.as_function()?;
         let args: Option<Vec<_>> = args.iter().map(|arg| self.value(arg)).collect();
@@ -78,6 +101,7 @@ fn strings(program: &Program) -> BTreeSet<Text> {
         nodes.flat_map(|node| node.facts.iter().chain(node.timed.iter().map(|(_, fact)| fact)));
     let values = facts.flat_map(|fact| fact.args.iter().copied());
     let values = values.chain(program.rules().iter().flat_map(Rule::constants));
-    let values = values.chain(program.properties().iter().flat_map(|one| one.body.constants()));
-    values.filter_map(Value::as_text).collect_tree()
+    let values = values
+        .chain(program.properties().iter().flat_map(Property::bodies).flat_map(Body::constants));
+    values.flat_map(Value::leaves).filter_map(Value::as_text).collect_tree()
 }

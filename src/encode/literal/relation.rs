@@ -13,18 +13,18 @@ use crate::model::trace::Semantics;
 use crate::program::Comparator;
 
 /// An atom of `relation` in `role`: the variables named in `place`, then the thesis's w.
-fn atom(writer: &Writer<'_>, role: &str, relation: Relation, place: &[&str]) -> Term {
+pub(super) fn atom(writer: &Writer<'_>, role: &str, relation: Relation, place: &[&str]) -> Term {
     let columns =
         (1..=writer.program.signature(relation).arity).map(|at| Term::Var(format!("W{at}")));
     let place = place.iter().copied().map(Term::var);
     Term::apply(&names::predicate(role, relation), place.chain(columns))
 }
 
-fn fixed(name: &str, variables: &[&str]) -> Term {
+pub(super) fn fixed(name: &str, variables: &[&str]) -> Term {
     Term::apply(name, variables.iter().copied().map(Term::var))
 }
 
-fn with_fact(name: &str, variables: &[&str], fact: &Term) -> Term {
+pub(super) fn with_fact(name: &str, variables: &[&str], fact: &Term) -> Term {
     Term::apply(name, variables.iter().copied().map(Term::var).chain([fact.clone()]))
 }
 
@@ -102,6 +102,9 @@ pub(super) fn input(
     for node in writer.program.nodes() {
         let x = writer.names.term(node.value());
         writer.rule(Term::apply("all", [x.clone()]), [], "");
+        if node.is_reliable {
+            writer.rule(Term::apply("reliable", [x.clone()]), [], "");
+        }
         let given =
             node.facts.iter().filter(|f| ![Relation::id(), Relation::node()].contains(&f.relation));
         let timed = node.timed.iter().map(|(at, fact)| (Term::index(at.index()), fact));

@@ -10,19 +10,20 @@
 use itertools::chain;
 
 use super::body::{self, Place, Rewritten};
-use super::names::{self, PLAIN};
+use super::names::{self, PLAIN, TUPLE};
 use super::writer::{Writer, here};
 use crate::asp::Literal::{self, Holds, Not};
 use crate::asp::Term;
+use crate::data::Relation;
 use crate::model::trace::Semantics;
-use crate::program::{HeadTerm, Rule, RuleId, RuleKind};
+use crate::program::{Choice, Function, HeadTerm, Rule, RuleId, RuleKind};
 
 pub(super) fn rewrite(writer: &mut Writer<'_>, id: RuleId, semantics: Semantics, lasso: bool) {
     let rule = &writer.program.rules()[id];
     writer.source(rule.span);
     let stem = format!("rule{}", id.index() + 1);
     let rewritten = body::rewrite(writer, &rule.body, Place::Step, &stem, "bad_arithmetic");
-    let (args, mut body) = head_values(writer, rule, &stem, &rewritten);
+    let (args, mut body) = head_values(writer, rule, &stem, &rewritten, Place::Step);
     for column in &rule.growing {
         writer.rule(Term::apply("growing", [args[*column].clone()]), body.clone(), "max-int");
     }
@@ -36,10 +37,27 @@ pub(super) fn rewrite(writer: &mut Writer<'_>, id: RuleId, semantics: Semantics,
         Term::apply(&names::predicate(role, rule.head.relation), chain(place, &args).cloned())
     };
     match rule.kind {
-        RuleKind::Deductive => writer.rule(head(PLAIN, &[x, s]), body, "(5.3)"),
+        RuleKind::Deductive => match &rule.choice {
+            None => writer.rule(head(PLAIN, &[x, s]), body, "(5.3)"),
+            Some(choice) => {
+                writer.choice(head(PLAIN, &[x.clone(), s.clone()]), body.clone(), "choice");
+                if let Choice::One(chosen) = choice {
+                    let shared = args.iter().enumerate().filter(|(at, _)| !chosen.contains(at));
+                    let group = Term::apply(&stem, shared.map(|(_, arg)| arg.clone()));
+                    writer.rule(
+                        Term::apply("candidate", [x, s, group, head(PLAIN, &[])]),
+                        body,
+                        "choice",
+                    );
+                }
+            }
+        },
         RuleKind::Inductive => {
             let tsucc = Holds(Term::apply("tsucc", [s.clone(), t.clone()]));
-            let next = [tsucc, Holds(Term::apply("step", [x.clone(), t.clone()]))];
+            let mut next = vec![tsucc, Holds(Term::apply("step", [x.clone(), t.clone()]))];
+            if writer.program.restarts() && !writer.program.marks(rule.head.relation).durable {
+                next.push(Not(Term::apply("restarted", [x.clone(), t.clone()])));
+            }
             writer.rule(head(PLAIN, &[x.clone(), t]), chain(body.clone(), next), "(5.4)");
             if lasso {
                 let memory = Term::apply("memory", [x, s, head(PLAIN, &[])]);
@@ -62,6 +80,20 @@ pub(super) fn rewrite(writer: &mut Writer<'_>, id: RuleId, semantics: Semantics,
     }
 }
 
+/// Rewrites the view rule with this number. `failed` is derived where its arithmetic fails.
+pub(super) fn rewrite_in_view(writer: &mut Writer<'_>, rule: &Rule, number: usize, failed: &str) {
+    let stem = format!("property{number}");
+    let rewritten = body::rewrite(writer, &rule.body, Place::View, &stem, failed);
+    let (args, body) = head_values(writer, rule, &stem, &rewritten, Place::View);
+    writer.rule(in_view(rule.head.relation, args), body, "property");
+}
+
+/// That a fact is in view. The first of `args` is its location.
+pub(super) fn in_view(relation: Relation, mut args: Vec<Term>) -> Term {
+    let fact = Term::apply(&names::predicate(PLAIN, relation), args.split_off(1));
+    Term::apply("view", chain(args, [fact]))
+}
+
 /// The head's arguments, and the literals that bind them. With aggregates, the body gives the
 /// elements of `aggregates.lp`, and the head reads its results.
 fn head_values(
@@ -69,6 +101,7 @@ fn head_values(
     rule: &Rule,
     stem: &str,
     body: &Rewritten,
+    place: Place,
 ) -> (Vec<Term>, Vec<Literal>) {
     let column = |(at, arg): (usize, &HeadTerm)| match arg {
         HeadTerm::Term(term) => body.term(writer, *term),
@@ -79,7 +112,7 @@ fn head_values(
         return (args, body.literals.clone());
     }
 
-    let mut grouping = here().to_vec();
+    let mut grouping = if place == Place::Step { here().to_vec() } else { Vec::new() };
     if let RuleKind::Asynchronous { addressee } = rule.kind {
         grouping.push(body.term(writer, addressee));
     }
@@ -92,8 +125,17 @@ fn head_values(
         let HeadTerm::Aggregate(aggregate) = arg else { continue };
         let function = Term::constant(&aggregate.function.to_string());
         let group = Term::apply(&format!("{stem}_column{}", at + 1), grouping.clone());
-        let tuple = Term::tuple(aggregate.over.iter().map(|var| body.variable(*var)));
-        let element = [function.clone(), group.clone(), tuple, body.variable(aggregate.over[0])];
+        let over: Vec<_> = aggregate.over.iter().map(|var| body.variable(*var)).collect();
+        let is_tuple = aggregate.function == Function::Set && over.len() > 1;
+        let value = if is_tuple { names::compound(TUPLE, over.clone()) } else { over[0].clone() };
+        let element = [function.clone(), group.clone(), Term::tuple(over), value];
+        if place == Place::View {
+            writer.rule(
+                Term::apply("of_property", [group.clone()]),
+                body.literals.clone(),
+                "aggregate",
+            );
+        }
         writer.rule(Term::apply("element", element), body.literals.clone(), "aggregate");
         results.push(Holds(Term::apply("aggregate", [function, group, result.clone()])));
     }

@@ -45,11 +45,19 @@ impl<'a> Writer<'a> {
 
     /// `mark` is the thesis's number for the rule, or else its purpose, or empty.
     pub(super) fn rule(&mut self, head: Term, body: impl IntoIterator<Item = Literal>, mark: &str) {
-        let origin = match &self.source {
+        let (body, origin) = (body.into_iter().collect(), self.origin(mark));
+        self.text.statements.push(Statement::Rule { head, body, origin });
+    }
+
+    /// The same, for a head that may hold or not.
+    pub(super) fn choice(&mut self, head: Term, body: Vec<Literal>, mark: &str) {
+        self.text.statements.push(Statement::Choice { head, body, origin: self.origin(mark) });
+    }
+
+    fn origin(&self, mark: &str) -> Option<String> {
+        match &self.source {
             Some(line) => Some(format!("{mark}, {line}")),
             None => (!mark.is_empty()).then(|| mark.to_owned()),
-        };
-        let body = body.into_iter().collect();
-        self.text.statements.push(Statement::Rule { head, body, origin });
+        }
     }
 }

@@ -9,6 +9,7 @@ use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Ordered, PerNode, Time};
 use crate::ground::Circuit;
 use crate::log::{Entry, Log};
+use crate::model::Network;
 use crate::model::trace::{Semantics, StepId};
 use crate::program::Program;
 
@@ -40,6 +41,10 @@ pub(crate) struct Excerpt<'a> {
     /// What the steps before the excerpt have left.
     pub(crate) in_flight: &'a PerNode<InFlight>,
     pub(crate) max_int: Option<u32>,
+    /// The faults that are allowed beside those that the log states.
+    pub(crate) spare: Network,
+    /// There is no queue, detector or restart. Otherwise the steps of each node start at 0.
+    pub(crate) is_resumable: bool,
 }
 
 impl Excerpt<'_> {
@@ -53,6 +58,11 @@ impl Excerpt<'_> {
     pub(super) fn goes_on(&self, node: NodeId) -> bool {
         let has_ended = self.log.complete && self.steps[node].end >= self.log.length(node);
         self.form == Form::Relaxed && !has_ended
+    }
+
+    /// Whether it is enough to count the copies of a message. Otherwise each chooses its arrival.
+    pub(crate) fn counts_copies(&self) -> bool {
+        self.semantics == Semantics::Causal && self.is_resumable
     }
 
     /// Whether the fact belongs to the part of the program that is encoded.

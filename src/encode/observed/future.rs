@@ -85,6 +85,7 @@ pub(super) fn summarize(
                     .map(|value| Lit::constant(phases.clone().any(|phase| set[phase] == value))),
                 Source::Memory(cell) => memory[cell],
                 Source::Slot(slot) => [future.receives[slot], Lit::TRUE],
+                Source::Choice(_) => [Lit::TRUE; 2],
                 Source::Nothing => [Lit::FALSE, Lit::TRUE],
             },
         };

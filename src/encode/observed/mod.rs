@@ -8,6 +8,7 @@ mod channel;
 mod excerpt;
 mod future;
 mod node_trace;
+mod queue;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -15,22 +16,34 @@ use rustc_hash::FxHashMap;
 use self::channel::Channel;
 pub(crate) use self::excerpt::{Excerpt, Form, InFlight};
 use self::node_trace::NodeTrace;
+use self::queue::Queues;
 use crate::asp::{Lit, Rules};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Ordered, PerNode};
-use crate::model::Network;
-use crate::model::trace::{Semantics, StepId};
+use crate::model::trace::{Arrival, StepId};
 use crate::program::Feature;
 
-/// The network whose runs are encoded. A prefix cannot tell a fault from a delay, so any number of
-/// faults needs no rule.
-pub(crate) const NETWORK: Network = Network { lose: usize::MAX, crash: usize::MAX };
+/// What a step is given, as a [`StepInput`](crate::model::StepInput) has it.
+#[derive(Clone)]
+pub(crate) struct Inputs {
+    pub(crate) received: Vec<Fact>,
+    pub(crate) chosen: Vec<Fact>,
+}
+
+/// What may become of a message.
+pub(crate) struct Fate {
+    pub(crate) from: StepId,
+    pub(crate) to: NodeId,
+    pub(crate) fact: Fact,
+    pub(crate) arrives: Arrival,
+    pub(crate) holds: Lit,
+}
 
 pub(crate) struct Encoding {
     /// The steps of each node, from the excerpt's start.
     pub(crate) steps: PerNode<Vec<StepAtoms>>,
-    /// Under SZ: a message, a step at which it could arrive, and the literal that says it does.
-    pub(crate) arrivals: Vec<(StepId, Fact, StepId, Lit)>,
+    /// Empty if [copies are counted](Excerpt::counts_copies).
+    pub(crate) fates: Vec<Fate>,
     /// For an addressee and a fact, whether each message whose arrival is open is sent.
     pub(crate) copies: FxHashMap<(NodeId, Fact), Vec<Lit>>,
     /// Some value is past those that were grounded, so any message may arrive from then on.
@@ -47,6 +60,8 @@ pub(crate) struct StepAtoms {
     /// What the log says of the step.
     pub(crate) claims: Vec<Lit>,
     pub(crate) receipts: Vec<Receipt>,
+    /// Sorted, with `Start()` for a restart.
+    choices: Vec<(Fact, Lit)>,
 }
 
 pub(crate) struct Receipt {
@@ -60,8 +75,12 @@ pub(crate) struct Receipt {
 fn handles(feature: Feature) -> bool {
     use Feature::*;
     match feature {
-        Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput => true,
-        LooseChannels | Assertion => false,
+        Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
+        | Compounds | Choice | Serial | Queues | Lossy | Duplicating | Restarts | Replays
+        | Detector | ReliableNodes => true,
+        // No prefix is unfair.
+        Fairness => true,
+        LooseChannels | Assertion | ViewRules | Flying => false,
     }
 }
 
@@ -81,15 +100,35 @@ impl Encoding {
             .iter()
             .map(|node_trace| future::summarize(rules, excerpt, node_trace, escaped))
             .collect();
-        let (mut arrivals, mut copies) = (Vec::new(), FxHashMap::default());
+        let crashes = crashes(rules, excerpt, &node_traces);
+        let unlogged =
+            node_traces.iter().flat_map(|it| &it.steps).filter(|step| step.entry.line.is_none());
+        rules.require_at_most(excerpt.spare.restart, unlogged.map(|step| step.restarts));
+        let (mut fates, mut copies, mut losses) = (Vec::new(), FxHashMap::default(), Vec::new());
         for node in circuit.nodes.indices() {
+            let mut queues = Queues::new(excerpt.spare.lose > 0);
             for slot in 0..node_traces[node].inbox.len() {
                 cancel.check()?;
                 let channel =
                     Channel::new(rules, excerpt, &node_traces, &futures, (node, slot), escaped);
-                let left = match excerpt.semantics {
-                    Semantics::Causal => channel.deliver_causally(rules, &mut node_traces),
-                    Semantics::Sz => channel.deliver_under_sz(rules, &node_traces, &mut arrivals),
+                let is_notice = excerpt.program.marks(channel.fact.relation).detector;
+                let about = channel
+                    .fact
+                    .args
+                    .first()
+                    .filter(|_| is_notice)
+                    .and_then(|name| excerpt.program.node_id(*name));
+                let notice =
+                    about.filter(|about| *about != node).map_or(Lit::FALSE, |about| crashes[about]);
+                let left = match excerpt.counts_copies() {
+                    true => channel.deliver_causally(rules, &mut node_traces),
+                    false => channel.deliver_by_choice(
+                        rules,
+                        &mut node_traces,
+                        notice,
+                        &mut queues,
+                        &mut fates,
+                    ),
                 };
                 let sent = channel.copies.iter().map(|(_, sent)| *sent).collect();
                 copies.insert((node, channel.fact.clone()), sent);
@@ -98,20 +137,43 @@ impl Encoding {
                     rules.rule(future.receives[slot], [channel.sent_later]);
                 }
             }
+            losses.extend(queues.finish(rules, escaped));
         }
+        rules.require_at_most(excerpt.spare.lose, losses);
         let steps = node_traces
             .into_iter()
             .map(|node_trace| node_trace.finish(rules, excerpt.form))
             .collect();
-        Ok(Self { steps, arrivals, copies, escaped })
+        Ok(Self { steps, fates, copies, escaped })
     }
 
-    /// What `node` receives at each of its steps in a model.
-    pub(crate) fn receipts(&self, node: NodeId, holds: impl Fn(Lit) -> bool) -> Vec<Vec<Fact>> {
-        let received = |step: &StepAtoms| {
+    /// What `node` is given at each of its steps in a model.
+    pub(crate) fn inputs(&self, node: NodeId, holds: impl Fn(Lit) -> bool) -> Vec<Inputs> {
+        let inputs = |step: &StepAtoms| {
             let receipts = step.receipts.iter().filter(|receipt| holds(receipt.received));
-            receipts.map(|receipt| receipt.fact.clone()).ordered().collect()
+            let chosen =
+                step.choices.iter().filter(|(_, lit)| holds(*lit)).map(|(fact, _)| fact.clone());
+            Inputs {
+                received: receipts.map(|receipt| receipt.fact.clone()).ordered().collect(),
+                chosen: chosen.collect(),
+            }
         };
-        self.steps[node].iter().map(received).collect()
+        self.steps[node].iter().map(inputs).collect()
     }
+}
+
+/// For each node, that it crashes after all its steps and a detector tells of that. A node that would
+/// crash sooner may as well take idle steps first.
+fn crashes(
+    rules: &mut Rules,
+    excerpt: &Excerpt<'_>,
+    node_traces: &PerNode<NodeTrace<'_>>,
+) -> PerNode<Lit> {
+    let is_told = excerpt.program.uses(Feature::Detector);
+    let crashes = |it: &NodeTrace<'_>| {
+        rules.choose([it.done, Lit::constant(is_told && !excerpt.program.is_reliable(it.id))])
+    };
+    let crashes: PerNode<_> = node_traces.iter().map(crashes).collect();
+    rules.require_at_most(excerpt.spare.crash.min(crashes.len() - 1), crashes.iter().copied());
+    crashes
 }

@@ -36,6 +36,8 @@ pub(super) struct Step<'a> {
     pub(super) needs: Vec<Lit>,
     /// Its facts may include some that the circuit lacks.
     pub(super) inexact: Lit,
+    /// It follows a restart.
+    pub(super) restarts: Lit,
 }
 
 /// What a gate's input is to the encoding.
@@ -43,6 +45,7 @@ pub(super) enum Source<'a> {
     Phase(&'a fixedbitset::FixedBitSet),
     Memory(usize),
     Slot(usize),
+    Choice(usize),
     Nothing,
 }
 
@@ -80,6 +83,7 @@ impl<'a> NodeTrace<'a> {
         match input {
             Input::Phase(phases) => Source::Phase(phases),
             Input::Receipt(slot) => Source::Slot(*slot),
+            Input::Choice(at) => Source::Choice(*at),
             Input::Memory(cell) => match self.open.get(*cell) {
                 None => Source::Memory(*cell),
                 Some(slot) => slot.map_or(Source::Nothing, Source::Slot),
@@ -114,17 +118,35 @@ impl<'a> NodeTrace<'a> {
         };
         let receipts = self.inbox.iter().map(receipt).collect_vec();
 
+        let program = excerpt.program;
+        let restarts = match entry.line {
+            _ if at.time == 0 || program.is_reliable(at.node) => Lit::FALSE,
+            Some(_) => Lit::constant(entry.restarted),
+            None => rules.choose([Lit::constant(excerpt.spare.restart > 0)]),
+        };
+        let choices = node
+            .choices
+            .iter()
+            .map(|fact| if *fact == Fact::start() { restarts } else { rules.choose([]) })
+            .collect_vec();
+        let events = node
+            .facts
+            .iter()
+            .filter(|(fact, _)| program.marks(fact.relation).serial)
+            .map(|(_, signal)| *signal);
         let observed = node.facts.iter().filter(|(fact, _)| {
             entry.facts.is_some() && excerpt.log.observed.contains(&fact.relation)
         });
         let roots = (self.cells().map(|(_, next)| next).chain([node.past_max_int]))
             .chain(node.sends.iter().map(|(_, send)| *send))
+            .chain(events.clone())
             .chain(observed.clone().map(|(_, signal)| *signal));
         let (mut frame, phase) = (Frame::default(), node.clock.phase(self.steps.len()));
         frame.extend(rules, &node.gates, roots, |_, input| match self.source(input) {
             Source::Phase(phases) => Lit::constant(phases[phase]),
             Source::Memory(cell) => self.memory[cell],
             Source::Slot(slot) => receipts[slot].received,
+            Source::Choice(at) => choices[at],
             Source::Nothing => Lit::FALSE,
         });
 
@@ -161,7 +183,18 @@ impl<'a> NodeTrace<'a> {
         let enforced = switch(rules);
         claims.iter().for_each(|claim| rules.forbid([taken, enforced, !inexact, !*claim]));
 
-        if excerpt.goes_on(self.id) && causal && at.time >= excerpt.log.length(self.id) {
+        if program.is_serial() {
+            let events = receipts
+                .iter()
+                .map(|receipt| receipt.received)
+                .chain(events.map(|event| frame.get(event)));
+            let is_crowded = rules.at_least(2, events);
+            rules.forbid([is_crowded, !inexact]);
+        }
+        if excerpt.goes_on(self.id)
+            && excerpt.counts_copies()
+            && at.time >= excerpt.log.length(self.id)
+        {
             let ticks = Lit::constant(!node.clock.stands_at(self.steps.len()));
             let cells = self.cells().map(|(cell, next)| (self.memory[cell], next));
             let busy = frame.busy(rules, node, &[ticks], cells);
@@ -170,8 +203,11 @@ impl<'a> NodeTrace<'a> {
         }
         self.cells().for_each(|(cell, next)| self.memory[cell] = frame.get(next));
         let needs = vec![std::mem::replace(&mut self.done, done), taken, justified];
-        let atoms = StepAtoms { at, done, enforced, claims, receipts };
-        self.steps.push(Step { entry, atoms, frame, needs, inexact });
+        let choices =
+            node.choices.iter().cloned().zip(choices).filter(|(fact, _)| *fact != Fact::start());
+        let choices = choices.merge([(Fact::start(), restarts)]).collect();
+        let atoms = StepAtoms { at, done, enforced, claims, receipts, choices };
+        self.steps.push(Step { entry, atoms, frame, needs, inexact, restarts });
     }
 
     pub(super) fn finish(self, rules: &mut Rules, form: Form) -> Vec<StepAtoms> {

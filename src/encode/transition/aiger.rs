@@ -23,13 +23,15 @@ impl System {
         let mut inputs = Vec::new();
         for (choices, node) in self.choices.iter().zip(program.nodes()) {
             inputs.push((format!("{} steps", node.value()), choices.steps));
-            inputs.extend(
-                choices
-                    .receipts
-                    .iter()
-                    .map(|(fact, bit)| (format!("{} receives {fact}", node.value()), *bit)),
-            );
+            for (verb, options) in [("receives", &choices.receipts), ("chooses", &choices.chosen)] {
+                inputs.extend(
+                    options
+                        .iter()
+                        .map(|it| (format!("{} {verb} {}", node.value(), it.fact), it.input)),
+                );
+            }
         }
+        inputs.extend(self.other_inputs.iter().cloned());
         inputs.retain(|(_, bit)| used[bit.node()]);
         let latches = self.latches.iter().filter(|latch| used[latch.now.node()]).collect_vec();
         let gates = (0..self.aig.len()).filter(|node| used[*node]);
@@ -109,5 +111,7 @@ fn name(latch: &Latch) -> String {
         Atom::Memory(at, fact) => format!("{} remembers {}", node(at), fact.0),
         Atom::Copies(to, fact, count) => format!("{} awaits {count} of {}", node(to), fact.0),
         Atom::Held(at, fact) => format!("{} has held {}", node(at), fact.0),
+        Atom::Crashed(at) => format!("{} has crashed", node(at)),
+        Atom::Restarts(count) => format!("there have been {count} restarts"),
     }
 }

@@ -5,7 +5,7 @@ use super::node_trace::{NodeTrace, Step};
 use crate::asp::{Lit, Rules, Vertex};
 use crate::data::{NodeId, PerNode};
 use crate::ground;
-use crate::program::OFTEN;
+use crate::program::{Marks, OFTEN, Program};
 
 /// A message that may be sent.
 #[derive(Clone, Debug)]
@@ -14,6 +14,7 @@ pub(super) struct Message {
     pub(super) time: usize,
     pub(super) vertex: Vertex,
     pub(super) looping: Lit,
+    pub(super) sent: Lit,
     pub(super) lost: Lit,
     /// It is sent, and is free to arrive.
     pub(super) travels: Lit,
@@ -33,6 +34,7 @@ pub(super) struct Receipt {
 #[derive(Debug)]
 pub(super) struct Channel {
     pub(super) to: NodeId,
+    pub(super) marks: Marks,
     /// By sender, then by step.
     pub(super) messages: Vec<Message>,
     pub(super) receipts: Vec<Receipt>,
@@ -49,24 +51,45 @@ impl Channel {
         rules: &mut Rules,
         shape: Shape,
         channel: &ground::Channel,
-        loose: bool,
+        program: &Program,
         node_traces: &PerNode<NodeTrace<'_>>,
     ) -> Self {
+        let (loose, marks) = (program.is_loose(), program.marks(channel.fact.relation));
+        // Elsewhere a lossy message that stays in flight is as good as lost.
+        let loss_shows =
+            marks.queue.is_some() || program.flying().any(|it| it == channel.fact.relation);
         let mut messages = Vec::new();
         for &(from, signal) in &channel.senders {
-            let losable =
-                Lit::constant(shape.is_lasso() && shape.faults.lose > 0 && from != channel.to);
+            let losable = Lit::constant(match marks.lossy {
+                true => loss_shows,
+                false => {
+                    shape.faults.lose > 0 && from != channel.to && (shape.is_lasso() || loss_shows)
+                }
+            });
             for (time, step) in node_traces[from].steps.iter().enumerate() {
                 let fires = step.frame.get(signal);
                 // Only a live step has a receipt.
                 let forwards = step.receipts.binary_search(&fires).is_ok();
                 let sent = if forwards { fires } else { rules.all([step.live, fires]) };
                 if sent != Lit::FALSE {
-                    let lost = rules.choose([losable, sent, !step.looping]);
+                    let lost = rules.choose([
+                        losable,
+                        sent,
+                        if marks.lossy { Lit::TRUE } else { !step.looping },
+                    ]);
                     let held_back = rules.all([node_traces[from].frozen, step.last]);
                     let travels = rules.all([sent, !lost, !held_back]);
                     let (vertex, looping, arrivals) = (step.vertex, step.looping, Vec::new());
-                    messages.push(Message { from, time, vertex, looping, lost, travels, arrivals });
+                    messages.push(Message {
+                        from,
+                        time,
+                        vertex,
+                        looping,
+                        sent,
+                        lost,
+                        travels,
+                        arrivals,
+                    });
                 }
             }
         }
@@ -75,7 +98,9 @@ impl Channel {
             Receipt { received: step.receipts[channel.slot], live, looping, vertex }
         };
         let receipts: Vec<_> = node_traces[channel.to].steps.iter().map(receipt).collect();
-        let sent_in_loop = rules.define(messages.iter().map(|sent| [sent.travels, sent.looping]));
+        let sent_in_loop = rules.define(
+            messages.iter().map(|it| [if marks.lossy { it.sent } else { it.travels }, it.looping]),
+        );
         let received_in_loop = rules.define(receipts.iter().map(|at| [at.received, at.looping]));
         let fair = if shape.is_lasso() { !node_traces[channel.to].crashed } else { Lit::FALSE };
         let ample = match (shape.is_causal(), shape.is_lasso()) {
@@ -83,7 +108,7 @@ impl Channel {
             (false, false) if loose => {
                 let senders = messages.chunk_by(|left, right| left.from == right.from);
                 let often =
-                    senders.map(|all| rules.at_least(OFTEN, all.iter().map(|one| one.travels)));
+                    senders.map(|all| rules.at_least(OFTEN, all.iter().map(|one| one.sent)));
                 let often: Vec<_> = often.collect();
                 rules.any(often)
             }
@@ -92,8 +117,17 @@ impl Channel {
 
         rules.forbid([fair, sent_in_loop, !received_in_loop]);
         // By lasso condition 3, a loop that is sent nothing cannot borrow either.
-        rules.forbid([received_in_loop, !sent_in_loop]);
-        Self { to: channel.to, messages, receipts, fair, sent_in_loop, received_in_loop, ample }
+        rules.forbid([received_in_loop, !sent_in_loop, Lit::constant(!marks.duplicating)]);
+        Self {
+            to: channel.to,
+            marks,
+            messages,
+            receipts,
+            fair,
+            sent_in_loop,
+            received_in_loop,
+            ample,
+        }
     }
 
     /// Lets the fact arrive at any step, where `cause` holds.

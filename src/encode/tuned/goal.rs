@@ -42,9 +42,10 @@ impl OutputAtoms {
 
 impl Goal {
     /// For a goal on a property: the mode of its view, and the ground instances of its body that
-    /// meet the goal.
+    /// meet the goal. A property with view rules is left to [`Window`](super::Window).
     pub(crate) fn instances(self, circuit: &Circuit) -> Option<(Mode, &[Vec<Reading>])> {
-        let id = self.property()?;
+        let id =
+            self.property().filter(|id| circuit.program.properties()[*id].view_rules.is_none())?;
         assert_eq!(circuit.program.unhandled(Some(id), ground::handles), None);
         let query = &circuit.queries[id];
         let instances = if self == Self::Property(id) { &query.matches } else { &query.failures };

@@ -6,9 +6,12 @@ mod frame;
 mod goal;
 mod node_trace;
 mod paired;
+mod queue;
 mod relaxed;
 mod shape;
 pub(crate) mod summary;
+mod unsent;
+mod view_rules;
 mod window;
 
 pub(crate) use self::frame::Frame;

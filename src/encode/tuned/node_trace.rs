@@ -4,7 +4,9 @@ use super::frame::Frame;
 use super::{Extent, Shape};
 use crate::asp::{Lit, Rules, Vertex};
 use crate::cancel::{CancelToken, Stop};
-use crate::ground::{Input, NodeCircuit, Signal};
+use crate::data::{Auxiliary, NodeId};
+use crate::ground::{Circuit, Input, NodeCircuit, Signal};
+use crate::program::Program;
 
 /// Gates are evaluated at every step up to the horizon, but only a step that is `live` receives,
 /// sends or is read.
@@ -25,6 +27,8 @@ pub(super) struct Step {
     pub(super) vertex: Vertex,
     /// By slot of the inbox, and so in order. Their rules come from the channels.
     pub(super) receipts: Vec<Lit>,
+    /// By position among the node's choices.
+    pub(super) choices: Vec<Lit>,
     pub(super) frame: Frame,
     phase: usize,
     memory: Vec<Lit>,
@@ -41,6 +45,7 @@ impl Step {
             Input::Phase(phases) => Lit::constant(phases[self.phase]),
             Input::Memory(cell) => self.memory[*cell],
             Input::Receipt(slot) => self.receipts[*slot],
+            Input::Choice(at) => self.choices[*at],
         });
     }
 }
@@ -48,12 +53,15 @@ impl Step {
 impl<'a> NodeTrace<'a> {
     pub(super) fn new(
         rules: &mut Rules,
-        node: &'a NodeCircuit,
+        (circuit, id): (&'a Circuit, NodeId),
         shape: Shape,
         mut memory: Vec<Lit>,
         cancel: &CancelToken,
     ) -> Result<Self, Stop> {
-        let crashed = rules.choose([Lit::constant(shape.is_lasso() && shape.faults.crash > 0)]);
+        let (program, node) = (&circuit.program, &circuit.nodes[id]);
+        let crashed =
+            rules.choose([Lit::constant(shape.faults.crash > 0 && !program.is_reliable(id))]);
+        let restart = node.restart();
         let frozen = rules.choose([Lit::constant(shape.extent == Extent::Cut)]);
         let live = liveness(rules, shape, crashed);
         let (mut steps, mut entered) = (Vec::<Step>::new(), Lit::FALSE);
@@ -63,7 +71,13 @@ impl<'a> NodeTrace<'a> {
             let before = std::mem::replace(&mut entered, rules.choose([may_loop]));
             rules.forbid([before, !entered]);
             rules.forbid([crashed, entered]);
+            let may_restart = [Lit::constant(time > 0 && shape.faults.restart > 0), !entered];
+            let choices = (0..node.choices.len()).map(|at| {
+                let conditions = may_restart.into_iter().filter(|_| Some(at) == restart);
+                rules.choose(conditions.chain([live[time]]))
+            });
             let mut step = Step {
+                choices: choices.collect(),
                 live: live[time],
                 last: rules.all([live[time], !live[time + 1]]),
                 looping: rules.all([live[time], entered]),
@@ -84,11 +98,45 @@ impl<'a> NodeTrace<'a> {
             }
             steps.push(step);
         }
-        let node_trace = Self { node, crashed, frozen, steps };
+        let mut node_trace = Self { node, crashed, frozen, steps };
+        if program.is_serial() {
+            node_trace.limit_events(rules, program);
+        }
         if shape.is_lasso() {
             node_trace.close(rules, cancel)?;
+            node_trace.choose_fairly(rules);
         }
         Ok(node_trace)
+    }
+
+    /// That each step follows a restart.
+    pub(super) fn restarts(&self) -> impl Iterator<Item = Lit> {
+        let restart = self.node.restart();
+        self.steps.iter().map(move |step| restart.map_or(Lit::FALSE, |at| step.choices[at]))
+    }
+
+    /// A step has one receipt, one fact that `#serial` names, or neither.
+    fn limit_events(&mut self, rules: &mut Rules, program: &Program) {
+        let facts = self.node.facts.iter().filter(|(fact, _)| program.marks(fact.relation).serial);
+        let signals: Vec<_> = facts.map(|(_, signal)| *signal).collect();
+        for step in &mut self.steps {
+            step.extend(rules, self.node, signals.iter().copied());
+            let own: Vec<_> =
+                signals.iter().map(|it| rules.all([step.live, step.frame.get(*it)])).collect();
+            rules.require_at_most(1, own.into_iter().chain(step.receipts.iter().copied()));
+        }
+    }
+
+    /// A fair fact that the loop offers holds in the loop.
+    fn choose_fairly(&mut self, rules: &mut Rules) {
+        for (offer, signal) in &self.node.facts {
+            if let Some((Auxiliary::Offered, relation)) = offer.relation.as_auxiliary() {
+                let signals = [*signal, self.node.signal(&offer.under(relation))];
+                let [is_offered, is_taken] =
+                    signals.map(|it| self.at_some(rules, it, |step| step.looping));
+                rules.forbid([is_offered, !is_taken]);
+            }
+        }
     }
 
     /// Lasso condition 1: the loop leaves the memory and the phase that it found.
@@ -116,11 +164,11 @@ impl<'a> NodeTrace<'a> {
     /// Leaves out the lassos that are still lassos, with the same loops, without some step of this
     /// node's stem: one that receives, sends and changes nothing.
     pub(super) fn forbid_idling(&self, rules: &mut Rules) {
-        let steps = self.steps.iter().enumerate();
-        for (_, step) in steps.filter(|(time, _)| self.node.clock.stands_at(*time)) {
+        let steps = self.steps.iter().zip(self.restarts()).enumerate();
+        for (_, (step, restarts)) in steps.filter(|(time, _)| self.node.clock.stands_at(*time)) {
             let cells = step.memory.iter().copied().zip(self.node.next.iter().copied());
             let busy = step.frame.busy(rules, self.node, &step.receipts, cells);
-            rules.forbid([step.live, !step.looping, !busy]);
+            rules.forbid([step.live, !step.looping, !busy, !restarts]);
         }
     }
 

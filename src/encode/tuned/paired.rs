@@ -19,11 +19,16 @@ pub(super) fn deliver(rules: &mut Rules, shape: Shape, channel: &mut Channel) {
             message.arrivals.push(arrives);
         }
         rules.require_at_most(1, message.arrivals.iter().copied());
-        if shape.is_lasso() {
+        if shape.is_lasso() && !channel.marks.duplicating {
             let arrives = rules.any(message.arrivals.iter().copied());
             let in_flight = rules.all([message.travels, !arrives]);
             // Lasso condition 2.
-            rules.forbid([channel.fair, in_flight, !channel.received_in_loop]);
+            rules.forbid([
+                channel.fair,
+                in_flight,
+                !channel.received_in_loop,
+                Lit::constant(!channel.marks.lossy),
+            ]);
             let arrivals = message.arrivals.iter().zip(&channel.receipts);
             borrowed
                 .push(rules.define(

@@ -9,7 +9,7 @@ use crate::program::{Mode, Program};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Shape {
     pub(crate) semantics: Semantics,
-    /// Only lassos have faults.
+
     pub(crate) faults: Network,
     /// At most that of the circuit.
     pub(crate) horizon: usize,
@@ -56,6 +56,7 @@ impl Shape {
             Some(Mode::Now) => Extent::Cut,
             _ => Extent::Window,
         };
+        let faults = if extent == Extent::Lasso { faults } else { faults.on_windows(program) };
         Self { semantics, faults, horizon, extent, precision }
     }
 

@@ -1,14 +1,17 @@
 //! All nodes and channels together: the rules whose stable models are windows of one [`Shape`].
 
+use std::collections::BTreeMap;
+
 use fixedbitset::FixedBitSet;
 use index_vec::IndexVec;
 
 use super::channel::{Channel, Message};
 use super::node_trace::{NodeTrace, Step};
-use super::{Precision, Shape, View, paired, relaxed};
+use super::queue::{self, Queue};
+use super::{Precision, Shape, View, paired, relaxed, unsent};
 use crate::asp::{Lit, Rules};
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{NodeId, PerNode, Time};
+use crate::data::{Fact, NodeId, PerNode, Time};
 use crate::ground::{ChannelId, Circuit, NodeSchedule, Signal};
 use crate::model::Network;
 use crate::model::trace::{Arrival, Trace};
@@ -18,19 +21,21 @@ use crate::program::{Feature, Mode};
 /// [posed](crate::encode::tuned::pose).
 #[derive(Debug)]
 pub(crate) struct Window<'a> {
-    circuit: &'a Circuit,
+    pub(super) circuit: &'a Circuit,
     shape: Shape,
-    node_traces: PerNode<NodeTrace<'a>>,
-    messages: IndexVec<ChannelId, Vec<Message>>,
+    pub(super) node_traces: PerNode<NodeTrace<'a>>,
+    pub(super) messages: IndexVec<ChannelId, Vec<Message>>,
 }
 
 impl<'a> Window<'a> {
-    /// Whether there are windows for a program, and a goal, with this feature.
+    /// Whether there are exact windows for a program, and a goal, with this feature. The relaxed ones
+    /// have only those that [are plain](Feature::is_plain).
     pub(crate) fn handles(feature: Feature) -> bool {
         use Feature::*;
         match feature {
             Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
-            | LooseChannels => true,
+            | Compounds | LooseChannels | ViewRules | Flying | Choice | Fairness | Serial
+            | Queues | Lossy | Duplicating | Restarts | Replays | Detector | ReliableNodes => true,
             Assertion => false,
         }
     }
@@ -54,31 +59,93 @@ impl<'a> Window<'a> {
         memory: PerNode<Vec<Lit>>,
         cancel: &CancelToken,
     ) -> Result<Self, Stop> {
-        assert_eq!(circuit.program.unhandled(None, Self::handles), None);
+        let program = &circuit.program;
+        let handles =
+            if shape.precision == Precision::Paired { Self::handles } else { Feature::is_plain };
+        assert_eq!(program.unhandled(None, handles), None);
+        let Network { lose, crash, restart } = shape.faults;
+        assert!(restart == 0 || program.restarts(), "the circuit has no restarts");
         let node_traces = circuit
             .nodes
-            .iter()
+            .indices()
             .zip(memory)
-            .map(|(node, memory)| NodeTrace::new(rules, node, shape, memory, cancel));
+            .map(|(id, memory)| NodeTrace::new(rules, (circuit, id), shape, memory, cancel));
         let node_traces: PerNode<_> = node_traces.collect::<Result<_, _>>()?;
-        let (mut messages, mut totals) = (IndexVec::new(), relaxed::Totals::default());
+        let mut window = Self { circuit, shape, node_traces, messages: IndexVec::new() };
+        let (mut totals, mut lost) = (relaxed::Totals::default(), Vec::new());
+        let mut notices: PerNode<_> = circuit.nodes.iter().map(|_| Vec::new()).collect();
         for ground in &circuit.channels {
             cancel.check()?;
-            let mut channel =
-                Channel::new(rules, shape, ground, circuit.program.is_loose(), &node_traces);
+            let mut channel = Channel::new(rules, shape, ground, program, &window.node_traces);
             match shape.precision {
                 Precision::Paired => paired::deliver(rules, shape, &mut channel),
                 _ => relaxed::deliver(rules, shape, &channel, &mut totals),
             }
-            messages.push(channel.messages);
+            window.add_unsent(rules, &channel, &ground.fact, &mut notices);
+            lost.extend(channel.messages.iter().filter(|_| !channel.marks.lossy).map(|it| it.lost));
+            window.messages.push(channel.messages);
         }
-        let Network { lose, crash } = shape.faults;
-        rules.require_at_most(lose, messages.iter().flatten().map(|message| message.lost));
+        window.add_queues(rules, cancel)?;
+        let node_traces = &window.node_traces;
+        rules.require_at_most(lose, lost);
         rules.require_at_most(
             crash.min(node_traces.len() - 1),
-            node_traces.iter().map(|node_trace| node_trace.crashed),
+            node_traces.iter().map(|it| it.crashed),
         );
-        Ok(Self { circuit, shape, node_traces, messages })
+        rules.require_at_most(restart, node_traces.iter().flat_map(NodeTrace::restarts));
+        // With no loops, only a notice shows a crash.
+        for (node_trace, notices) in node_traces.iter().zip(notices).filter(|_| !shape.is_lasso()) {
+            rules.forbid(notices.into_iter().map(|arrives| !arrives).chain([node_trace.crashed]));
+        }
+        Ok(window)
+    }
+
+    /// Adds what else may bring `fact` on its `channel`, and lists the arrivals of `notices` by the node
+    /// that they are about. Under `#serial`, a step then takes one copy at most.
+    fn add_unsent(
+        &self,
+        rules: &mut Rules,
+        channel: &Channel,
+        fact: &Fact,
+        notices: &mut PerNode<Vec<Lit>>,
+    ) {
+        let (program, mut others) = (&self.circuit.program, Vec::new());
+        if channel.marks.duplicating {
+            unsent::repeat(rules, channel);
+        }
+        if channel.marks.logged {
+            others = unsent::replay(rules, self.shape, channel, &self.node_traces[channel.to]);
+        }
+        if let Some(about) = channel.marks.detector.then(|| program.node_id(fact.args[0])).flatten()
+        {
+            let arrivals = unsent::notify(rules, self.shape, channel, &self.node_traces[about]);
+            notices[about].extend(&arrivals);
+            others.push(arrivals);
+        }
+        for time in (0..self.shape.horizon).filter(|_| program.is_serial()) {
+            let copies = channel.messages.iter().map(|message| &message.arrivals).chain(&others);
+            rules.require_at_most(1, copies.map(|arrivals| arrivals[time]));
+        }
+    }
+
+    fn add_queues(&self, rules: &mut Rules, cancel: &CancelToken) -> Result<(), Stop> {
+        let (program, mut queues) = (&self.circuit.program, BTreeMap::<_, Queue<'_>>::new());
+        for ((id, channel), messages) in self.circuit.channels.iter_enumerated().zip(&self.messages)
+        {
+            let Some(number) = program.marks(channel.fact.relation).queue else { continue };
+            for message in messages {
+                let queue = queues.entry((channel.to, message.from, number)).or_default();
+                queue.entry(message.time).or_default().push((id, message));
+            }
+        }
+        for ((to, ..), queue) in queues {
+            cancel.check()?;
+            queue::keep_order(rules, self.shape, &queue);
+            if self.shape.is_lasso() && (self.shape.is_causal() || !program.is_loose()) {
+                queue::close(rules, &queue, &self.node_traces[to]);
+            }
+        }
+        Ok(())
     }
 
     /// Keeps a lasso for each output, but not each placement of its steps in time.
@@ -102,6 +169,11 @@ impl<'a> Window<'a> {
     /// That the node takes this step.
     pub(crate) fn live(&self, node: NodeId, time: Time) -> Lit {
         self.step(node, time).live
+    }
+
+    /// That the step follows a restart.
+    pub(crate) fn restarts(&self, node: NodeId, time: Time) -> Lit {
+        self.node_traces[node].restarts().nth(time.index()).unwrap_or(Lit::FALSE)
     }
 
     pub(crate) fn receives(&self, channel: ChannelId, time: Time) -> Lit {
@@ -140,7 +212,15 @@ impl<'a> Window<'a> {
             };
             let loop_start =
                 node_trace.steps.iter().position(|step| holds(step.looping)).map(Time::new);
-            NodeSchedule { receipts: steps.map(received).collect(), loop_start }
+            let chosen = |step: &Step| {
+                let choices = node_trace.node.choices.iter().zip(&step.choices);
+                choices.filter(|(_, lit)| holds(**lit)).map(|(fact, _)| fact.clone()).collect()
+            };
+            NodeSchedule {
+                receipts: steps.clone().map(received).collect(),
+                chosen: steps.map(chosen).collect(),
+                loop_start,
+            }
         };
         let arrival = |node, time, channel| match self.message(node, time, channel) {
             Some(message) if holds(message.lost) => Arrival::Lost,
@@ -179,6 +259,7 @@ impl View for Window<'_> {
                 let at_end = node_trace.at_some(rules, signal, |step| step.last);
                 rules.all([node_trace.frozen, at_end])
             }
+            Mode::Whenever => unreachable!("it has view rules, which read each step"),
             Mode::Finally => {
                 let lapses = node_trace.at_some(rules, !signal, |step| step.looping);
                 rules.all([!node_trace.crashed, !lapses])

@@ -8,13 +8,13 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::effects::{Effects, Item};
+use super::effects::{Effects, Item, Way};
 use super::orbits::Orbits;
 use super::relevance::{Ignored, Relevance};
 use super::scope::Scope;
-use crate::data::{Fact, NodeId};
+use crate::data::{Auxiliary, Fact, NodeId, Relation};
 use crate::ground::Circuit;
-use crate::logic::Cube;
+use crate::program::Marks;
 
 /// The numbers of some tokens, in order.
 pub(super) type Tokens = SmallVec<[u32; 4]>;
@@ -25,6 +25,11 @@ pub(super) struct Token {
     pub(super) node: NodeId,
     pub(super) fact: u32,
     pub(super) kind: TokenKind,
+    pub(super) is_lossy: bool,
+    /// Once it is counted it is many, since it can arrive again and again.
+    pub(super) is_duplicating: bool,
+    /// The copies that steps send are on a link. Only repeats and replays are counted.
+    pub(super) is_linked: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,7 +43,8 @@ pub(super) struct Local {
     pub(super) node: NodeId,
     /// The next step, or the first after all timed facts if that is earlier.
     pub(super) time: u32,
-    /// The numbers of the facts that are not ignored, in order.
+    /// The numbers of the facts that are not ignored, in order. Among them are its log, and `Start()` if it
+    /// has just restarted.
     pub(super) memory: Box<[u32]>,
     pub(super) ignored: u32,
 }
@@ -48,8 +54,11 @@ pub(super) struct Move {
     pub(super) from: u32,
     pub(super) next: u32,
     pub(super) received: Tokens,
-    /// If loops are sought: what it must not receive. Any other message makes no difference.
+    /// What it must not receive, if loops are sought or the message is linked. Any other message makes no
+    /// difference, except under `#serial`, where it receives no other.
     pub(super) refused: Tokens,
+    /// The numbers of the facts that it chooses.
+    pub(super) chosen: Tokens,
     pub(super) sent: Tokens,
     /// If loops are sought: its watched facts.
     pub(super) view: u32,
@@ -65,15 +74,26 @@ pub(super) enum Sight {
     PastMaxInt,
 }
 
+/// What a step needs to show a sight, as in a [`Move`].
+#[derive(Clone, Debug, Default)]
+pub(super) struct Needs {
+    pub(super) received: Tokens,
+    pub(super) refused: Tokens,
+    pub(super) chosen: Tokens,
+}
+
 /// What a node can do in one local state, while it has only messages from one inbox.
 pub(super) struct Menu {
+    pub(super) node: NodeId,
+    /// The local state after a restart, and its replays, if a restart would change anything.
+    pub(super) restart: Option<(u32, Tokens)>,
     pub(super) inbox: FixedBitSet,
     pub(super) moves: Range<u32>,
     /// Those of the moves for which no two smaller ones are known to stand.
     pub(super) whole: Vec<u32>,
     /// Those that were whole at first, and change no memory.
     pub(super) loops: Vec<u32>,
-    pub(super) sights: Vec<(Tokens, Sight)>,
+    pub(super) sights: Vec<(Needs, Sight)>,
 }
 
 pub(super) struct Automata {
@@ -219,36 +239,131 @@ impl Automata {
     ) -> Menu {
         let node = self.locals[from].node;
         let items = effects.items.into_iter().map(|item| self.number(node, item)).collect_vec();
-        let tokens =
-            |places: &[usize]| places.iter().map(|at| inbox[*at]).sorted_unstable().collect();
+        let choices = effects.choices.into_keys().map(|fact| self.fact(fact)).collect_vec();
+        let matters = inbox
+            .iter()
+            .map(|it| self.scope.seeks_loops || self.tokens[*it].is_linked)
+            .collect_vec();
+        let needs = |Way { ones, zeros, chosen }: &Way| Needs {
+            received: ones.iter().map(|at| inbox[*at]).sorted_unstable().collect(),
+            refused: zeros
+                .iter()
+                .filter(|at| matters[**at])
+                .map(|at| inbox[*at])
+                .sorted_unstable()
+                .collect(),
+            chosen: chosen.iter().map(|at| choices[*at]).collect(),
+        };
         let sorted =
             effects.moves.iter().map(|(_, effect)| self.sort(&items, effect)).collect_vec();
         let targets = self.successors(from, &sorted.iter().map(|it| &it.0).collect_vec(), spent);
         let mut moves = Vec::new();
         for ((cube, _), (_, sent, view), next) in itertools::izip!(&effects.moves, sorted, targets)
         {
-            let (received, refused) = (tokens(&cube.ones), tokens(&cube.zeros));
-            let mut step = Move { from, next, received, refused, sent, view, only_stores: false };
-            step.only_stores = self.only_stores(&step);
+            let Needs { received, refused, chosen } = needs(cube);
+            let mut step =
+                Move { from, next, received, refused, chosen, sent, view, only_stores: false };
+            step.only_stores = self.scope.may_postpone && self.only_stores(&step);
             moves.push(step);
         }
         if !self.scope.seeks_loops {
-            moves = without_dominated(moves);
+            moves = self.without_dominated(moves);
         }
         let mut sights = Vec::new();
-        for (Cube { ones, .. }, effect) in &effects.views {
-            sights.push((tokens(ones), Sight::View(self.sort(&items, effect).2)));
+        for (way, effect) in &effects.views {
+            sights.push((needs(way), Sight::View(self.sort(&items, effect).2)));
         }
-        sights.extend(
-            effects.bad_arithmetic.iter().map(|it| (tokens(&it.ones), Sight::BadArithmetic)),
-        );
-        sights.extend(effects.past_max_int.iter().map(|it| (tokens(&it.ones), Sight::PastMaxInt)));
+        sights.extend(effects.bad_arithmetic.iter().map(|it| (needs(it), Sight::BadArithmetic)));
+        sights.extend(effects.past_max_int.iter().map(|it| (needs(it), Sight::PastMaxInt)));
         self.computed.extend(effects.computed);
         let first = self.moves.len() as u32;
         self.moves.append(&mut moves);
         let inbox = inbox.iter().map(|token| *token as usize).collect();
         let moves = first..self.moves.len() as u32;
-        Menu { inbox, whole: moves.clone().collect(), moves, loops: Vec::new(), sights }
+        let restart = self.restart(from);
+        Menu {
+            node,
+            restart,
+            inbox,
+            whole: moves.clone().collect(),
+            moves,
+            loops: Vec::new(),
+            sights,
+        }
+    }
+
+    fn restart(&mut self, from: u32) -> Option<(u32, Tokens)> {
+        let (program, local) = (&self.scope.program, &self.locals[from]);
+        let node = &program.nodes()[local.node];
+        (program.restarts() && !node.is_reliable && (local.time > 0 || node.timed.is_empty()))
+            .then_some(())?;
+        let (mut memory, mut replays) = (Vec::new(), Vec::new());
+        for (number, fact) in local.memory.iter().map(|it| (*it, &self.facts[*it])) {
+            match fact.relation.as_auxiliary() {
+                Some((Auxiliary::Logged, relation)) => replays.push(fact.under(relation)),
+                _ if fact.relation == Relation::start() => return None,
+                _ if !program.marks(fact.relation).durable => continue,
+                _ => {}
+            }
+            memory.push(number);
+        }
+        // `Start()` also keeps a node from sending its replays twice between two steps.
+        let local = local.clone();
+        if node.timed_at(0).contains(&Fact::start()) || !replays.is_empty() {
+            memory.push(self.fact(Fact::start()));
+            memory.sort_unstable();
+        }
+        let replays = replays.into_iter().map(|fact| self.message(local.node, fact)).collect();
+        let next = self.local(Local { memory: memory.into(), ..local });
+        (next != from).then_some((next, replays))
+    }
+
+    /// What the detectors tell the others when `node` crashes.
+    pub(super) fn notices(&mut self, node: NodeId) -> Tokens {
+        let program = self.scope.program.clone();
+        let others = program.nodes().indices().filter(|other| *other != node);
+        let notices = program.marked(|it| it.detector).cartesian_product(others);
+        notices
+            .map(|(relation, to)| {
+                self.message(to, Fact::new(relation, [program.nodes()[node].value()]))
+            })
+            .collect()
+    }
+
+    /// Whether a move neither takes from a link nor adds to one.
+    pub(super) fn is_off_links(&self, step: &Move) -> bool {
+        self.scope.linked.is_empty()
+            || !step.received.iter().chain(&step.sent).any(|it| self.tokens[*it].is_linked)
+    }
+
+    /// More messages only allow more steps. So a search for steps needs no move for which another
+    /// leads to the same state, receives no more and sends no less. To stand still is such a move too.
+    /// On a link, the other must take and send the same.
+    fn without_dominated(&self, mut moves: Vec<Move>) -> Vec<Move> {
+        let has_links = !self.scope.linked.is_empty();
+        moves.retain(|step| step.next != step.from || !step.sent.is_empty() || has_links);
+        moves.sort_unstable_by_key(|step| {
+            (step.next, step.received.len(), usize::MAX - step.sent.len())
+        });
+        let linked = |all: &Tokens| {
+            all.iter().copied().filter(|it| self.tokens[*it].is_linked).collect::<Tokens>()
+        };
+        let mut kept: Vec<Move> = Vec::new();
+        for step in moves {
+            let mut rivals = kept.iter().rev().take_while(|rival| rival.next == step.next);
+            let dominates = |rival: &Move| {
+                is_within(&rival.received, &step.received)
+                    && is_within(&step.sent, &rival.sent)
+                    && (!has_links
+                        || is_within(&rival.refused, &step.refused)
+                            && linked(&rival.received) == linked(&step.received)
+                            && linked(&rival.sent) == linked(&step.sent))
+            };
+            if !rivals.any(dominates) {
+                kept.push(step);
+            }
+        }
+        kept
     }
 
     /// The number of a move that is the image of the move `by`. It is in no menu.
@@ -265,6 +380,7 @@ impl Automata {
             next: self.locals.image(step.next, renaming, group),
             received: tokens(&step.received),
             refused: tokens(&step.refused),
+            chosen: step.chosen.iter().map(|it| self.facts.image(*it, renaming, group)).collect(),
             sent: tokens(&step.sent),
             view: self.views.insert_full(view).0 as u32,
             only_stores: step.only_stores,
@@ -308,10 +424,7 @@ impl Automata {
         match item {
             Item::Memory(fact) => Numbered::Memory(self.fact(fact)),
             Item::Recorded(fact) => Numbered::Token(self.token(node, fact, TokenKind::Record)),
-            Item::Sent(to, fact) => {
-                let is_persisted = self.scope.persisted.contains(&fact.relation);
-                Numbered::Token(self.token(to, fact, TokenKind::Message { is_persisted }))
-            }
+            Item::Sent(to, fact) => Numbered::Token(self.message(to, fact)),
             Item::Watched(fact) => {
                 let fact = self.fact(fact);
                 let (group, facts) = (&self.scope.group, &self.facts);
@@ -326,13 +439,28 @@ impl Automata {
         }
     }
 
+    fn message(&mut self, to: NodeId, fact: Fact) -> u32 {
+        let is_persisted = self.scope.persisted.contains(&fact.relation);
+        self.token(to, fact, TokenKind::Message { is_persisted })
+    }
+
     fn token(&mut self, node: NodeId, fact: Fact, kind: TokenKind) -> u32 {
-        let token = Token { node, fact: self.fact(fact), kind };
+        let is_message = kind != TokenKind::Record;
+        let Marks { lossy, duplicating, .. } = self.scope.program.marks(fact.relation);
+        let is_linked = is_message && self.scope.linked.contains(&fact.relation);
+        let token = Token {
+            node,
+            fact: self.fact(fact),
+            kind,
+            is_lossy: is_message && lossy,
+            is_duplicating: is_message && duplicating,
+            is_linked,
+        };
         let (group, facts) = (&self.scope.group, &self.facts);
         self.tokens.add(token, group, |token, renaming| Token {
             node: group.renamings[renaming].node(token.node),
             fact: facts.image(token.fact, renaming, group),
-            kind,
+            ..*token
         })
     }
 
@@ -349,23 +477,4 @@ fn number(facts: &mut Orbits<Fact>, Scope { program, group, .. }: &Scope, fact: 
 pub(super) fn is_within(part: &[u32], whole: &[u32]) -> bool {
     let mut whole = whole.iter();
     part.iter().all(|one| whole.any(|other| other == one))
-}
-
-/// More messages only allow more steps. So a search for steps needs no move for which another
-/// leads to the same state, receives no more and sends no less. To stand still is such a move too.
-fn without_dominated(mut moves: Vec<Move>) -> Vec<Move> {
-    moves.retain(|step| step.next != step.from || !step.sent.is_empty());
-    moves.sort_unstable_by_key(|step| {
-        (step.next, step.received.len(), usize::MAX - step.sent.len())
-    });
-    let mut kept: Vec<Move> = Vec::new();
-    for step in moves {
-        let mut rivals = kept.iter().rev().take_while(|rival| rival.next == step.next);
-        if !rivals
-            .any(|it| is_within(&it.received, &step.received) && is_within(&step.sent, &it.sent))
-        {
-            kept.push(step);
-        }
-    }
-    kept
 }

@@ -9,11 +9,12 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::automata::Move;
+use super::automata::{Automata, Move};
 use super::flow::recurrent;
+use super::links::Item;
 use super::space::Space;
 use super::state::{CRASHED, State};
-use crate::data::NodeId;
+use crate::data::{Auxiliary, NodeId, PerNode};
 
 /// About what it costs to judge an edge, and a row of the flow argument, in wires.
 const WIRES_PER_EDGE: usize = 100;
@@ -30,6 +31,8 @@ pub(super) struct Edge {
     pub(super) by: u32,
     /// The result is covered by this image of the state `to`. It is 0 once the edge is lifted.
     pub(super) renaming: u8,
+    /// Its place among the takings of its node.
+    pub(super) taking: u16,
 }
 
 /// A state of the graph: an image of the one with this number in the store.
@@ -37,6 +40,9 @@ pub(super) struct Vertex {
     pub(super) state: State,
     pub(super) number: u32,
     pub(super) renaming: usize,
+    /// If there are links: the messages on them that must arrive, and what each taking of each node takes.
+    pub(super) due: Vec<Item>,
+    pub(super) takings: PerNode<Vec<Vec<Item>>>,
 }
 
 /// The watched facts that some edges have in view at all steps of their node, and at some.
@@ -44,6 +50,13 @@ pub(super) struct Vertex {
 pub(super) struct Ending {
     pub(super) always: FixedBitSet,
     pub(super) sometimes: FixedBitSet,
+}
+
+impl Ending {
+    /// The facts that are at some steps, and not at all.
+    pub(super) fn passing(&self) -> impl Iterator<Item = u32> {
+        self.sometimes.difference(&self.always).map(|it| it as u32)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -71,6 +84,40 @@ impl<'a> Graph<'a> {
         &self.space.automata.views[self.step(edge).view as usize]
     }
 
+    /// What the edge takes from links.
+    pub(super) fn taken(self, edge: &Edge) -> &'a [Item] {
+        let takings = self.states[edge.from as usize].takings.get(self.node(edge));
+        takings.map_or(&[], |takings| &takings[usize::from(edge.taking)])
+    }
+
+    fn due(self, edge: &Edge) -> &'a [Item] {
+        &self.states[edge.from as usize].due
+    }
+
+    fn repeats(self, token: u32) -> bool {
+        self.space.automata.tokens[token].is_duplicating
+    }
+
+    /// The watched facts that say that a fair fact is offered, though none of `edges` has that fact.
+    fn vain_offers(self, edges: &[Edge]) -> FixedBitSet {
+        let Automata { watched, facts, scope, .. } = &self.space.automata;
+        if scope.program.marked(|it| it.fair).next().is_none() {
+            return FixedBitSet::new();
+        }
+        let held = self.ending(edges).sometimes;
+        let is_vain = |number: &usize| {
+            let (node, offer) = watched[*number as u32];
+            let Some((Auxiliary::Offered, relation)) = facts[offer].relation.as_auxiliary() else {
+                return false;
+            };
+            let taken = facts
+                .find(&facts[offer].under(relation))
+                .and_then(|fact| watched.find(&(node, fact)));
+            taken.is_none_or(|taken| !held[taken as usize])
+        };
+        held.ones().filter(is_vain).collect()
+    }
+
     fn sent(self, edge: &Edge) -> impl Iterator<Item = u32> {
         let state = self.state(edge);
         self.step(edge).sent.iter().copied().filter(move |token| self.space.is_heard(state, *token))
@@ -85,15 +132,19 @@ impl<'a> Graph<'a> {
     fn deliverable(self, edge: &Edge) -> impl Iterator<Item = u32> {
         let (step, node, tokens) = (self.step(edge), self.node(edge), &self.space.automata.tokens);
         let waiting = self.space.counting.tokens(&self.state(edge).words);
-        waiting.filter(move |token| tokens[*token].node == node && !step.refused.contains(token))
+        let counted = waiting.filter(move |token| {
+            tokens[*token].node == node
+                && self.space.may_take([&step.received, &step.refused], *token)
+        });
+        counted.chain(self.taken(edge).iter().map(|(_, token)| *token))
     }
 
     /// The edges of a strongly connected `component` that a fair run could take for ever, if it took
     /// only such edges. If that is all of them, the component is *fair*.
     pub(super) fn fair_part(self, component: &[Edge], spent: &mut usize) -> Vec<Edge> {
         *spent += component.len() * WIRES_PER_EDGE;
-        let key = &self.state(&component[0]).key;
-        let living = key[..key.len() - 1].iter().filter(|local| **local != CRASHED).count();
+        let key = self.space.locals(self.state(&component[0]));
+        let living = key.iter().filter(|local| **local != CRASHED).count();
         let size = self.space.automata.tokens.len();
         let [mut sent, mut delivered] = [(); 2].map(|()| FixedBitSet::with_capacity(size));
         let mut stepping = FixedBitSet::with_capacity(key.len());
@@ -105,18 +156,38 @@ impl<'a> Graph<'a> {
         if stepping.count_ones(..) < living {
             return Vec::new();
         }
+        let taken: FxHashSet<_> = component.iter().flat_map(|edge| self.taken(edge)).collect();
+        let queued = component
+            .iter()
+            .filter(|_| self.space.has_links())
+            .flat_map(|edge| self.sent(edge).map(|token| (self.node(edge), token)));
+        let (queued, vain): (FxHashSet<_>, _) = (queued.collect(), self.vain_offers(component));
+        let is_supplied = |&(from, token): &Item| {
+            from.map_or(sent[token as usize], |from| queued.contains(&(from, token)))
+        };
         let is_served = |edge: &&Edge| {
             self.sent(edge)
                 .chain(self.owed(self.state(edge)))
                 .all(|token| delivered[token as usize])
-                && self.step(edge).received.iter().all(|token| sent[*token as usize])
+                && self
+                    .step(edge)
+                    .received
+                    .iter()
+                    .all(|token| sent[*token as usize] || self.repeats(*token))
+                && self.due(edge).iter().all(|item| taken.contains(item))
+                && self.taken(edge).iter().all(is_supplied)
+                && self.view(edge).is_disjoint(&vain)
         };
         let mut kept = component.iter().filter(is_served).copied().collect_vec();
         if kept.len() == component.len() {
             let moves: IndexMap<_, _, FxBuildHasher> =
                 kept.iter().map(|it| (it.by, self.step(it))).collect();
             let mut rows = 0;
-            let recurs = recurrent(&moves.values().copied().collect_vec(), &mut rows);
+            let recurs = recurrent(
+                &moves.values().copied().collect_vec(),
+                &|token| self.repeats(token),
+                &mut rows,
+            );
             kept.retain(|edge| moves.get_index_of(&edge.by).is_some_and(|at| recurs[at]));
             *spent += rows * WIRES_PER_ROW;
         }
@@ -194,11 +265,28 @@ impl<'a> Graph<'a> {
         if let Some(token) = due.find(|token| !delivered.contains(token)) {
             return Some(Box::new(move |edge| self.deliverable(edge).contains(&token)));
         }
+        let taken: FxHashSet<_> = cycle.iter().flat_map(|edge| self.taken(edge)).collect();
+        if let Some(item) =
+            cycle.iter().flat_map(|edge| self.due(edge)).find(|item| !taken.contains(item))
+        {
+            return Some(Box::new(move |edge| self.taken(edge).contains(item)));
+        }
         let sends = cycle.iter().flat_map(|edge| self.sent(edge)).counts();
-        let receipts = cycle.iter().flat_map(|edge| &self.step(edge).received).counts();
-        let short =
-            receipts.into_iter().filter(|(token, times)| sends.get(token).unwrap_or(&0) < times);
-        let token = short.map(|(token, _)| *token).min()?;
+        let receipts = cycle.iter().flat_map(|edge| {
+            let taken = self.taken(edge).iter().map(|(_, token)| *token);
+            let counted = self.step(edge).received.iter().copied().filter(|it| !self.repeats(*it));
+            counted
+                .filter({
+                    let taken = taken.clone();
+                    move |it| !taken.clone().contains(it)
+                })
+                .chain(taken)
+        });
+        let short = receipts
+            .counts()
+            .into_iter()
+            .filter(|(token, times)| sends.get(token).unwrap_or(&0) < times);
+        let token = short.map(|(token, _)| token).min()?;
         Some(Box::new(move |edge| {
             self.sent(edge).contains(&token) && !self.step(edge).received.contains(&token)
         }))

@@ -28,9 +28,14 @@ enum Place {
 /// What a multiset of moves adds to each place. No entry is 0.
 type Balance = BTreeMap<Place, i64>;
 
-/// For each of `moves`, false only if no loop of such moves has it. Adds the rows tried to `tried`.
-pub(super) fn recurrent(moves: &[&Move], tried: &mut usize) -> Vec<bool> {
-    let scarce = scarce(moves);
+/// For each of `moves`, false only if no loop of such moves has it. A message that `repeats` needs no
+/// send. Adds the rows tried to `tried`.
+pub(super) fn recurrent(
+    moves: &[&Move],
+    repeats: &dyn Fn(u32) -> bool,
+    tried: &mut usize,
+) -> Vec<bool> {
+    let scarce = scarce(moves, repeats);
     if scarce.is_empty() {
         return vec![true; moves.len()];
     }
@@ -51,8 +56,9 @@ pub(super) fn recurrent(moves: &[&Move], tried: &mut usize) -> Vec<bool> {
 }
 
 /// The messages that are received, but for those that a move could supply without end.
-fn scarce(moves: &[&Move]) -> FxHashSet<u32> {
-    let mut scarce: FxHashSet<_> = moves.iter().flat_map(|step| &step.received).copied().collect();
+fn scarce(moves: &[&Move], repeats: &dyn Fn(u32) -> bool) -> FxHashSet<u32> {
+    let mut scarce: FxHashSet<_> =
+        moves.iter().flat_map(|step| &step.received).copied().filter(|it| !repeats(*it)).collect();
     loop {
         let before = scarce.len();
         for step in moves.iter().filter(|step| step.next == step.from) {

@@ -74,15 +74,14 @@ impl Linking {
             let of_node = |node: usize| of_locals[state.key[node] as usize];
             let mut owed =
                 counting.tokens(&state.words).filter(|it| counting.is_owed(&state.words, *it));
-            (0..state.key.len() - 1)
+            (0..walk.space.nodes())
                 .all(|node| state.key[node] == CRASHED || of_node(node).is_some())
                 && owed.all(|token| {
                     of_node(tokens[token].node.index()).is_some_and(|it| it[token as usize])
                 })
         };
         let states = walk.store.states(&can_recur).into_iter();
-        let states =
-            states.map(|(number, state)| Vertex { state, number, renaming: 0 }).collect_vec();
+        let states = states.map(|(number, state)| vertex(&walk.space, state, number)).collect_vec();
         walk.spent += (walk.store.len() + moves.len()) * WIRES_PER_LINK / 4;
         Self { stored: states.len(), states, cyclic, linked: 0, edges: Vec::new() }
     }
@@ -110,9 +109,16 @@ impl Linking {
             for from in (self.linked + chunk * CHUNK..end).take(CHUNK) {
                 let state = &self.states[from].state;
                 let offer = space.offer(state, &mut inboxes).expect("each state was expanded");
-                let moves = offer.iter().flat_map(|menu| space.enabled(state, menu));
-                for (by, step) in moves.filter(|(by, _)| self.cyclic[*by as usize]) {
-                    let next = space.after_step(state, step, 0);
+                let takings = offer
+                    .iter()
+                    .map(|menu| space.takings(state, menu.node))
+                    .collect::<Option<Vec<_>>>()?;
+                let ways = offer.iter().zip(&takings).flat_map(|(menu, takings)| {
+                    let moves = menu.moves.clone().filter(|by| self.cyclic[*by as usize]);
+                    space.ways(state, moves, takings).map(move |way| (way, takings))
+                });
+                for ((by, step, taking), takings) in ways {
+                    let next = space.after_step(state, step, takings.get(usize::from(taking)), 0);
                     let target = match space.covers(state, &next) {
                         true => Some((from, 0)),
                         false => self.cover(space, store, &next)?,
@@ -122,6 +128,7 @@ impl Linking {
                         to: to as u32,
                         by,
                         renaming,
+                        taking,
                     }));
                 }
             }
@@ -158,20 +165,36 @@ impl Linking {
         for at in 0.. {
             let Some(&(from, renaming)) = reached.get_index(at) else { break };
             let Vertex { state, number, .. } = &self.states[from as usize];
-            self.states.push(Vertex {
-                state: space.image(state, renaming),
-                number: *number,
-                renaming,
-            });
+            self.states
+                .push(Vertex { renaming, ..vertex(space, space.image(state, renaming), *number) });
             for edge in &leaving[&from] {
                 let then = space.automata.scope.group.product(renaming, edge.renaming.into());
                 let to = first + reached.insert_full((edge.to, then)).0 as u32;
                 let by = *images
                     .entry((edge.by, renaming))
                     .or_insert_with(|| space.automata.image(edge.by, renaming));
-                edges.push(Edge { from: first + at as u32, to, by, renaming: 0 });
+                edges.push(Edge {
+                    from: first + at as u32,
+                    to,
+                    by,
+                    renaming: 0,
+                    taking: edge.taking,
+                });
             }
         }
         edges
     }
+}
+
+fn vertex(space: &Space, state: State, number: u32) -> Vertex {
+    let due = space
+        .links(&state)
+        .items()
+        .filter(|(_, token)| !space.automata.tokens[*token].is_lossy)
+        .unique()
+        .collect();
+    let nodes = space.notices.indices().filter(|_| space.has_links());
+    let takings = nodes
+        .map(|node| space.takings(&state, node).into_iter().flatten().map(|it| it.taken).collect());
+    Vertex { takings: takings.collect(), due, state, number, renaming: 0 }
 }

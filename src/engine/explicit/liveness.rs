@@ -12,7 +12,9 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::automata::Automata;
 use super::cycles::{Edge, Ending, Graph, components};
 use super::graph::Linking;
-use super::schedule::{Event, Player, retrace, supplied};
+use super::judged::{Judged, View};
+use super::player::Player;
+use super::schedule::{Event, retrace, supplied};
 use super::scope::Scope;
 use super::space::Space;
 use super::state::{CRASHED, Counting, State};
@@ -75,8 +77,7 @@ impl Liveness {
     pub(super) fn new(search: &Search, question: Question) -> Self {
         let scope = Scope::new(search.program(), search.bounds.max_int, &[question.goal]);
         let walk = Walk::new(Space::new(Automata::new(scope), counting(0), question.faults));
-        let (target, (witnessed, runs)) =
-            (Target::new(search.program(), question.goal), Default::default());
+        let (target, (witnessed, runs)) = (Target::new(search, question.goal), Default::default());
         Self { walk, question, target, precision: 0, witnessed, runs, analysis: None }
     }
 
@@ -109,6 +110,8 @@ impl Liveness {
             };
             self.seek_runs(search, known, outputs)?;
         } else if !std::mem::replace(&mut analysis.is_reported, true) {
+            // A stop may have cut the judging of an ending short.
+            search.cancel.check()?;
             return Ok(News::Bound(analysis.outputs.keys().cloned().collect()));
         } else {
             let mut doubtful = analysis.outputs.keys().filter(|it| !self.witnessed.contains(it));
@@ -135,7 +138,7 @@ impl Liveness {
         let counting = counting(self.precision);
         if counting.is_strict() && self.walk.space.automata.scope.group.len() > 1 {
             self.walk = self.walk.without_symmetry();
-            self.target = Target::new(search.program(), self.question.goal);
+            self.target = Target::new(search, self.question.goal);
         }
         self.walk.refine(counting);
     }
@@ -164,10 +167,17 @@ impl Liveness {
         let (graph, home) =
             (Graph { space, states: &linking.states }, &linking.states[component[0].from as usize]);
         let cycle = graph.cycle(&component, &mut spent).unwrap_or_default();
-        let cycle = cycle.iter().map(|edge| Event::of(automata, graph.step(edge), 0)).collect_vec();
+        let cycle = cycle
+            .iter()
+            .map(|edge| Event::of(automata, graph.step(edge), graph.taken(edge), 0))
+            .collect_vec();
         let renamed = |events: &[Event], renaming| Event::all_renamed(events, automata, renaming);
-        let stem =
-            supplied(&renamed(&retrace(&self.walk, home.number).1, home.renaming), &cycle, &[]);
+        let stem = supplied(
+            automata,
+            &renamed(&retrace(&self.walk, home.number).1, home.renaming),
+            &cycle,
+            &[],
+        );
         for (renaming, output) in outputs.iter().enumerate().filter(|(_, it)| wanted.contains(it)) {
             let Some(stem) =
                 stem.as_ref().filter(|_| !cycle.is_empty() && !self.witnessed.contains(output))
@@ -218,15 +228,16 @@ impl Analysis {
         let ending = graph.ending(&component);
         self.seen.insert((component[0].from, ending.clone())).then_some(())?;
         let (is_met, limits) = match target {
+            Some(Target { judged: Some(judged), property, .. }) => {
+                judging(judged, property.mode, space, graph.state(&component[0]), &ending)
+            }
             Some(target) => meeting(target, graph.state(&component[0]), &ending),
-            None => (
-                true,
-                ending
-                    .sometimes
-                    .difference(&ending.always)
-                    .map(|it| vec![(it as u32, true)])
-                    .collect(),
-            ),
+            None => {
+                let Automata { watched, facts, scope, .. } = &space.automata;
+                let is_output =
+                    |it: &u32| scope.program.signature(facts[watched[*it].1].relation).output;
+                (true, ending.passing().filter(is_output).map(|it| vec![(it, true)]).collect())
+            }
         };
         // A run that keeps to the steps with, or without, some facts has another ending.
         for limit in limits {
@@ -258,7 +269,10 @@ fn output(search: &Search, automata: &Automata, ending: &Ending, renaming: usize
         .always
         .ones()
         .map(|fact| watched[watched.image(fact as u32, renaming, &scope.group)]);
-    let derived = always.filter(|(_, fact)| program.signature(facts[*fact].relation).derived);
+    let derived = always.filter(|(_, fact)| {
+        let signature = program.signature(facts[*fact].relation);
+        signature.derived && signature.output
+    });
     let name = |node: NodeId| search.bounds.per_node.then(|| program.nodes()[node].name);
     Output::new(derived.map(|(node, fact)| (name(node), facts[fact].clone())))
 }
@@ -291,4 +305,33 @@ fn meeting(
         limits.push(limit);
     }
     (false, limits.into_iter().unique().collect())
+}
+
+/// As [`meeting`], for a property with view rules. Any fact that they read may make the difference.
+fn judging(
+    judged: &Judged,
+    mode: Mode,
+    space: &Space,
+    state: &State,
+    ending: &Ending,
+) -> (bool, Vec<Vec<(u32, bool)>>) {
+    let (is_finally, is_read) =
+        (mode == Mode::Finally, |it: &u32| judged.reads_watched(&space.automata, *it));
+    let in_view = if is_finally { &ending.always } else { &ending.sometimes };
+    let view = View {
+        watched: in_view.ones().map(|it| it as u32).filter(is_read).collect(),
+        tokens: Vec::new(),
+        crashed: space
+            .locals(state)
+            .iter()
+            .positions(|local| *local == CRASHED)
+            .map(NodeId::new)
+            .collect(),
+    };
+    match judged.is_met(&space.automata, &view) {
+        true => (true, Vec::new()),
+        false => {
+            (false, ending.passing().filter(is_read).map(|it| vec![(it, is_finally)]).collect())
+        }
+    }
 }

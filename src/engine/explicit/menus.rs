@@ -138,7 +138,10 @@ impl Menus {
             spent += wires + moves * WIRES_PER_MOVE;
             let menu = effects.map(|effects| {
                 let mut menu = automata.menu(local, &inbox, effects, &mut spent);
-                let is_loop = |by: &u32| automata.moves[*by as usize].next == local;
+                let is_loop = |by: &u32| {
+                    let step = &automata.moves[*by as usize];
+                    step.next == local && automata.is_off_links(step)
+                };
                 let (loops, others) = menu.whole.iter().copied().partition(is_loop);
                 menu.whole = loops;
                 let seconds = Seconds::new(automata, [&menu].into_iter());

@@ -10,11 +10,16 @@ mod cycles;
 mod effects;
 mod flow;
 mod graph;
+mod inspection;
 mod invariant;
+mod judged;
+mod links;
 mod liveness;
 mod menus;
+mod monitor;
 mod orbits;
 mod pace;
+mod player;
 mod relevance;
 mod safety;
 mod schedule;
@@ -27,40 +32,47 @@ mod target;
 mod thresholds;
 mod walk;
 
+use std::sync::Arc;
+
 use self::liveness::{Liveness, News};
 use self::pace::{Pace, slice};
 use self::safety::{Outcome, Safety};
-pub(super) use self::shared::Shared;
+pub(super) use self::shared::Searches;
+use self::shared::Shared;
 pub(super) use self::thresholds::Thresholds;
 use super::interface::{Answer, Engine, Entry, Extent, Known, Start, Started, Turn, Validity};
 use super::{Query, Search, SearchError};
-use crate::encode::{Goal, Question};
+use crate::encode::Question;
 use crate::model::trace::Semantics;
-use crate::program::Feature;
+use crate::program::{Feature, Mode};
 
 pub(super) const ENTRY: Entry = Entry { handles, start: Start::OnProgram(start) };
 
 const NAME: &str = "explicit states";
 
-/// Its states count the messages on each channel, and know nothing else of the network.
 pub(super) fn handles(feature: Feature) -> bool {
+    use Feature::*;
     match feature {
-        Feature::Negation
-        | Feature::Aggregates
-        | Feature::Arithmetic
-        | Feature::GrowingValues
-        | Feature::Memory
-        | Feature::Messages
-        | Feature::TimedInput
-        | Feature::LooseChannels => true,
-        Feature::Assertion => false,
+        Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
+        | Compounds | LooseChannels | ViewRules | Flying | Choice | Fairness | Serial | Queues
+        | Lossy | Duplicating | Restarts | Replays | Detector | ReliableNodes => true,
+        Assertion => false,
+    }
+}
+
+fn start<'a>(search: &'a Search, query: &'a Query) -> Started<'a> {
+    match query.question.goal.property() {
+        Some(id) if search.program().properties()[id].mode == Mode::Whenever => {
+            monitor::start(search, query.question, id)
+        }
+        _ => Ok(engine(search, query.question)),
     }
 }
 
 /// Declines a question that is not about causal runs.
-fn start<'a>(search: &'a Search, query: &'a Query) -> Started<'a> {
-    let question @ Question { semantics, goal, faults: _ } = query.question;
-    Ok(match goal {
+fn engine(search: &Search, question: Question) -> Option<Box<dyn Engine + '_>> {
+    let Question { semantics, goal, faults } = question;
+    match goal {
         _ if semantics == Semantics::Sz => None,
         _ if goal.on_lassos(search.program()) => Some(Box::new(Loops {
             search,
@@ -70,22 +82,24 @@ fn start<'a>(search: &'a Search, query: &'a Query) -> Started<'a> {
         })),
         _ if Safety::goals(search.program()).contains(&goal) => Some(Box::new(Steps {
             search,
-            goal,
-            own: None,
+            question,
+            shared: search.shared.with(faults),
+            before: None,
             slices: 0,
             pace: Some(Pace::new(search, true)),
             extent: None,
         })),
         _ => None,
-    })
+    }
 }
 
 /// Follows the search that all goals without a loop share.
 struct Steps<'a> {
     search: &'a Search,
-    goal: Goal,
-    /// The search that it follows once its goal is set aside, and its pace until then.
-    own: Option<(Shared, Pace)>,
+    question: Question,
+    shared: Arc<Shared>,
+    /// Once its goal is set aside it follows a search of its own, and this was its pace until then.
+    before: Option<Pace>,
     slices: usize,
     /// `None` once it has answered.
     pace: Option<Pace>,
@@ -94,23 +108,23 @@ struct Steps<'a> {
 
 impl Engine for Steps<'_> {
     fn turn(&self, known: &Known) -> Option<Turn> {
-        let (turn, before) =
-            (self.pace?.turn(known, false), self.own.as_ref().map(|(_, pace)| pace));
+        let turn = self.pace?.turn(known, false);
         let (spent, due) =
-            before.map_or((0, 0), |pace| (pace.spent, pace.due(known.replaces_memory)));
+            self.before.map_or((0, 0), |pace| (pace.spent, pace.due(known.replaces_memory)));
         Some(Turn { spent: turn.spent + spent, due: turn.due + due, ..turn })
     }
 
     fn work(&mut self, _: &Known, _: usize) -> Result<Answer, SearchError> {
-        let shared = self.own.as_ref().map_or(&self.search.shared, |(own, _)| own);
-        let (pace, extent, outcome) = shared.follow(self.search, self.slices, self.goal)?;
+        let Question { goal, faults, semantics: _ } = self.question;
+        let (pace, extent, outcome) = self.shared.follow(self.search, self.slices, goal)?;
         (self.slices, self.extent) = (self.slices + 1, Some(extent));
         self.pace = outcome.is_none().then_some(pace);
         Ok(match outcome {
             Some(Outcome::Reached(witness)) => Answer::Candidate(None, Some(witness)),
             Some(Outcome::Unreachable) => Answer::Proof(Validity::CAUSAL),
             Some(Outcome::SetAside) => {
-                self.own = Some((Shared::only_for(self.goal), pace));
+                (self.shared, self.before) =
+                    (Arc::new(Shared::new(faults, Some(goal))), Some(pace));
                 (self.slices, self.pace) = (0, Some(Pace::new(self.search, false)));
                 Answer::NotYet
             }

@@ -5,7 +5,7 @@ use crate::engine::Search;
 use crate::engine::interface::{Known, Turn, WIRES_PER_UNIT};
 
 /// Where memory only grows, the summaries mostly settle a question. Where it is replaced they seldom
-/// do, and this engine is favoured by a factor.
+/// do, and they know only plain programs. This engine is then favoured by a factor.
 const WEIGHT: usize = 4;
 const FAVOUR: usize = 64;
 
@@ -56,7 +56,8 @@ impl Pace {
             weighted: set_up * (weight - 1),
             wires: 0,
             weight,
-            is_favoured: search.replaces_memory,
+            is_favoured: !search.is_plain
+                || *search.replaces_memory.get_or_init(|| search.program().replaces_memory()),
             longest_path: search.bounds.horizon.saturating_mul(FAR_BEYOND * nodes.len()),
         }
     }

@@ -31,6 +31,8 @@ struct Ports {
     /// The numbers of their facts.
     cells: Vec<u32>,
     slots: Vec<u32>,
+    /// The slots whose messages matter even if no rule reads them: they take a step, or a place in a queue or a log.
+    heard: Vec<usize>,
     places: FxHashMap<u32, usize>,
     twins: Vec<Twin>,
 }
@@ -56,6 +58,7 @@ impl Relevance {
         let (program, group) = (&scope.program, &scope.group);
         let nodes = circuit.nodes.indices().map(|id| {
             let [mut cells, mut slots] = [(); 2].map(|()| indexmap::IndexSet::<u32>::new());
+            let mut heard = Vec::new();
             let twins = (0..group.twins()).map(|at| {
                 let (node, back) =
                     (group.renamings[at].node(id), &group.renamings[group.inverse(at)]);
@@ -63,8 +66,28 @@ impl Relevance {
                 let mut number = |fact: &Fact| number(back.fact(program, fact));
                 let cells = gates.cells.iter().map(|it| cells.insert_full(number(it)).0).collect();
                 let received = gates.inbox.iter().map(|it| &circuit.channels[*it].fact);
-                let slots = received.map(|it| slots.insert_full(number(it)).0).collect();
-                let watched = gates.facts.iter().filter(|(fact, _)| scope.reads(fact.relation));
+                let slots = received.map(|fact| {
+                    let slot = slots.insert_full(number(fact)).0;
+                    heard.extend(
+                        (scope.owes_steps()
+                            || scope.linked.contains(&fact.relation)
+                            || scope.logs(fact.relation))
+                        .then_some(slot),
+                    );
+                    slot
+                });
+                let slots = slots.collect();
+                // An event that must be chosen leaves no room for a message.
+                let is_forced = |relation| {
+                    program.marks(relation).serial
+                        && program
+                            .choice_rules()
+                            .any(|(rule, _)| rule.head.relation == relation && !rule.is_optional())
+                };
+                let watched = gates
+                    .facts
+                    .iter()
+                    .filter(|(fact, _)| scope.reads(fact.relation) || is_forced(fact.relation));
                 let seen = watched.map(|it| it.1).chain(gates.sends.iter().map(|it| it.1));
                 Twin {
                     node,
@@ -82,6 +105,7 @@ impl Relevance {
             Some(Ports {
                 cells: Vec::from_iter(cells),
                 slots: Vec::from_iter(slots),
+                heard,
                 places,
                 twins,
             })
@@ -106,8 +130,9 @@ impl Relevance {
         let ports = &self.nodes[node];
         let mut cells = vec![Ternary::default(); ports.cells.len()];
         for (case, memory) in memories.iter().enumerate() {
-            for fact in memory {
-                let cell = &mut cells[ports.places[fact]];
+            // The facts of a log are in no cell.
+            for place in memory.iter().filter_map(|fact| ports.places.get(fact)) {
+                let cell = &mut cells[*place];
                 *cell = Ternary { must: cell.must | 1 << case, may: cell.may | 1 << case };
             }
         }
@@ -154,7 +179,7 @@ impl Relevance {
                         may: all(phases.contains_any_in_range(later.clone())),
                     },
                     Input::Memory(cell) => cells[twin.cells[*cell]],
-                    Input::Receipt(_) => Ternary::OPEN,
+                    Input::Receipt(_) | Input::Choice(_) => Ternary::OPEN,
                 });
                 for (place, signal) in twin.cells.iter().zip(next) {
                     cells[*place] = cells[*place].or_else(Ternary::of(&values, *signal));
@@ -176,6 +201,7 @@ impl Relevance {
         spent: &mut usize,
     ) -> (Vec<u64>, Vec<u64>) {
         let (mut cells, mut slots) = (vec![0; ports.cells.len()], vec![0; ports.slots.len()]);
+        ports.heard.iter().for_each(|slot| slots[*slot] = !0);
         let mut marks =
             values.iter().map(|it| (vec![0; it.len()], vec![0; it.len()])).collect_vec();
         loop {
@@ -193,7 +219,7 @@ impl Relevance {
                     match gate {
                         Gate::Input(Input::Memory(cell)) => cells[twin.cells[*cell]] |= *cases,
                         Gate::Input(Input::Receipt(slot)) => slots[twin.slots[*slot]] |= *cases,
-                        Gate::Input(Input::Phase(_)) | Gate::Any(_) => {}
+                        Gate::Input(Input::Phase(_) | Input::Choice(_)) | Gate::Any(_) => {}
                     }
                 }
             }

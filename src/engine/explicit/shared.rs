@@ -1,9 +1,9 @@
-//! Lets all questions without a loop share one search.
+//! Lets all questions without a loop, and with the same faults, share one search.
 //!
 //! The search goes the same way whoever drives it. Each question follows it slice by slice, and
 //! learns of its goal at the slice that settled it, so no answer depends on the other questions.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashSet;
 
@@ -17,12 +17,27 @@ use crate::encode::Goal;
 use crate::engine::Search;
 use crate::engine::interface::Extent;
 use crate::judge::certificate::wire::Invariant;
+use crate::model::Network;
 
-#[derive(Default)]
 pub(in crate::engine) struct Shared(Mutex<History>);
+
+/// The shared search for each number of faults that has been asked about.
+#[derive(Default)]
+pub(in crate::engine) struct Searches(Mutex<Vec<(Network, Arc<Shared>)>>);
+
+impl Searches {
+    pub(in crate::engine) fn with(&self, faults: Network) -> Arc<Shared> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if known.iter().all(|(other, _)| *other != faults) {
+            known.push((faults, Arc::new(Shared::new(faults, None))));
+        }
+        known.iter().find(|(other, _)| *other == faults).expect("it is there now").1.clone()
+    }
+}
 
 #[derive(Default)]
 struct History {
+    faults: Network,
     /// The one goal, if it is not for all.
     set_aside: Option<Goal>,
     safety: Option<Safety>,
@@ -33,9 +48,9 @@ struct History {
 }
 
 impl Shared {
-    /// A search for a goal that the one for all has set aside.
-    pub(super) fn only_for(goal: Goal) -> Self {
-        Self(Mutex::new(History { set_aside: Some(goal), ..History::default() }))
+    /// A search for all goals, or for one that such a search has set aside.
+    pub(super) fn new(faults: Network, set_aside: Option<Goal>) -> Self {
+        Self(Mutex::new(History { faults, set_aside, ..History::default() }))
     }
 
     /// The history, with the slice of this number in it. All before it must have been asked for.
@@ -107,7 +122,8 @@ impl History {
 
     fn extend(&mut self, search: &Search) -> Result<(), Stop> {
         search.cancel.check()?;
-        let safety = self.safety.get_or_insert_with(|| Safety::new(search, self.set_aside));
+        let safety =
+            self.safety.get_or_insert_with(|| Safety::new(search, self.faults, self.set_aside));
         let (until, known) = (safety.walk.spent + slice(safety.walk.spent), self.outcomes.len());
         while safety.walk.spent < until && self.outcomes.len() == known && !safety.has_ended() {
             let settled = safety.advance(search)?.into_iter();

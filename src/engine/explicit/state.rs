@@ -10,7 +10,8 @@ pub(super) type Words = SmallVec<[u64; 8]>;
 
 #[derive(Clone, Debug)]
 pub(super) struct State {
-    /// The local state of each node, and then the number of messages that were lost.
+    /// The local state of each node, the numbers of losses and of restarts, and then the
+    /// [`Links`](super::links::Links).
     pub(super) key: Key,
     /// A field for each token, as [`Counting`] lays them out. Those past the end are 0.
     pub(super) words: Words,
@@ -117,6 +118,27 @@ impl Counting {
 
     pub(super) fn send(self, words: &mut Words, token: u32) {
         self.set(words, token, (self.field(words, token) << 1 | 1) & self.many | self.owed);
+    }
+
+    /// Adds a copy that need never arrive.
+    pub(super) fn send_lossy(self, words: &mut Words, token: u32) {
+        self.set(words, token, (self.field(words, token) << 1 | 1) & self.many);
+    }
+
+    /// Adds a copy, or takes one, where each copy is owed a step of its own. More copies then do not
+    /// cover fewer, so the count is not in unary: a field has only the last of its bits, or all for many.
+    pub(super) fn shift_exactly(self, words: &mut Words, token: u32, adds: bool) {
+        let count = self.field(words, token) & self.many;
+        let count = match (adds, count) {
+            _ if count == self.many => count,
+            (true, 0) => 1,
+            (true, _) => count << 1,
+            (false, _) => count >> 1,
+        };
+        let count = if count >> self.cap == 0 { count } else { self.many };
+        // Of many, the last may be the one that was taken.
+        let is_owed = adds || count != 0 && count != self.many;
+        self.set(words, token, count | if is_owed { self.owed } else { 0 });
     }
 
     pub(super) fn make_many(self, words: &mut Words, token: u32) {

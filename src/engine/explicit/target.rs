@@ -6,11 +6,13 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::automata::{Automata, TokenKind};
+use super::judged::Judged;
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Ordered};
 use crate::encode::Goal;
+use crate::engine::Search;
 use crate::ground::body_instances;
-use crate::program::{Mode, Program, Property};
+use crate::program::{Mode, Property};
 
 /// What it costs to list a fact or an instance, in wires.
 const WIRES_PER_ITEM: usize = 150;
@@ -28,6 +30,8 @@ pub(super) type Instance = Vec<Demand>;
 
 pub(super) struct Target {
     pub(super) property: Property,
+    /// If the property has view rules. It then has no instances.
+    pub(super) judged: Option<Judged>,
     /// It is the property's own arithmetic that must fail.
     seeks_failure: bool,
     /// By one fact that each needs, if it needs any.
@@ -37,11 +41,12 @@ pub(super) struct Target {
 }
 
 impl Target {
-    pub(super) fn new(program: &Program, goal: Goal) -> Option<Self> {
+    pub(super) fn new(search: &Search, goal: Goal) -> Option<Self> {
         let id = goal.property()?;
-        let property = program.properties()[id].clone();
+        let property = search.program().properties()[id].clone();
         let seeks_failure = goal == Goal::PropertyArithmetic(id);
-        Some(Self { property, seeks_failure, instances: BTreeMap::new(), known: None })
+        let judged = Judged::new(&property, seeks_failure, &search.cancel);
+        Some(Self { property, judged, seeks_failure, instances: BTreeMap::new(), known: None })
     }
 
     /// The instances that could be met if only `facts` hold.
@@ -61,7 +66,7 @@ impl Target {
     ) -> Result<usize, Stop> {
         let is_ever = self.property.mode == Mode::Ever;
         let all = if is_ever { automata.tokens.len() } else { automata.watched.len() };
-        if self.known.is_some_and(|(_, known)| known == all) {
+        if self.judged.is_some() || self.known.is_some_and(|(_, known)| known == all) {
             return Ok(0);
         }
         let mut facts = self.varying(automata);
@@ -117,7 +122,7 @@ impl Target {
                     automata.tokens.iter().zip(0..).filter(|it| it.0.kind == TokenKind::Record);
                 records.map(|(token, number)| ((token.node, token.fact), number)).collect_vec()
             }
-            Mode::Now | Mode::Finally | Mode::Recurring => {
+            Mode::Now | Mode::Finally | Mode::Recurring | Mode::Whenever => {
                 automata.watched.iter().copied().zip(0..).collect()
             }
         };

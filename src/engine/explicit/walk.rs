@@ -142,7 +142,8 @@ impl Walk {
         let batch = open.filter(|(number, _)| !self.store.is_covered(*number)).take(self.batch);
         let batch = batch.collect_vec();
         if batch.is_empty() {
-            return Ok(Progress::Finished);
+            // A stop may have cut the inspection of the last batch short.
+            return search.cancel.check().map(|()| Progress::Finished);
         }
         let harvests = pool::map(threads, batch.len().div_ceil(CHUNK), &|chunk| {
             let mut harvest = Harvest::default();
@@ -271,11 +272,19 @@ impl Walk {
         let automata = &self.space.automata;
         let mut parts = Vec::new();
         for (_, state) in self.frontier.iter().step_by(self.frontier.len() / 50 + 1) {
-            let locals = state.key[..state.key.len() - 1].iter().filter(|it| **it != CRASHED);
+            let locals = self.space.locals(state).iter().filter(|it| **it != CRASHED);
             for local in locals.map(|local| &automata.locals[*local]) {
                 parts.extend(
                     local.memory.iter().map(|it| (automata.facts[*it].relation, local.node, *it)),
                 );
+            }
+            // Each place in a queue counts, so that one which grows is named.
+            for ((_, token), place) in self.space.links(state).items().zip(0..) {
+                parts.push((
+                    automata.fact_of(token).relation,
+                    automata.tokens[token].node,
+                    u32::MAX - place,
+                ));
             }
             for token in self.space.counting.tokens(&state.words) {
                 let (relation, token) = (automata.fact_of(token).relation, automata.tokens[token]);

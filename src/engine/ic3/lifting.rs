@@ -13,8 +13,8 @@ pub(super) struct Literal(u32);
 /// The states in which all these literals hold. Sorted.
 pub(super) type Cube = Vec<Literal>;
 
-/// For each node: whether it takes a step in a cycle, and what it would receive.
-pub(super) type Schedule = Vec<(NodeId, bool, Vec<Fact>)>;
+/// For each node: whether it takes a step in a cycle, and what it would receive and choose.
+pub(super) type Schedule = Vec<(NodeId, bool, [Vec<Fact>; 2])>;
 
 impl Literal {
     pub(super) fn new(latch: usize, value: bool) -> Self {
@@ -73,12 +73,14 @@ impl Lifter {
         }
         cube.sort_unstable();
         let schedule = system.choices.iter_enumerated().map(|(node, choices)| {
-            let received = choices.receipts.iter().filter(|(_, bit)| needed.contains(bit));
-            (
-                node,
-                needed.contains(&choices.steps),
-                received.map(|(fact, _)| fact.clone()).collect(),
-            )
+            let taken = [&choices.receipts, &choices.chosen].map(|options| {
+                options
+                    .iter()
+                    .filter(|it| needed.contains(&it.is_taken))
+                    .map(|it| it.fact.clone())
+                    .collect()
+            });
+            (node, needed.contains(&choices.steps), taken)
         });
         (cube, schedule.collect())
     }

@@ -10,6 +10,7 @@ pub(super) use self::refinement::{Outcome, Refinement};
 use super::interface::{Answer, Engine, Entry, Extent, Known, Start, Started, Turn, Validity};
 use super::{Query, Search, SearchError};
 use crate::encode::{Goal, Question};
+use crate::model::Network;
 use crate::model::trace::Semantics;
 use crate::program::Feature;
 
@@ -20,19 +21,14 @@ pub(super) const NAME: &str = "IC3";
 /// When its first slice is due. Most questions are settled sooner by the other engines.
 pub(super) const DELAY: usize = 150_000;
 
-/// Its latches count the messages on each channel, and know nothing else of the network.
+/// The features for which the circuit, with enough copies counted, has just the program's windows.
 pub(super) fn handles(feature: Feature) -> bool {
-    match feature {
-        Feature::Negation
-        | Feature::Aggregates
-        | Feature::Arithmetic
-        | Feature::GrowingValues
-        | Feature::Memory
-        | Feature::Messages
-        | Feature::TimedInput
-        | Feature::LooseChannels => true,
-        Feature::Assertion => false,
-    }
+    use Feature::*;
+    feature.is_plain()
+        || matches!(
+            feature,
+            ViewRules | Choice | Fairness | Serial | Lossy | Duplicating | Restarts | ReliableNodes
+        )
 }
 
 /// The effort of a slice after `spent`.
@@ -42,17 +38,18 @@ pub(super) fn slice(spent: usize) -> usize {
 
 struct Ic3<'a> {
     search: &'a Search,
+    faults: Network,
     /// `None` once it has answered.
     goal: Option<Goal>,
     work: Option<Refinement<'a>>,
 }
 
 fn start<'a>(search: &'a Search, query: &'a Query) -> Started<'a> {
-    let Question { semantics, goal, faults: _ } = query.question;
+    let Question { semantics, goal, faults } = query.question;
     let fits = semantics == Semantics::Causal
         && goal != Goal::Prefixes
         && !goal.on_lassos(search.program());
-    Ok(fits.then(|| Box::new(Ic3 { search, goal: Some(goal), work: None }) as _))
+    Ok(fits.then(|| Box::new(Ic3 { search, faults, goal: Some(goal), work: None }) as _))
 }
 
 impl Engine for Ic3<'_> {
@@ -65,9 +62,9 @@ impl Engine for Ic3<'_> {
     }
 
     fn work(&mut self, _: &Known, _: usize) -> Result<Answer, SearchError> {
-        let work = self
-            .work
-            .get_or_insert_with(|| Refinement::new(self.search, Vec::from_iter(self.goal)));
+        let work = self.work.get_or_insert_with(|| {
+            Refinement::new(self.search, Vec::from_iter(self.goal), self.faults)
+        });
         let answer = match work.work(slice(work.spent()))? {
             Outcome::Open => return Ok(Answer::NotYet),
             Outcome::Proved(_) => Answer::Proof(Validity::CAUSAL),

@@ -49,11 +49,12 @@ pub(in crate::engine) enum Outcome {
 pub(in crate::engine) struct Refinement<'a> {
     search: &'a Search,
     goals: Vec<Goal>,
+    faults: Network,
     reads: FxHashSet<Relation>,
     /// For the part of the program that the goals depend on.
     interpreter: Interpreter,
     /// How many copies are counted of each relation's messages, if not `usual_cap`.
-    pub(in crate::engine) caps: BTreeMap<Relation, u32>,
+    caps: BTreeMap<Relation, u32>,
     pub(in crate::engine) usual_cap: u32,
     /// What rules that can fail may derive. `None` for all that they could with negation ignored.
     pub(in crate::engine) values: Option<FxHashSet<Fact>>,
@@ -65,12 +66,11 @@ pub(in crate::engine) struct Refinement<'a> {
 
 impl<'a> Refinement<'a> {
     /// None of `goals` needs a loop.
-    pub(in crate::engine) fn new(search: &'a Search, goals: Vec<Goal>) -> Self {
+    pub(in crate::engine) fn new(search: &'a Search, goals: Vec<Goal>, faults: Network) -> Self {
         let (program, ids) =
             (search.program(), goals.iter().filter_map(|goal| goal.property()).unique());
         let properties = ids.map(|id| program.properties()[id].clone()).collect_vec();
-        let reads =
-            properties.iter().flat_map(|it| it.body.atoms()).map(|atom| atom.relation).collect();
+        let reads = properties.iter().flat_map(|it| it.reads().chain(it.flying())).collect();
         // The circuit lists the input that properties read.
         let essence = program.essence(&reads, true).with_properties(properties);
         let (interpreter, (caps, values, frames)) =
@@ -78,6 +78,7 @@ impl<'a> Refinement<'a> {
         Self {
             search,
             goals,
+            faults,
             reads,
             interpreter,
             caps,
@@ -137,8 +138,9 @@ impl<'a> Refinement<'a> {
         let is_fit =
             |it: &Circuit| it.is_closed() && (self.values.is_some() || !it.may_pass_max_int());
         let circuit = circuit.ok().filter(is_fit);
-        let system = circuit
-            .and_then(|it| System::new(&it, search.program(), &self.goals, &cap, &limited).ok());
+        let system = circuit.and_then(|it| {
+            System::new(&it, search.program(), &self.goals, self.faults, &cap, &limited).ok()
+        });
         search.cancel.check()?;
         if let Some(system) = system {
             let renamings = renamings(program, &system);
@@ -158,7 +160,7 @@ impl<'a> Refinement<'a> {
 
     fn add_random_values(&mut self, cancel: &CancelToken) -> Result<(), Stop> {
         for seed in self.seeds..self.seeds + RUNS {
-            let run = random::run(&self.interpreter, seed, STEPS, Network::default(), cancel)?;
+            let run = random::run(&self.interpreter, seed, STEPS, self.faults, cancel)?;
             self.add_values(&run.trace, Vec::new());
         }
         self.seeds += RUNS;
@@ -186,7 +188,7 @@ impl<'a> Refinement<'a> {
     fn examine(&mut self, path: &[Schedule]) -> Result<Outcome, Stop> {
         let search = self.search;
         (self.spent, self.frames) = (self.spent(), None);
-        let (run, memories) = match play(&self.interpreter, path, &search.cancel)? {
+        let (run, memories) = match play(&self.interpreter, path, self.faults, &search.cancel)? {
             Ok(played) => played,
             Err(relation) => {
                 let cap = self.caps.entry(relation).or_insert(self.usual_cap);
@@ -194,10 +196,9 @@ impl<'a> Refinement<'a> {
                 return Ok(if *cap < MOST_COPIES { Outcome::Open } else { Outcome::GivenUp });
             }
         };
-        if let Ok((window, _)) = play(&search.interpreter, path, &search.cancel)? {
+        if let Ok((window, _)) = play(&search.interpreter, path, self.faults, &search.cancel)? {
             for &goal in &self.goals {
-                let question =
-                    Question { semantics: Semantics::Causal, faults: Network::default(), goal };
+                let question = Question { semantics: Semantics::Causal, faults: self.faults, goal };
                 if search.objection(question, &window)?.is_none() {
                     return Ok(Outcome::Reached(window));
                 }
@@ -235,12 +236,18 @@ const BYTES_PER_CHECK: usize = 500;
 fn play(
     interpreter: &Interpreter,
     path: &[Schedule],
+    faults: Network,
     cancel: &CancelToken,
 ) -> Result<Result<(Trace, Vec<Fact>), Relation>, Stop> {
-    let mut executor = Executor::new(interpreter, Network::default(), cancel);
+    let mut executor = Executor::new(interpreter, faults, cancel);
     for (cycle, schedule) in path.iter().enumerate() {
         let stepping = schedule.iter().filter(|(_, steps, _)| *steps || cycle + 1 == path.len());
-        for (node, _, received) in stepping.clone() {
+        for (node, _, [received, chosen]) in stepping.clone() {
+            executor.choose(*node, chosen.iter().cloned());
+            if chosen.contains(&Fact::start()) {
+                // It is refused before step 0, where it would change nothing.
+                _ = executor.restart(*node);
+            }
             if let Some(fact) =
                 received.iter().find(|fact| executor.deliver(*node, fact, None).is_err())
             {
@@ -276,6 +283,8 @@ fn renamings(program: &Program, system: &System) -> Vec<Vec<Option<u32>>> {
             Atom::Memory(at, it) => Atom::Memory(node(at), fact(it)),
             Atom::Copies(to, it, count) => Atom::Copies(node(to), fact(it), *count),
             Atom::Held(at, it) => Atom::Held(node(at), fact(it)),
+            Atom::Crashed(at) => Atom::Crashed(node(at)),
+            Atom::Restarts(count) => Atom::Restarts(*count),
         });
         images.map(|image| places.get(&image).copied()).collect()
     });

@@ -7,14 +7,11 @@ use super::instance::{Encoding, Instance, Offer};
 use super::interface::{Answer, Engine, Entry, Known, Start, Started, Turn};
 use super::{Query, Search, SearchError};
 use crate::encode::Goal;
-use crate::encode::tuned::{Decomposition, Precision, Window, summary};
+use crate::encode::tuned::{Decomposition, Precision, summary};
 use crate::ground::Circuit;
 use crate::model::trace::{Output, Semantics};
 
-pub(super) const ENTRY: Entry = Entry {
-    handles: |it| summary::handles(it) && Window::handles(it),
-    start: Start::OnCircuit(start),
-};
+pub(super) const ENTRY: Entry = Entry { handles: summary::handles, start: Start::OnCircuit(start) };
 
 /// The summaries of the program without the values that it only passes on.
 pub(super) const BLURRED: Entry =

@@ -52,7 +52,7 @@ pub(super) fn walk<S: Stepper>(
             return Ok(effort);
         };
         let (time, memory) = (executor.time(node), executor.memory(node));
-        let input = StepInput { received: message.as_slice() };
+        let input = StepInput::receiving(message.as_slice());
         let next = stepper.try_step(node, time, memory, input, cancel)?;
         effort += next.effort;
         let phase = stepper.phase(node, time);

@@ -1,44 +1,32 @@
 //! Cheap causal witnesses, from random runs.
 
 mod events;
+mod random;
 mod runs;
 
+pub(super) use self::random::AT_RANDOM;
 use self::runs::Runs;
 use super::interface::{Answer, Engine, Entry, Known, Start, Started, Turn, WIRES_PER_UNIT};
 use super::{Query, Search, SearchError};
 use crate::encode::Goal;
-use crate::ground;
+
 use crate::model::Stepper;
 use crate::program::Feature;
 
 pub(super) const ON_CIRCUIT: Entry = Entry {
-    handles: ground::handles,
+    handles: Feature::is_plain,
     start: Start::OnCircuit(|search, query, circuit| start(search, query, circuit, false)),
 };
 
 /// Slower, but it works while the program is not grounded.
 pub(super) const ON_INTERPRETER: Entry = Entry {
-    handles,
+    handles: Feature::is_plain,
     start: Start::OnProgram(|search, query| start(search, query, &search.interpreter, true)),
 };
 
 /// After this many runs that find nothing, each run is charged its cost once more. More finds rarer
 /// witnesses, and delays the proofs that there are none.
 const PATIENCE: usize = 100;
-
-fn handles(feature: Feature) -> bool {
-    match feature {
-        Feature::Negation
-        | Feature::Aggregates
-        | Feature::Arithmetic
-        | Feature::GrowingValues
-        | Feature::Memory
-        | Feature::Messages
-        | Feature::TimedInput
-        | Feature::LooseChannels => true,
-        Feature::Assertion => false,
-    }
-}
 
 struct Simulation<'a, S> {
     search: &'a Search,

@@ -113,7 +113,7 @@ struct Run<'a, S> {
 impl<S: Stepper> Run<'_, S> {
     /// Takes a step, unless it is idle. False if the horizon leaves no room for it.
     fn step(&mut self, executor: &mut Executor<'_, S>, node: NodeId) -> Result<bool, Stop> {
-        let (StepInput { received }, time) = (executor.input(node), executor.time(node));
+        let (StepInput { received, chosen: _ }, time) = (executor.input(node), executor.time(node));
         if self.idle[node] && received.is_empty() {
             return Ok(true);
         }

@@ -16,8 +16,9 @@ pub(super) const RULES: Entry = Entry { handles: |_| true, start: Start::OnProgr
 pub(super) const CIRCUIT: Entry =
     Entry { handles: ground::handles, start: Start::OnCircuit(by_circuit) };
 
+/// The argument needs that each message arrives, and that no step can refuse to fire a rule.
 pub(super) const NO_RACE: Entry =
-    Entry { handles: has_plain_channels, start: Start::OnProgram(by_one_run) };
+    Entry { handles: Feature::is_plain, start: Start::OnProgram(by_one_run) };
 
 struct Proved(&'static str, Validity);
 
@@ -48,7 +49,20 @@ fn by_rules<'a>(search: &'a Search, query: &'a Query) -> Started<'a> {
         | Feature::Messages
         | Feature::TimedInput
         | Feature::LooseChannels
-        | Feature::Assertion => false,
+        | Feature::Assertion
+        | Feature::Compounds
+        | Feature::ViewRules
+        | Feature::Flying
+        | Feature::Choice
+        | Feature::Fairness
+        | Feature::Serial
+        | Feature::Queues
+        | Feature::Lossy
+        | Feature::Duplicating
+        | Feature::Restarts
+        | Feature::Replays
+        | Feature::Detector
+        | Feature::ReliableNodes => false,
     };
     let is_error =
         matches!(goal, Goal::Arithmetic | Goal::PastMaxInt | Goal::PropertyArithmetic(_));
@@ -76,20 +90,13 @@ fn by_circuit<'a>(search: &'a Search, query: &'a Query, circuit: &'a Circuit) ->
     Ok(is_proved.then(|| Box::new(Proved("grounding", validity)) as _))
 }
 
-/// The argument needs that each message arrives, and that no step can refuse to fire a rule.
-fn has_plain_channels(feature: Feature) -> bool {
-    use Feature::*;
-    match feature {
-        Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
-        | LooseChannels => true,
-        Assertion => false,
-    }
-}
-
 impl Search {
     /// Whether any one run shows all the outputs that `question` asks for.
     pub(super) fn needs_one_run(&self, question: Question) -> bool {
-        question.goal == Goal::Outputs && question.faults == Network::default() && self.has_no_race
+        question.goal == Goal::Outputs
+            && question.faults == Network::default()
+            && self.is_plain
+            && *self.has_no_race.get_or_init(|| self.program().has_no_race())
     }
 }
 

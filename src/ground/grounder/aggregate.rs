@@ -1,7 +1,7 @@
 //! The results that an aggregate could have, and the gates that say which one it has.
 //!
-//! The gates depend positively on the facts that make a result, as clingo's aggregates do: `count`
-//! on all its tuples, `sum` on those that are not 0, and `min` and `max` on one extreme tuple.
+//! The gates depend positively on the facts that make a result, as clingo's aggregates do: `count` and
+//! `set` on all their tuples, `sum` on those that are not 0, and `min` and `max` on one extreme tuple.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -33,6 +33,19 @@ pub(super) fn outcomes(
             let candidates =
                 best_first(function, tuples).take_while_inclusive(|(_, certain)| !certain);
             candidates.map(|(value, _)| Some(value)).dedup().collect()
+        }
+        Function::Set => {
+            let mut sets = vec![Vec::from_iter(tuples.iter().filter(|it| it.1).map(|it| it.0))];
+            for (value, _) in tuples.iter().filter(|(_, certain)| !certain) {
+                for at in 0..sets.len() {
+                    cancel.check()?;
+                    sets.push([&sets[at][..], &[*value]].concat());
+                }
+            }
+            sets.into_iter()
+                .filter(|set| !set.is_empty())
+                .map(|set| Some(Value::set(set)))
+                .collect()
         }
         Function::Sum
             if tuples.iter().any(|(value, certain)| *certain && value.as_int().is_none()) =>
@@ -74,6 +87,7 @@ pub(super) fn gates(
     match function {
         Function::Count => count(builder, tuples, cancel),
         Function::Sum => sum(builder, tuples, cancel),
+        Function::Set => set(builder, tuples, cancel),
         Function::Min | Function::Max => {
             let mut better = Signal::FALSE;
             let mut results = Vec::new();
@@ -108,6 +122,29 @@ fn count(
     Ok(exactly
         .map(|((enough, more), count)| (narrow(count as i64), builder.any([[*enough, !*more]])))
         .collect())
+}
+
+fn set(
+    builder: &mut Builder,
+    tuples: &[(Value, Signal)],
+    cancel: &CancelToken,
+) -> Result<Vec<(Outcome, Signal)>, Stop> {
+    let mut sets = vec![(Vec::new(), Signal::TRUE)];
+    for (value, tuple) in tuples {
+        for (members, reached) in std::mem::take(&mut sets) {
+            cancel.check()?;
+            for (members, side) in
+                [([&members[..], &[*value]].concat(), *tuple), (members, !*tuple)]
+            {
+                sets.extend(
+                    Some((members, builder.any([[reached, side]])))
+                        .filter(|it| it.1 != Signal::FALSE),
+                );
+            }
+        }
+    }
+    sets.retain(|(members, _)| !members.is_empty());
+    Ok(sets.into_iter().map(|(members, signal)| (Some(Value::set(members)), signal)).collect())
 }
 
 fn sum(

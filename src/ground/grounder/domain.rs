@@ -13,7 +13,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::Context;
 use super::head::{Group, Yield};
-use super::join::{Instance, Matched, Seed};
+use super::join::{Identity, Instance, Seed};
 use super::phases::{self, ClockRun};
 use super::table::{FactId, Table};
 use crate::cancel::Stop;
@@ -29,7 +29,7 @@ pub(super) struct Domain<'a> {
     pub(super) clocked: IndexVec<FactId, FixedBitSet>,
     pub(super) bad_arithmetic: FixedBitSet,
     pub(super) past_max_int: FixedBitSet,
-    pub(super) instances: IndexMap<(RuleId, Matched), Instance, FxBuildHasher>,
+    pub(super) instances: IndexMap<(RuleId, Identity), Instance, FxBuildHasher>,
     /// The instances of each group of a rule with aggregates.
     pub(super) groups: IndexMap<(RuleId, Group), Members, FxBuildHasher>,
     first_step: IndexVec<FactId, usize>,
@@ -109,6 +109,7 @@ pub(super) fn explore<'a>(context: &'a Context<'a>) -> Result<PerNode<Domain<'a>
     let mut explorer =
         Explorer { context, domains, fresh: VecDeque::new(), changed: IndexSet::default() };
     for node in context.program.nodes().indices() {
+        context.notices(node).for_each(|fact| explorer.offer(node, fact, 0));
         context.open.iter().for_each(|fact| explorer.offer(node, fact.clone(), 0));
         for rule in context.program.rules().indices().filter(|rule| context.is_reactive(*rule)) {
             explorer.fire(node, rule, None)?;
@@ -161,7 +162,7 @@ impl Explorer<'_> {
                 .fold(first_phase, usize::max);
             let group = Group::of(rule, &instance);
             let (at, earlier) =
-                domain.instances.insert_full((id, instance.matched.clone()), instance);
+                domain.instances.insert_full((id, instance.identity(&rule.body)), instance);
             match group {
                 None => {}
                 Some(group) if rule.head.has_aggregate() => {

@@ -2,7 +2,7 @@
 
 use index_vec::IndexVec;
 
-use crate::data::Value;
+use crate::data::{Tuple, Value};
 use crate::program::{Comparator, Expr, Operator, Term, Var};
 
 /// `None` is the value of a failed expression, and of a variable that is not bound yet.
@@ -32,6 +32,12 @@ pub(super) fn evaluate(expr: &Expr, valuation: &Valuation) -> Option<Value> {
             };
             narrow(result)
         }
+        Expr::Apply(operation, operands) => {
+            let operands: Option<Tuple> =
+                operands.iter().map(|it| evaluate(it, valuation)).collect();
+            Some(operation.apply(&operands?))
+        }
+        Expr::Member(_) => unreachable!("a binding goes through the members"),
     }
 }
 

@@ -42,7 +42,10 @@ pub(super) fn free_channels(
     let incomplete = program.fed_by(kept_out.map(|fact| fact.relation));
     let is_candidate = |relation: Relation| {
         let signature = program.signature(relation);
-        signature.message && !signature.free && !incomplete.contains(&relation)
+        signature.message
+            && !signature.free
+            && signature.marks.queue.is_none()
+            && !incomplete.contains(&relation)
     };
     let cyclic = on_cycles_of_messages(program);
     let mut edges = Vec::new();

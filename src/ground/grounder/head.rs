@@ -56,8 +56,7 @@ impl Group {
         let Some(args) = rule.head.args.iter().map(column).collect::<Option<Tuple>>() else {
             return Yield::BadArithmetic;
         };
-        let too_large =
-            |column: &usize| args[*column].as_int().is_some_and(|n| n.unsigned_abs() > max_int);
+        let too_large = |column: &usize| args[*column].passes(max_int);
         if rule.growing.iter().any(too_large) {
             return Yield::PastMaxInt;
         }
@@ -110,7 +109,7 @@ impl Group {
     }
 }
 
-/// The first value of each distinct tuple, with the tags of the instances that give the tuple.
+/// What the aggregate reads of each distinct tuple, with the tags of the instances that give the tuple.
 pub(super) fn tuples<'a, T>(
     aggregate: &Aggregate,
     instances: impl Iterator<Item = (&'a Instance, T)>,
@@ -121,5 +120,6 @@ pub(super) fn tuples<'a, T>(
         tuples.entry(tuple).or_default().push(tag);
     }
     tuples.sort_unstable_keys();
-    tuples.into_iter().map(|(tuple, tags)| (tuple[0], tags))
+    let function = aggregate.function;
+    tuples.into_iter().map(move |(tuple, tags)| (function.operand(&tuple), tags))
 }

@@ -7,7 +7,7 @@ use super::expr::{self, Valuation};
 use super::plan::{Action, Plans, Probe};
 use super::table::{FactId, Table};
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{Fact, Tuple};
+use crate::data::{Fact, Tuple, Value};
 use crate::program::{Atom, Body, Term};
 
 pub(super) type Matched = SmallVec<[FactId; 4]>;
@@ -19,10 +19,20 @@ pub(super) type Seed = (usize, FactId);
 #[derive(Clone, Debug)]
 pub(super) struct Instance {
     pub(super) valuation: Valuation,
-    /// The fact of each positive atom. They decide the valuation.
+    /// The fact of each positive atom.
     pub(super) matched: Matched,
     /// Some expression was undefined.
     pub(super) failed: bool,
+}
+
+/// What tells an instance from the others of its body: its facts, and the members that it takes of sets.
+pub(super) type Identity = (Matched, Box<[Option<Value>]>);
+
+impl Instance {
+    pub(super) fn identity(&self, body: &Body) -> Identity {
+        let members = body.bindings.iter().filter(|binding| binding.set().is_some());
+        (self.matched.clone(), members.map(|binding| self.valuation[binding.target]).collect())
+    }
 }
 
 impl Probe {
@@ -86,7 +96,14 @@ impl Join<'_> {
         match action {
             Action::Bind(at) => {
                 let binding = &self.body.bindings[*at];
-                let value = value(&binding.value);
+                let value = value(binding.set().unwrap_or(&binding.value));
+                if let Some(set) = value.filter(|_| binding.set().is_some()) {
+                    return set.members().iter().try_for_each(|member| {
+                        self.cancel.check()?;
+                        self.current.valuation[binding.target] = Some(*member);
+                        self.run(rest, failed)
+                    });
+                }
                 self.current.valuation[binding.target] = value;
                 self.run(rest, failed || value.is_none())
             }

@@ -32,8 +32,8 @@ use self::plan::Plans;
 use self::table::{FactId, Layout};
 use super::{Circuit, FactCounts};
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{Fact, Relation};
-use crate::program::{Atom, Feature, Program, Rule, RuleId, RuleKind};
+use crate::data::{Fact, NodeId, Relation};
+use crate::program::{Atom, Feature, Program, Property, Rule, RuleId, RuleKind};
 
 /// A body with more positive atoms is joined whole when it may have a new instance. A join from
 /// each atom would be faster, but their plans take time and memory that grow with the square of
@@ -45,8 +45,10 @@ pub(crate) fn handles(feature: Feature) -> bool {
     use Feature::*;
     match feature {
         Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
-        | LooseChannels => true,
-        Assertion => false,
+        | Compounds | LooseChannels | Choice | Restarts | Detector => true,
+        // These say nothing of what a step derives.
+        Fairness | Serial | Queues | Lossy | Duplicating | Replays | ReliableNodes => true,
+        Assertion | ViewRules | Flying => false,
     }
 }
 
@@ -69,7 +71,7 @@ struct Context<'a> {
     horizon: usize,
     max_int: u32,
     cancel: &'a CancelToken,
-    /// The relations that a message or an open fact can influence.
+    /// The relations that a message, a choice, a restart or an open fact can influence.
     reactive: FxHashSet<Relation>,
     plans: IndexVec<RuleId, Plans<'a>>,
     /// The relations whose facts a circuit lists: those that head a rule or that a property reads.
@@ -94,12 +96,17 @@ impl<'a> Context<'a> {
         let relations = || program.relations().iter();
         let messages = relations().filter(|(_, one)| one.message).map(|(relation, _)| *relation);
         let inductive = program.rules().iter().filter(|rule| rule.kind == RuleKind::Inductive);
-        let cells = inductive.filter(|_| extras.has_all_cells).map(|rule| rule.head.relation);
+        let is_cell = |it: &Relation| {
+            extras.has_all_cells || program.restarts() && !program.marks(*it).durable
+        };
+        let cells = inductive.map(|rule| rule.head.relation).filter(is_cell);
+        let chosen = program.choice_rules().map(|(rule, _)| rule.head.relation);
+        let cells = cells.chain(chosen).chain(program.restarts().then(Relation::start));
         let reactive =
             program.depending_on(messages.chain(cells).chain(open.iter().map(|it| it.relation)));
-        let read = program.properties().iter().flat_map(|property| property.body.atoms());
+        let read = program.properties().iter().flat_map(Property::reads);
         let derived = relations().filter(|(_, one)| one.derived).map(|(relation, _)| *relation);
-        let listed = read.map(|atom| atom.relation).chain(derived).collect();
+        let listed = read.chain(derived).collect();
         let strata = program.strata().iter().enumerate();
         let stratum: FxHashMap<_, _> = strata
             .flat_map(|(at, rules)| {
@@ -142,6 +149,18 @@ impl<'a> Context<'a> {
             layout,
             extras,
         }
+    }
+
+    /// What detectors could tell `node`.
+    fn notices(&self, node: NodeId) -> impl Iterator<Item = Fact> {
+        self.program.marked(|it| it.detector).flat_map(move |relation| {
+            let others = self
+                .program
+                .nodes()
+                .iter_enumerated()
+                .filter(move |(id, it)| *id != node && !it.is_reliable);
+            others.map(move |(_, other)| Fact::new(relation, [other.value()]))
+        })
     }
 
     fn count(&self, rule: RuleId, facts: usize) {

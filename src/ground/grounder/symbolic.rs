@@ -17,7 +17,7 @@ use super::table::{FactId, Layout, Table};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Relation, Value};
 use crate::logic::{Bdd, Bit, Logic};
-use crate::program::{Function, Program, RuleId, RuleKind};
+use crate::program::{Choice, Function, Program, RuleId, RuleKind};
 
 type Where<T> = IndexMap<T, Bit, FxBuildHasher>;
 
@@ -39,6 +39,11 @@ pub(crate) struct SymbolicStep {
     pub(crate) sent: Where<(NodeId, Fact)>,
     pub(crate) bad_arithmetic: Bit,
     pub(crate) past_max_int: Bit,
+    /// Each group that `choose` offers has one fact, and no two facts that `#serial` names hold.
+    /// Elsewhere there is no step, and the rest means nothing.
+    pub(crate) is_valid: Bit,
+    /// One of those facts holds.
+    pub(crate) has_event: Bit,
     /// The heads of the rules that can fail.
     pub(crate) computed: Vec<Fact>,
     /// The rule instances that were tried.
@@ -58,12 +63,14 @@ impl<'a> SymbolicRules<'a> {
         Self { program, max_int, layout, plans, is_recursive }
     }
 
-    /// The step from `input`, which has the given facts too.
+    /// The step from `input`, which has the given facts too. `is_chosen` gives a variable for each fact
+    /// that is offered.
     pub(crate) fn step(
         &self,
         bdd: &mut Bdd,
         input: Vec<(Fact, Bit)>,
         is_asked: &dyn Fn(Relation) -> bool,
+        is_chosen: &mut dyn FnMut(&mut Bdd, &Fact) -> Bit,
         cancel: &CancelToken,
     ) -> Result<SymbolicStep, Stop> {
         let result = SymbolicStep {
@@ -72,11 +79,13 @@ impl<'a> SymbolicRules<'a> {
             sent: Where::default(),
             bad_arithmetic: Bit::FALSE,
             past_max_int: Bit::FALSE,
+            is_valid: Bit::TRUE,
+            has_event: Bit::FALSE,
             computed: Vec::new(),
             instances: input.len(),
         };
         let (table, bits) = (Table::new(&self.layout), IndexVec::new());
-        let mut step = Evaluation { rules: self, bdd, cancel, table, bits, result };
+        let mut step = Evaluation { rules: self, bdd, is_chosen, cancel, table, bits, result };
         for (fact, bit) in input {
             step.hold(fact, bit);
         }
@@ -93,6 +102,14 @@ impl<'a> SymbolicRules<'a> {
                 step.fire(id)?;
             }
         }
+        if self.program.is_serial() {
+            let events =
+                step.table.facts().filter(|(_, fact)| self.program.marks(fact.relation).serial);
+            let (one, two) =
+                step.bdd.one_and_two(&events.map(|(id, _)| step.bits[id]).collect_vec());
+            (step.result.has_event, step.result.is_valid) =
+                (one, step.bdd.and(step.result.is_valid, !two));
+        }
         let asked = step.table.facts().filter(|(_, fact)| is_asked(fact.relation));
         let facts = asked.map(|(id, fact)| (fact.clone(), step.bits[id])).collect();
         Ok(SymbolicStep { facts, ..step.result })
@@ -102,6 +119,7 @@ impl<'a> SymbolicRules<'a> {
 struct Evaluation<'a> {
     rules: &'a SymbolicRules<'a>,
     bdd: &'a mut Bdd,
+    is_chosen: &'a mut dyn FnMut(&mut Bdd, &Fact) -> Bit,
     cancel: &'a CancelToken,
     table: Table<'a>,
     bits: IndexVec<FactId, Bit>,
@@ -155,11 +173,36 @@ impl Evaluation<'_> {
                 yields.push((group.complete(rule, outcomes, *max_int), self.bdd.all(&bits)));
             }
         }
+        if let Some(choice) = &rule.choice {
+            self.choose(choice, &mut yields);
+        }
         let mut has_grown = false;
         for (result, bit) in yields.into_iter().filter(|(_, bit)| *bit != Bit::FALSE) {
             has_grown |= self.add(id, result, bit);
         }
         Ok(has_grown)
+    }
+
+    /// Makes each fact of `yields` hold only where it is chosen.
+    fn choose(&mut self, choice: &Choice, yields: &mut [(Yield, Bit)]) {
+        let mut groups = IndexMap::<_, (Bit, Where<Fact>), FxBuildHasher>::default();
+        for (result, bit) in yields.iter_mut().filter(|(_, bit)| *bit != Bit::FALSE) {
+            let Yield::Fact { fact, .. } = result else { continue };
+            let variable = (self.is_chosen)(self.bdd, fact);
+            let offer = std::mem::replace(bit, self.bdd.and(*bit, variable));
+            if let Some(group) = choice.group(&fact.args) {
+                let (is_offered, held) =
+                    groups.entry(group).or_insert((Bit::FALSE, Where::default()));
+                *is_offered = self.bdd.or(*is_offered, offer);
+                let known = held.entry(fact.clone()).or_insert(Bit::FALSE);
+                *known = self.bdd.or(*known, *bit);
+            }
+        }
+        for (is_offered, held) in groups.into_values() {
+            let (one, two) = self.bdd.one_and_two(&held.into_values().collect_vec());
+            let is_served = self.bdd.or(!is_offered, one);
+            self.result.is_valid = self.bdd.all(&[self.result.is_valid, is_served, !two]);
+        }
     }
 
     fn add(&mut self, id: RuleId, result: Yield, bit: Bit) -> bool {
@@ -208,7 +251,7 @@ impl Evaluation<'_> {
         }
         let results = partials.into_iter().filter_map(|(partial, bit)| match partial {
             Partial::Empty => None,
-            Partial::Extreme(value) => Some((Some(value), bit)),
+            Partial::Extreme(value) | Partial::Members(value) => Some((Some(value), bit)),
             Partial::Total(total) => Some((total.and_then(narrow), bit)),
         });
         Ok(results.collect())
@@ -220,6 +263,7 @@ impl Evaluation<'_> {
 enum Partial {
     Empty,
     Extreme(Value),
+    Members(Value),
     /// `None` once a sum has met a string.
     Total(Option<i64>),
 }
@@ -231,6 +275,10 @@ impl Partial {
         match function {
             Function::Min => Self::Extreme(extreme.min(value)),
             Function::Max => Self::Extreme(extreme.max(value)),
+            Function::Set => {
+                let members = if let Self::Members(set) = self { set.members() } else { &[] };
+                Self::Members(Value::set(members.iter().copied().chain([value])))
+            }
             Function::Count => Self::Total(total.map(|count| count + 1)),
             Function::Sum => {
                 Self::Total(total.zip(value.as_int()).map(|(sum, more)| sum + i64::from(more)))

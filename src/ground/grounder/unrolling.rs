@@ -1,4 +1,4 @@
-//! Grounds one node's steps one after another, for a program that sends nothing.
+//! Grounds one node's steps one after another, for a program that sends and chooses nothing.
 //!
 //! Each step gets gates of its own, over the facts that could hold at that very step. What is
 //! certain folds to a constant, and a fact that is merely kept keeps its gate, so a long run costs
@@ -11,7 +11,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::Context;
 use super::head::{Group, Yield};
-use super::join::{Instance, Matched};
+use super::join::{Identity, Instance};
 use super::table::{FactId, Table};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, Relation};
@@ -175,7 +175,7 @@ impl Step<'_> {
     /// nowhere so far.
     fn explore(&mut self, rules: Vec<RuleId>) -> Result<Vec<Recursive>, Stop> {
         let context = self.context;
-        let mut found = IndexMap::<(RuleId, Matched), _, FxBuildHasher>::default();
+        let mut found = IndexMap::<(RuleId, Identity), _, FxBuildHasher>::default();
         let mut open = rules.into_iter().map(|rule| (rule, None)).collect_vec();
         while let Some((id, seed)) = open.pop() {
             let rule = &context.program.rules()[id];
@@ -192,7 +192,7 @@ impl Step<'_> {
                     self.signals.push(Signal::FALSE);
                     open.extend(context.triggers(rule.head.relation, new));
                 }
-                found.insert((id, instance.matched.clone()), (id, instance, head));
+                found.insert((id, instance.identity(&rule.body)), (id, instance, head));
             }
         }
         Ok(found.into_values().collect())

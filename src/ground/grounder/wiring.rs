@@ -13,7 +13,7 @@ use super::join::Instance;
 use super::table::FactId;
 use super::{Channels, Context};
 use crate::cancel::Stop;
-use crate::data::{Fact, NodeId, PerNode};
+use crate::data::{Fact, NodeId, PerNode, Tuple};
 use crate::ground::builder::Builder;
 use crate::ground::gate::Conjunction;
 use crate::ground::{Channel, ChannelId, Circuit, Input, NodeCircuit, Signal};
@@ -33,8 +33,17 @@ pub(super) fn wire(
     let mut channels = IndexVec::<ChannelId, Channel>::new();
     let mut inboxes: PerNode<Vec<_>> = wirings.iter().map(|_| Vec::new()).collect();
     let mut ids = FxHashMap::default();
-    for (to, fact) in
-        wirings.iter().flat_map(|wiring| wiring.sends.keys()).sorted_unstable().dedup()
+    let notices = program
+        .nodes()
+        .indices()
+        .flat_map(|to| context.notices(to).map(move |fact| (to, fact)))
+        .collect_vec();
+    for (to, fact) in wirings
+        .iter()
+        .flat_map(|wiring| wiring.sends.keys())
+        .chain(&notices)
+        .sorted_unstable()
+        .dedup()
     {
         let slot = inboxes[*to].len();
         context.cancel.check()?;
@@ -54,7 +63,11 @@ pub(super) fn wire(
         let sends = std::mem::take(&mut wiring.sends)
             .into_iter()
             .map(|(channel, bodies)| (ids[&channel], bodies));
-        let node = wiring.finish(inbox, sends.collect())?;
+        let node = wiring.finish(
+            program.restarts() && !program.is_reliable(nodes.next_idx()),
+            inbox,
+            sends.collect(),
+        )?;
         node.sends
             .iter()
             .for_each(|(id, signal)| channels[*id].senders.push((nodes.next_idx(), *signal)));
@@ -78,6 +91,8 @@ struct Wiring<'a> {
     builder: Builder,
     signals: IndexVec<FactId, Signal>,
     holds: FxHashMap<Fact, Bodies>,
+    /// What choice rules offer, each with its group if it has one.
+    offers: BTreeMap<Fact, (Option<Tuple>, Bodies)>,
     next: IndexMap<Fact, Bodies, FxBuildHasher>,
     sends: BTreeMap<(NodeId, Fact), Bodies>,
     bad_arithmetic: Bodies,
@@ -96,13 +111,14 @@ impl<'a> Wiring<'a> {
         let signals = domain.table.facts().map(signal).collect();
         let [bad_arithmetic, past_max_int] = [&domain.bad_arithmetic, &domain.past_max_int]
             .map(|phases| vec![Conjunction::from_slice(&[builder.during(phases)])]);
-        let (holds, next, sends) = Default::default();
+        let (holds, offers, next, sends) = Default::default();
         let mut wiring = Self {
             context,
             domain,
             builder,
             signals,
             holds,
+            offers,
             next,
             sends,
             bad_arithmetic,
@@ -152,9 +168,13 @@ impl<'a> Wiring<'a> {
         match (self.context.within_values(rule, result), rule.kind) {
             (Yield::BadArithmetic, _) => self.bad_arithmetic.push(body),
             (Yield::PastMaxInt, _) => self.past_max_int.push(body),
-            (Yield::Fact { fact, .. }, RuleKind::Deductive) => {
-                self.holds.entry(fact).or_default().push(body)
-            }
+            (Yield::Fact { fact, .. }, RuleKind::Deductive) => match &rule.choice {
+                None => self.holds.entry(fact).or_default().push(body),
+                Some(choice) => {
+                    let group = choice.group(&fact.args);
+                    self.offers.entry(fact).or_insert((group, Vec::new())).1.push(body);
+                }
+            },
             (Yield::Fact { fact, .. }, RuleKind::Inductive) => {
                 self.next.entry(fact).or_default().push(body)
             }
@@ -172,11 +192,64 @@ impl<'a> Wiring<'a> {
         self.holds.entry(fact).or_default().push(Conjunction::from_slice(&[input]));
     }
 
+    /// Makes each offer hold as [`StepInput::chosen`](crate::model::StepInput::chosen) says. `choices` has them all.
+    fn choose(&mut self, choices: &[Fact]) {
+        let Self { builder, holds, offers, .. } = self;
+        let mut groups = IndexMap::<_, Vec<_>, FxBuildHasher>::default();
+        for (fact, (group, bodies)) in std::mem::take(offers) {
+            let is_offered = builder.any(bodies);
+            let is_listed =
+                builder.input(Input::Choice(choices.partition_point(|other| *other < fact)));
+            match group {
+                None => holds
+                    .entry(fact)
+                    .or_default()
+                    .push(Conjunction::from_slice(&[is_offered, is_listed])),
+                Some(group) => groups
+                    .entry((fact.relation, group))
+                    .or_default()
+                    .push((fact, is_offered, is_listed)),
+            }
+        }
+        for group in groups.into_values() {
+            let has_listed = builder
+                .any(group.iter().map(|(_, is_offered, is_listed)| [*is_offered, *is_listed]));
+            let (mut offered_before, mut listed_before) = (Signal::FALSE, Signal::FALSE);
+            for (fact, is_offered, is_listed) in group {
+                let ways = [
+                    [is_offered, is_listed, !listed_before],
+                    [is_offered, !has_listed, !offered_before],
+                ];
+                holds
+                    .entry(fact)
+                    .or_default()
+                    .extend(ways.map(|way| Conjunction::from_slice(&way)));
+                offered_before = builder.any([[offered_before], [is_offered]]);
+                listed_before =
+                    builder.any([[listed_before, Signal::TRUE], [is_offered, is_listed]]);
+            }
+        }
+    }
+
     fn finish(
         mut self,
+        may_restart: bool,
         inbox: Vec<ChannelId>,
         sends: Vec<(ChannelId, Bodies)>,
     ) -> Result<NodeCircuit, Stop> {
+        let choices = self
+            .offers
+            .keys()
+            .cloned()
+            .chain(may_restart.then(Fact::start))
+            .sorted_unstable()
+            .collect_vec();
+        self.choose(&choices);
+        let mut restarts = Signal::FALSE;
+        if let Ok(at) = choices.binary_search(&Fact::start()) {
+            restarts = self.builder.input(Input::Choice(at));
+            self.feed(Fact::start(), Input::Choice(at));
+        }
         let (mut next, mut cells) = (Vec::new(), self.context.open.to_vec());
         for (cell, fact) in self.context.open.iter().enumerate() {
             self.feed(fact.clone(), Input::Memory(cell));
@@ -187,7 +260,13 @@ impl<'a> Wiring<'a> {
         {
             self.context.cancel.check()?;
             cells.push(fact.clone());
-            self.feed(fact, Input::Memory(next.len()));
+            let is_lost = if self.context.program.marks(fact.relation).durable {
+                Signal::FALSE
+            } else {
+                restarts
+            };
+            let cell = self.builder.input(Input::Memory(next.len()));
+            self.holds.entry(fact).or_default().push(Conjunction::from_slice(&[cell, !is_lost]));
             next.push(self.builder.any(bodies));
         }
         let Self { context, domain, mut builder, signals, mut holds, .. } = self;
@@ -221,6 +300,7 @@ impl<'a> Wiring<'a> {
             next: next.into_iter().map(&rename).collect(),
             cells,
             inbox,
+            choices,
             sends: sends.filter(|(_, signal)| *signal != Signal::FALSE).collect(),
             facts: facts.filter(|(_, signal)| *signal != Signal::FALSE).sorted_unstable().collect(),
             bad_arithmetic,

@@ -6,10 +6,11 @@ use itertools::Itertools;
 
 use super::wire::{Atom, Clauses};
 use super::{Claims, Objection, broken, refuted};
-use crate::data::{Fact, NodeId, Time};
+use crate::data::{Fact, NodeId, PerNode, Time};
 use crate::logic::{Aig, Bit, Logic, Sat};
-use crate::model::interpreter::{Conditions, GatedStep};
-use crate::program::{Mode, Property};
+use crate::model::Network;
+use crate::model::interpreter::{Conditions, GateMaker, GatedStep};
+use crate::program::{Mode, Property, ViewRules};
 
 /// The positions of the atoms, by what they say.
 #[derive(Default)]
@@ -19,6 +20,7 @@ struct Atoms<'a> {
     /// For at least 1, at least 2, and so on.
     steps: BTreeMap<NodeId, Vec<usize>>,
     copies: BTreeMap<(NodeId, &'a Fact), Vec<usize>>,
+    restarts: Vec<usize>,
 }
 
 struct Checker<'a> {
@@ -31,6 +33,8 @@ struct Checker<'a> {
     now: Vec<Bit>,
     /// Each fact that could hold at the next step of its node.
     views: Conditions<(NodeId, Fact)>,
+    /// Whether the next step of each node follows a restart.
+    restarts: PerNode<Bit>,
 }
 
 pub(super) fn check(
@@ -47,16 +51,37 @@ pub(super) fn check(
     if !clauses.iter().all(|clause| clause.iter().any(|literal| *literal < 0)) {
         return refuted("the start is not in the invariant".into());
     }
+    let (program, Network { crash, restart, lose: _ }) = (claims.program, claims.faults);
+    // To leave out the order of a queue, and losses, only allows more. These would be missed.
+    if crash > 0 && program.marked(|it| it.detector).next().is_some()
+        || restart > 0 && program.marked(|it| it.logged).next().is_some()
+        || claims.properties.iter().any(|it| it.flying().next().is_some())
+    {
+        return refuted("clauses say nothing of notices, replays or `flying`".into());
+    }
     let (mut aig, mut sat) = (Aig::default(), Sat::new(claims.cancel));
     let now = atoms.iter().map(|_| aig.variable()).collect_vec();
     clauses.iter().for_each(|clause| sat.require(&aig, literals(clause, &now)));
     let atoms = sort(claims, atoms)?;
     // A node that has taken some steps has taken fewer too, so one case of each step applies.
-    for (fewer, more) in atoms.steps.values().flat_map(|levels| levels.iter().tuple_windows()) {
+    for (fewer, more) in atoms
+        .steps
+        .values()
+        .chain([&atoms.restarts])
+        .flat_map(|levels| levels.iter().tuple_windows())
+    {
         sat.require(&aig, [now[*fewer], !now[*more]]);
     }
+    let restarts: PerNode<_> = program
+        .nodes()
+        .iter()
+        .map(|node| if restart > 0 && !node.is_reliable { aig.variable() } else { Bit::FALSE })
+        .collect();
+    let all = atoms.restarts.iter().map(|place| now[*place]).chain(restarts.iter().copied());
+    let too_many = aig.at_least(restart.saturating_add(1), &all.collect_vec());
+    sat.require(&aig, [!too_many]);
     let mut checker =
-        Checker { claims, atoms, clauses, aig, sat, now, views: Conditions::default() };
+        Checker { claims, atoms, clauses, aig, sat, now, views: Conditions::default(), restarts };
     claims.program.nodes().indices().try_for_each(|node| checker.check_steps(node))?;
     claims.properties.iter().try_for_each(|property| checker.check_property(property))
 }
@@ -78,6 +103,8 @@ fn sort<'a>(claims: &Claims<'_>, listed: &'a [Atom]) -> Result<Atoms<'a>, Object
         let is_in_order = match atom {
             Atom::Memory(name, fact) => atoms.memory.insert(of(name, &fact.0)?, place).is_none(),
             Atom::Held(name, fact) => atoms.held.insert(of(name, &fact.0)?, place).is_none(),
+            Atom::Restarts(level) => next(&mut atoms.restarts, *level),
+            Atom::Crashed(_) => false,
             Atom::Steps(name, level) => {
                 next(atoms.steps.entry(claims.node(name)?).or_default(), *level)
             }
@@ -109,14 +136,31 @@ impl Checker<'_> {
         if taken.len() != last {
             return refuted(format!("the timed facts of {name} end at another step"));
         }
-        let (mut input, mut after) = (Vec::new(), self.now.clone());
+        let (start, restarts) = (Fact::start(), self.restarts[node]);
+        let (mut input, mut after, mut events) =
+            (vec![(&start, restarts)], self.now.clone(), Vec::new());
+        for (at, place) in self.atoms.restarts.iter().enumerate() {
+            let rises = self.aig.and(
+                restarts,
+                at.checked_sub(1).map_or(Bit::TRUE, |below| self.now[self.atoms.restarts[below]]),
+            );
+            after[*place] = self.aig.or(self.now[*place], rises);
+        }
         for ((_, fact), place) in self.atoms.memory.iter().filter(|((at, _), _)| *at == node) {
-            input.push((*fact, self.now[*place]));
+            let is_lost =
+                if claims.program.marks(fact.relation).durable { Bit::FALSE } else { restarts };
+            input.push((*fact, self.aig.and(self.now[*place], !is_lost)));
         }
         for ((_, fact), levels) in self.atoms.copies.iter().filter(|((to, _), _)| *to == node) {
             let is_chosen = self.aig.variable();
             let is_received = self.aig.and(is_chosen, self.now[levels[0]]);
             input.push((*fact, is_received));
+            events.push(is_received);
+            if claims.program.marks(fact.relation).duplicating && levels.len() > 1 {
+                return refuted(format!(
+                    "it counts the copies of {fact}, which can arrive any number of times"
+                ));
+            }
             for (level, above) in levels.iter().tuple_windows() {
                 let stays = self.aig.and(self.now[*level], !is_received);
                 after[*level] = self.aig.or(self.now[*above], stays);
@@ -127,6 +171,13 @@ impl Checker<'_> {
             let is_now = self.aig.all(&is_now.collect_vec());
             let step =
                 claims.maker.step(&mut self.aig, (node, Time::new(time)), &input, claims.cancel)?;
+            let mut is_valid = step.is_valid;
+            if claims.program.is_serial() {
+                let (_, has_two) = self.aig.one_and_two(&[&events[..], &[step.has_event]].concat());
+                is_valid = self.aig.and(is_valid, !has_two);
+            }
+            // In every state some choice is valid, so this rules out no state.
+            self.sat.require(&self.aig, [!is_now, is_valid]);
             if self.can(&[is_now, step.fails])? {
                 return refuted(format!(
                     "a step of {name} in the invariant has an evaluation error"
@@ -206,6 +257,21 @@ impl Checker<'_> {
             facts.extend(held.map(|(held, place)| (*held, self.now[*place])));
         } else {
             facts.extend(views.iter().map(|((node, fact), bit)| ((*node, fact), *bit)));
+        }
+        if let Some(rules) = &property.view_rules {
+            let view = facts
+                .iter()
+                .map(|((node, fact), bit)| (ViewRules::located(claims.name(*node), fact), *bit))
+                .collect_vec();
+            let (maker, input) = (
+                GateMaker::new(&rules.program, u32::MAX),
+                view.iter().map(|(fact, bit)| (fact, *bit)).collect_vec(),
+            );
+            let step =
+                maker.step(&mut self.aig, (NodeId::new(0), Time::new(0)), &input, claims.cancel)?;
+            let is_met =
+                self.aig.or(step.fails, *step.facts.get(&ViewRules::goal()).unwrap_or(&Bit::FALSE));
+            return if self.can(&[is_met])? { broken(property) } else { Ok(()) };
         }
         let (facts, bits): (Vec<_>, Vec<_>) = facts.into_iter().unzip();
         for instance in claims.maker.instances(property, &facts, claims.cancel)? {

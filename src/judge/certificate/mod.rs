@@ -3,7 +3,10 @@
 //! It trusts the front end, [`Program::essence`], the interpreter's joins and [`crate::logic`].
 
 mod clauses;
+mod queues;
 mod states;
+mod stepping;
+mod views;
 pub(crate) mod wire;
 
 use rustc_hash::FxHashSet;
@@ -12,7 +15,7 @@ pub(crate) use self::states::Part;
 use self::wire::{Certificate, Form, Witness};
 use super::try_replay;
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{Fact, NodeId, Relation, Value};
+use crate::data::{Auxiliary, Fact, NodeId, Relation, Value};
 use crate::model::Network;
 use crate::model::interpreter::{GateMaker, Interpreter};
 use crate::model::trace::{Semantics, Trace};
@@ -37,8 +40,7 @@ pub(crate) enum Objection {
 /// Gives what some work comes to for each number below a count, in order, on any number of threads.
 pub(crate) type Mapper<'a> = dyn Fn(usize, &(dyn Fn(usize) -> Part + Sync)) -> Vec<Part> + 'a;
 
-/// The properties whose verdict yes the certificate establishes for every run. A witness may have
-/// the `faults`.
+/// The properties whose verdict yes the certificate establishes for every run with these `faults`.
 pub(crate) fn certify(
     program: &Program,
     certificate: &Certificate,
@@ -78,9 +80,15 @@ pub(crate) fn certify(
         return if ids.is_empty() { Ok(covered) } else { Err(Objection::Malformed(cause.into())) };
     };
     let mut reads: FxHashSet<_> = invariant.reads.iter().map(|name| Relation::new(name)).collect();
-    reads.extend(properties.iter().flat_map(|it| it.body.atoms()).map(|atom| atom.relation));
+    reads.extend(properties.iter().flat_map(|it| it.reads().chain(it.flying())));
+    // Elsewhere a lost message is like one in flight, and a node that has crashed like a slow one.
+    let faults = Network {
+        crash: if program.marked(|it| it.detector).next().is_some() { faults.crash } else { 0 },
+        ..faults
+    };
     let program = &program.with_bounded_counters().essence(&reads, true);
-    let claims = Claims { program, maker: GateMaker::new(program, max_int), properties, cancel };
+    let claims =
+        Claims { program, maker: GateMaker::new(program, max_int), properties, faults, cancel };
     match &invariant.form {
         Form::States(states) => states::check(&claims, states, map)?,
         Form::Clauses(clauses) => clauses::check(&claims, clauses)?,
@@ -111,9 +119,11 @@ fn check_witness(
         Objection::Malformed(format!("the witness of \"{name}\" is no trace: {cause}"))
     })?;
     let names = interpreter.program().nodes().iter().map(|node| node.name);
-    let Some(trace) = trace.with_nodes(names).filter(|it| it.semantics == Semantics::Causal) else {
+    let Some(mut trace) = trace.with_nodes(names).filter(|it| it.semantics == Semantics::Causal)
+    else {
         return fails("is no causal trace of these nodes");
     };
+    interpreter.complete(&mut trace);
     if trace.is_lasso() != property.mode.on_lassos() {
         return fails("is not the kind of trace that the property is judged on");
     }
@@ -132,6 +142,7 @@ struct Claims<'a> {
     program: &'a Program,
     maker: GateMaker<'a>,
     properties: Vec<&'a Property>,
+    faults: Network,
     cancel: &'a CancelToken,
 }
 
@@ -148,7 +159,11 @@ impl Claims<'_> {
     }
 
     fn fits(&self, fact: &Fact) -> Result<(), Objection> {
-        match self.program.relations().get(&fact.relation) {
+        let relation = match fact.relation.as_auxiliary() {
+            Some((Auxiliary::Logged, relation)) => relation,
+            _ => fact.relation,
+        };
+        match self.program.relations().get(&relation) {
             Some(signature) if signature.arity == fact.args.len() => Ok(()),
             _ => refuted(format!("{fact} is of no relation that the properties depend on")),
         }
@@ -176,7 +191,7 @@ impl Claims<'_> {
 }
 
 fn reads(property: &Property, fact: &Fact) -> bool {
-    property.body.atoms().any(|atom| atom.relation == fact.relation)
+    property.reads().any(|relation| relation == fact.relation)
 }
 
 fn broken<T>(property: &Property) -> Result<T, Objection> {

@@ -65,8 +65,32 @@ pub(crate) struct States {
     pub(crate) tokens: Vec<Token>,
     pub(crate) ignored: Vec<Ignored>,
     pub(crate) locals: Vec<Local>,
-    /// Each is a local state for every node, and then its tokens, each as often as it has it.
+    /// Each is a local state for every node that has not crashed, and then its tokens, each as often as it has it.
     pub(crate) states: Vec<(Vec<u32>, Vec<u32>)>,
+    /// The rest of each state. It is left out if no state has a loss, a restart or a queue.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) networks: Vec<Network>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct Network {
+    /// At least so many messages that are not lossy have been lost.
+    pub(crate) lost: u32,
+    /// There have been at least so many restarts.
+    pub(crate) restarts: u32,
+    pub(crate) queues: Vec<Queue>,
+}
+
+/// A `#fifo` queue, or all copies of one message that `flying` reads. Any of its lossy messages may be gone.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct Queue {
+    /// The sender, if it is a `#fifo` queue.
+    pub(crate) from: Option<Name>,
+    /// Oldest first: the tokens that one step has sent, and how many steps in a row have sent just those.
+    /// Null is more than 1, and more than `copies`.
+    pub(crate) runs: Vec<(Vec<u32>, Option<u32>)>,
 }
 
 /// A copy of a message in flight to the node, or that the node has held the fact.
@@ -92,6 +116,7 @@ pub(crate) struct Local {
     pub(crate) node: Name,
     /// The node's next step, or the first after all its timed facts if that is earlier.
     pub(crate) step: u32,
+    /// It also has `logged:T(…)` for each fact in the node's log, and `Start()` if it has just restarted.
     pub(crate) memory: Vec<u32>,
     pub(crate) ignored: u32,
 }
@@ -119,4 +144,9 @@ pub(crate) enum Atom {
     Copies(Name, Fact, u32),
     /// The node has held the fact at some step.
     Held(Name, Fact),
+    /// There have been at least this many restarts.
+    Restarts(u32),
+    /// The node has crashed. Only a circuit for another checker has this.
+    #[serde(skip)]
+    Crashed(Name),
 }

@@ -53,6 +53,11 @@ impl<'a> Situation<'a> {
         let aggregates = rule.head.has_aggregate();
         let most = if aggregates { usize::MAX } else { most };
         match Matcher::run(self, rule, valuation, most, tried) {
+            Ok(_) if rule.choice.is_some() && !self.holds(head) => Attempt::Blocked(Blocked {
+                literal: rule.span,
+                blocker: Blocker::NotChosen,
+                passed: usize::MAX,
+            }),
             Ok(matches) if aggregates => aggregated(rule, head, &matches),
             Ok(matches) => {
                 Attempt::Fires(matches.iter().map(|one| premises(rule, [one])).collect())

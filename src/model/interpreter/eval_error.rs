@@ -35,6 +35,8 @@ pub(super) enum Failure {
     Total(i64),
     #[error("{0}")]
     PastMaxInt(i32),
+    #[error("a tuple or a set")]
+    Nested,
 }
 
 impl Failure {
@@ -43,7 +45,7 @@ impl Failure {
             Self::Operation(kind, ..) => kind,
             Self::Summand(_) => EvalErrorKind::NotANumber,
             Self::Total(_) => EvalErrorKind::Overflow,
-            Self::PastMaxInt(_) => EvalErrorKind::PastMaxInt,
+            Self::PastMaxInt(_) | Self::Nested => EvalErrorKind::PastMaxInt,
         }
     }
 

@@ -1,6 +1,7 @@
 //! What each rule derives at a step whose facts are known.
 
 use super::Interpreter;
+use super::choice::is_listed;
 use super::join::{Meter, Scope};
 use super::rule::{Planned, STRATIFIED, addressee};
 use super::table::Tuples;
@@ -57,6 +58,14 @@ impl Interpreter {
         let scope = Scope::new(&self.given[node], &held, &meter);
         let all_rows =
             |planned: &Planned, scope| planned.rows(scope, STRATIFIED, None, &mut Vec::new());
+        // A choice rule derives only what was chosen.
+        let all_rows = |planned: &Planned, scope| {
+            let mut rows = all_rows(planned, scope);
+            rows.retain(|row| {
+                planned.rule.choice.is_none() || is_listed(facts, &planned.rule, row)
+            });
+            rows
+        };
         let firing = |planned| Firing {
             rows: all_rows(planned, scope),
             unhindered: match planned.rule.body.negative.is_empty() {

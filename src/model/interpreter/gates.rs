@@ -38,6 +38,11 @@ pub(crate) struct GatedStep {
     pub(crate) sent: Conditions<(NodeId, Fact)>,
     /// There is an evaluation error.
     pub(crate) fails: Bit,
+    /// The choices fit the rules. Each fact that could be offered has a new variable, which says
+    /// whether it is chosen. Where this does not hold there is no step, and the rest means nothing.
+    pub(crate) is_valid: Bit,
+    /// A fact that `#serial` names holds. No two do.
+    pub(crate) has_event: Bit,
 }
 
 /// A literal of an instance of a property: one of `facts` is in its node's view, or none is.
@@ -114,6 +119,7 @@ impl<'a> GateMaker<'a> {
         let bits = self.layout.relations().map(|_| Vec::new()).collect();
         let mut work =
             Work { maker: self, aig, meter: &meter, given, held, bits, fails: Bit::FALSE };
+        let (mut variables, mut is_valid) = (Conditions::default(), Bit::TRUE);
         let node = &program.nodes()[node];
         let always =
             node.facts.iter().chain(node.timed_at(time.index())).map(|fact| (fact, Bit::TRUE));
@@ -138,7 +144,13 @@ impl<'a> GateMaker<'a> {
                 cancel.check()?;
                 let mut has_changed = false;
                 for id in stratum {
-                    for (args, bit) in work.rows(*id) {
+                    let mut rows = work.rows(*id);
+                    if program.rules()[*id].choice.is_some() {
+                        let fits =
+                            choose(work.aig, &program.rules()[*id], &mut rows, &mut variables);
+                        is_valid = work.aig.and(is_valid, fits);
+                    }
+                    for (args, bit) in rows {
                         has_changed |= work.hold(
                             &Fact { relation: program.rules()[*id].head.relation, args },
                             bit,
@@ -172,7 +184,11 @@ impl<'a> GateMaker<'a> {
                 work.held[slot].since(0).map(move |row| Fact { relation, args: row.clone() });
             facts.zip(work.bits[slot].iter().copied())
         });
-        Ok(GatedStep { facts: facts.collect(), memory, sent, fails: work.fails })
+        let facts: Conditions<_> = facts.collect();
+        let events = facts.iter().filter(|(fact, _)| program.marks(fact.relation).serial);
+        let (has_event, has_two) = work.aig.one_and_two(&events.map(|(_, bit)| *bit).collect_vec());
+        let is_valid = work.aig.and(is_valid, !has_two);
+        Ok(GatedStep { facts, memory, sent, fails: work.fails, is_valid, has_event })
     }
 
     /// The instances of the property's body, and those whose arithmetic fails, if only `facts`
@@ -209,6 +225,32 @@ impl<'a> GateMaker<'a> {
         });
         meter.rows().map(|_| instances)
     }
+}
+
+/// Makes each of the rows that `rule` offers hold only if its variable does too. Returns where each
+/// group that is offered has just one.
+fn choose(
+    aig: &mut Aig,
+    rule: &Rule,
+    rows: &mut Conditions<Tuple>,
+    variables: &mut Conditions<Fact>,
+) -> Bit {
+    let mut groups = IndexMap::<_, [Vec<Bit>; 2]>::new();
+    for (args, bit) in rows {
+        let fact = Fact { relation: rule.head.relation, args: args.clone() };
+        let variable = *variables.entry(fact).or_insert_with(|| aig.variable());
+        let is_offered = std::mem::replace(bit, aig.and(*bit, variable));
+        if let Some(group) = rule.choice.as_ref().and_then(|choice| choice.group(args)) {
+            let [offered, held] = groups.entry(group).or_default();
+            offered.push(is_offered);
+            held.push(*bit);
+        }
+    }
+    groups.into_values().fold(Bit::TRUE, |all, [offered, held]| {
+        let (is_offered, (has_one, has_two)) = (aig.any(&offered), aig.one_and_two(&held));
+        let is_served = aig.or(!is_offered, has_one);
+        aig.all(&[all, is_served, !has_two])
+    })
 }
 
 fn add<T: std::hash::Hash + Eq>(aig: &mut Aig, all: &mut Conditions<T>, thing: T, bit: Bit) {
@@ -272,15 +314,13 @@ impl Work<'_> {
                 .head
                 .aggregates()
                 .zip(&tuples)
-                .map(|(it, tuples)| results(aig, it.function, tuples));
+                .map(|(it, tuples)| results(aig, it.function, tuples, meter));
             for choice in results.collect_vec().into_iter().multi_cartesian_product() {
                 let bit = choice.iter().fold(holds, |all, (_, bit)| aig.and(all, *bit));
                 let mut results = choice.into_iter().map(|(result, _)| result);
                 let row: Option<Tuple> =
                     plain.iter().map(|value| value.or_else(|| results.next()?)).collect();
-                let is_past = |value: Value| {
-                    value.as_int().is_some_and(|it| it.unsigned_abs() > maker.max_int)
-                };
+                let is_past = |value: Value| value.passes(maker.max_int);
                 match row.filter(|row| !rule.growing.iter().any(|column| is_past(row[*column]))) {
                     Some(row) => add(aig, &mut rows, row, bit),
                     None => *fails = aig.or(*fails, bit),
@@ -305,8 +345,24 @@ fn results(
     aig: &mut Aig,
     function: Function,
     tuples: &Conditions<Tuple>,
+    meter: &Meter<'_>,
 ) -> Vec<(Option<Value>, Bit)> {
-    let values = tuples.iter().map(|(tuple, bit)| (tuple[0], *bit));
+    let values = tuples.iter().map(|(tuple, bit)| (function.operand(tuple), *bit));
+    if function == Function::Set {
+        let mut sets = Conditions::from_iter([(Vec::new(), Bit::TRUE)]);
+        for (value, bit) in values {
+            for (members, reached) in
+                std::mem::take(&mut sets).into_iter().take_while(|_| meter.count().is_some())
+            {
+                for (members, side) in [([&members[..], &[value]].concat(), bit), (members, !bit)] {
+                    let way = aig.and(reached, side);
+                    add(aig, &mut sets, members, way);
+                }
+            }
+        }
+        let occupied = sets.into_iter().filter(|(members, _)| !members.is_empty());
+        return occupied.map(|(members, bit)| (Some(Value::set(members)), bit)).collect();
+    }
     if let Function::Min | Function::Max = function {
         let mut best_first = values.sorted_unstable().collect_vec();
         if function == Function::Max {

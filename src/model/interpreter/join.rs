@@ -7,11 +7,11 @@ use std::ops::ControlFlow;
 use index_vec::index_vec;
 
 use super::eval_error::Failure;
-use super::plan::{Column, Level, Plan, Probe, Test};
+use super::plan::{Column, Level, Plan, Probe, Source, Test};
 use super::table::{Database, Given, Rows, Slot};
 use super::valuation::{Valuation, compare, evaluate};
 use crate::cancel::{CancelToken, Stop};
-use crate::data::Tuple;
+use crate::data::{Tuple, Value};
 
 /// How many rows are tried between two looks at the token: more is cheaper, and stops later.
 const ROWS_PER_CHECK: usize = 4096;
@@ -35,7 +35,7 @@ impl<'a> Meter<'a> {
     }
 
     /// Counts one row. `None` if the join must end.
-    fn count(&self) -> Option<()> {
+    pub(super) fn count(&self) -> Option<()> {
         self.rows.set(self.rows.get() + 1);
         if self.rows.get().is_multiple_of(ROWS_PER_CHECK) {
             self.stop.set(self.cancel.and_then(|cancel| cancel.check().err()));
@@ -56,6 +56,29 @@ pub(super) struct Scope<'a> {
 }
 
 type Candidates<'a> = Chain<Rows<'a>, Rows<'a>>;
+
+/// The rows that a loop has still to try.
+enum Left<'a> {
+    Facts(Candidates<'a>),
+    Members(std::slice::Chunks<'a, Value>),
+    /// The set is undefined, and so is its one member.
+    Undefined,
+    Nothing,
+}
+
+impl<'a> Left<'a> {
+    fn next(&mut self) -> Option<&'a [Value]> {
+        match self {
+            Self::Facts(rows) => rows.next().map(Tuple::as_slice),
+            Self::Members(members) => members.next(),
+            Self::Undefined => {
+                *self = Self::Nothing;
+                Some(&[])
+            }
+            Self::Nothing => None,
+        }
+    }
+}
 
 impl<'a> Scope<'a> {
     pub(super) fn new(given: &'a Given, held: &'a Database, meter: &'a Meter<'a>) -> Self {
@@ -119,7 +142,7 @@ impl Probe {
 }
 
 impl Level {
-    fn matches(&self, row: &Tuple, valuation: &mut Valuation) -> bool {
+    fn matches(&self, row: &[Value], valuation: &mut Valuation) -> bool {
         self.columns.iter().zip(row).all(|(column, &value)| match *column {
             Column::Bind(var) => {
                 valuation[var] = Some(value);
@@ -141,7 +164,11 @@ impl Plan {
         since: Option<usize>,
         mut visit: impl FnMut(&Valuation, Option<Failure>) -> ControlFlow<()>,
     ) {
-        if self.levels.iter().any(|level| scope.is_empty(level.probe.slot)) {
+        if self
+            .levels
+            .iter()
+            .any(|it| matches!(&it.source, Source::Relation(probe) if scope.is_empty(probe.slot)))
+        {
             return;
         }
         let mut valuation = index_vec![None; self.variables];
@@ -153,12 +180,21 @@ impl Plan {
         // may be long.
         let mut loops = Vec::new();
         loop {
-            if let Some(Level { probe, .. }) = self.levels.get(loops.len()) {
-                let rows = match since {
-                    Some(start) if loops.is_empty() => scope.recent(probe.slot, start),
-                    _ => scope.candidates(probe, &valuation),
+            if let Some(Level { source, .. }) = self.levels.get(loops.len()) {
+                let rows = match (source, since) {
+                    (Source::Relation(probe), Some(start)) if loops.is_empty() => {
+                        Left::Facts(scope.recent(probe.slot, start))
+                    }
+                    (Source::Relation(probe), _) => {
+                        Left::Facts(scope.candidates(probe, &valuation))
+                    }
+                    (Source::Set(target, set), _) => {
+                        valuation[*target] = None;
+                        let set = evaluate(set, &valuation, &mut failure);
+                        set.map_or(Left::Undefined, |set| Left::Members(set.members().chunks(1)))
+                    }
                 };
-                loops.push((Some(rows), failure));
+                loops.push((rows, failure));
             } else if visit(&valuation, failure).is_break() {
                 return;
             } else {
@@ -175,20 +211,20 @@ impl Plan {
     fn advance(
         &self,
         scope: Scope<'_>,
-        loops: &mut Vec<(Option<Candidates<'_>>, Option<Failure>)>,
+        loops: &mut Vec<(Left<'_>, Option<Failure>)>,
         valuation: &mut Valuation,
     ) -> Option<Option<Failure>> {
         loop {
             let level = &self.levels[loops.len().checked_sub(1)?];
             let (rows, earlier) = loops.last_mut()?;
-            let Some(row) = rows.as_mut().and_then(Iterator::next) else {
+            let Some(row) = rows.next() else {
                 loops.pop();
                 continue;
             };
             scope.meter.count()?;
             if level.matches(row, valuation) {
                 if level.once {
-                    *rows = None;
+                    *rows = Left::Nothing;
                 }
                 let mut failure = *earlier;
                 if scope.passes(&level.tests, valuation, &mut failure) {

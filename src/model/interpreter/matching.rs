@@ -35,6 +35,8 @@ pub(crate) enum Blocker {
     Aggregate { instead: Fact, from: Vec<Fact> },
     /// Arithmetic fails, or passes the bound on integers.
     Undefined,
+    /// The rule offers the fact, but it is not chosen.
+    NotChosen,
 }
 
 /// A partial valuation, and the literals that are still to be tested.
@@ -50,7 +52,8 @@ pub(super) struct Match<'a> {
 
 impl Match<'_> {
     fn knows(&self, expr: &Expr) -> bool {
-        expr.variables().into_iter().all(|var| self.valuation[var].is_some())
+        !matches!(expr, Expr::Member(_))
+            && expr.variables().into_iter().all(|var| self.valuation[var].is_some())
     }
 
     /// The variable that an equation binds, and the side that gives its value.
@@ -116,6 +119,13 @@ impl<'a> Matcher<'a> {
             self.record(blocked);
             return ControlFlow::Continue(());
         }
+        let sets = so_far
+            .tests
+            .iter()
+            .position(|test| matches!(&test.right, Expr::Member(set) if so_far.knows(set)));
+        if let Some(index) = sets {
+            return self.each_member(so_far, index);
+        }
         let situation = self.situation;
         let open =
             self.open(&so_far).map(|(index, atom)| (index, atom, pattern(atom, &so_far.valuation)));
@@ -144,6 +154,21 @@ impl<'a> Matcher<'a> {
                 let blocker = Blocker::False { values: Vec::new(), from: vec![fact.clone()] };
                 self.record(next.blocked(atom.span, blocker));
             }
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Goes on with each member of the set in the test at `index`.
+    fn each_member(&mut self, mut so_far: Match<'a>, index: usize) -> ControlFlow<()> {
+        let test = so_far.tests.remove(index);
+        let Expr::Member(set) = &test.right else { return ControlFlow::Continue(()) };
+        let members = evaluate(set, &so_far.valuation, &mut None).map_or(&[][..], Value::members);
+        self.record(so_far.blocked(test.span, self.refutation(&so_far, &test)));
+        for member in members {
+            let mut next = so_far.clone();
+            next.tests.push(Comparison { right: Expr::Const(*member), ..test.clone() });
+            self.tried += 1;
+            self.extend(next)?;
         }
         ControlFlow::Continue(())
     }

@@ -5,6 +5,7 @@
 
 mod assertion;
 mod attempt;
+mod choice;
 mod eval_error;
 mod firing;
 mod gates;
@@ -21,6 +22,7 @@ mod step;
 mod table;
 mod valuation;
 mod view;
+mod view_rules;
 
 use std::sync::Arc;
 
@@ -35,6 +37,7 @@ pub(crate) use self::gates::{Conditions, GateMaker, GatedStep, GroundLiteral};
 pub(crate) use self::matching::{Blocked, Blocker};
 pub(crate) use self::property::{Instance, Literal, Satisfaction};
 pub(crate) use self::situation::Situation;
+pub(crate) use self::view_rules::ViewJudge;
 
 use self::rule::Planned;
 use self::table::{Given, Layout, Slot};

@@ -35,6 +35,14 @@ impl Interpreter {
         // A negated atom holds unless its fact is given.
         let (nothing, cancel) = (self.layout.database(), CancelToken::default());
         let mut channels = BTreeSet::<(NodeId, Fact)>::new();
+        let (program, start) = (&self.program, self.program.restarts().then(Fact::start));
+        for (relation, (id, node)) in
+            program.marked(|it| it.detector).cartesian_product(program.nodes().iter_enumerated())
+        {
+            let others =
+                program.nodes().indices().filter(|other| *other != id && !node.is_reliable);
+            channels.extend(others.map(|to| (to, Fact::new(relation, [node.value()]))));
+        }
         loop {
             let known = channels.clone();
             for node in self.program.nodes().indices() {
@@ -43,9 +51,10 @@ impl Interpreter {
                 let inbox = inbox.collect_vec();
                 let mut memory = Vec::new();
                 for time in (0..horizon).map(Time::new) {
-                    let held = self.load(node, time, inbox.iter().chain(&memory));
-                    let step =
-                        self.step_under((Some(&nothing), any_part), node, held, &cancel).ok()?;
+                    let held = self.load(node, time, inbox.iter().chain(&memory).chain(&start));
+                    let step = self
+                        .step_under((Some(&nothing), any_part), node, held, &mut |_, _| {}, &cancel)
+                        .ok()?;
                     channels.extend(step.sent.into_iter().map(|sent| (sent.to, sent.fact)));
                     memory = step.memory;
                 }

@@ -9,7 +9,7 @@ use super::table::{Access, Layout, Slot};
 use crate::data::{Relation, Value};
 use crate::program::{Atom, Binding, Body, Comparator, Comparison, Expr, Program, Term, Var};
 
-/// Nested loops, one for each positive atom. Every other literal is tested as early as it can be.
+/// Nested loops, one for each positive atom and each `in` that binds. Every other literal is tested as early as it can be.
 #[derive(Debug)]
 pub(super) struct Plan {
     pub(super) variables: usize,
@@ -22,11 +22,19 @@ pub(super) struct Plan {
 
 #[derive(Debug)]
 pub(super) struct Level {
-    pub(super) probe: Probe,
+    pub(super) source: Source,
     pub(super) columns: Vec<Column>,
     /// Nothing reads what the atom binds, so one matching row is enough.
     pub(super) once: bool,
     pub(super) tests: Vec<Test>,
+}
+
+/// Where the rows of a loop come from.
+#[derive(Debug)]
+pub(super) enum Source {
+    Relation(Probe),
+    /// Each member is a row, for this variable.
+    Set(Var, Expr),
 }
 
 /// A lookup in one relation.
@@ -86,11 +94,16 @@ impl Plan {
         let mut atoms = body.positive.iter().map(|atom| (atom, size(program, atom))).collect_vec();
         let (mut levels, mut settled) = (Vec::new(), 0);
         let fallible = body.has_arithmetic();
-        while let Some(next) = first.take().or_else(|| planner.cheapest(&atoms)) {
-            if fallible || wanted.iter().any(|&var| !planner.bound[var]) {
-                settled += 1;
-            }
-            levels.push(planner.level(atoms.remove(next).0, layout));
+        loop {
+            let is_open = fallible || wanted.iter().any(|&var| !planner.bound[var]);
+            let members = if first.is_none() { planner.members(layout) } else { None };
+            let level = members.or_else(|| {
+                let next = first.take().or_else(|| planner.cheapest(&atoms))?;
+                Some(planner.level(atoms.remove(next).0, layout))
+            });
+            let Some(level) = level else { break };
+            settled += usize::from(is_open);
+            levels.push(level);
         }
         Self { variables: body.variables.len(), tests, levels, settled }
     }
@@ -171,7 +184,29 @@ impl<'a> Planner<'a> {
             Term::Const(value) => Column::Is(value),
             Term::Any => Column::Skip,
         });
-        Level { probe, columns: columns.collect(), once, tests: self.ready_tests(layout) }
+        Level {
+            source: Source::Relation(probe),
+            columns: columns.collect(),
+            once,
+            tests: self.ready_tests(layout),
+        }
+    }
+
+    /// The loop over a set that is now known, if there is one.
+    fn members(&mut self, layout: &mut Layout) -> Option<Level> {
+        let at = self
+            .bindings
+            .iter()
+            .position(|it| it.set().is_some_and(|set| is_bound(set, &self.bound)))?;
+        let binding = self.bindings.remove(at);
+        self.bound[binding.target] = true;
+        let source = Source::Set(binding.target, binding.set()?.clone());
+        Some(Level {
+            source,
+            columns: vec![Column::Bind(binding.target)],
+            once: false,
+            tests: self.ready_tests(layout),
+        })
     }
 
     /// Takes the literals whose variables are now all bound.
@@ -195,5 +230,8 @@ fn is_bound(expr: &Expr, bound: &IndexVec<Var, bool>) -> bool {
         Expr::Var(var) => bound[*var],
         Expr::Const(_) => true,
         Expr::Binary(left, _, right) => is_bound(left, bound) && is_bound(right, bound),
+        Expr::Apply(_, operands) => operands.iter().all(|it| is_bound(it, bound)),
+        // It has no one value.
+        Expr::Member(_) => false,
     }
 }

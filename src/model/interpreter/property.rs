@@ -14,7 +14,7 @@ use super::valuation::{Valuation, value_of};
 use super::view::View;
 use super::{EvalError, Interpreter};
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{NodeId, Relation, Time, Value};
+use crate::data::{Auxiliary, NodeId, Relation, Time, Value};
 use crate::model::trace::{Clocks, StepId, Trace};
 use crate::program::{Atom, Body, Mode, Property};
 
@@ -53,6 +53,10 @@ impl fmt::Display for Literal {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let not = if self.negated { "not " } else { "" };
         let args = self.args.iter().map(|arg| arg.map_or("_".into(), |value| value.to_string()));
+        if let Some((Auxiliary::Flying, relation)) = self.relation.as_auxiliary() {
+            write!(out, "{not}flying {relation}({})", args.format(", "))?;
+            return self.node.map_or(Ok(()), |node| write!(out, " to {node}"));
+        }
         write!(out, "{not}{}({})", self.relation, args.format(", "))?;
         self.node.map_or(Ok(()), |node| write!(out, " at {node}"))?;
         self.step.map_or(Ok(()), |step| write!(out, ":{step}"))
@@ -79,6 +83,9 @@ impl Interpreter {
         }
         if let Some(assertion) = &property.assertion {
             return Ok(self.judge(trace, assertion).into());
+        }
+        if let Some(rules) = &property.view_rules {
+            return self.satisfies_view_rules(trace, property, rules, cancel);
         }
         let mut layout = Layout::default();
         let mut search = Search::new(self, trace, property, Meter::new(cancel), &mut layout);

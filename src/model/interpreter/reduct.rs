@@ -3,6 +3,7 @@
 use itertools::izip;
 
 use super::Interpreter;
+use super::choice::is_listed;
 use super::eval_error::Failure;
 use super::join::Scope;
 use super::rule::{Groups, Planned, fold};
@@ -11,7 +12,7 @@ use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, Tuple, Value};
 use crate::model::Transition;
 use crate::model::trace::StepId;
-use crate::program::Function;
+use crate::program::{Function, Rule};
 
 impl Interpreter {
     /// What follows from the `supported` facts at a step whose facts are taken to be `model`.
@@ -22,8 +23,13 @@ impl Interpreter {
         supported: impl IntoIterator<Item = &'a Fact>,
         cancel: &CancelToken,
     ) -> Result<Transition, Stop> {
-        let (model, held) = (self.load(node, time, model), self.load(node, time, supported));
-        self.step_under((Some(&model), supported_rows), node, held, cancel)
+        let start = Fact::start();
+        let restart = model.binary_search(&start).is_ok().then_some(&start);
+        let supported = supported.into_iter().map(|fact| -> &Fact { fact }).chain(restart);
+        let (negative, held) = (self.load(node, time, model), self.load(node, time, supported));
+        let mut pick =
+            |rule: &Rule, offers: &mut Vec<Tuple>| offers.retain(|row| is_listed(model, rule, row));
+        self.step_under((Some(&negative), supported_rows), node, held, &mut pick, cancel)
     }
 }
 
@@ -41,7 +47,7 @@ fn supported_rows(rule: &Planned, scope: Scope<'_>, groups: Groups) -> Vec<Resul
 /// Whether `part`, which is not empty, has the tuples that the result over `all` depends on.
 fn suffices(function: Function, part: &Tuples, all: &Tuples) -> bool {
     match function {
-        Function::Count => part.len() == all.len(),
+        Function::Count | Function::Set => part.len() == all.len(),
         Function::Sum => all.iter().all(|tuple| tuple[0] == Value::Int(0) || part.contains(tuple)),
         Function::Min | Function::Max => fold(function, part).ok() == fold(function, all).ok(),
     }

@@ -170,6 +170,7 @@ pub(super) fn fold(function: Function, tuples: &Tuples) -> Result<Value, Failure
     let total = match function {
         Function::Min => return Ok(values.fold(tuples[0][0], Value::min)),
         Function::Max => return Ok(values.fold(tuples[0][0], Value::max)),
+        Function::Set => return Ok(Value::set(tuples.iter().map(|tuple| function.operand(tuple)))),
         Function::Count => i64::try_from(tuples.len()).unwrap_or(i64::MAX),
         Function::Sum => values.try_fold(0, |total, value| {
             Ok(total + i64::from(value.as_int().ok_or(Failure::Summand(value))?))

@@ -1,7 +1,7 @@
 //! The facts at one step of a trace, with the input that a trace does not list.
 
 use super::facts_of;
-use crate::data::{Fact, Pattern};
+use crate::data::{Fact, Pattern, Relation};
 use crate::model::trace::{StepId, Trace};
 use crate::program::Program;
 
@@ -25,9 +25,13 @@ impl<'a> Situation<'a> {
         self.matching(pattern).next().is_some()
     }
 
-    /// The facts that are given at this step alone.
+    /// The facts that are given at this step alone, with `Start()` after a restart.
     pub(crate) fn timed(self) -> impl Iterator<Item = &'a Fact> {
-        self.program.nodes()[self.at.node].timed_at(self.at.time.index())
+        let steps = &self.trace.node_traces[self.at.node].steps;
+        let start = steps
+            .get(self.at.time)
+            .map_or(&[][..], |step| facts_of(&step.facts, Relation::start()));
+        self.program.nodes()[self.at.node].timed_at(self.at.time.index()).chain(start)
     }
 
     /// The listed facts that agree with `pattern` up to its first `_`.

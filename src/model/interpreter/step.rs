@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Interpreter;
+use super::choice::{Picker, keep_chosen};
 use super::eval_error::{EvalError, Failure};
 use super::join::{Meter, Scope};
 use super::plan::Plan;
@@ -10,9 +11,9 @@ use super::rule::{Aggregator, Planned, STRATIFIED};
 use super::table::{Database, Slot};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Time, Tuple};
-use crate::model::trace::{Arrival, Message, Step};
+use crate::model::trace::{Arrival, Message, Step, Trace};
 use crate::model::{StepInput, Stepper, Transition};
-use crate::program::Program;
+use crate::program::{Program, Rule};
 
 /// About what it costs to try a row in a join, to list a fact, or to set up a relation, in wires.
 const WIRES_PER_ROW: usize = 30;
@@ -30,6 +31,14 @@ impl Stepper for Interpreter {
         &self.program
     }
 
+    fn fact<'a>(&'a self, message: &'a Fact) -> &'a Fact {
+        message
+    }
+
+    fn message(&self, _: NodeId, fact: &Fact) -> Option<Fact> {
+        Some(fact.clone())
+    }
+
     fn initial_memory(&self, _: NodeId) -> Vec<Fact> {
         Vec::new()
     }
@@ -44,17 +53,16 @@ impl Stepper for Interpreter {
         node: NodeId,
         time: Time,
         memory: &Vec<Fact>,
-        StepInput { received }: StepInput<'_>,
+        input: StepInput<'_>,
         cancel: &CancelToken,
     ) -> Result<Transition, Stop> {
-        let held = self.load(node, time, memory.iter().chain(received));
-        self.step_under((None, STRATIFIED), node, held, cancel)
+        self.step_until(node, time, memory, input, cancel)
     }
 
     fn record(
         &self,
         _: NodeId,
-        StepInput { received }: StepInput<'_>,
+        StepInput { received, chosen: _ }: StepInput<'_>,
         facts: Vec<Fact>,
         sent: &[Message],
     ) -> Step {
@@ -69,11 +77,68 @@ impl Interpreter {
         node: NodeId,
         time: Time,
         memory: &[Fact],
-        StepInput { received }: StepInput<'_>,
+        input: StepInput<'_>,
     ) -> Transition {
-        let held = self.load(node, time, memory.iter().chain(received));
-        let stepped = self.step_under((None, STRATIFIED), node, held, &CancelToken::default());
+        let stepped = self.step_until(node, time, memory, input, &CancelToken::default());
         stepped.expect("the default token never stops")
+    }
+
+    pub(super) fn step_until(
+        &self,
+        node: NodeId,
+        time: Time,
+        memory: &[Fact],
+        input: StepInput<'_>,
+        cancel: &CancelToken,
+    ) -> Result<Transition, Stop> {
+        let held = self.load_input(node, time, memory, &input);
+        let mut pick =
+            |rule: &Rule, offers: &mut Vec<Tuple>| keep_chosen(input.chosen, rule, offers);
+        let mut step = self.step_under((None, STRATIFIED), node, held, &mut pick, cancel)?;
+        if input.restarts(time) {
+            step.facts = sorted(step.facts.into_iter().chain([Fact::start()]));
+        }
+        Ok(step)
+    }
+
+    /// What a step starts from. After a restart only durable memory is left, and `Start()` holds.
+    pub(super) fn load_input(
+        &self,
+        node: NodeId,
+        time: Time,
+        memory: &[Fact],
+        input: &StepInput<'_>,
+    ) -> Database {
+        let start = input.restarts(time).then(Fact::start);
+        let kept = memory
+            .iter()
+            .filter(|fact| start.is_none() || self.program.marks(fact.relation).durable);
+        self.load(node, time, kept.chain(input.received).chain(&start))
+    }
+
+    /// Adds to a trace of this program's nodes what its wire form leaves out: the facts of auxiliary
+    /// relations, and the notices of crashes.
+    pub(crate) fn complete(&self, trace: &mut Trace) {
+        trace.link_notices(&self.program);
+        let rules = self
+            .strata
+            .iter()
+            .flatten()
+            .filter(|it| it.rule.head.relation.as_auxiliary().is_some());
+        let (rules, meter) = (rules.collect_vec(), Meter::default());
+        for (node, node_trace) in
+            trace.node_traces.iter_mut_enumerated().take_while(|_| !rules.is_empty())
+        {
+            for (time, step) in node_trace.steps.iter_mut_enumerated() {
+                let held = self.load(node, time, &step.facts);
+                let scope = Scope::new(&self.given[node], &held, &meter);
+                let added = rules.iter().flat_map(|planned| {
+                    let rows = planned.rows(scope, STRATIFIED, None, &mut Vec::new());
+                    rows.into_iter().map(|args| Fact { relation: planned.rule.head.relation, args })
+                });
+                step.facts = sorted(added.chain(std::mem::take(&mut step.facts)));
+            }
+        }
     }
 
     /// `facts` and the timed facts of that step, without those that are always given.
@@ -104,12 +169,13 @@ impl Interpreter {
         reading: Reading<'_>,
         node: NodeId,
         held: Database,
+        pick: &mut Picker<'_>,
         cancel: &CancelToken,
     ) -> Result<Transition, Stop> {
         let (meter, eval_errors) = (&Meter::new(cancel), Vec::new());
         let mut step = Evaluation { interpreter: self, reading, meter, node, held, eval_errors };
         for stratum in &self.strata {
-            step.saturate(stratum);
+            step.saturate(stratum, pick);
         }
         let (memory, sent) = (step.memory(), step.sent());
         let (rows, facts) = (meter.rows()?, step.facts());
@@ -129,26 +195,33 @@ struct Evaluation<'a> {
 
 impl Evaluation<'_> {
     /// Semi-naive: after one pass over everything, each recursive atom reads each new row once.
-    fn saturate(&mut self, stratum: &[Planned]) {
+    fn saturate(&mut self, stratum: &[Planned], pick: &mut Picker<'_>) {
         let atoms = stratum.iter().flat_map(|rule| rule.recursive.iter().map(move |at| (rule, at)));
         let mut read = atoms.clone().map(|(_, (slot, _))| self.held[*slot].len()).collect_vec();
-        for rule in stratum {
-            self.deduce(rule, None);
+        for planned in stratum {
+            let mut rows = self.fire(planned, None);
+            // A choice lies on no cycle, so this is its only pass.
+            if planned.rule.choice.is_some() {
+                rows.sort_unstable();
+                pick(&planned.rule, &mut rows);
+            }
+            self.deduce(planned, rows);
         }
         let mut growing = true;
         while std::mem::take(&mut growing) {
             for ((rule, (slot, plan)), read) in atoms.clone().zip(&mut read) {
                 let start = std::mem::replace(read, self.held[*slot].len());
                 if start < *read {
-                    self.deduce(rule, plan.as_ref().map(|plan| (plan, start)));
+                    let rows = self.fire(rule, plan.as_ref().map(|plan| (plan, start)));
+                    self.deduce(rule, rows);
                     growing = true;
                 }
             }
         }
     }
 
-    fn deduce(&mut self, rule: &Planned, recent: Option<(&Plan, usize)>) {
-        for row in self.fire(rule, recent) {
+    fn deduce(&mut self, rule: &Planned, rows: Vec<Tuple>) {
+        for row in rows {
             self.interpreter.hold(self.node, &mut self.held, rule.slot, row);
         }
     }
@@ -164,10 +237,14 @@ impl Evaluation<'_> {
             return Vec::new();
         }
         rows.retain(|row| {
-            let mut numbers = rule.growing.iter().filter_map(|&column| row[column].as_int());
-            let past = numbers.find(|number| number.unsigned_abs() > self.interpreter.max_int);
-            past.inspect(|&number| Failure::PastMaxInt(number).record(rule.span, eval_errors))
-                .is_none()
+            let past = rule
+                .growing
+                .iter()
+                .map(|&column| row[column])
+                .find(|it| it.passes(self.interpreter.max_int));
+            let failure =
+                past.map(|value| value.as_int().map_or(Failure::Nested, Failure::PastMaxInt));
+            failure.inspect(|failure| failure.record(rule.span, eval_errors)).is_none()
         });
         rows
     }

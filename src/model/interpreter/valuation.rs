@@ -3,7 +3,7 @@
 use index_vec::IndexVec;
 
 use super::eval_error::{EvalErrorKind, Failure};
-use crate::data::{Pattern, Value};
+use crate::data::{Pattern, Tuple, Value};
 use crate::program::{Atom, Comparator, Expr, Operator, Term, Var};
 
 /// A value for each variable; `None` where it is undefined.
@@ -49,6 +49,12 @@ pub(super) fn evaluate(
             });
             result.ok().map(Value::Int)
         }
+        Expr::Apply(operation, operands) => {
+            let operands: Option<Tuple> =
+                operands.iter().map(|it| evaluate(it, valuation, failure)).collect();
+            Some(operation.apply(&operands?))
+        }
+        Expr::Member(_) => unreachable!("a binding goes through the members"),
     }
 }
 

@@ -30,7 +30,8 @@ impl Trace {
         wire::Step {
             node: name(at.node),
             step: at.time.raw(),
-            facts: facts(&self[at].facts),
+            restarted: self[at].is_restarted(),
+            facts: self[at].shown().cloned().map(wire::Fact).collect(),
             received: facts(&self[at].received),
             sent: sent.ordered_by(|a, b| a.to.cmp(&b.to)).collect(),
         }
@@ -122,7 +123,8 @@ impl From<&Trace> for wire::Trace {
     }
 }
 
-/// The nodes are put in the order of their names. Whether a program can run so is not checked.
+/// The nodes are put in the order of their names. Whether a program can run so is not checked, and
+/// [`Interpreter::complete`](crate::model::interpreter::Interpreter::complete) must add what the wire leaves out.
 impl TryFrom<wire::Trace> for Trace {
     type Error = TraceError;
 
@@ -177,11 +179,12 @@ fn add_step(node_traces: &mut PerNode<NodeTrace>, step: wire::Step) -> Result<()
     }
     let set =
         |facts: Vec<wire::Fact>| facts.into_iter().map(|fact| fact.0).ordered().dedup().collect();
-    node_traces[node].steps.push(Step {
-        facts: set(step.facts),
-        received: set(step.received),
-        sent,
-    });
+    let mut facts = step.facts;
+    if let Some(wire::Fact(fact)) = facts.iter().find(|fact| fact.0.relation.is_hidden()) {
+        return Err(error(format!("{fact} is of no relation that a step lists")));
+    }
+    facts.extend(step.restarted.then(|| wire::Fact(Fact::start())));
+    node_traces[node].steps.push(Step { facts: set(facts), received: set(step.received), sent });
     Ok(())
 }
 

@@ -39,12 +39,16 @@ pub(crate) struct NodeTrace {
     pub(crate) steps: PerStep<Step>,
     /// The steps from here on repeat for ever.
     pub(crate) loop_start: Option<Time>,
+    /// The steps of other nodes at which a detector first tells of this node's crash, in order. They
+    /// come after all its steps. [`Trace::link_notices`] finds them.
+    pub(crate) notices: Vec<StepId>,
 }
 
 /// One local step. Each list is sorted and has no repeats.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Step {
-    /// All facts of the relations that head a rule: given, remembered, received or deduced.
+    /// All facts of the relations that head a rule: given, remembered, received or deduced. Among them
+    /// are the [hidden](crate::data::Relation::is_hidden) ones.
     pub(crate) facts: Vec<Fact>,
     pub(crate) received: Vec<Fact>,
     pub(crate) sent: Vec<Message>,
@@ -71,6 +75,26 @@ impl Trace {
     pub(crate) fn empty(program: &Program, semantics: Semantics) -> Self {
         let node_traces = program.nodes().iter().map(|node| NodeTrace::new(node.name)).collect();
         Self { semantics, node_traces }
+    }
+
+    /// Sets [`NodeTrace::notices`] from the receipts.
+    pub(crate) fn link_notices(&mut self, program: &Program) {
+        let detectors: Vec<_> = program.marked(|it| it.detector).collect();
+        let mut notices: PerNode<_> = self.node_traces.iter().map(|_| Vec::new()).collect();
+        let mut heard = rustc_hash::FxHashSet::default();
+        for (at, step) in self.steps().take_while(|_| !detectors.is_empty()) {
+            for fact in step.received.iter().filter(|fact| detectors.contains(&fact.relation)) {
+                let crashed = fact.args.first().and_then(|name| program.node_id(*name));
+                if let Some(crashed) = crashed.filter(|_| heard.insert((at.node, fact))) {
+                    notices[crashed].push(at);
+                }
+            }
+        }
+        for (node_trace, mut notices) in self.node_traces.iter_mut().zip(notices) {
+            notices.sort_unstable();
+            notices.dedup();
+            node_trace.notices = notices;
+        }
     }
 
     pub(crate) fn is_lasso(&self) -> bool {

@@ -1,4 +1,5 @@
-//! The causal order of a trace: a step comes before its node's next, and a send before its arrival.
+//! The causal order of a trace: a step comes before its node's next, a send before its arrival, and a
+//! node's last step before each notice of its crash.
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, VecDeque};
@@ -8,7 +9,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
-use super::{Message, StepId, Trace};
+use super::{StepId, Trace};
 use crate::data::{Fact, NodeId, Ordered, PerNode, PerStep, Time};
 
 /// A message that arrives at a step which leads to its own sending.
@@ -32,7 +33,9 @@ impl Trace {
     /// every node waits for a message, the one that has taken the fewest steps goes on.
     pub(crate) fn linearise(&self) -> (Vec<StepId>, bool) {
         let mut awaited = self.per_step(0_usize);
-        self.deliveries().for_each(|(_, to, _)| awaited[to.node][to.time] += 1);
+        self.steps()
+            .flat_map(|(at, _)| self.reached_from(at))
+            .for_each(|to| awaited[to.node][to.time] += 1);
         // Each node's next step, and whether it waits: those that do not come first.
         let firsts = self.steps().map(|(at, _)| at).filter(|at| at.time == 0);
         let mut next: BTreeSet<_> =
@@ -41,7 +44,7 @@ impl Trace {
         while let Some((waits, at)) = next.pop_first() {
             order.push(at);
             causal &= !waits;
-            for to in self[at].sent.iter().filter_map(Message::arrival) {
+            for to in self.reached_from(at) {
                 awaited[to.node][to.time] -= 1;
                 if awaited[to.node][to.time] == 0 && next.remove(&(true, to)) {
                     next.insert((false, to));
@@ -70,7 +73,7 @@ impl Trace {
     }
 
     fn successors(&self, at: StepId) -> impl Iterator<Item = StepId> {
-        self.after(at).into_iter().chain(self[at].sent.iter().filter_map(Message::arrival))
+        self.after(at).into_iter().chain(self.reached_from(at))
     }
 
     /// A number for each step; steps share one if each comes before the other.

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Arrival, Message, NodeTrace, Step, Trace};
 use crate::data::{Fact, NodeId, Order, PerNode, PerStep, Text, Time, Value};
 use crate::model::Network;
+use crate::program::Program;
 
 /// One step of one node. Steps sort by time, then by node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,7 +39,7 @@ impl Message {
 
 impl NodeTrace {
     pub(crate) fn new(node: Text) -> Self {
-        Self { node, steps: PerStep::new(), loop_start: None }
+        Self { node, steps: PerStep::new(), loop_start: None, notices: Vec::new() }
     }
 }
 
@@ -75,15 +76,18 @@ impl Trace {
         Value::Str(self.node_traces[node].node)
     }
 
-    /// Only a lasso tells a crashed node from a slow one.
+    /// Only a lasso, or a detector, tells a crashed node from a slow one.
     pub(crate) fn crashes(&self, node: NodeId) -> bool {
-        self.node_traces[node].loop_start.is_none() && self.is_lasso()
+        let NodeTrace { loop_start, notices, .. } = &self.node_traces[node];
+        loop_start.is_none() && self.is_lasso() || !notices.is_empty()
     }
 
-    /// The least network that allows its losses and crashes.
-    pub(crate) fn faults(&self) -> Network {
+    /// The least network that allows its losses, crashes and restarts.
+    pub(crate) fn faults(&self, program: &Program) -> Network {
+        let lost = self.messages().filter(|(_, message)| message.arrives == Arrival::Lost);
         Network {
-            lose: self.messages().filter(|(_, message)| message.arrives == Arrival::Lost).count(),
+            lose: lost.filter(|(_, message)| !program.marks(message.fact.relation).lossy).count(),
+            restart: self.steps().filter(|(_, step)| step.is_restarted()).count(),
             crash: self.node_traces.indices().filter(|&node| self.crashes(node)).count(),
         }
     }
@@ -96,6 +100,18 @@ impl Trace {
     pub(crate) fn after(&self, at: StepId) -> Option<StepId> {
         let time = at.time + 1;
         (time < self.node_traces[at.node].steps.next_idx()).then_some(StepId { time, ..at })
+    }
+
+    pub(crate) fn last_step(&self, node: NodeId) -> Option<StepId> {
+        let steps = &self.node_traces[node].steps;
+        (!steps.is_empty()).then(|| StepId { node, time: steps.last_idx() })
+    }
+
+    /// The steps at which a message of this one arrives, or the notice of a crash that follows it.
+    pub(crate) fn reached_from(&self, at: StepId) -> impl Iterator<Item = StepId> {
+        let notices =
+            self.node_traces[at.node].notices.iter().filter(move |_| self.after(at).is_none());
+        self[at].sent.iter().filter_map(Message::arrival).chain(notices.copied())
     }
 
     /// All steps, node by node.
@@ -135,6 +151,9 @@ impl Trace {
         for step in self.node_traces.iter_mut().flat_map(|node_trace| &mut node_trace.steps) {
             step.sent.iter_mut().for_each(|message| message.to = new_id[message.to]);
             step.sent.sort_unstable();
+        }
+        for notice in self.node_traces.iter_mut().flat_map(|node_trace| &mut node_trace.notices) {
+            notice.node = new_id[notice.node];
         }
         (ids.len() == new_id.len()).then_some(self)
     }

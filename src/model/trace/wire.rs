@@ -70,6 +70,9 @@ pub(crate) struct Step {
     pub(crate) node: Name,
     /// The time on the node's own clock, from 0.
     pub(crate) step: u32,
+    /// The node has restarted since its last step. The key is left out if it has not.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) restarted: bool,
     /// All facts of the relations that head a rule, the received ones too.
     pub(crate) facts: Vec<Fact>,
     pub(crate) received: Vec<Fact>,
@@ -108,13 +111,20 @@ impl Serialize for data::Fact {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut array = serializer.serialize_seq(Some(1 + self.args.len()))?;
         array.serialize_element(self.relation.name())?;
-        for value in &self.args {
-            match value {
-                data::Value::Int(number) => array.serialize_element(number)?,
-                data::Value::Str(text) => array.serialize_element(text.as_str())?,
-            }
-        }
+        self.args.iter().try_for_each(|value| array.serialize_element(value))?;
         array.end()
+    }
+}
+
+/// A number, a string, `{"tuple": [1, "a"]}` or `{"set": [1, 2]}`.
+impl Serialize for data::Value {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Int(number) => number.serialize(serializer),
+            Self::Str(text) => text.as_str().serialize(serializer),
+            Self::Tuple(inner) => serializer.collect_map([("tuple", inner.items())]),
+            Self::Set(inner) => serializer.collect_map([("set", inner.items())]),
+        }
     }
 }
 
@@ -124,13 +134,41 @@ impl<'de> Deserialize<'de> for Fact {
     }
 }
 
+impl<'de> Deserialize<'de> for data::Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Value::deserialize(deserializer)?.read()
+    }
+}
+
 struct FactVisitor;
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "a value must be a 32-bit integer or a string")]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = r#"a value must be a 32-bit integer, a string, {"tuple": [1, "a"]} or {"set": [1, 2]}"#
+)]
 enum Value {
     Int(i32),
     Str(String),
+    Tuple { tuple: Vec<Value> },
+    Set { set: Vec<Value> },
+}
+
+impl Value {
+    fn read<E: de::Error>(self) -> Result<data::Value, E> {
+        let items =
+            |items: Vec<Self>| items.into_iter().map(Self::read).collect::<Result<Vec<_>, E>>();
+        Ok(match self {
+            Self::Int(number) => number.into(),
+            Self::Str(text) => text.as_str().into(),
+            Self::Tuple { tuple } if tuple.len() < 2 => {
+                return Err(E::invalid_length(tuple.len(), &"a tuple of two or more values"));
+            }
+            Self::Tuple { tuple } => data::Value::tuple(&items(tuple)?),
+            Self::Set { set } => data::Value::set(items(set)?),
+        })
+    }
 }
 
 impl<'de> Visitor<'de> for FactVisitor {
@@ -151,10 +189,7 @@ impl<'de> Visitor<'de> for FactVisitor {
         }
         let mut fact = data::Fact::new(Relation::new(&name), []);
         while let Some(value) = array.next_element()? {
-            fact.args.push(match value {
-                Value::Int(number) => number.into(),
-                Value::Str(text) => text.as_str().into(),
-            });
+            fact.args.push(Value::read(value)?);
         }
         Ok(Fact(fact))
     }
@@ -166,13 +201,40 @@ impl schemars::JsonSchema for Fact {
         "Fact".into()
     }
 
-    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
         schemars::json_schema!({
             "description": "The name of a relation, then its arguments.",
             "type": "array",
             "minItems": 1,
             "prefixItems": [{"type": "string", "minLength": 1}],
-            "items": {"type": ["integer", "string"], "minimum": i32::MIN, "maximum": i32::MAX},
+            "items": generator.subschema_for::<data::Value>(),
+        })
+    }
+}
+
+#[cfg(test)]
+impl schemars::JsonSchema for data::Value {
+    fn schema_name() -> Cow<'static, str> {
+        "Value".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        let item = generator.subschema_for::<Self>();
+        let compound = |key: &str, least: usize| {
+            schemars::json_schema!({
+                "type": "object",
+                "properties": {key: {"type": "array", "minItems": least, "items": item}},
+                "required": [key],
+                "additionalProperties": false,
+            })
+        };
+        schemars::json_schema!({
+            "description": "An integer, a string, a tuple, or a set with its members sorted.",
+            "anyOf": [
+                {"type": ["integer", "string"], "minimum": i32::MIN, "maximum": i32::MAX},
+                compound("tuple", 2),
+                compound("set", 0),
+            ],
         })
     }
 }

@@ -4,10 +4,10 @@ use index_vec::IndexVec;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Checking, Scope, equations, schema};
-use crate::data::{Ordered, Text};
+use super::{Checking, Scope, equations, misplaced, schema};
+use crate::data::{Auxiliary, Ordered, Text};
 use crate::limits;
-use crate::program::{Atom, Body, Comparator, Comparison, Expr, Term, Var};
+use crate::program::{Atom, Body, Comparator, Comparison, Expr, Operation, Term, Var};
 use crate::syntax::ast::{self, ExprKind, Literal, LiteralKind};
 use crate::syntax::{Code, Diagnostic, Span, listed};
 
@@ -35,12 +35,18 @@ impl<'a> BodyBuilder<'a> {
     pub(super) fn literal(&mut self, literal: &Literal, location: Option<Term>) -> Checking<()> {
         let span = literal.span;
         match &literal.kind {
-            LiteralKind::Positive(atom) => {
-                let atom = self.atom(atom, location, span, Self::matched)?;
+            LiteralKind::Flying(..) | LiteralKind::Aggregate { .. } if location.is_none() => {
+                let cause =
+                    "`flying` and an aggregate in braces speak of all nodes, and cannot stand here";
+                let remedy = "use them in a `#never` or a `#sometimes`; a rule has its aggregate in its head: `total(count<x>) <- R(x).`";
+                return Err(misplaced(span, cause, remedy));
+            }
+            LiteralKind::Positive(atom) | LiteralKind::Flying(true, atom) => {
+                let atom = self.atom(literal, atom, location, Self::matched)?;
                 self.body.positive.push(atom);
             }
-            LiteralKind::Negative(atom) => {
-                let atom = self.atom(atom, location, span, |this, arg| match arg.kind {
+            LiteralKind::Negative(atom) | LiteralKind::Flying(false, atom) => {
+                let atom = self.atom(literal, atom, location, |this, arg| match arg.kind {
                     ExprKind::Any => Ok(Term::Any),
                     _ => this.computed(arg),
                 })?;
@@ -51,11 +57,37 @@ impl<'a> BodyBuilder<'a> {
                 self.body.comparisons.push(Comparison { left, comparator, right, span });
             }
             LiteralKind::Equation(left, right) => {
-                let (left, right) = (self.expr(left)?, self.expr(right)?);
+                let (left, right) = (self.pattern(left)?, self.pattern(right)?);
                 self.equations.push(equal(left, right, span));
             }
+            LiteralKind::Member(true, member, set) => {
+                let (member, set) =
+                    (self.matched(member)?, Expr::Member(Box::new(self.expr(set)?)));
+                let member = match member {
+                    Term::Var(var) => Expr::Var(var),
+                    Term::Const(value) => Expr::Const(value),
+                    Term::Any => Expr::Var(self.fresh("_".into())),
+                };
+                self.equations.push(equal(member, set, span));
+            }
+            LiteralKind::Member(false, member, set) => {
+                let test = Comparison::has(false, self.expr(member)?, self.expr(set)?, span);
+                self.body.comparisons.push(test);
+            }
+            LiteralKind::Aggregate { .. } => unreachable!("an aggregate has no location"),
         }
         Ok(())
+    }
+
+    /// Requires that `var` matches the pattern `left`.
+    pub(super) fn equate(&mut self, left: &ast::Expr, var: Var, span: Span) -> Checking<()> {
+        let left = self.pattern(left)?;
+        self.equations.push(equal(left, Expr::Var(var), span));
+        Ok(())
+    }
+
+    pub(super) fn add_comparison(&mut self, comparison: Comparison) {
+        self.body.comparisons.push(comparison);
     }
 
     pub(super) fn add_positive(&mut self, atom: Atom) {
@@ -64,47 +96,81 @@ impl<'a> BodyBuilder<'a> {
 
     fn atom(
         &mut self,
+        literal: &Literal,
         atom: &ast::Atom,
         location: Option<Term>,
-        span: Span,
         term: impl Fn(&mut Self, &ast::Expr) -> Checking<Term>,
     ) -> Checking<Atom> {
         let args = atom.args.iter().map(|arg| term(self, arg));
         let args = location.map(Ok).into_iter().chain(args).try_collect()?;
-        Ok(Atom { relation: schema::relation(&atom.relation.text), args, span })
+        let mut relation = schema::relation(&atom.relation.text);
+        if literal.is_global() {
+            relation = relation.auxiliary(Auxiliary::Flying);
+        }
+        Ok(Atom { relation, args, span: literal.span })
     }
 
-    /// An argument of a positive atom: arithmetic there tests what the atom matched.
-    fn matched(&mut self, arg: &ast::Expr) -> Checking<Term> {
+    /// An argument of a positive atom: a tuple there is a pattern, and any other expression tests what
+    /// the atom matched.
+    pub(super) fn matched(&mut self, arg: &ast::Expr) -> Checking<Term> {
         if matches!(arg.kind, ExprKind::Any) {
             return Ok(Term::Any);
         }
-        let (term, equation) = self.term(arg)?;
-        self.body.comparisons.extend(equation);
+        let value = self.pattern(arg)?;
+        let (term, equation) = self.term(value, arg.span);
+        self.equations.extend(equation);
         Ok(term)
     }
 
     /// An argument whose value the rest of the body must supply.
     pub(super) fn computed(&mut self, arg: &ast::Expr) -> Checking<Term> {
-        let (term, equation) = self.term(arg)?;
+        let value = self.expr(arg)?;
+        let (term, equation) = self.term(value, arg.span);
         self.equations.extend(equation);
         Ok(term)
     }
 
-    /// A term for `arg`, and for arithmetic the equation that its fresh variable must meet.
-    fn term(&mut self, arg: &ast::Expr) -> Checking<(Term, Option<Comparison>)> {
-        Ok(match self.expr(arg)? {
+    /// A term for `value`, and for a compound expression the equation that its fresh variable must meet.
+    fn term(&mut self, value: Expr, span: Span) -> (Term, Option<Comparison>) {
+        match value {
             Expr::Var(var) => (Term::Var(var), None),
             Expr::Const(value) => (Term::Const(value), None),
             value => {
-                let var = self.fresh(self.scope.sources.quote(arg.span));
-                (Term::Var(var), Some(equal(Expr::Var(var), value, arg.span)))
+                let var = self.fresh(self.scope.sources.quote(span));
+                (Term::Var(var), Some(equal(Expr::Var(var), value, span)))
             }
-        })
+        }
+    }
+
+    /// An expression whose tuples may bind. They have only variables, constants and tuples as items, so
+    /// that to compare one with a value cannot fail.
+    fn pattern(&mut self, expr: &ast::Expr) -> Checking<Expr> {
+        let ExprKind::Tuple(items) = &expr.kind else { return self.expr(expr) };
+        let items = items.iter().map(|item| match item.kind {
+            ExprKind::Tuple(_) => self.pattern(item),
+            ExprKind::Any => {
+                self.written.push(Some(item.span));
+                Ok(Expr::Var(self.body.variables.push("_".into())))
+            }
+            _ => Ok(match self.computed(item)? {
+                Term::Var(var) => Expr::Var(var),
+                Term::Const(value) => Expr::Const(value),
+                Term::Any => unreachable!("it has been computed"),
+            }),
+        });
+        Ok(applied(Operation::Tuple, items.try_collect()?))
     }
 
     fn expr(&mut self, expr: &ast::Expr) -> Checking<Expr> {
         Ok(match &expr.kind {
+            ExprKind::Tuple(items) | ExprKind::Set(items) if !expr.names().is_empty() => {
+                let operation = if matches!(expr.kind, ExprKind::Set(_)) {
+                    Operation::Set
+                } else {
+                    Operation::Tuple
+                };
+                Expr::Apply(operation, items.iter().map(|item| self.expr(item)).try_collect()?)
+            }
             ExprKind::Name(name) => Expr::Var(self.variable(*name, expr.span)),
             ExprKind::Binary(left, operator, right) => {
                 Expr::Binary(Box::new(self.expr(left)?), *operator, Box::new(self.expr(right)?))
@@ -131,6 +197,15 @@ impl<'a> BodyBuilder<'a> {
         let unbound =
             unbound.filter_map(|(var, span)| Some(((*span)?, var))).ordered().collect_vec();
         if unbound.is_empty() { Ok(self.body) } else { Err(self.unsafe_variables(&unbound)) }
+    }
+
+    /// The literals whose variables are all bound, and whether each variable is.
+    pub(super) fn finish_partly(mut self) -> (Body, IndexVec<Var, bool>) {
+        let bound = equations::settle(&mut self.body, self.equations);
+        let is_known = |expr: &Expr| expr.variables().iter().all(|var| bound[*var]);
+        self.body.comparisons.retain(|test| is_known(&test.left) && is_known(&test.right));
+        self.body.negative.retain(|atom| atom.variables().all(|var| bound[var]));
+        (self.body, bound)
     }
 
     fn unsafe_variables(&self, unbound: &[(Span, Var)]) -> Diagnostic {
@@ -163,6 +238,16 @@ impl<'a> BodyBuilder<'a> {
         let error = Diagnostic::new(Code::Unsafe, cause, remedy)
             .suggest(name, bound.map(|var| self.body.variables[var].as_str()));
         unbound.iter().take(MOST_LABELS).fold(error, |error, (span, _)| error.at(*span))
+    }
+}
+
+/// The operation on `operands`, worked out if they are all constants.
+fn applied(operation: Operation, operands: Vec<Expr>) -> Expr {
+    let constants =
+        operands.iter().map(|it| if let Expr::Const(value) = it { Some(*value) } else { None });
+    match constants.collect::<Option<Vec<_>>>() {
+        Some(values) => Expr::Const(operation.apply(&values)),
+        None => Expr::Apply(operation, operands),
     }
 }
 

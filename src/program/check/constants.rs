@@ -99,6 +99,15 @@ impl Constants {
 
     /// The value of `expr` where a bare name is a string.
     pub(super) fn value(&self, expr: &Expr) -> Checking<Value> {
+        let value = self.any_value(expr)?;
+        if value.depth() > limits::VALUE_DEPTH.max {
+            return Err(Diagnostic::limit("this value", limits::VALUE_DEPTH, "use a flatter one")
+                .at(expr.span));
+        }
+        Ok(value)
+    }
+
+    fn any_value(&self, expr: &Expr) -> Checking<Value> {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Int(number) => {
@@ -113,6 +122,21 @@ impl Constants {
             ExprKind::Binary(left, operator, right) => {
                 calculate(self.integer(left)?, *operator, self.integer(right)?, span)
             }
+            ExprKind::Tuple(items) => Ok(Value::tuple(
+                &items.iter().map(|it| self.value(it)).collect::<Checking<Vec<_>>>()?,
+            )),
+            ExprKind::Set(items) => {
+                let items = items.iter().map(|it| self.values(it)).collect::<Checking<Vec<_>>>()?;
+                if items.iter().map(Values::len).sum::<usize>() > limits::RANGE_SIZE.max {
+                    return Err(Diagnostic::limit(
+                        "this set",
+                        limits::RANGE_SIZE,
+                        "use fewer values",
+                    )
+                    .at(span));
+                }
+                Ok(Value::set(items.iter().flat_map(Values::iter)))
+            }
             ExprKind::Any => Err(misplaced(
                 span,
                 "`_` has no value",
@@ -120,8 +144,8 @@ impl Constants {
             )),
             ExprKind::Range(..) => Err(misplaced(
                 span,
-                "a range stands only in a fact",
-                "give the range as a relation, such as `N(1..9).`, or compare with `<=`",
+                "a range stands only in a fact, or in a set of constants",
+                "give the range as a relation, such as `N(1..9).`, or write `x in {1..9}`",
             )),
             ExprKind::Aggregate(..) => Err(misplaced(
                 span,
@@ -138,7 +162,8 @@ impl Constants {
                 ExprKind::Name(name) if self.has(name) => format!("write `${name}`"),
                 _ => "give an integer; outside rules, a bare name is a string".to_owned(),
             };
-            let cause = format!("expected an integer, not the string `{value}`");
+            let what = if value.as_text().is_some() { "the string " } else { "" };
+            let cause = format!("expected an integer, not {what}`{value}`");
             Diagnostic::new(Code::WrongValue, cause, remedy).at(expr.span)
         })
     }
@@ -173,6 +198,7 @@ impl Constants {
 /// falsify comparisons in silence. The error says what was wanted.
 fn read_override(text: &str, declared: Value) -> Result<Value, &'static str> {
     match (text.parse(), declared) {
+        (_, Value::Tuple(_) | Value::Set(_)) => Err("a tuple or a set, which only the program can"),
         (Ok(number), _) => Ok(Value::Int(number)),
         _ if text.starts_with('"') => {
             serde_json::from_str(text).map(|text: String| text.as_str().into()).or(Err("a string"))

@@ -12,7 +12,10 @@ use crate::program::{Rule, RuleId, RuleKind, Signature};
 use crate::syntax::{Code, Diagnostic, Findings};
 
 /// Groups the deductive rules as [`crate::Program::strata`] describes.
-pub(super) fn stratify(rules: &IndexVec<RuleId, Rule>, errors: &mut Findings) -> Vec<Vec<RuleId>> {
+pub(in crate::program) fn stratify(
+    rules: &IndexVec<RuleId, Rule>,
+    errors: &mut Findings,
+) -> Vec<Vec<RuleId>> {
     let deductive = || rules.iter_enumerated().filter(|(_, rule)| rule.kind == RuleKind::Deductive);
     let components = Graph::new(deductive().map(|(_, rule)| rule)).components();
     let mut strata: BTreeMap<_, Vec<RuleId>> = BTreeMap::new();
@@ -25,6 +28,13 @@ pub(super) fn stratify(rules: &IndexVec<RuleId, Rule>, errors: &mut Findings) ->
         let cyclic =
             |need: &Dependency| components.shared(need.head(), need.atom.relation).is_some();
         if let Some(need) = needs.find(|need| need.is_strict() && cyclic(need)) {
+            errors.push(unstratified(&cycle(need, &stratum)));
+        } else if let Some(need) = stratum
+            .iter()
+            .filter(|rule| rule.choice.is_some())
+            .flat_map(|&rule| Dependency::all(rule))
+            .find(cyclic)
+        {
             errors.push(unstratified(&cycle(need, &stratum)));
         }
     }
@@ -40,7 +50,8 @@ pub(super) fn mark_messages(
     for rule in rules.iter().filter(|rule| matches!(rule.kind, RuleKind::Asynchronous { .. })) {
         let free = components.recursive_reads(rule).next().is_none();
         let signature = relations.entry(rule.head.relation).or_default();
-        signature.free = free && (signature.free || !signature.message);
+        signature.free =
+            free && signature.marks.queue.is_none() && (signature.free || !signature.message);
         signature.message = true;
     }
 }
@@ -83,10 +94,19 @@ fn cycle<'a>(first: Dependency<'a>, stratum: &[&'a Rule]) -> Vec<Dependency<'a>>
 
 fn unstratified(cycle: &[Dependency<'_>]) -> Diagnostic {
     const MOST_LABELS: usize = 6;
-    let through = if cycle[0].negated { "negation" } else { "an aggregate" };
+    let through = match cycle[0] {
+        Dependency { negated: true, .. } => "negation",
+        Dependency { rule, .. } if rule.head.has_aggregate() => "an aggregate",
+        _ => "a choice",
+    };
     let path = cycle.iter().map(Dependency::read).join(" <- ");
     let cause = format!("recursion through {through}: {} <- {path}", cycle[0].head());
-    let remedy = "break the cycle, or let a step pass on it: put `@next` on one of these heads";
+    let remedy = match cycle.iter().any(|need| need.rule.choice.is_some()) {
+        false => "break the cycle, or let a step pass on it: put `@next` on one of these heads",
+        true => {
+            "let a step pass on the cycle: keep what was chosen by a rule with `@next`, and read that"
+        }
+    };
     cycle.iter().take(MOST_LABELS).fold(
         Diagnostic::new(Code::Unstratified, cause, remedy),
         |error, need| {

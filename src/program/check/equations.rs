@@ -1,16 +1,21 @@
-//! Decides which `=` bind and which compare, whatever order they are written in.
+//! Decides which `=` and `in` bind and which compare, whatever order they are written in.
+//!
+//! A pattern does both. With `t` bound, `(n, w) = t` binds `n` and `w` to the items of `t`, and then
+//! compares the tuple of those with `t`.
 
 use std::collections::BTreeSet;
 
 use index_vec::{IndexVec, index_vec};
 
-use crate::program::{Atom, Binding, Body, Comparison, Expr, Var};
+use crate::program::{Atom, Binding, Body, Comparison, Expr, Operation, Var};
 
 /// One way to read an equation as a binding.
-struct Candidate<'a> {
+struct Candidate {
     equation: usize,
     target: Var,
-    value: &'a Expr,
+    value: Expr,
+    /// The target is an item of a pattern, so the equation must still be tested.
+    is_item: bool,
     /// How many of the occurrences of variables in `value` are still unbound.
     missing: usize,
 }
@@ -34,11 +39,11 @@ pub(super) fn settle(body: &mut Body, equations: Vec<Comparison>) -> IndexVec<Va
 
     let mut binds = vec![false; equations.len()];
     while let Some((_, index)) = ready.pop_first() {
-        let Candidate { equation, target, value, .. } = candidates[index];
+        let Candidate { equation, target, ref value, is_item, .. } = candidates[index];
         if std::mem::replace(&mut bound[target], true) {
             continue;
         }
-        binds[equation] = true;
+        binds[equation] |= !is_item;
         let span = equations[equation].span;
         body.bindings.push(Binding { target, value: value.clone(), span });
         for &index in &waiting[target] {
@@ -47,25 +52,39 @@ pub(super) fn settle(body: &mut Body, equations: Vec<Comparison>) -> IndexVec<Va
         }
     }
     let tests = equations.into_iter().zip(binds).filter(|(_, binds)| !binds);
-    body.comparisons.extend(tests.map(|(equation, _)| equation));
+    body.comparisons.extend(tests.map(|(equation, _)| match equation.right {
+        Expr::Member(set) => Comparison::has(true, equation.left, *set, equation.span),
+        _ => equation,
+    }));
+
     bound
 }
 
-fn candidates(equations: &[Comparison]) -> Vec<Candidate<'_>> {
+fn candidates(equations: &[Comparison]) -> Vec<Candidate> {
     let mut candidates = Vec::new();
     for (equation, Comparison { left, right, .. }) in equations.iter().enumerate() {
-        for (side, value) in [(left, right), (right, left)] {
-            if let Expr::Var(target) = *side {
-                candidates.push(Candidate { equation, target, value, missing: 0 });
+        let mut open = vec![(right, left.clone(), false), (left, right.clone(), false)];
+        while let Some((side, value, is_item)) = open.pop() {
+            match side {
+                &Expr::Var(target) => {
+                    candidates.push(Candidate { equation, target, value, is_item, missing: 0 })
+                }
+                Expr::Apply(Operation::Tuple, items) => {
+                    let item = |at| Expr::Apply(Operation::Item(at), vec![value.clone()]);
+                    open.extend(items.iter().enumerate().map(|(at, side)| (side, item(at), true)));
+                }
+                _ => {}
             }
         }
     }
     candidates
 }
 
-impl Candidate<'_> {
-    /// Its place in the queue, once it can be evaluated.
-    fn rank(&self, index: usize) -> Option<(bool, usize)> {
-        (self.missing == 0).then(|| (self.value.is_arithmetic(), index))
+impl Candidate {
+    /// Its place in the queue, once it can be evaluated. A set is gone through only if nothing else
+    /// gives the value.
+    fn rank(&self, index: usize) -> Option<((bool, bool), usize)> {
+        let is_member = matches!(self.value, Expr::Member(_));
+        (self.missing == 0).then(|| ((is_member, self.value.is_arithmetic()), index))
     }
 }

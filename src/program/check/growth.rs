@@ -4,7 +4,8 @@
 //! flow *creates* if it passes arithmetic, `sum` or `count`; all others only copy. So values
 //! without end need a cycle that creates. One that passes an inductive rule and no message takes
 //! a step of one node each round, and the horizon ends it. On every other, the creating flows are
-//! marked. Negation and comparisons only remove facts, and are ignored.
+//! marked. A flow into a tuple or a set creates too, and is marked on any cycle, since a value that
+//! is as deep as the horizon is long could not be written out. Negation and comparisons only remove facts, and are ignored.
 
 use std::collections::BTreeMap;
 
@@ -13,8 +14,7 @@ use rustc_hash::FxHashSet;
 
 use crate::data::Relation;
 use crate::program::{
-    Aggregate, Atom, Components, Expr, Function, HeadTerm, Rule, RuleId, RuleKind, Signature, Term,
-    Var,
+    Aggregate, Atom, Components, Function, HeadTerm, Rule, RuleId, RuleKind, Signature, Term, Var,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,7 +28,14 @@ struct Flow {
     from: Holder,
     to: Holder,
     /// Whether it brings a head's column a value that the rule made.
-    creates: bool,
+    creates: Made,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Made {
+    Nothing,
+    Number,
+    Compound,
 }
 
 /// Sets [`Rule::growing`] and [`Rule::counting`].
@@ -47,8 +54,11 @@ pub(super) fn mark_growing(
     let with_message: FxHashSet<_> =
         sent.filter_map(|flow| all.shared(flow.from, flow.to)).collect();
 
-    for &Flow { rule, from, to, .. } in flows.iter().filter(|flow| flow.creates) {
-        let grows = deductive.shared(from, to).is_some()
+    for &Flow { rule, from, to, creates } in
+        flows.iter().filter(|flow| flow.creates != Made::Nothing)
+    {
+        let grows = creates == Made::Compound && all.shared(from, to).is_some()
+            || deductive.shared(from, to).is_some()
             || all.shared(from, to).is_some_and(|component| with_message.contains(&component));
         let (Holder::Column(_, column), Rule { growing, counting, .. }) = (to, &mut rules[rule])
         else {
@@ -78,34 +88,38 @@ fn add_flows(
             if let Term::Var(var) = term
                 && !bounded.contains(var)
             {
-                flow(Holder::Column(atom.relation, column), variable(*var), false);
+                flow(Holder::Column(atom.relation, column), variable(*var), Made::Nothing);
             }
         }
     }
 
-    let mut made: IndexVec<Var, bool> = index_vec![false; body.variables.len()];
+    let mut made: IndexVec<Var, Made> = index_vec![Made::Nothing; body.variables.len()];
     for binding in &body.bindings {
-        made[binding.target] = match binding.value {
-            Expr::Var(source) => made[source],
-            _ => binding.value.is_arithmetic(),
+        made[binding.target] = match &binding.value {
+            value if value.nests() => Made::Compound,
+            value if value.is_arithmetic() => Made::Number,
+            value => {
+                value.variables().iter().map(|source| made[*source]).max().unwrap_or(Made::Nothing)
+            }
         };
         for source in binding.value.variables() {
-            flow(variable(source), variable(binding.target), false);
+            flow(variable(source), variable(binding.target), Made::Nothing);
         }
     }
 
     for (column, term) in rule.head.args.iter().enumerate() {
         let (sources, totals) = match term {
-            HeadTerm::Term(Term::Var(var)) => (std::slice::from_ref(var), false),
+            HeadTerm::Term(Term::Var(var)) => (std::slice::from_ref(var), Made::Nothing),
             HeadTerm::Term(_) => continue,
             HeadTerm::Aggregate(Aggregate { function, over }) => match function {
-                Function::Count | Function::Sum => (over.as_slice(), true),
-                Function::Min | Function::Max => (&over[..1], false),
+                Function::Count | Function::Sum => (over.as_slice(), Made::Number),
+                Function::Set => (over.as_slice(), Made::Compound),
+                Function::Min | Function::Max => (&over[..1], Made::Nothing),
             },
         };
         for &source in sources {
             let to = Holder::Column(rule.head.relation, column);
-            flow(variable(source), to, totals || made[source]);
+            flow(variable(source), to, totals.max(made[source]));
         }
     }
 }

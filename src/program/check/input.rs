@@ -51,18 +51,19 @@ impl Input {
 
     /// Returns the positions of the nodes that `name` stands for.
     fn declare(&mut self, constants: &Constants, name: &NodeName) -> Checking<Vec<usize>> {
-        let span = name.stem.span;
-        let Value::Str(stem) = constants.value(&name.stem)? else {
-            let remedy = "give it a name, such as `n1`, or number several: `n[1..3]`";
-            return Err(Diagnostic::new(Code::WrongValue, "a node is a string", remedy).at(span));
-        };
-        match &name.numbers {
-            None => Ok(vec![self.add_node(stem, span)?]),
-            Some(numbers) => constants
-                .integers(numbers)?
-                .map(|number| self.add_node(format!("{stem}{number}").into(), span))
-                .collect(),
+        node_names(constants, name)?
+            .into_iter()
+            .map(|node| self.add_node(node, name.stem.span))
+            .collect()
+    }
+
+    /// Marks the nodes that `#reliable` names.
+    pub(super) fn mark_reliable(&mut self, constants: &Constants, name: &NodeName) -> Checking<()> {
+        for node in node_names(constants, name)? {
+            let position = self.node(Value::Str(node), name.stem.span)?;
+            self.nodes[position].is_reliable = true;
         }
+        Ok(())
     }
 
     fn add_node(&mut self, name: Text, span: Span) -> Checking<usize> {
@@ -175,6 +176,19 @@ impl Input {
             errors,
         )
     }
+}
+
+/// The nodes that `name` stands for, up to one more than there may be.
+pub(super) fn node_names(constants: &Constants, name: &NodeName) -> Checking<Vec<Text>> {
+    let Value::Str(stem) = constants.value(&name.stem)? else {
+        let remedy = "give it a name, such as `n1`, or number several: `n[1..3]`";
+        return Err(
+            Diagnostic::new(Code::WrongValue, "a node is a string", remedy).at(name.stem.span)
+        );
+    };
+    let Some(numbers) = &name.numbers else { return Ok(vec![stem]) };
+    let numbers = constants.integers(numbers)?.take(limits::NODES.max + 1);
+    Ok(numbers.map(|number| format!("{stem}{number}").into()).collect())
 }
 
 fn within_limit(nodes: usize, global: usize, local: usize, span: Span) -> Checking<()> {

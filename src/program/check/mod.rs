@@ -1,9 +1,11 @@
 //! Syntax tree to checked program.
 
+mod auxiliary;
 mod body;
 mod constants;
 mod declared;
 mod dependencies;
+mod directives;
 mod equations;
 mod growth;
 mod input;
@@ -14,6 +16,7 @@ mod schema;
 pub(super) mod slips;
 #[cfg(test)]
 mod tests;
+mod views;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -22,11 +25,12 @@ use index_vec::IndexVec;
 
 use self::constants::Constants;
 pub(super) use self::declared::Declared;
+pub(super) use self::dependencies::stratify;
 use self::input::Input;
 use self::schema::Schema;
 pub(crate) use self::slips::Role;
 use self::slips::{Given, Subject, UndeclaredTable};
-use super::{Checked, ColumnType, Program, Property, Rule, RuleId, magnitude, question};
+use super::{Body, Checked, ColumnType, Program, Property, Rule, RuleId, magnitude, question};
 use crate::data::{Fact, Ordered, Relation, Text};
 use crate::syntax::ast::{Name, Statement, StatementKind};
 use crate::syntax::{self, Code, Diagnostic, Diagnostics, Findings, Source, Sources, Span};
@@ -126,10 +130,24 @@ impl<'a> Draft<'a> {
         let Self { scope, statements, mut rules, mut input, mut given, table_facts, assertion } =
             self;
         input.close(errors);
+        for statement in statements {
+            if let StatementKind::Reliable(names) = &statement.kind {
+                names
+                    .iter()
+                    .for_each(|name| _ = errors.ok(input.mark_reliable(&scope.constants, name)));
+            }
+        }
         let mut properties = properties::check(&scope, &input, statements, errors);
         properties.extend(assertion);
         let required = question::required(statements, errors);
         let only = question::only(statements, &properties, errors);
+        let mut relations = scope.schema.signatures();
+        let is_serial =
+            directives::mark(&mut relations, &scope.schema, &rules.raw, statements, errors);
+        let written_rules = rules.clone();
+        auxiliary::add_rules(&mut rules, &mut relations, statements, errors);
+        dependencies::mark_messages(&rules, &mut relations);
+        properties::check_flying(&properties.raw, &relations, errors);
         let strata = dependencies::stratify(&rules, errors);
         for fact in statements.iter().flat_map(Statement::facts) {
             errors.ok(scope.schema.check_types(&scope.constants, fact));
@@ -138,17 +156,18 @@ impl<'a> Draft<'a> {
         if let Some(role) = role.filter(|_| is_well_formed) {
             given.add_facts(&scope.constants, statements);
             input.names().for_each(|(name, span)| given.add_node(name, span.unwrap_or_default()));
-            Subject::new(&scope, statements, &rules.raw, &properties.raw, &given)
+            given.add_notices(
+                relations.iter().filter(|(_, it)| it.marks.detector).map(|(relation, _)| *relation),
+            );
+            Subject::new(&scope, statements, &written_rules.raw, &properties.raw, &given)
                 .check(role, errors);
         }
 
-        let mut relations = scope.schema.signatures();
-        dependencies::mark_messages(&rules, &mut relations);
         growth::mark_growing(&mut rules, &relations);
         let reads_start = scope.schema.is_read(Relation::start());
         let network = errors.is_empty().then(|| input.into_network(reads_start, errors));
         let network = network.unwrap_or_default();
-        let in_properties = properties.iter().flat_map(|property| property.body.constants());
+        let in_properties = properties.iter().flat_map(Property::bodies).flat_map(Body::constants);
         let written = rules.iter().flat_map(Rule::constants).chain(in_properties);
         let checked = Checked {
             largest_constant: magnitude(written.chain(network.values())),
@@ -166,6 +185,8 @@ impl<'a> Draft<'a> {
             table_facts,
             column_types: scope.schema.types,
             loose: false,
+            is_serial,
+            restarts: false,
         };
         Partial { checked, is_well_formed, is_sound: errors.is_empty() }
     }
@@ -194,7 +215,7 @@ impl Partial {
 impl Program {
     /// The program that had these [`Self::sources`] and this [`Self::setting`]. It reads no file.
     pub(crate) fn restore(sources: Sources, setting: &str) -> Result<Self, Diagnostics> {
-        use StatementKind::{Input, Output, Persist, Rule};
+        use StatementKind::{Input, Marks, Output, Persist, Reliable, Rule};
         let (mut all, mut errors) = (sources.clone(), Findings::default());
         let files = sources.iter().enumerate();
         let written: Vec<_> =
@@ -202,8 +223,9 @@ impl Program {
         let declared = Declared::new(&written);
         let file = all.add(Source::new("<setting>", setting.to_owned()));
         let mut kept = syntax::parse(file, &all[file], &mut errors);
-        let is_kept =
-            |it: &Statement| matches!(it.kind, Rule(_) | Persist(_) | Input(_) | Output(_));
+        let is_kept = |it: &Statement| {
+            matches!(it.kind, Rule(_) | Persist(_) | Input(_) | Output(_) | Marks(..) | Reliable(_))
+        };
         kept.extend(written.into_iter().filter(is_kept));
         let program = Draft::new(&all, &kept, &Default::default(), &mut errors).finish(&mut errors);
         let program = program.ok_or_else(|| Diagnostics::new(all, errors))?;

@@ -1,13 +1,16 @@
-//! `#never` and `#sometimes`.
+//! `#never`, `#sometimes` and `#whenever`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 use super::body::BodyBuilder;
 use super::input::Input;
-use super::{Checking, Scope, misplaced, reading};
+use super::{Checking, Scope, misplaced, reading, views};
 use crate::data::Relation;
-use crate::program::{Atom, Mode, Property, PropertyId, Term};
+use crate::program::{Atom, Body, Mode, Property, PropertyId, Signature, Term};
 use crate::syntax::ast::{self, ExprKind, Literal, LiteralKind, Statement, StatementKind, Suffix};
 use crate::syntax::{Code, Diagnostic, Findings, Span, printable};
 
@@ -46,28 +49,67 @@ fn property(
     written: &ast::Property,
     span: Span,
 ) -> Checking<Property> {
-    let mut builder = BodyBuilder::new(scope, &written.body)?;
-    let mut locations = Locations { input, shared: None, seen: Vec::new() };
-    for literal in &written.body {
-        if written.mode == Mode::Ever {
-            check_negation_under_ever(scope, literal)?;
-        }
-        let location = literal.atom().map(|atom| locations.locate(&mut builder, atom, literal));
-        builder.literal(literal, location.transpose()?)?;
+    if written.mode == Mode::Ever {
+        written.literals().try_for_each(|literal| check_negation_under_ever(scope, literal))?;
     }
-    for (term, span) in locations.seen.into_iter().filter_map(|(term, span)| Some((term, span?))) {
-        builder.add_positive(Atom { relation: Relation::id(), args: vec![term; 2], span });
-    }
+    let (body, view_rules) =
+        if written.mode == Mode::Whenever || written.body.iter().any(Literal::is_global) {
+            (Body::default(), Some(Arc::new(views::view_rules(scope, input, written, span)?)))
+        } else {
+            let mut builder = BodyBuilder::new(scope, &written.body)?;
+            add_located(&mut builder, input, written.body.iter())?;
+            (builder.finish()?, None)
+        };
     let own_text = || scope.sources.quote(Span { end: span.end - 1, ..span });
     Ok(Property {
         name: written.name.map_or_else(own_text, |name| printable(&name.text)),
         claim: written.claim,
         mode: written.mode,
         assertion: None,
-        body: builder.finish()?,
+        view_rules,
+        body,
         reading: reading::reading(scope.sources, written),
         span,
     })
+}
+
+/// Adds `literals`, each atom at its location.
+pub(super) fn add_located<'a>(
+    builder: &mut BodyBuilder<'_>,
+    input: &Input,
+    literals: impl Iterator<Item = &'a Literal>,
+) -> Checking<()> {
+    let mut locations = Locations { input, shared: None, seen: Vec::new() };
+    for literal in literals {
+        let location = literal.atom().map(|atom| locations.locate(builder, atom, literal));
+        builder.literal(literal, location.transpose()?)?;
+    }
+    for (term, span) in locations.seen.into_iter().filter_map(|(term, span)| Some((term, span?))) {
+        builder.add_positive(Atom { relation: Relation::id(), args: vec![term; 2], span });
+    }
+    Ok(())
+}
+
+/// Refuses `flying` of a relation that no rule sends.
+pub(super) fn check_flying(
+    properties: &[Property],
+    relations: &BTreeMap<Relation, Signature>,
+    errors: &mut Findings,
+) {
+    let is_sent =
+        |relation| relations.get(&relation).is_some_and(|it| it.message && !it.marks.detector);
+    for property in properties {
+        if let Some(relation) =
+            property.flying().find(|it| !is_sent(*it)).filter(|_| errors.is_empty())
+        {
+            let cause = format!("`{relation}` is never in flight, since no rule sends it");
+            errors.push(misplaced(
+                property.span,
+                &cause,
+                "drop `flying`, or name a relation that a rule sends with `| y`",
+            ));
+        }
+    }
 }
 
 /// A prefix cannot show that a fact which may still come never does.
@@ -99,7 +141,15 @@ impl Locations<'_> {
         atom: &ast::Atom,
         literal: &Literal,
     ) -> Checking<Term> {
-        let positive = matches!(literal.kind, LiteralKind::Positive(_));
+        let positive =
+            matches!(literal.kind, LiteralKind::Positive(_) | LiteralKind::Flying(true, _));
+        if let (LiteralKind::Flying(false, _), Some((Suffix::At(node), _))) =
+            (&literal.kind, &atom.suffix)
+            && matches!(node.kind, ExprKind::Any)
+        {
+            // A message is not at a node, so this can only mean that it is on its way to none.
+            return Ok(Term::Any);
+        }
         let term = match &atom.suffix {
             None => {
                 *self.shared.get_or_insert_with(|| Term::Var(builder.fresh("this node".into())))

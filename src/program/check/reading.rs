@@ -22,6 +22,27 @@ enum Place {
 }
 
 pub(super) fn reading(sources: &Sources, property: &Property) -> String {
+    let quoted =
+        |literals: &[Literal]| listed(literals.iter().map(|it| sources.quote(it.span)), "and");
+    if property.mode == Mode::Whenever {
+        let (left, right) = (quoted(&property.body), quoted(&property.response));
+        return format!(
+            "in every causal run, a step with {left} is followed at its node, then or later, by one with {right}"
+        );
+    }
+    let claim = match property.claim {
+        Claim::Never => "no causal",
+        Claim::Sometimes => "some causal",
+    };
+    if property.body.iter().any(Literal::is_global) {
+        let frame = match property.mode {
+            Mode::Ever => "has, among all that its nodes ever hold,",
+            Mode::Finally => "has, among what its nodes end up holding for good,",
+            Mode::Recurring => "has, among what its nodes hold again and again,",
+            Mode::Now | Mode::Whenever => "has a moment, with one step of every node, at which",
+        };
+        return format!("{claim} run {frame} {}", quoted(&property.body));
+    }
     let mut places: IndexMap<Place, Vec<(&Atom, bool)>> = IndexMap::new();
     let mut conditions = Vec::new();
     for literal in &property.body {
@@ -39,10 +60,6 @@ pub(super) fn reading(sources: &Sources, property: &Property) -> String {
     let clauses = places.iter().map(|(place, atoms)| {
         format!("{} {}", place.subject(alone), predicate(sources, property.mode, atoms))
     });
-    let claim = match property.claim {
-        Claim::Never => "no causal",
-        Claim::Sometimes => "some causal",
-    };
     if places.is_empty() {
         return format!("{claim} run satisfies {}", listed(conditions, "and"));
     }
@@ -106,7 +123,7 @@ fn predicate(sources: &Sources, mode: Mode, atoms: &[(&Atom, bool)]) -> String {
     let all = listed(held.iter().map(|(atom, _)| text(atom)), "and");
     let each = if held.len() > 1 { " (not necessarily together)" } else { "" };
     let holds = (!held.is_empty()).then(|| match mode {
-        Mode::Now => format!("holds {all}"),
+        Mode::Now | Mode::Whenever => format!("holds {all}"),
         Mode::Ever => format!("holds {all} at some step{each}"),
         Mode::Finally => format!("ends up holding {all} for good"),
         Mode::Recurring => format!("holds {all} again and again{each}"),
@@ -115,7 +132,7 @@ fn predicate(sources: &Sources, mode: Mode, atoms: &[(&Atom, bool)]) -> String {
         let open = atom.args.iter().any(|arg| matches!(arg.kind, ExprKind::Any));
         match (mode, text(atom)) {
             (Mode::Now, atom) if open => format!("holds no {atom}"),
-            (Mode::Now, atom) => format!("lacks {atom}"),
+            (Mode::Now | Mode::Whenever, atom) => format!("lacks {atom}"),
             (Mode::Ever, atom) => format!("never holds {atom}"),
             (Mode::Finally, atom) => format!("ends up without a lasting {atom}"),
             (Mode::Recurring, atom) => format!("from some step on never holds {atom}"),

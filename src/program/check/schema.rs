@@ -7,7 +7,9 @@ use super::{Checking, one_of};
 use crate::data::{Ordered, Relation};
 use crate::limits;
 use crate::program::{ColumnType, Signature};
-use crate::syntax::ast::{Atom, Input, Literal, LiteralKind, Name, Statement, StatementKind};
+use crate::syntax::ast::{
+    Atom, Form, Input, Literal, LiteralKind, Mark, Name, Persisted, Rule, Statement, StatementKind,
+};
 use crate::syntax::{Code, Diagnostic, Findings, Span, counted};
 
 /// What the program does with one relation.
@@ -69,7 +71,9 @@ impl Schema {
         }
         match &statement.kind {
             StatementKind::Rule(rule) => {
-                self.define(&rule.head.relation, rule.head.args.len(), errors).derived = true;
+                if rule.form != Form::Deletion {
+                    self.define(&rule.head.relation, rule.head.args.len(), errors).derived = true;
+                }
                 rule.body.iter().for_each(|literal| self.read(literal, errors));
             }
             StatementKind::Input(inputs) => {
@@ -77,6 +81,12 @@ impl Schema {
                     let arity = usize::try_from(*arity).unwrap_or(usize::MAX);
                     self.define(name, arity, errors).input = true;
                     types.iter().for_each(|types| _ = errors.ok(self.declare_types(name, types)));
+                }
+            }
+            StatementKind::Marks(Mark::Detector, names) => {
+                for name in names {
+                    let usage = self.define(name, 1, errors);
+                    (usage.derived, usage.given) = (true, true);
                 }
             }
             StatementKind::Output(names) => {
@@ -89,15 +99,24 @@ impl Schema {
     /// The second pass: the statements that speak only of known relations.
     fn refer(&mut self, statement: &StatementKind, errors: &mut Findings) {
         match statement {
-            StatementKind::Persist(names) => {
-                for name in names {
+            StatementKind::Persist(items) => {
+                for Persisted { name, columns } in items {
                     if let Some(usage) = self.known(name, errors) {
-                        self.define(name, usage.arity, errors).derived = true;
+                        self.define(name, columns.as_ref().map_or(usage.arity, Vec::len), errors)
+                            .derived = true;
                     }
                 }
             }
+            StatementKind::Rule(Rule { head, form: Form::Deletion, .. }) => {
+                if self.known(&head.relation, errors).is_some() {
+                    self.define(&head.relation, head.args.len(), errors);
+                }
+            }
+            StatementKind::Marks(_, names) => {
+                names.iter().for_each(|name| _ = self.known(name, errors))
+            }
             StatementKind::Property(property) => {
-                for literal in &property.body {
+                for literal in property.literals() {
                     if literal.atom().and_then(|atom| self.known(&atom.relation, errors)).is_some()
                     {
                         self.read(literal, errors);
@@ -129,7 +148,10 @@ impl Schema {
         let relation = relation(&fact.relation.text);
         let Some(types) = self.types.get(&relation) else { return Ok(()) };
         for (arg, &declared) in fact.args.iter().zip(types) {
-            if constants.first_value(arg).is_some_and(|value| ColumnType::of(value) != declared) {
+            if constants
+                .first_value(arg)
+                .is_some_and(|value| ColumnType::of(value) != Some(declared))
+            {
                 let cause =
                     format!("`#input` declares this column of `{relation}` as `{declared}`");
                 let remedy = "give a value of that type, or change the declaration";

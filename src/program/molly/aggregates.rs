@@ -110,7 +110,7 @@ impl Clause {
     fn layout(&self) -> Option<Layout> {
         let group = self.group().map(Expr::name);
         let group: Vec<_> = group.collect::<Option<_>>().filter(|_| self.timing != Timing::Next)?;
-        let in_body = self.atoms().flat_map(|atom| &atom.args).flat_map(build::variables);
+        let in_body = self.atoms().flat_map(|atom| &atom.args).flat_map(Expr::names);
         let others = in_body.map(|name| name.text).unique().filter(|name| !group.contains(name));
         let mut others = others.collect_vec();
         let is_sent = self.timing == Timing::Async;
@@ -122,7 +122,7 @@ impl Clause {
             others.order();
         }
         let columns = group.iter().chain(&others).collect_vec();
-        let positions = aggregated(&self.head).flat_map(build::variables);
+        let positions = aggregated(&self.head).flat_map(Expr::names);
         let positions = positions.map(|name| columns.iter().position(|it| **it == name.text));
         let (positions, width) = (positions.collect(), columns.len());
         Some(Layout { width, positions, hashed: is_hashed.then_some(others) })

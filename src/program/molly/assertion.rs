@@ -29,6 +29,7 @@ impl Assertion {
             mode: Mode::Finally,
             body: Body::default(),
             assertion: Some(Arc::new(self)),
+            view_rules: None,
             reading: "in the end, over the nodes that live, every tuple of pre is in post"
                 .to_owned(),
             span,

@@ -59,7 +59,7 @@ pub(super) fn negative(atom: Atom) -> Literal {
 
 /// A rule that the user did not write.
 pub(super) fn rule(head: Atom, body: impl IntoIterator<Item = Literal>, span: Span) -> Statement {
-    let rule = Rule { head, body: body.into_iter().collect(), origin: RuleOrigin::Generated };
+    let rule = Rule::new(head, body.into_iter().collect(), RuleOrigin::Generated);
     Statement { kind: StatementKind::Rule(rule), span }
 }
 
@@ -97,35 +97,17 @@ pub(super) fn checked(
 pub(super) fn atom_mut(literal: &mut Literal) -> Option<&mut Atom> {
     match &mut literal.kind {
         LiteralKind::Positive(atom) | LiteralKind::Negative(atom) => Some(atom),
-        LiteralKind::Comparison(..) | LiteralKind::Equation(..) => None,
+        _ => None,
     }
 }
 
-/// The arguments of an atom, or the sides of a comparison.
-pub(super) fn operands(literal: &Literal) -> Vec<&Expr> {
-    match &literal.kind {
-        LiteralKind::Positive(atom) | LiteralKind::Negative(atom) => atom.args.iter().collect(),
-        LiteralKind::Comparison(left, _, right) | LiteralKind::Equation(left, right) => {
-            vec![left, right]
-        }
-    }
-}
-
+/// The arguments of an atom, or the sides of a comparison. Molly's dialect has no other literals.
 pub(super) fn operands_mut(literal: &mut Literal) -> Vec<&mut Expr> {
     match &mut literal.kind {
         LiteralKind::Positive(atom) | LiteralKind::Negative(atom) => atom.args.iter_mut().collect(),
         LiteralKind::Comparison(left, _, right) | LiteralKind::Equation(left, right) => {
             vec![left, right]
         }
-    }
-}
-
-/// Each occurrence of a variable in `expr`.
-pub(super) fn variables(expr: &Expr) -> Vec<Name> {
-    match &expr.kind {
-        ExprKind::Name(text) => vec![Name { text: *text, span: expr.span }],
-        ExprKind::Binary(left, _, right) => [variables(left), variables(right)].concat(),
-        ExprKind::Aggregate(_, over) => over.iter().flat_map(variables).collect(),
         _ => Vec::new(),
     }
 }

@@ -76,7 +76,7 @@ impl<'a> Clauses<'a> {
                     let remedy = "add `@1`, and keep the fact with an `@next` rule";
                     misplaced("a fact needs the time at which it holds", remedy).at(statement.span)
                 })?;
-                if let Some(name) = fact.args.iter().flat_map(build::variables).next() {
+                if let Some(name) = fact.args.iter().flat_map(Expr::names).next() {
                     let remedy = format!("write \"{}\" if it is a string", name.text);
                     return Err(misplaced("a fact has no variables", &remedy).at(name.span));
                 }
@@ -173,7 +173,7 @@ impl Clause {
         body.iter().filter_map(Literal::atom).try_for_each(check_atom)?;
         check_head(&head)?;
         for operand in head.args.iter_mut().chain(body.iter_mut().flat_map(build::operands_mut)) {
-            build::variables(operand).into_iter().try_for_each(check_variable)?;
+            operand.names().into_iter().try_for_each(check_variable)?;
             unescape(operand)?;
         }
         for atom in body.iter_mut().filter_map(build::atom_mut) {
@@ -231,8 +231,8 @@ impl Clause {
 
     /// How often the variable occurs.
     pub(super) fn occurrences(&self, name: Text) -> usize {
-        let operands = self.head.args.iter().chain(self.body.iter().flat_map(build::operands));
-        operands.flat_map(build::variables).filter(|other| other.text == name).count()
+        let operands = self.head.args.iter().chain(self.body.iter().flat_map(Literal::operands));
+        operands.flat_map(Expr::names).filter(|other| other.text == name).count()
     }
 
     /// The body over one database of all nodes' facts: it reads `p@k` for `p(…)@k`, and fires only
@@ -269,7 +269,7 @@ impl Clause {
     pub(super) fn translated(&self, head: Atom, body: Vec<Literal>) -> Statement {
         let is_added = Relation::new(&head.relation.text).is_auxiliary();
         let origin = if is_added { RuleOrigin::Generated } else { RuleOrigin::Written };
-        Statement { kind: StatementKind::Rule(Rule { head, body, origin }), span: self.span }
+        Statement { kind: StatementKind::Rule(Rule::new(head, body, origin)), span: self.span }
     }
 }
 

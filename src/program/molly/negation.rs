@@ -20,10 +20,10 @@ impl Clause {
         let negated = |literal: &Literal| matches!(literal.kind, LiteralKind::Negative(_));
         let is_wild = |literal, arg: &Expr| negated(literal) && arg.name().is_some();
         let bound = self.body.iter().flat_map(|literal| {
-            build::operands(literal).into_iter().filter(move |arg| !is_wild(literal, arg))
+            literal.operands().into_iter().filter(move |arg| !is_wild(literal, arg))
         });
         let bound = bound.chain(&self.head.args).chain([&self.location]);
-        let bound: FxHashSet<_> = bound.flat_map(build::variables).map(|name| name.text).collect();
+        let bound: FxHashSet<_> = bound.flat_map(Expr::names).map(|name| name.text).collect();
         let mut first = FxHashMap::default();
         for (at, atom) in self.body.iter_mut().filter_map(build::atom_mut).enumerate() {
             for arg in &mut atom.args {
@@ -65,7 +65,7 @@ impl Clauses<'_> {
 /// the body of its rule. That relation has column 0, and the columns that are no wildcards.
 fn equality(atom: &mut Atom, written: &Atom, name: impl Fn() -> String) -> Option<(Atom, Atom)> {
     let wild = atom.args.iter().zip(&written.args).filter(|(arg, _)| build::is_any(arg));
-    let wild = wild.flat_map(|(_, written)| build::variables(written));
+    let wild = wild.flat_map(|(_, written)| written.names());
     let repeated = wild.map(|name| name.text).duplicates().collect_vec();
     if repeated.is_empty() {
         return None;

@@ -20,7 +20,8 @@ pub(crate) fn distance(traces: [&Trace; 2]) -> usize {
 /// What a node sees, or its crash, comes before what becomes of its messages, and both before the
 /// length of a run.
 pub(crate) fn first_difference(traces: [&Trace; 2]) -> Option<StepId> {
-    let crashes = |trace: &Trace| trace.faults().crash;
+    let crashes =
+        |trace: &Trace| trace.node_traces.indices().filter(|&node| trace.crashes(node)).count();
     let [fuller, other] =
         if crashes(traces[1]) < crashes(traces[0]) { [traces[1], traces[0]] } else { traces };
     let order = fuller.linearise().0;

@@ -177,7 +177,7 @@ impl Explainer<'_> {
             Blocker::False { from, .. } | Blocker::Aggregate { from, .. } => {
                 from.into_iter().map(holds).collect()
             }
-            Blocker::Undefined => Vec::new(),
+            Blocker::Undefined | Blocker::NotChosen => Vec::new(),
         }
     }
 }

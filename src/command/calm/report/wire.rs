@@ -25,7 +25,7 @@ pub(crate) struct Report {
     values: usize,
     /// For each input relation, all the values of each column.
     #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
-    columns: BTreeMap<&'static str, Vec<Vec<Argument>>>,
+    columns: BTreeMap<&'static str, Vec<Vec<Value>>>,
     /// The nodes of the largest network.
     nodes: usize,
     horizon: usize,
@@ -68,14 +68,6 @@ enum Format {
 struct Network {
     nodes: usize,
     distributions: usize,
-}
-
-#[derive(Debug, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(untagged)]
-enum Argument {
-    Int(i32),
-    Str(&'static str),
 }
 
 #[derive(Debug, Serialize)]
@@ -123,9 +115,8 @@ pub(crate) fn json(findings: &Findings, stats: bool) -> String {
     let (scope, classes) = (&findings.scope, Classes::new(&findings.scope));
     let program = scope.program();
     let networks = scope.size.networks.iter();
-    let columns = scope.columns.ranges.iter().map(|(relation, columns)| {
-        (relation.name(), columns.iter().map(|one| one.iter().map(argument).collect()).collect())
-    });
+    let columns =
+        scope.columns.ranges.iter().map(|(relation, columns)| (relation.name(), columns.clone()));
     let by_name = |all: Vec<Class>| all.into_iter().map(|class| (class.name, class)).collect();
     let remarks = notes::remarks(findings).into_iter();
     crate::render::json::line(&Report {
@@ -142,7 +133,7 @@ pub(crate) fn json(findings: &Findings, stats: bool) -> String {
         nodes: program.nodes().len(),
         horizon: scope.options.horizon,
         max_facts: scope.extent.max_facts,
-        faults: Faults { lose: scope.options.lose, crash: scope.options.crash },
+        faults: scope.options.faults().into(),
         instances: scope.size.instances,
         networks: networks
             .map(|&(nodes, distributions)| Network { nodes, distributions })
@@ -157,13 +148,6 @@ pub(crate) fn json(findings: &Findings, stats: bool) -> String {
         stopped: findings.stopped.map(Into::into),
         checked: stats.then_some(findings.checked),
     })
-}
-
-fn argument(value: &Value) -> Argument {
-    match value {
-        Value::Int(number) => Argument::Int(*number),
-        Value::Str(text) => Argument::Str(text.as_str()),
-    }
 }
 
 fn judgement(findings: &Findings, notion: Notion) -> Judgement {

@@ -37,7 +37,9 @@ impl Columns {
                 false => Value::Int(number),
             });
             let mut range = range(&flow.tests_of(column), usual.collect(), each, nodes);
-            range.retain(|value| type_of(column).is_none_or(|own| own == ColumnType::of(*value)));
+            range.retain(|value| {
+                type_of(column).is_none_or(|own| Some(own) == ColumnType::of(*value))
+            });
             range
         };
         let with = |each: usize| {

@@ -173,6 +173,9 @@ impl Flow {
                     self.classes.union(column, variables[one.over[0]]);
                     self.tests.push((column, Test::Order));
                 }
+                HeadTerm::Aggregate(one) if one.function == Function::Set => {
+                    one.over.iter().for_each(|var| _ = self.classes.union(column, variables[*var]));
+                }
                 HeadTerm::Aggregate(one) => {
                     self.computed.extend(one.over.iter().map(|var| (variables[*var], column)));
                 }
@@ -227,12 +230,27 @@ impl Flow {
             self.tests.push((item, Test::Is(*value)));
         }
         self.computed.extend(expr.variables().into_iter().map(|var| (variables[var], item)));
+        // A tuple or a set is in one class with its parts.
+        if expr.parts().any(|part| matches!(part, Expr::Apply(..) | Expr::Member(_))) {
+            for part in expr.parts() {
+                match part {
+                    Expr::Var(var) => _ = self.classes.union(item, variables[*var]),
+                    Expr::Const(value) => self.tests.push((item, Test::Is(*value))),
+                    Expr::Binary(..) | Expr::Apply(..) | Expr::Member(_) => {}
+                }
+            }
+        }
         let mut open = vec![expr];
         while let Some(part) = open.pop() {
             match part {
                 Expr::Binary(left, _, right) => open.extend([&**left, &**right]),
                 Expr::Const(Value::Int(number)) => self.operands.push((item, *number)),
-                Expr::Const(_) | Expr::Var(_) => {}
+                Expr::Const(value) => self.tests.extend(
+                    value.leaves().filter(|leaf| leaf != value).map(|leaf| (item, Test::Is(leaf))),
+                ),
+                Expr::Var(_) => {}
+                Expr::Member(set) => open.push(set),
+                Expr::Apply(_, operands) => open.extend(operands),
             }
         }
         item

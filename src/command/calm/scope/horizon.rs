@@ -133,6 +133,8 @@ fn steps_to_repeat(
         let mut memories = vec![given.collect_vec()];
         let mut rare = || (0..rarity).fold(all(true), |so, _| so & random.random::<u64>());
         let receipts = node.inbox.iter().map(|_| rare()).collect_vec();
+        let choices =
+            node.choices.iter().map(|fact| rare() & all(*fact != Fact::start())).collect_vec();
         let mut repeated = 0;
         for time in 0..horizon {
             cancel.check().ok()?;
@@ -140,6 +142,7 @@ fn steps_to_repeat(
                 Input::Phase(phases) => all(phases[node.clock.phase(time)]),
                 Input::Memory(cell) => memories[time][*cell],
                 Input::Receipt(slot) => receipts[*slot] & all(time < receiving),
+                Input::Choice(at) => choices[*at] & all(time < receiving),
             });
             let next = node.next.iter().map(|next| values.of(*next)).collect_vec();
             for (start, earlier) in memories.iter().enumerate().skip(2) {

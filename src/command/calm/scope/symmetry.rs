@@ -11,7 +11,10 @@ use crate::program::{Comparator, Function, Node, Program, Rule};
 /// The integers among 1..=`values` that all of `programs` only copy and test for equality.
 pub(super) fn interchangeable_values(programs: &[&Program], values: usize) -> Vec<Value> {
     let computes = |feature| match feature {
-        Arithmetic | Aggregates | GrowingValues => true,
+        // Renaming a fact does not reach into a tuple or a set.
+        Arithmetic | Aggregates | GrowingValues | Compounds => true,
+        ViewRules | Flying | Choice | Fairness | Serial | Queues | Lossy | Duplicating
+        | Restarts | Replays | Detector | ReliableNodes => false,
         Negation | Memory | Messages | TimedInput | LooseChannels | Assertion => false,
     };
     let mut features = programs.iter().flat_map(|program| program.features());
@@ -24,7 +27,10 @@ pub(super) fn interchangeable_values(programs: &[&Program], values: usize) -> Ve
 }
 
 pub(crate) fn has_interchangeable_nodes(program: &Program) -> bool {
-    program.is_homogeneous() && !program.rules().iter().any(reads_order) && !names_a_node(program)
+    program.is_homogeneous()
+        && !program.uses(ReliableNodes)
+        && !program.rules().iter().any(reads_order)
+        && !names_a_node(program)
 }
 
 /// Whether a rule or a given fact spells out the name of a node.
@@ -41,5 +47,5 @@ fn reads_order(rule: &Rule) -> bool {
 
 pub(super) fn named_values(program: &Program) -> impl Iterator<Item = Value> {
     let given = program.nodes().iter().flat_map(Node::given).flat_map(|(_, fact)| fact.args);
-    program.rules().iter().flat_map(Rule::constants).chain(given)
+    program.rules().iter().flat_map(Rule::constants).chain(given).flat_map(Value::leaves)
 }

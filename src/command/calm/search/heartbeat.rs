@@ -63,7 +63,7 @@ impl<'a> Heartbeats<'a> {
         let mut memory = Vec::new();
         for time in (0..self.horizon).map(Time::new) {
             // A fact that is received at every step has the effect of a given one.
-            let input = StepInput { received: &own };
+            let input = StepInput::receiving(&own);
             let step = self.interpreter.try_step(node, time, &memory, input, self.cancel)?;
             reached
                 .extend(self.goal.iter().positions(|fact| step.facts.binary_search(fact).is_ok()));

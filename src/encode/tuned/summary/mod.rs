@@ -76,12 +76,7 @@ struct Summary<'a> {
 
 /// Whether there is a summary for a program, and a goal, with this feature.
 pub(crate) fn handles(feature: Feature) -> bool {
-    use Feature::*;
-    match feature {
-        Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
-        | LooseChannels => true,
-        Assertion => false,
-    }
+    feature.is_plain()
 }
 
 /// Adds the rules of the summary, with the goal of `question`. Unless it `is_ordered`, it compares
@@ -95,7 +90,7 @@ pub(crate) fn summarise(
     per_node: bool,
     cancel: &CancelToken,
 ) -> Result<OutputAtoms, Stop> {
-    let Question { semantics, faults: Network { lose, crash }, goal } = question;
+    let Question { semantics, faults: Network { lose, crash, restart: _ }, goal } = question;
     assert_eq!(circuit.program.unhandled(goal.property(), handles), None);
     let lasso = goal.on_lassos(&circuit.program);
     let may_crash = Lit::constant(lasso && crash > 0);
@@ -214,6 +209,7 @@ impl View for Summary<'_> {
                 let at_end = *claims.last.entry(signal).or_insert_with(|| rules.choose([]));
                 rules.all([self.frozen[node], at_end])
             }
+            Mode::Whenever => unreachable!("it has view rules, which a summary does not handle"),
             Mode::Finally => {
                 let lapses = self.recurs(rules, node, !signal);
                 rules.all([self.alive[node], !lapses])

@@ -202,7 +202,7 @@ fn steady(node: &NodeCircuit, monotone: &FixedBitSet) -> FixedBitSet {
     for (id, gate) in node.gates.iter() {
         let is_steady = match gate {
             Gate::Input(Input::Memory(cell)) => monotone[*cell],
-            Gate::Input(Input::Receipt(_)) => false,
+            Gate::Input(Input::Receipt(_) | Input::Choice(_)) => false,
             Gate::Input(Input::Phase(phases)) => (0..clock.phases)
                 .filter(|at| clock.has_settled(*at))
                 .map(|at| phases[at])

@@ -43,7 +43,7 @@ pub(super) fn find(
                     && !refuted.contains(&(id, at))
                     && match gate {
                         Gate::Any(all) => all.iter().any(|body| body.iter().all(|s| may(id, *s))),
-                        Gate::Input(Input::Phase(_)) => true,
+                        Gate::Input(Input::Phase(_) | Input::Choice(_)) => true,
                         Gate::Input(Input::Memory(cell)) => may(id, node.next[*cell]),
                         Gate::Input(Input::Receipt(slot)) => {
                             let mut senders = circuit.channels[node.inbox[*slot]].senders.iter();

@@ -110,7 +110,7 @@ fn guesses(rules: &mut Rules, node: &NodeCircuit, parts: &NodeParts) -> Vec<Gues
             start.extend(rules, &node.gates, after(), |rules, input| match input {
                 Input::Phase(phases) => Lit::constant(phases[0]),
                 Input::Memory(_) => Lit::FALSE,
-                Input::Receipt(_) => rules.choose([]),
+                Input::Receipt(_) | Input::Choice(_) => rules.choose([]),
             });
             for fill in [Fill::AtLeastOne, Fill::AtMostOne] {
                 let (assumed, was_broken) =

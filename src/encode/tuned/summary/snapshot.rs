@@ -120,6 +120,7 @@ impl<'a> Snapshot<'a> {
                 Input::Memory(_) if when == When::Start => return Lit::FALSE,
                 Input::Memory(cell) => context.sources.cells[cell],
                 Input::Receipt(slot) => context.sources.slots[slot],
+                Input::Choice(_) => return rules.choose([taken]),
             };
             if when != When::InLoop {
                 return rules.choose([taken, source.ever]);

@@ -108,10 +108,16 @@ impl Domains {
             let domain = self.at_mut(slot);
             let strings = if supplies { &mut domain.supplied } else { &mut domain.tested };
             match &expr.kind {
-                ExprKind::Any => {}
-                ExprKind::Aggregate(name, _) if name.text == "min" || name.text == "max" => {}
+                ExprKind::Any | ExprKind::Tuple(_) | ExprKind::Set(_) => {}
+                ExprKind::Aggregate(name, _) if name.text != "count" && name.text != "sum" => {}
                 _ => match constants.value(expr) {
                     Ok(Value::Str(text)) => _ = strings.entry(text).or_insert(expr.span),
+                    Ok(value) if value.depth() > 0 => {
+                        value
+                            .leaves()
+                            .filter_map(Value::as_text)
+                            .for_each(|text| _ = strings.entry(text).or_insert(expr.span));
+                    }
                     _ => _ = domain.integer.get_or_insert(expr.span),
                 },
             }

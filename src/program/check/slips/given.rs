@@ -68,10 +68,23 @@ impl Given {
 
     fn add(&mut self, column: Column, value: Value, span: Span) {
         let contents = self.columns.entry(column).or_default();
-        match value {
-            Value::Int(_) => contents.integer.get_or_insert(span),
-            Value::Str(text) => contents.strings.entry(text).or_insert(span),
-        };
+        for leaf in value.leaves() {
+            match leaf.as_text() {
+                Some(text) => contents.strings.entry(text).or_insert(span),
+                None => contents.integer.get_or_insert(span),
+            };
+        }
+    }
+
+    /// Notes that each of the `detectors` may name any node.
+    pub(in crate::program::check) fn add_notices(
+        &mut self,
+        detectors: impl Iterator<Item = Relation>,
+    ) {
+        for relation in detectors {
+            let nodes = self.nodes().clone();
+            self.columns.entry((relation, 0)).or_default().strings.extend(nodes);
+        }
     }
 
     pub(super) fn has(&self, column: Column, text: Text) -> bool {
@@ -92,5 +105,6 @@ pub(in crate::program::check) fn written_strings(
     let in_clauses = statements.iter().flat_map(occurrences).map(|it| it.expr);
     let in_clauses =
         in_clauses.filter(|leaf| matches!(leaf.kind, ExprKind::Str(_) | ExprKind::Const(_)));
-    in_facts.chain(in_clauses).filter_map(|expr| constants.value(expr).ok()?.as_text())
+    let values = in_facts.chain(in_clauses).filter_map(|expr| constants.value(expr).ok());
+    values.flat_map(Value::leaves).filter_map(Value::as_text)
 }

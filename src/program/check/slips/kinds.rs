@@ -10,7 +10,9 @@ use super::occurrences::{Slot, node_column};
 use super::{Clause, Column, Subject};
 use crate::data::{Ordered, Relation, Text, Value};
 use crate::program::check::Checking;
-use crate::program::{ColumnType, Comparator, Expr, Function, HeadTerm, RuleKind, Term, Var};
+use crate::program::{
+    ColumnType, Comparator, Expr, Function, HeadTerm, Operation, RuleKind, Term, Var,
+};
 use crate::syntax::{Code, Diagnostic, Findings, Span};
 
 /// What a column or a variable may hold.
@@ -26,14 +28,19 @@ impl Kinds {
     const BOTH: Self = Self { int: true, string: true };
 
     fn of(value: Value) -> Self {
-        if value.as_int().is_some() { Self::INT } else { Self::STRING }
+        match value {
+            Value::Int(_) => Self::INT,
+            Value::Str(_) => Self::STRING,
+            Value::Tuple(_) | Value::Set(_) => Self::BOTH,
+        }
     }
 
     fn of_expr(expr: &Expr, variables: &Variables) -> Self {
         match *expr {
             Expr::Var(var) => variables[var],
             Expr::Const(value) => Self::of(value),
-            Expr::Binary(..) => Self::INT,
+            Expr::Binary(..) | Expr::Apply(Operation::Has, _) => Self::INT,
+            Expr::Apply(..) | Expr::Member(_) => Self::BOTH,
         }
     }
 
@@ -112,6 +119,7 @@ impl<'a> Inference<'a> {
                     HeadTerm::Aggregate(aggregate) => match aggregate.function {
                         Function::Min | Function::Max => variables[aggregate.over[0]],
                         Function::Count | Function::Sum => Kinds::INT,
+                        Function::Set => Kinds::BOTH,
                     },
                 };
                 let kinds = self.columns.entry((rule.head.relation, position)).or_default();
@@ -224,7 +232,7 @@ impl<'a> Inference<'a> {
             let numeral = constant_first.find_map(|side| match *side {
                 Expr::Var(var) => Some(self.numeral(clause.slot(var))?.0),
                 Expr::Const(value) => value.as_text().filter(|text| is_numeral(text)),
-                Expr::Binary(..) => None,
+                Expr::Binary(..) | Expr::Apply(..) | Expr::Member(_) => None,
             });
             let outcome = match test.comparator {
                 Comparator::Eq | Comparator::Ne if numeral.is_none() => continue,

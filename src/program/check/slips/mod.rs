@@ -87,8 +87,9 @@ impl<'a> Subject<'a> {
         given: &'a Given,
     ) -> Self {
         let rules = rules.iter().map(|it| Clause { body: &it.body, rule: Some(it), span: it.span });
-        let properties =
-            properties.iter().map(|it| Clause { body: &it.body, rule: None, span: it.span });
+        let properties = properties
+            .iter()
+            .flat_map(|it| it.bodies().map(|body| Clause { body, rule: None, span: it.span }));
         let written = written_strings(&scope.constants, statements).collect();
         let clauses: Vec<_> = rules.chain(properties).collect();
         let bindings = clauses.iter().flat_map(|clause| &clause.body.bindings);

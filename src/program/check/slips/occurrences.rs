@@ -7,7 +7,7 @@ use super::Column;
 use crate::data::{Relation, Text};
 use crate::program::check::schema;
 use crate::syntax::ast::{
-    Atom, Comparator, Expr, ExprKind, LiteralKind, Statement, StatementKind, Suffix,
+    Atom, Comparator, Expr, ExprKind, Form, LiteralKind, Statement, StatementKind, Suffix,
 };
 use crate::syntax::{Span, is_misspelling, stem};
 
@@ -68,22 +68,30 @@ pub(super) struct Occurrence<'a> {
 /// Those of a rule or a property, in the order in which they are written.
 pub(super) fn occurrences(statement: &Statement) -> Vec<Occurrence<'_>> {
     let mut found = Occurrences(Vec::new());
-    let body = match &statement.kind {
+    let body: Vec<_> = match &statement.kind {
+        StatementKind::Rule(rule) if rule.form == Form::Deletion => {
+            found.add_arguments(&rule.head, false);
+            rule.body.iter().collect()
+        }
         StatementKind::Rule(rule) => {
             found.add_atom(&rule.head, true);
-            &rule.body
+            rule.body.iter().collect()
         }
-        StatementKind::Property(property) => &property.body,
+        StatementKind::Property(property) => property.literals().collect(),
         _ => return Vec::new(),
     };
     for literal in body {
         let (left, right, shares, is_equation) = match &literal.kind {
-            LiteralKind::Positive(atom) | LiteralKind::Negative(atom) => {
+            LiteralKind::Positive(atom)
+            | LiteralKind::Negative(atom)
+            | LiteralKind::Flying(_, atom) => {
                 found.add_atom(atom, false);
                 continue;
             }
             LiteralKind::Equation(left, right) => (left, right, Shares::Value, true),
-            LiteralKind::Comparison(left, Comparator::Eq | Comparator::Ne, right) => {
+            LiteralKind::Comparison(left, Comparator::Eq | Comparator::Ne, right)
+            | LiteralKind::Member(_, left, right)
+            | LiteralKind::Aggregate { result: left, function: right, .. } => {
                 (left, right, Shares::Value, false)
             }
             LiteralKind::Comparison(left, _, right) => (left, right, Shares::Type, false),
@@ -100,13 +108,17 @@ pub(super) fn occurrences(statement: &Statement) -> Vec<Occurrence<'_>> {
 struct Occurrences<'a>(Vec<Occurrence<'a>>);
 
 impl<'a> Occurrences<'a> {
-    fn add_atom(&mut self, atom: &'a Atom, is_head: bool) {
+    fn add_arguments(&mut self, atom: &'a Atom, is_head: bool) {
         let relation = schema::relation(&atom.relation.text);
         for (position, arg) in atom.args.iter().enumerate() {
             let column = column(relation, position);
             let place = if is_head { Place::Head } else { Place::Argument(column) };
             self.add(arg, place, Slot::Column(column), Shares::Value);
         }
+    }
+
+    fn add_atom(&mut self, atom: &'a Atom, is_head: bool) {
+        self.add_arguments(atom, is_head);
         let (node, place) = match &atom.suffix {
             Some((Suffix::To(node), _)) => (node, Place::Addressee),
             // An integer there is a time of Molly's.
@@ -125,10 +137,15 @@ impl<'a> Occurrences<'a> {
                 self.add(left, Place::Operand, slot, Shares::Type);
                 self.add(right, Place::Operand, slot, Shares::Type);
             }
+            // The items of a tuple or a set count as values of the column that holds it.
+            ExprKind::Tuple(items) | ExprKind::Set(items) => {
+                let place = if place == Place::Equated { Place::Compared } else { place };
+                items.iter().for_each(|item| self.add(item, place, slot, shares));
+            }
             ExprKind::Aggregate(function, over) => {
                 for (position, item) in over.iter().enumerate() {
                     let shares = match (function.text.as_str(), position) {
-                        ("min" | "max", 0) => Shares::Value,
+                        ("min" | "max", 0) | ("set" | "choose", _) => Shares::Value,
                         ("sum", 0) => Shares::Type,
                         _ => Shares::Nothing,
                     };

@@ -1,7 +1,7 @@
 //! Variables where a string, a constant or another variable was meant.
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::domains::Domain;
 use super::kinds::{Inference, Kinds};
@@ -13,11 +13,17 @@ use crate::syntax::ast::{Claim, StatementKind};
 use crate::syntax::{Code, Diagnostic, Findings, is_customary_variable, is_short};
 
 pub(super) fn check(subject: &Subject<'_>, inference: &Inference<'_>, errors: &mut Findings) {
-    let clauses: FxHashMap<_, _> = subject.clauses.iter().map(|it| (it.span, it)).collect();
-    for statement in subject.statements {
-        let Some(clause) = clauses.get(&statement.span).filter(|_| errors.goes_on(1)) else {
+    let clauses = subject.clauses.iter().into_group_map_by(|it| it.span);
+    let statements = subject
+        .statements
+        .iter()
+        .flat_map(|it| clauses.get(&it.span).into_iter().flatten().map(move |clause| (it, clause)));
+    // A property with view rules has a variable in several clauses.
+    let mut seen = FxHashSet::default();
+    for (statement, clause) in statements {
+        if !errors.goes_on(1) {
             continue;
-        };
+        }
         let (body, written, kinds) =
             (clause.body, Variables::of(statement), inference.variables(clause));
         let sometimes =
@@ -26,7 +32,10 @@ pub(super) fn check(subject: &Subject<'_>, inference: &Inference<'_>, errors: &m
         for (var, name) in body.variables.iter_enumerated() {
             let name = Text::from(name);
             let Some((span, places)) = written.0.get(&name) else { continue };
-            if name.starts_with('_') || paired.contains(&name) {
+            if name.starts_with('_')
+                || paired.contains(&name)
+                || !seen.insert((statement.span, name))
+            {
                 continue;
             }
             let (slot, kinds) = (Slot::Variable(statement.span, name), kinds[var]);

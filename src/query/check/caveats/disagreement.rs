@@ -79,7 +79,8 @@ pub(super) fn among(
         .collect_tree();
     let is_held_by_all = program.nodes().indices().all(|node| holders.contains(&(relation, node)));
     if !is_held_by_all && can_encode(program, lassos[0]) {
-        let (plain, cancel) = (program.with_properties([]), cancel.with_budget(CHECKS));
+        let (plain, cancel) =
+            (options.faults().prepare(&program.with_properties([])), cancel.with_budget(CHECKS));
         let max_int = options.max_int(program);
         let circuit = Circuit::new(&plain, options.horizon, max_int, &cancel);
         holders.extend(circuit.iter().flat_map(possible_holders));
@@ -128,12 +129,7 @@ fn possible_holders(circuit: &Circuit) -> impl Iterator<Item = (Relation, NodeId
 
 /// Whether a program with this lasso is cheap to put to the solver, and can be.
 fn can_encode(program: &Program, lasso: &Trace) -> bool {
-    use Feature::*;
-    let handles = |feature| match feature {
-        Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
-        | LooseChannels => Window::handles(feature),
-        Assertion => false,
-    };
+    let handles = |feature| feature != Feature::Assertion && Window::handles(feature);
     lasso.size() <= LITERALS / 10 && program.unhandled(None, handles).is_none()
 }
 
@@ -153,7 +149,7 @@ pub(super) fn beyond(
     let shared: BTreeSet<_> = shared.collect_tree();
     (!shared.is_empty()).then_some(())?;
     let horizon = options.horizon.min(usual.horizon() + SLACK);
-    let plain = program.with_properties([]);
+    let plain = options.faults().prepare(&program.with_properties([]));
     let circuit = Circuit::new(&plain, horizon, options.max_int(program), cancel).ok()?;
     let (semantics, faults) = (Semantics::Causal, options.faults());
     let shape =

@@ -7,7 +7,7 @@ use crate::cancel::CancelToken;
 use crate::data::Order;
 use crate::encode::{Goal, Question};
 use crate::engine::{Query, Search};
-use crate::model::Network;
+
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Semantics, Trace};
 use crate::program::{Feature, Program, Property, Rule, RuleId, RuleOrigin, derivable};
@@ -22,7 +22,9 @@ fn handles(feature: Feature) -> bool {
     use Feature::*;
     match feature {
         Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
-        | LooseChannels | Assertion => true,
+        | LooseChannels | Assertion | Compounds | ViewRules | Flying | Choice | Fairness
+        | Serial | Queues | Lossy | Duplicating | Restarts | Replays | ReliableNodes => true,
+        Detector => false,
     }
 }
 
@@ -92,7 +94,7 @@ fn refuted(program: &Program, options: &Options, cancel: &CancelToken) -> Option
     let effort = EFFORT / program.properties().len();
     let refuted = program.properties().indices().map(|id| {
         let goal = Goal::Property(id);
-        let question = Question { semantics: Semantics::Causal, faults: Network::default(), goal };
+        let question = Question::new(program, Semantics::Causal, options.faults(), goal);
         search.find_within(&Query::new(question, 1), effort).is_ok_and(|found| found.exhausted)
     });
     Some(refuted.collect())

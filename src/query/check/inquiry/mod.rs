@@ -16,7 +16,7 @@ use crate::cancel::{CancelToken, Stop};
 use crate::encode::{Goal, Question};
 use crate::engine::{Profiler, Query, Search, Tally, Task, Work, take_turns};
 use crate::model::trace::Semantics;
-use crate::program::{Body, Program, Property, PropertyId};
+use crate::program::{Program, PropertyId};
 use crate::query::setup::{self, Hidden};
 use crate::query::{Error, Options, no_lasso};
 
@@ -117,7 +117,7 @@ impl Request<'_> {
             self.program.properties().iter_enumerated().map(|(id, property)| {
                 match self.questions.is_asked(Subject::Property(id)) {
                     true => property.clone(),
-                    false => Property { body: Body::default(), ..property.clone() },
+                    false => property.emptied(),
                 }
             });
         self.program.with_properties(properties)
@@ -180,7 +180,7 @@ impl Inquiry<'_> {
         let properties = self.program.properties().indices();
         let asked = properties.filter(|id| self.questions.is_asked(Subject::Property(*id)));
         let of_properties = asked.flat_map(|id| {
-            let computes = self.program.properties()[id].body.has_arithmetic();
+            let computes = self.program.properties()[id].can_fail();
             computes.then_some(Job::Arithmetic(id)).into_iter().chain([Job::Property(id)])
         });
         let jobs: Vec<_> =
@@ -312,7 +312,7 @@ impl Inquiry<'_> {
     }
 
     fn question(&self, semantics: Semantics, goal: Goal) -> Question {
-        Question::new(self.program, semantics, self.options.faults(), goal)
+        Question::new(self.search.program(), semantics, self.options.faults(), goal)
     }
 
     async fn causal_outputs(&self, task: &Task) -> Result<(), Error> {

@@ -22,6 +22,7 @@ impl Inquiry<'_> {
         if report.tolerant == Verdict::No
             && self.program.is_positive()
             && !self.program.uses(Feature::Arithmetic)
+            && !self.program.uses(Feature::GrowingValues)
             && self.options.faults() == Network::default()
             && self.options.has_horizon()
         {
@@ -68,9 +69,11 @@ impl Inquiry<'_> {
                     return Some((subject, (*self.sz_horizon.get()?, Vec::new())));
                 }
                 Subject::Tolerant => return None,
-                Subject::Property(id) => {
-                    (&self.properties[id], self.program.properties()[id].mode.on_lassos())
-                }
+                Subject::Property(id) => (
+                    &self.properties[id],
+                    self.program.properties()[id].mode.on_lassos()
+                        || self.search.window_faults() != Network::default(),
+                ),
             };
             let found = tally.lock();
             let is_known =

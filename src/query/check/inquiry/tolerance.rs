@@ -53,10 +53,11 @@ impl Inquiry<'_> {
         Ok(())
     }
 
-    /// The thesis's Theorem 6.1. Without arithmetic a program makes finitely many facts.
+    /// The thesis's Theorem 6.1. Without arithmetic or nesting a program makes finitely many facts.
     fn is_tolerant_if_consistent(&self) -> bool {
         self.program.is_positive()
             && !self.program.uses(Feature::Arithmetic)
+            && !self.program.uses(Feature::GrowingValues)
             && self.options.faults() == Network::default()
             && !self.options.per_node
     }

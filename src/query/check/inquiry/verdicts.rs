@@ -141,7 +141,7 @@ impl Inquiry<'_> {
     /// Whether the property's own arithmetic fails in no window. If so, whether at any horizon.
     fn is_sound(&self, id: PropertyId) -> Option<bool> {
         let (found, computes) =
-            (self.failures[id].lock(), self.program.properties()[id].body.has_arithmetic());
+            (self.failures[id].lock(), self.program.properties()[id].can_fail());
         (found.exhausted || !computes).then_some(found.unbounded || !computes)
     }
 

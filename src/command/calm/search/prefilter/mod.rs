@@ -60,12 +60,7 @@ pub(super) struct Prefilter<'a> {
 
 /// Whether the runs of `rounds` are runs of a program with this feature.
 fn handles(feature: Feature) -> bool {
-    use Feature::*;
-    match feature {
-        Negation | Aggregates | Arithmetic | GrowingValues | Memory | Messages | TimedInput
-        | LooseChannels => ground::handles(feature) && Window::handles(feature),
-        Assertion => false,
-    }
+    feature.is_plain() && ground::handles(feature) && Window::handles(feature)
 }
 
 impl<'a> Prefilter<'a> {
@@ -77,7 +72,8 @@ impl<'a> Prefilter<'a> {
         open: &[Fact],
         cancel: &'a CancelToken,
     ) -> Result<Option<Self>, Error> {
-        let (program, horizon) = (&scope.networks[network], scope.options.horizon);
+        let (program, horizon) =
+            (&scope.options.faults().prepare(&scope.networks[network]), scope.options.horizon);
         if scope.options.encoding == Encoding::Literal || program.unhandled(None, handles).is_some()
         {
             return Ok(None);
@@ -88,7 +84,7 @@ impl<'a> Prefilter<'a> {
         let outputs = circuit.outputs().map(|(node, fact, signal)| (fact.clone(), (node, signal)));
         let outputs = outputs.into_group_map().into_iter().ordered().collect();
         // A run of `rounds` has no fault, and each of these allows such a run.
-        let faults @ Network { lose: _, crash: _ } = scope.options.faults();
+        let faults @ Network { lose: _, crash: _, restart: _ } = scope.options.faults();
         let network =
             OpenCircuit { circuit, open: open.to_vec(), outputs, horizon, faults, cancel };
         let has_stray_counter = program.without_stray_counters().is_some();

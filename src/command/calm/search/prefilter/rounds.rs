@@ -131,6 +131,7 @@ fn round(
             Input::Phase(phases) => all(phases[node.clock.phase(time)]),
             Input::Memory(cell) => before.memories[id][*cell],
             Input::Receipt(slot) => arriving[node.inbox[*slot].index()],
+            Input::Choice(_) => all(false),
         });
         node.inbox.iter().for_each(|channel| arriving[channel.index()] = 0);
         node.sends.iter().for_each(|(channel, send)| arriving[channel.index()] |= values.of(*send));
