@@ -68,10 +68,18 @@ pub(crate) fn refuse_faults(given: &Given, program: &Program) -> Result<(), Fail
         "vectors" | "conform" => SCHEDULES,
         _ => return Ok(()),
     };
+    given.refuse(&faults_unseen_on_prefixes(program), &format!("`{mode}` {reason}"))
+}
+
+/// The flags of the faults that change no prefix of `program`.
+pub(crate) fn faults_unseen_on_prefixes(program: &Program) -> Vec<&'static str> {
     let Network { lose, crash, restart: _ } =
         Network { lose: 1, crash: 1, restart: 1 }.on_windows(program);
-    let idle = [("lose", lose), ("crash", crash)].into_iter().filter(|(_, count)| *count == 0);
-    given.refuse(&Vec::from_iter(idle.map(|(flag, _)| flag)), &format!("`{mode}` {reason}"))
+    [("lose", lose), ("crash", crash)]
+        .into_iter()
+        .filter(|(_, count)| *count == 0)
+        .map(|(flag, _)| flag)
+        .collect()
 }
 
 fn is_aiger(given: &Given) -> bool {

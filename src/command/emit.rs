@@ -58,12 +58,13 @@ impl Args {
             match program.properties()[property].mode.on_lassos() {
                 true => flags.given.refuse(&["prefix"], "this property is judged on lassos")?,
                 false => flags.given.refuse(
-                    &["lose", "crash"],
+                    &idle::faults_unseen_on_prefixes(&program),
                     "this property is judged on prefixes, which cover every loss and crash",
                 )?,
             }
         }
         let options = flags.options()?;
+        let program = options.faults().prepare(&program);
         let goal = if self.prefix { Goal::Prefixes } else { Goal::Outputs };
         let goal = property.map_or(goal, Goal::Property);
         let question = Question::new(&program, self.semantics, options.faults(), goal);

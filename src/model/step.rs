@@ -11,7 +11,7 @@ use crate::data::{Fact, NodeId, Relation, Time};
 use crate::program::Program;
 
 /// All that the environment decides about a step. Code that reads it names every field.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct StepInput<'a, M = Fact> {
     pub(crate) received: &'a [M],
     /// Sorted. A fact that an optional rule offers holds if it is here. Of each group that `choose`

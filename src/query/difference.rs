@@ -26,6 +26,8 @@ pub(crate) enum Cause {
     Given,
     /// This inductive rule derived it at the step before.
     Remembered(Span),
+    /// It would be remembered, but the node has restarted.
+    Forgotten,
     /// It arrived at that earlier step, and nothing has kept it.
     Lingering(Time),
     /// This inductive rule derives it now, for the next step.
@@ -85,12 +87,17 @@ struct Context<'a> {
 }
 
 impl Context<'_> {
+    fn forgets(&self, fact: &Fact) -> bool {
+        self.trace[self.at].is_restarted() && !self.program.marks(fact.relation).durable
+    }
+
     fn origin(&self, fact: &Fact, to: Option<Value>) -> Cause {
         let received = &self.trace[self.at].received;
         if to.is_none() && received.binary_search(fact).is_ok() {
             return Cause::Received(received.len());
         }
-        let remembered = inductive(&self.before, |firing| firing.derives(fact, to));
+        let remembered = inductive(&self.before, |firing| firing.derives(fact, to))
+            .filter(|_| !self.forgets(fact));
         let derived = self.now.iter().find_position(|firing| {
             firing.rule.kind != RuleKind::Inductive && firing.derives(fact, to)
         });
@@ -113,6 +120,11 @@ impl Context<'_> {
             now.or_else(|| inductive(&self.before, |firing| firing.withholds(fact, None)))
         };
         let held = earlier.last().is_some_and(|step| step.facts.binary_search(fact).is_ok());
+        if self.forgets(fact)
+            && inductive(&self.before, |firing| firing.derives(fact, None)).is_some()
+        {
+            return Cause::Forgotten;
+        }
         (inductive(&self.now, |firing| firing.derives(fact, None)).map(Cause::Early))
             .or_else(|| withheld().map(Cause::Withheld))
             .or(received.map(|time| Cause::Lingering(Time::new(time))))

@@ -8,7 +8,11 @@ use crate::model::trace::{Message, Step, StepId, Trace};
 use crate::program::{Program, RuleKind};
 
 pub(super) struct Account<'a> {
+    /// The step follows a restart.
+    pub(super) restarted: bool,
     pub(super) received: Vec<Receipt<'a>>,
+    /// The facts of choice relations. They are in no other list.
+    pub(super) chosen: Vec<&'a Fact>,
     /// The input of this step alone.
     pub(super) timed: Vec<&'a Fact>,
     /// The facts that start to hold, but for those that are received or are input at every step.
@@ -21,10 +25,44 @@ pub(super) struct Account<'a> {
 
 pub(super) struct Receipt<'a> {
     pub(super) fact: &'a Fact,
-    /// Empty if it is sent in a later round of a loop, or if a faulty log makes it up.
+    /// Empty if it is sent in a later round of a loop, if a faulty log makes it up, or if it is `unsent`.
     pub(super) senders: &'a [Sender],
+    pub(super) unsent: Option<Unsent>,
     /// It did not hold at the step before.
     pub(super) fresh: bool,
+}
+
+/// Why a fact arrives though no step sends it there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Unsent {
+    Repeat,
+    Replay,
+    Notice,
+}
+
+impl Unsent {
+    /// For a receipt with no sender.
+    pub(super) fn of(program: &Program, trace: &Trace, fact: &Fact, at: StepId) -> Option<Self> {
+        let (marks, steps) = (program.marks(fact.relation), &trace.node_traces[at.node].steps);
+        match () {
+            () if marks.detector => Some(Self::Notice),
+            () if marks.duplicating
+                && steps[..at.time].iter().rev().any(|step| has(&step.received, fact)) =>
+            {
+                Some(Self::Repeat)
+            }
+            () if marks.logged && steps.iter().any(Step::is_restarted) => Some(Self::Replay),
+            () => None,
+        }
+    }
+
+    pub(super) fn words(self) -> &'static str {
+        match self {
+            Self::Repeat => "again",
+            Self::Replay => "from its log",
+            Self::Notice => "from the detector",
+        }
+    }
 }
 
 /// Those in the past sort first.
@@ -83,24 +121,36 @@ impl<'a> Accounts<'a> {
         let held = before.map_or(&[][..], |before| &before.facts);
         let node = self.program.map(|program| &program.nodes()[at.node]);
         let input = node.map_or(&[][..], |node| &node.facts);
-        let own = step.facts.iter().filter(|fact| !has(&step.received, fact) && !has(input, fact));
+        let is_chosen =
+            |fact: &&Fact| self.program.is_some_and(|program| program.is_chosen(fact.relation));
+        let own = step
+            .shown()
+            .filter(|fact| !has(&step.received, fact) && !has(input, fact) && !is_chosen(fact));
         let (unchanged, gained) = own.partition(|fact| has(held, fact));
-        let received = step.received.iter().map(|fact| Receipt {
-            fact,
-            senders: self.senders.get(&(at, fact)).map_or(&[], Vec::as_slice),
-            fresh: !has(held, fact),
+        let received = step.received.iter().map(|fact| {
+            let senders = self.senders.get(&(at, fact)).map_or(&[][..], Vec::as_slice);
+            let unsent = self
+                .program
+                .filter(|_| senders.is_empty())
+                .and_then(|program| Unsent::of(program, self.trace, fact, at));
+            Receipt { fact, senders, unsent, fresh: !has(held, fact) }
         });
-        let gone = held.iter().filter(|fact| !has(&step.facts, fact)).map(|fact| Gone {
-            fact,
-            remembered: self.remembered.contains(&fact.relation),
-            was_received: before.is_some_and(|before| has(&before.received, fact)),
-        });
+        let gone = held
+            .iter()
+            .filter(|fact| !has(&step.facts, fact) && !fact.relation.is_hidden())
+            .map(|fact| Gone {
+                fact,
+                remembered: self.remembered.contains(&fact.relation),
+                was_received: before.is_some_and(|before| has(&before.received, fact)),
+            });
         let sent = step.sent.iter().map(|message| Sent {
             message,
             into_past: message.arrival().is_some_and(|to| self.backward.contains(&(at, to))),
             repeated: before.is_some_and(|before| sends(before, message)),
         });
         Account {
+            restarted: step.is_restarted(),
+            chosen: step.shown().filter(is_chosen).collect(),
             received: received.collect(),
             timed: node.into_iter().flat_map(|node| node.timed_at(at.time.index())).collect(),
             gained,

@@ -42,6 +42,9 @@ pub(crate) fn cause(program: &Program, difference: &Difference, cause: Cause) ->
             "A negated atom of {} blocks it. A relation must be complete before its negation is read.",
             rule(span)
         ),
+        Cause::Forgotten => {
+            "The node has restarted, and the relation is not `#durable`.".to_owned()
+        }
         Cause::Stale => "It held at the step before, and no inductive rule keeps it.".to_owned(),
         Cause::Baseless => baseless(program, difference),
         Cause::Undeliverable => "The addressee is no node, so the message is dropped.".to_owned(),

@@ -8,7 +8,7 @@ use std::fmt::{self, Display};
 
 use itertools::Itertools;
 
-use super::account::{self, Account, Accounts, Receipt, Sender, Sent};
+use super::account::{self, Account, Accounts, Receipt, Sender, Sent, Unsent};
 use super::layout::some_of;
 use super::style;
 use crate::data::{Fact, NodeId, Ordered, PerNode, PerStep, Relation, Time};
@@ -83,7 +83,16 @@ struct Narrator<'a> {
 
 impl Narrator<'_> {
     fn step(&self, at: StepId, account: Account<'_>) -> Narration {
-        let Account { received, mut timed, mut gained, gone, sent, unchanged: _ } = account;
+        let Account {
+            restarted,
+            chosen,
+            received,
+            mut timed,
+            mut gained,
+            gone,
+            sent,
+            unchanged: _,
+        } = account;
         let node_trace = &self.trace.node_traces[at.node];
         let is_output = |fact: &&Fact| {
             self.program.is_some_and(|program| program.signature(fact.relation).output)
@@ -91,13 +100,19 @@ impl Narrator<'_> {
         timed.retain(|fact| fact.relation != Relation::start());
         gained.retain(|fact| timed.binary_search(fact).is_err());
         let dropped = gone.iter().filter(|gone| gone.remembered).map(|gone| gone.fact);
-        let notable = received.iter().any(|one| one.senders.iter().all(|from| from.in_future))
+        let notable = restarted
+            || received.iter().any(|one| {
+                one.unsent != Some(Unsent::Repeat) && one.senders.iter().all(|from| from.in_future)
+            })
             || sent.iter().any(|one| fate(one).is_some())
             || gained.iter().copied().chain(dropped.clone()).any(|fact| is_output(&fact));
-        let kept = (at.time == node_trace.steps.last_idx()).then(|| node_trace.ultimate());
+        let kept = (at.time == node_trace.steps.last_idx())
+            .then(|| node_trace.ultimate().filter(|fact| !fact.relation.is_hidden()));
         let clauses = [
+            restarted.then(|| style::bad("restarts")),
             self.facts("is given", timed),
             self.clause("gets", &self.receipts(&received)),
+            self.facts("chooses", chosen),
             self.facts("derives", gained),
             self.facts("drops", dropped),
             self.clause("sends", &self.sends(at, &sent)),
@@ -115,15 +130,16 @@ impl Narrator<'_> {
     /// What the step receives, grouped by the earliest step that sends it.
     fn receipts(&self, received: &[Receipt<'_>]) -> Vec<String> {
         let mut by_origin: BTreeMap<_, Vec<&Fact>> = BTreeMap::new();
-        for Receipt { fact, senders, .. } in received {
+        for Receipt { fact, senders, unsent, .. } in received {
             let first = senders.iter().min();
             let origin =
                 first.map_or((true, None), |&Sender { in_future, at }| (in_future, Some(at)));
-            by_origin.entry(origin).or_default().push(fact);
+            by_origin.entry((origin, *unsent)).or_default().push(fact);
         }
-        let receipts = by_origin.into_iter().map(|((in_future, from), facts)| {
+        let receipts = by_origin.into_iter().map(|(((in_future, from), unsent), facts)| {
             let facts = self.list(facts);
             match from.map(|from| place(self.trace, from)) {
+                None if let Some(how) = unsent => format!("{facts} {}", how.words()),
                 None => format!("{facts} {}", style::doubtful("(sent in a later round)")),
                 Some(from) if in_future => {
                     format!("{facts} {}", style::doubtful(format!("(sent at {from})")))

@@ -7,6 +7,7 @@ use crate::model::interpreter::Blocker;
 use crate::model::trace::{Arrival, Message, StepId, Trace};
 use crate::program::{Program, RuleId, RuleKind};
 use crate::query::explain::{Absence, Explanation, Goal, Obstacle, Reason, Stretch};
+use crate::render::account::Unsent;
 use crate::render::narration::{crash, range};
 use crate::syntax::{Span, counted, listed, printable};
 
@@ -111,6 +112,11 @@ impl Writer<'_> {
             None => return Item { open: true, ..Item::leaf(format!("{fact} holds at {here}")) },
             Some(Reason::Given) => format!("{fact} is {origin} at {}", self.trace.name(at.node)),
             Some(Reason::Timed) => format!("{fact} is {origin} at {here}"),
+            Some(Reason::Borrowed)
+                if let Some(how) = Unsent::of(self.program, self.trace, fact, at) =>
+            {
+                format!("{fact} arrives at {here} {}", how.words())
+            }
             Some(Reason::Borrowed) if !self.trace.is_lasso() => {
                 format!("{fact} arrives at {here}, and no send accounts for it")
             }
@@ -125,6 +131,9 @@ impl Writer<'_> {
 
     fn firing(&self, rule: RuleId, from: StepId, to: StepId) -> String {
         match self.program.rules()[rule].kind {
+            RuleKind::Deductive if self.program.rules()[rule].choice.is_some() => {
+                "is chosen, as it is offered".to_owned()
+            }
             RuleKind::Deductive => "is derived".to_owned(),
             RuleKind::Inductive => format!("is derived one step earlier, at {},", self.place(from)),
             RuleKind::Asynchronous { .. } if self.explanation.into_past.contains(&(from, to)) => {
@@ -193,6 +202,9 @@ impl Writer<'_> {
         let literal = self.program.quote(blocked.literal);
         let how = match &blocked.blocker {
             Blocker::Aggregate { instead, .. } => format!("gives {instead} instead"),
+            Blocker::Restart => {
+                "gives it, but the node restarts, and it is not `#durable`".to_owned()
+            }
             Blocker::NotChosen => "offers it, but it is not chosen".to_owned(),
             Blocker::Undefined => "fails in arithmetic, or passes `--max-int`".to_owned(),
             Blocker::False { values, .. } => {

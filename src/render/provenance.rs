@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::layout::{self, Document};
 use super::narration::{crash, place};
-use crate::data::{Fact, NodeId};
+use crate::data::{Auxiliary, Fact, NodeId};
 use crate::model::interpreter::Blocker;
 use crate::model::trace::{Arrival, StepId, Trace};
 use crate::program::{Program, RuleId, RuleKind};
@@ -100,11 +100,20 @@ fn lack(program: &Program, trace: &Trace, blocked: &Blocked) -> String {
 fn why(program: &Program, Blocked { obstacle, blockers, .. }: &Blocked) -> String {
     match &obstacle.blocked.blocker {
         Blocker::Missing(missing) => format!("{missing} is absent"),
+        Blocker::Present(fact)
+            if let Some((Auxiliary::New, relation)) = fact.relation.as_auxiliary() =>
+        {
+            format!("{} replaces it", fact.under(relation))
+        }
+        Blocker::Present(fact) if fact.relation.as_auxiliary().is_some() => {
+            "it is deleted".to_owned()
+        }
         Blocker::Present(fact) if blockers.len() < 2 => format!("{fact} holds"),
         Blocker::Present(_) => format!("{} hold", layout::some_of(blockers, " and ", MOST_FACTS)),
         Blocker::False { .. } => format!("{} is false", program.quote(obstacle.blocked.literal)),
         Blocker::Aggregate { instead, .. } => format!("it gives {instead}"),
         Blocker::Undefined => "its arithmetic fails".to_owned(),
+        Blocker::Restart => "the node restarts, and it is not `#durable`".to_owned(),
         Blocker::NotChosen => "it is not chosen".to_owned(),
     }
 }
@@ -120,6 +129,17 @@ pub(super) fn effect(
     match program.rules()[rule].kind {
         RuleKind::Asynchronous { .. } if trace.node_traces.len() == 1 => format!("sends {fact}"),
         RuleKind::Asynchronous { .. } => format!("sends {fact} to {}", trace.name(to)),
+        RuleKind::Deductive if program.rules()[rule].choice.is_some() => format!("chooses {fact}"),
+        RuleKind::Deductive
+            if let Some((Auxiliary::New, relation)) = fact.relation.as_auxiliary() =>
+        {
+            format!("gives {}@next", fact.under(relation))
+        }
+        RuleKind::Deductive
+            if let Some((Auxiliary::Deleted, relation)) = fact.relation.as_auxiliary() =>
+        {
+            format!("deletes {}", fact.under(relation))
+        }
         RuleKind::Deductive => format!("gives {fact}"),
         RuleKind::Inductive => format!("gives {fact}@next"),
     }

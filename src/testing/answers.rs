@@ -21,8 +21,17 @@ impl Scope {
 
     /// The options that list every output.
     pub(crate) fn options(self, encoding: Encoding) -> Options {
-        let Self { horizon, faults: Network { lose, crash }, per_node } = self;
-        Options { horizon, lose, crash, per_node, encoding, max_outputs: 0, ..Options::default() }
+        let Self { horizon, faults: Network { lose, crash, restart }, per_node } = self;
+        Options {
+            horizon,
+            lose,
+            crash,
+            restart,
+            per_node,
+            encoding,
+            max_outputs: 0,
+            ..Options::default()
+        }
     }
 }
 

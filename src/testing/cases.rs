@@ -1,11 +1,13 @@
 //! The programs of `tests/cases`, and what a separate implementation found for them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::Answers;
+use crate::model::Network;
 use crate::model::trace::{Output, wire};
 use crate::program::Program;
 use crate::query::Verdict;
@@ -30,6 +32,38 @@ pub(crate) struct Prefixes {
     pub(crate) sz: usize,
 }
 
+/// A line of `environment/expected.jsonl`.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Environment {
+    pub(crate) case: String,
+    flags: Vec<String>,
+    pub(crate) horizon: usize,
+    causal: Vec<wire::Output>,
+    pub(crate) properties: BTreeMap<String, String>,
+}
+
+impl Environment {
+    pub(crate) fn faults(&self) -> Network {
+        let count = |flag| {
+            self.flags.chunks(2).find(|it| it[0] == flag).map_or(0, |it| it[1].parse().unwrap())
+        };
+        Network { lose: count("--lose"), crash: count("--crash"), restart: count("--restart") }
+    }
+
+    pub(crate) fn outputs(&self) -> BTreeSet<Output> {
+        self.causal.iter().cloned().map(Output::from).collect()
+    }
+}
+
+pub(crate) fn word(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Yes => "yes",
+        Verdict::No => "no",
+        Verdict::Unknown => "unknown",
+        Verdict::NotApplicable => "n/a",
+    }
+}
+
 impl Expected {
     pub(crate) fn answers(&self) -> Answers {
         let outputs = |listed: &[wire::Output]| listed.iter().cloned().map(Output::from).collect();
@@ -52,6 +86,10 @@ impl Expected {
 
 pub(crate) fn expected() -> Vec<Expected> {
     lines("expected.jsonl")
+}
+
+pub(crate) fn environment() -> Vec<Environment> {
+    lines("environment/expected.jsonl")
 }
 
 pub(crate) fn prefixes() -> Vec<Prefixes> {

@@ -86,7 +86,7 @@ fn both_encodings_list_the_prefix_traces_of_brute_force() {
     for (trial, brute) in with_brute_force(60, 3, 8).filter(|(_, brute)| !brute.meets_eval_error())
     {
         for semantics in [Semantics::Causal, Semantics::Sz] {
-            let expected = brute.prefix_traces(semantics);
+            let expected = brute.prefix_traces(semantics, trial.scope.faults);
             for encoding in [Tuned, Literal] {
                 let selection = Selection { semantics, prefix: true, most: 0, count_only: false };
                 let listed = models(

@@ -13,7 +13,7 @@ use crate::model::trace::{Arrival, Sent, Trace};
 use crate::model::{Executor, Network, Refusal, StepInput, Stepper};
 
 const HORIZON: usize = 12;
-const LOSSY: Network = Network { lose: 2, crash: 1 };
+const LOSSY: Network = Network { lose: 2, crash: 1, restart: 0 };
 
 /// Random steps, losses and crashes, and then rounds. The result is a lasso if those close.
 fn random_run<S: Stepper>(stepper: &S, seed: u64) -> Trace {
@@ -73,7 +73,7 @@ fn the_circuit_and_the_interpreter_take_the_same_steps_and_the_replay_agrees() {
         other.node_traces.iter_mut().for_each(|node_trace| node_trace.loop_start = None);
         assert_eq!(other, window, "seed {seed}\n{text}");
         compared += 1;
-        faulty += usize::from(trace.faults() != Network::default());
+        faulty += usize::from(trace.faults(&program) != Network::default());
     }
     assert_most_compared(compared, seeds(150).count());
     assert_most_compared(lassos, seeds(150).count());
@@ -84,7 +84,8 @@ fn the_circuit_and_the_interpreter_take_the_same_steps_and_the_replay_agrees() {
 fn the_executor_refuses_what_the_network_forbids() {
     let program = parse("#node a, b, c. M() | x <- Node(x), Start().");
     let (interpreter, cancel) = (Interpreter::new(&program, 0), CancelToken::default());
-    let mut executor = Executor::new(&interpreter, Network { lose: 1, crash: 5 }, &cancel);
+    let mut executor =
+        Executor::new(&interpreter, Network { lose: 1, crash: 5, restart: 0 }, &cancel);
     let ([a, b, c], message) = ([0, 1, 2].map(NodeId::new), Fact::new(Relation::new("M"), []));
     assert_eq!(executor.deliver(b, &message, None), Err(Refusal::NotInFlight));
     let from = executor.step(a).unwrap().at;

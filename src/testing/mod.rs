@@ -4,6 +4,7 @@ mod answers;
 mod brute;
 pub(crate) mod cases;
 pub(crate) mod differential;
+mod environment;
 mod executor;
 mod expected;
 mod generator;
@@ -18,10 +19,12 @@ use std::ops::Range;
 
 pub(crate) use answers::{Answers, Scope};
 pub(crate) use brute::{BruteForce, facts_of};
-pub(crate) use generator::{random_machine, random_program, random_protocol, random_race};
+pub(crate) use generator::{
+    random_environment, random_machine, random_program, random_protocol, random_race,
+};
 pub(crate) use heartbeats::random_heartbeat;
 pub(crate) use states::StateGraph;
-pub(crate) use trial::{Trial, trials};
+pub(crate) use trial::{Trial, environment_trials, trials};
 
 use crate::program::{Draft, Program};
 use crate::syntax::{self, Diagnostics, Findings, Source, Sources};

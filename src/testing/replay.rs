@@ -11,7 +11,7 @@ use crate::model::trace::Arrival::{self, InFlight, Lost};
 use crate::model::trace::{NodeTrace, Semantics, Step, StepId, Trace};
 use crate::program::Program;
 
-const NO_FAULTS: Network = Network { lose: 0, crash: 0 };
+const NO_FAULTS: Network = Network { lose: 0, crash: 0, restart: 0 };
 
 /// `a` sends m to `b` once, and `b` keeps it.
 const ONCE: &str = "m() | y <- Start(), To(y). #persist m. #node a { To(b). } #node b.";
@@ -43,7 +43,7 @@ impl Witness {
                         id,
                         Time::new(time),
                         &memory,
-                        StepInput { received: &received },
+                        StepInput::receiving(&received),
                     );
                     step.sent.iter_mut().for_each(|message| message.arrives = arrives);
                     memory = step.memory;
@@ -51,6 +51,7 @@ impl Witness {
                 });
                 NodeTrace {
                     node: node.name,
+                    notices: Vec::new(),
                     steps: steps.collect(),
                     loop_start: node_trace.1.map(Time::new),
                 }
@@ -180,11 +181,14 @@ fn faults_must_be_allowed() {
     let (program, causal) = (parse(ONCE), Semantics::Causal);
     let sender: &[Plan<'_>] = &[(&[], Lost), IDLE];
     let lossy = Witness::new(&program, causal, &[(sender, Some(1)), (&[IDLE, IDLE], Some(1))]);
-    assert_eq!(lossy.fault(Network { lose: 1, crash: 0 }), None);
+    assert_eq!(lossy.fault(Network { lose: 1, crash: 0, restart: 0 }), None);
     assert_eq!(lossy.fault(NO_FAULTS), Some(Kind::TooManyLost(0)));
     let crash = Witness::new(&program, causal, &[(&[IDLE, IDLE], Some(1)), (&[], None)]);
-    assert_eq!(crash.fault(Network { lose: 0, crash: 1 }), None);
+    assert_eq!(crash.fault(Network { lose: 0, crash: 1, restart: 0 }), None);
     assert_eq!(crash.fault(NO_FAULTS), Some(Kind::TooManyCrashed(0)));
     let to_itself = Witness::of_one_node("once", causal, sender, 1);
-    assert_eq!(to_itself.fault(Network { lose: 1, crash: 0 }), Some(Kind::CannotBeLost(fact("m"))));
+    assert_eq!(
+        to_itself.fault(Network { lose: 1, crash: 0, restart: 0 }),
+        Some(Kind::CannotBeLost(fact("m")))
+    );
 }

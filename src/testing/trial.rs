@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{Answers, Scope, parse, random_program, seeds};
+use super::{Answers, Scope, parse, random_environment, random_program, seeds};
 use crate::model::Network;
 use crate::program::Program;
 use crate::query::{Encoding, Error, check};
@@ -28,8 +28,22 @@ pub(crate) fn trials(usual: u64, horizon: usize) -> impl Iterator<Item = Trial> 
         let faulty = program.nodes().len() > 1 && random.random_bool(0.5);
         let kinds = [(1, 0), (0, 1), (1, 1), (2, 0), (0, 2)];
         let &(lose, crash) = kinds.choose(&mut random).filter(|_| faulty).unwrap_or(&(0, 0));
-        let (faults, per_node) = (Network { lose, crash }, random.random_bool(0.25));
+        let (faults, per_node) = (Network { lose, crash, restart: 0 }, random.random_bool(0.25));
         Trial { seed, text, program, scope: Scope { horizon, faults, per_node } }
+    })
+}
+
+/// The same for programs with choices and directives.
+pub(crate) fn environment_trials(usual: u64, horizon: usize) -> impl Iterator<Item = Trial> {
+    seeds(usual).map(move |seed| {
+        let (text, [lose, crash, restart]) = random_environment(seed);
+        let faults = Network { lose, crash, restart };
+        Trial {
+            seed,
+            program: parse(&text),
+            text,
+            scope: Scope { horizon, faults, per_node: seed % 4 == 0 },
+        }
     })
 }
 
@@ -46,10 +60,13 @@ impl Trial {
 
 impl fmt::Display for Trial {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Scope { horizon, faults: Network { lose, crash }, per_node } = self.scope;
+        let Scope { horizon, faults: Network { lose, crash, restart }, per_node } = self.scope;
         let per_node = if per_node { " --per-node" } else { "" };
         writeln!(out, "// DEDALUS_SEEDS={}..{}", self.seed, self.seed + 1)?;
-        writeln!(out, "// --horizon {horizon} --lose {lose} --crash {crash}{per_node}")?;
+        writeln!(
+            out,
+            "// --horizon {horizon} --lose {lose} --crash {crash} --restart {restart}{per_node}"
+        )?;
         out.write_str(&self.text)
     }
 }

@@ -97,7 +97,7 @@ struct Property {
     /// Whether that is known to be so at every larger horizon.
     #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     unbounded: bool,
-    /// A causal trace that satisfies the body.
+    /// A causal trace that satisfies the body, or that breaks a `#whenever`.
     witness: Option<Trace>,
 }
 
@@ -107,6 +107,7 @@ struct Property {
 enum Claim {
     Never,
     Sometimes,
+    Whenever,
 }
 
 #[derive(Serialize)]
@@ -190,6 +191,7 @@ fn property(report: &check::Report, judged: &check::PropertyVerdict) -> Property
     Property {
         name: property.name.clone(),
         claim: match property.claim {
+            program::Claim::Never if property.mode == program::Mode::Whenever => Claim::Whenever,
             program::Claim::Never => Claim::Never,
             program::Claim::Sometimes => Claim::Sometimes,
         },

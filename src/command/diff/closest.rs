@@ -9,7 +9,7 @@ use itertools::{Itertools, iproduct};
 
 use crate::asp::{Lit, Rules};
 use crate::cancel::{CancelToken, Stop};
-use crate::data::Time;
+use crate::data::{Fact, Time};
 use crate::encode::Goal;
 use crate::encode::tuned::{Extent, Precision, Shape, Window, pose};
 use crate::ground::Circuit;
@@ -113,7 +113,10 @@ impl Search<'_> {
             let mut offer = |pairs: &PairSolver<'_>, model: &Assignment| {
                 let pair = pairs.traces(model);
                 self.confirm(&interpreter, &pair)?;
-                if horizon < enough || distance(pair.each_ref()) <= distance(self.known) {
+                if horizon < enough
+                    || distance(Some(self.program), pair.each_ref())
+                        <= distance(Some(self.program), self.known)
+                {
                     *best = pair.map(|trace| plainer(&interpreter, trace, self.options.faults()));
                 }
                 Ok(())
@@ -161,7 +164,7 @@ impl Search<'_> {
 struct PairSolver<'a> {
     solver: Solver,
     windows: [Window<'a>; 2],
-    /// For each receipt, that only one of them has it.
+    /// For each receipt and choice, that only one of them has it.
     differing: Vec<Lit>,
     /// For each step of either, that it is taken.
     steps: Vec<Lit>,
@@ -191,7 +194,23 @@ impl<'a> PairSolver<'a> {
         let differing = receipts.map(|(channel, time)| {
             differ(&mut rules, windows.each_ref().map(|window| window.receives(channel, time)))
         });
-        let differing = differing.collect();
+        let mut differing = differing.collect_vec();
+        for ((node, gates), time) in iproduct!(circuit.nodes.iter_enumerated(), times.clone()) {
+            differing.push(differ(
+                &mut rules,
+                windows.each_ref().map(|window| window.restarts(node, time)),
+            ));
+            let is_chosen = |fact: &Fact| {
+                circuit.program.is_chosen(fact.relation) && !fact.relation.is_hidden()
+            };
+            for (_, signal) in gates.facts.iter().filter(|(fact, _)| is_chosen(fact)) {
+                let held = windows.each_mut().map(|window| {
+                    let holds = window.holds(&mut rules, node, time, *signal);
+                    rules.all([holds, window.live(node, time)])
+                });
+                differing.push(differ(&mut rules, held));
+            }
+        }
         let steps = iproduct!(&windows, circuit.nodes.indices(), times);
         let steps = steps.map(|(window, node, time)| window.live(node, time)).collect();
         Ok(Self { solver: Solver::new(rules, cancel)?, windows, differing, steps })

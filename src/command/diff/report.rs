@@ -33,8 +33,14 @@ impl Comparison<'_> {
     }
 
     fn distance(self) -> String {
-        match distance(self.traces) {
+        let restarts =
+            self.traces.iter().flat_map(|trace| trace.steps()).any(|(_, step)| step.is_restarted());
+        let has_choices =
+            restarts || self.program.is_some_and(|it| it.choice_rules().next().is_some());
+        match distance(self.program, self.traces) {
             0 => "They have the same receipts.".to_owned(),
+            1 if has_choices => "They differ in 1 receipt or choice.".to_owned(),
+            inputs if has_choices => format!("They differ in {inputs} receipts and choices."),
             receipts => format!("They differ in {}.", counted(receipts, "receipt")),
         }
     }
@@ -74,7 +80,7 @@ impl Comparison<'_> {
             trace: trace.into(),
         };
         Pair {
-            distance: distance(self.traces),
+            distance: distance(self.program, self.traces),
             first: first_difference(self.traces).map(step),
             cause: self.program.and_then(|program| self.reason(program)),
             sides: self.traces.map(side),

@@ -10,7 +10,7 @@ use crate::model::interpreter::Situation;
 use crate::model::trace::{StepId, Trace};
 use crate::program::Program;
 use crate::render::layout::some_of;
-use crate::syntax::ast::{Atom, ExprKind, StatementKind};
+use crate::syntax::ast::{Atom, Expr, ExprKind, StatementKind};
 use crate::syntax::{Findings, Source, counted, nearest, parse, printable};
 
 /// A fact as a program writes it, with `_` for any value. A name alone stands for any fact of that
@@ -23,7 +23,14 @@ pub(super) fn pattern(program: &Program, text: &str) -> Result<Pattern, Failure>
     let relation = if name == "All" { Relation::node() } else { Relation::new(name) };
     let arity = program.relations().get(&relation).map(|signature| signature.arity);
     let arity = arity.ok_or_else(|| {
-        let near = nearest(name, program.relations().keys().map(|relation| relation.name()));
+        let near = nearest(
+            name,
+            program
+                .relations()
+                .keys()
+                .filter(|it| it.as_auxiliary().is_none())
+                .map(|relation| relation.name()),
+        );
         let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
         refuse(format!("the program has no relation `{name}`{hint}"))
     })?;
@@ -33,16 +40,28 @@ pub(super) fn pattern(program: &Program, text: &str) -> Result<Pattern, Failure>
     if atom.args.len() != arity {
         return Err(refuse(format!("`{name}` takes {}", counted(arity, "argument"))));
     }
-    let args = atom.args.iter().map(|arg| match arg.kind {
-        ExprKind::Int(number) => i32::try_from(number).ok().map(|number| Some(number.into())),
-        ExprKind::Str(text) | ExprKind::Name(text) => Some(Some(Value::Str(text))),
-        ExprKind::Any => Some(None),
-        _ => None,
+    let args = atom.args.iter().map(|arg| {
+        if matches!(arg.kind, ExprKind::Any) { Some(None) } else { value(arg).map(Some) }
     });
     let args = args.collect::<Option<_>>();
-    let args =
-        args.ok_or_else(|| refuse("an argument is a 32-bit integer, a string or `_`".into()))?;
+    let args = args.ok_or_else(|| {
+        refuse(
+            "an argument is a 32-bit integer, a string, a tuple or set of such values, or `_`"
+                .into(),
+        )
+    })?;
     Ok(Pattern { relation, args })
+}
+
+fn value(expr: &Expr) -> Option<Value> {
+    let values = |items: &[Expr]| items.iter().map(value).collect::<Option<Vec<_>>>();
+    match &expr.kind {
+        ExprKind::Int(number) => i32::try_from(*number).ok().map(Value::Int),
+        ExprKind::Str(text) | ExprKind::Name(text) => Some(Value::Str(*text)),
+        ExprKind::Tuple(items) => Some(Value::tuple(&values(items)?)),
+        ExprKind::Set(items) => Some(Value::set(values(items)?)),
+        _ => None,
+    }
 }
 
 fn atom(text: &str) -> Option<Atom> {

@@ -190,6 +190,7 @@ impl Writer<'_> {
                 Blocker::Aggregate { .. } => "aggregate",
                 Blocker::Undefined => "undefined",
                 Blocker::NotChosen => "not-chosen",
+                Blocker::Restart => "restart",
             },
             literal: self.program.quote(blocked.literal),
             causes: self.explanation.positions(causes),

@@ -27,10 +27,7 @@ fn questions(program: &Program, faults: Network) -> Vec<Question> {
     let both = both.cartesian_product([Semantics::Causal, Semantics::Sz]);
     let properties =
         program.properties().indices().map(|id| (Goal::Property(id), Semantics::Causal));
-    let question = |(goal, semantics): (Goal, _)| {
-        let faults = if goal.on_lassos(program) { faults } else { Network::default() };
-        Question { semantics, faults, goal }
-    };
+    let question = |(goal, semantics)| Question::new(program, semantics, faults, goal);
     both.chain(properties).map(question).collect()
 }
 
@@ -71,7 +68,9 @@ fn compare(
             let found = search.find_within(&Query::new(*question, 1), 0).unwrap();
             found.settled_by != Some("the rules")
         };
-        for question in questions(&program, Network { lose, crash }).into_iter().filter(can_arise) {
+        for question in
+            questions(&program, Network { lose, crash, restart: 0 }).into_iter().filter(can_arise)
+        {
             let summaries = [Semantics::Sz, question.semantics].into_iter().dedup();
             let windows =
                 [Precision::Flow, Precision::Counted, Precision::Ordered, Precision::Paired];
@@ -205,7 +204,7 @@ fn the_summary_of_a_blurred_program_has_all_of_the_exact_encoding() {
         let search = Search::new(&program, bounds, CancelToken::default());
         let blurred = search.of_variant(&program.blurred().unwrap(), bounds);
         let decomposition = Decomposition::new(blurred.circuit().unwrap(), &search.cancel).unwrap();
-        let faults = Network { lose: seed as usize % 2, crash: 0 };
+        let faults = Network { lose: seed as usize % 2, crash: 0, restart: 0 };
         for question in questions(&program, faults) {
             if matches!(question.goal, Goal::Outputs | Goal::Property(_)) {
                 let summary = Encoding::Summary(&decomposition, question.semantics);

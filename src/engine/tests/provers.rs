@@ -9,7 +9,7 @@ use super::super::explicit::{self, Thresholds};
 use super::super::ic3::{Outcome, Refinement};
 use super::super::interface::{Answer, Entry, Known, Start};
 use super::super::{Query, Search, Settings};
-use super::{literal, questions};
+use super::{exact, literal, questions};
 use crate::cancel::CancelToken;
 use crate::encode::{Bounds, Goal, Question};
 use crate::judge::certificate::certify;
@@ -18,8 +18,8 @@ use crate::model::Network;
 use crate::model::trace::{Output, Semantics};
 use crate::program::{Claim, Mode, Program, Property, PropertyId};
 use crate::testing::{
-    BruteForce, Scope, StateGraph, assert_most_compared, parse, random_machine, random_program,
-    random_protocol, random_race, seeds,
+    BruteForce, Scope, StateGraph, assert_most_compared, parse, random_environment, random_machine,
+    random_program, random_protocol, random_race, seeds,
 };
 
 /// What an engine may spend on one question.
@@ -54,19 +54,39 @@ fn cases(usual: u64) -> impl Iterator<Item = Case> {
             splitting: 0,
             broadest: if seed % 11 < 3 { 2 } else { 64 },
         };
-        case(&text, seed % 13 < 5, Network { lose, crash }, thresholds, &format!("seed {seed}"))
+        case(
+            &text,
+            seed % 13 < 5,
+            Network { lose, crash, restart: 0 },
+            thresholds,
+            &format!("seed {seed}"),
+        )
+    })
+}
+
+/// Programs with choices and directives.
+fn environment_cases(usual: u64) -> impl Iterator<Item = Case> {
+    seeds(usual).map(|seed| {
+        let (text, [lose, crash, restart]) = random_environment(seed);
+        let faults = Network { lose, crash, restart };
+        let thresholds = Thresholds {
+            grounding: if seed % 3 == 0 { usize::MAX } else { 0 },
+            splitting: 0,
+            ..Thresholds::default()
+        };
+        case(&text, seed % 4 == 0, faults, thresholds, &format!("seed {seed}"))
     })
 }
 
 fn case(text: &str, per_node: bool, faults: Network, thresholds: Thresholds, name: &str) -> Case {
-    let program = parse(text).with_bounded_counters();
+    let program = faults.prepare(&parse(text)).with_bounded_counters();
     // The certificate is of `#never`, and a search does not look at the claim.
     let program = program.with_properties(
         program.properties().iter().map(|it| Property { claim: Claim::Never, ..it.clone() }),
     );
     let bounds = Bounds { horizon: usize::MAX, max_int: program.default_max_int(2), per_node };
     let search = Search::new(&program, bounds, CancelToken::default());
-    let search = search.configured(Settings { thresholds, ..Settings::default() });
+    let search = search.configured(Settings { thresholds, faults, ..Settings::default() });
     Case { place: format!("{name}, {bounds:?}, {faults:?}\n{text}"), search, faults }
 }
 
@@ -79,8 +99,11 @@ fn answers(
     let (query, Start::OnProgram(start)) = (Query::new(question, usize::MAX), &entry.start) else {
         unreachable!("it grounds for itself, if at all")
     };
-    let (mut engine, mut known, mut bound) =
-        (start(search, &query).unwrap().unwrap(), Known::default(), None);
+    let is_handled = search.program().unhandled(question.goal.property(), entry.handles).is_none();
+    let Some(mut engine) = is_handled.then(|| start(search, &query).unwrap()).flatten() else {
+        return Default::default();
+    };
+    let (mut known, mut bound) = (Known::default(), None);
     while engine.turn(&known).is_some_and(|turn| turn.spent < EFFORT) {
         match engine.work(&known, EFFORT).unwrap() {
             Answer::Candidate(_, Some(run)) => {
@@ -107,7 +130,7 @@ impl Case {
         let recorded = ever.flat_map(|it| it.body.atoms()).map(|atom| atom.relation).collect_vec();
         let interpreter = self.search.interpreter();
         [
-            StateGraph::new(interpreter, Network::default(), &recorded),
+            StateGraph::new(interpreter, self.faults.on_windows(self.search.program()), &recorded),
             StateGraph::new(interpreter, self.faults, &[]),
         ]
     }
@@ -144,7 +167,7 @@ impl Case {
         let certificate =
             Certificate { format: Format::First, max_int, never, sometimes: Vec::new(), invariant };
         let map = |count, work: &(dyn Fn(usize) -> _ + Sync)| (0..count).map(work).collect();
-        let covered = certify(program, &certificate, Network::default(), &map, &self.search.cancel);
+        let covered = certify(program, &certificate, self.faults, &map, &self.search.cancel);
         assert_eq!(covered.as_deref(), Ok(properties), "{}", self.place);
     }
 
@@ -152,6 +175,13 @@ impl Case {
     fn test_explicit(&self, counts: &mut Counts) {
         let (program, graphs, questions) = (self.search.program(), self.graphs(), self.questions());
         let truth = |it: Question| {
+            if it.goal.property().is_some_and(|id| program.properties()[id].view_rules.is_some()) {
+                let horizon = [6, 4, 3][program.nodes().len() - 1];
+                return exact(
+                    &self.search.of_variant(program, Bounds { horizon, ..self.search.bounds }),
+                    it,
+                );
+            }
             graphs[usize::from(it.goal.on_lassos(program))]
                 .outputs(it.goal, self.search.bounds.per_node)
         };
@@ -162,7 +192,12 @@ impl Case {
         let proved = questions.iter().filter(is_proved).map(|it| it.goal).collect_vec();
         if proved.contains(&Goal::Arithmetic) && proved.contains(&Goal::PastMaxInt) {
             let invariant = (0..).find_map(|slice| {
-                self.search.shared.follow_to_invariant(&self.search, slice).unwrap().ok()
+                self.search
+                    .shared
+                    .with(self.search.window_faults())
+                    .follow_to_invariant(&self.search, slice)
+                    .unwrap()
+                    .ok()
             });
             self.certify(
                 invariant.unwrap(),
@@ -192,6 +227,18 @@ fn the_explicit_engine_has_all_of_the_plain_graph_and_its_invariants_are_certifi
     cases(400).for_each(|case| case.test_explicit(&mut counts));
     assert_settled(&counts, false);
     assert_settled(&counts, true);
+}
+
+#[test]
+fn the_explicit_engine_has_all_choices_queues_and_restarts() {
+    let mut counts = Counts::new();
+    environment_cases(200).for_each(|case| case.test_explicit(&mut counts));
+    println!("{counts:?}");
+    for is_lasso in [false, true] {
+        let [proved, refuted, open] =
+            [Some(true), Some(false), None].map(|it| *counts.get(&(is_lasso, it)).unwrap_or(&0));
+        assert!(proved > 0 && proved + refuted > 3 * open, "{counts:?}");
+    }
 }
 
 /// Each needs one condition of a reduction that random programs seldom reach.
@@ -225,7 +272,8 @@ fn clauses_are_certified_for_a_node_with_timed_facts() {
                 m(x) | x <- Late(), Id(x). #never Node(x), not n()@x.";
     let case = case(text, false, Network::default(), Thresholds::default(), "by design");
     let id = PropertyId::new(0);
-    let outcome = Refinement::new(&case.search, vec![Goal::Property(id)]).work(EFFORT).unwrap();
+    let outcome =
+        Refinement::new(&case.search, vec![Goal::Property(id)], case.faults).work(EFFORT).unwrap();
     let Outcome::Proved(invariant) = outcome else { panic!("it is not proved") };
     case.certify(invariant, &[id]);
 }
@@ -233,7 +281,15 @@ fn clauses_are_certified_for_a_node_with_timed_facts() {
 #[test]
 fn ic3_has_all_of_the_plain_graph_and_its_invariants_are_certified() {
     let mut counts = Counts::new();
-    for case in cases(200) {
+    let is_handled = |case: &Case| {
+        let program = case.search.program();
+        program
+            .properties()
+            .indices()
+            .all(|id| program.unhandled(Some(id), super::super::ic3::ENTRY.handles).is_none())
+            && case.faults.on_windows(program).lose == 0
+    };
+    for case in cases(200).chain(environment_cases(200).filter(is_handled)) {
         let (program, graph) = (case.search.program(), std::cell::LazyCell::new(|| case.graphs()));
         for question in case
             .questions()
@@ -241,9 +297,25 @@ fn ic3_has_all_of_the_plain_graph_and_its_invariants_are_certified() {
             .filter(|it| it.goal.property().is_some() && !it.goal.on_lassos(program))
         {
             let is_proved =
-                match Refinement::new(&case.search, vec![question.goal]).work(EFFORT).unwrap() {
+                match Refinement::new(&case.search, vec![question.goal], question.faults)
+                    .work(EFFORT)
+                    .unwrap()
+                {
                     Outcome::Proved(invariant) => {
-                        for goal in [question.goal, Goal::Arithmetic, Goal::PastMaxInt] {
+                        let has_views = question
+                            .goal
+                            .property()
+                            .is_some_and(|id| program.properties()[id].view_rules.is_some());
+                        assert!(
+                            !has_views
+                                || answers(&case.search, &explicit::ENTRY, question).0.is_empty(),
+                            "{}",
+                            case.place
+                        );
+                        for goal in [question.goal, Goal::Arithmetic, Goal::PastMaxInt]
+                            .into_iter()
+                            .skip(usize::from(has_views))
+                        {
                             assert!(
                                 graph[0].outputs(goal, false).is_empty(),
                                 "{goal:?}: {}",

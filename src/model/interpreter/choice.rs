@@ -67,4 +67,31 @@ impl Interpreter {
         self.step_under((None, STRATIFIED), node, held, &mut picker, cancel)?;
         Ok(super::step::sorted(chosen))
     }
+
+    /// Each result that [`Self::choose`] can have, whatever `#serial` says.
+    pub(crate) fn every_choice(
+        &self,
+        at: (NodeId, Time),
+        memory: &[Fact],
+        input: StepInput<'_>,
+        cancel: &CancelToken,
+    ) -> Result<Vec<Vec<Fact>>, Stop> {
+        // For each group so far, which of its alternatives is taken, and how many it has.
+        let (mut path, mut all) = (Vec::<(usize, usize)>::new(), Vec::new());
+        loop {
+            cancel.check()?;
+            let mut depth = 0;
+            let mut pick = |rule: &Rule, group: &[Tuple]| {
+                if depth == path.len() {
+                    path.push((0, group.len() + usize::from(rule.is_optional())));
+                }
+                depth += 1;
+                path[depth - 1].0.checked_sub(usize::from(rule.is_optional()))
+            };
+            all.push(self.choose(at, memory, input.clone(), &mut pick, cancel)?);
+            while path.pop_if(|(taken, count)| *taken + 1 == *count).is_some() {}
+            let Some((taken, _)) = path.last_mut() else { return Ok(all) };
+            *taken += 1;
+        }
+    }
 }

@@ -37,6 +37,8 @@ pub(crate) enum Blocker {
     Undefined,
     /// The rule offers the fact, but it is not chosen.
     NotChosen,
+    /// The inductive rule gives the fact, but the node restarts, and the relation is not durable.
+    Restart,
 }
 
 /// A partial valuation, and the literals that are still to be tested.

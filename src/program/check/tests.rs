@@ -11,6 +11,10 @@ fn show(body: &Body) -> String {
         match it {
             Expr::Var(var) => format!("{{{}}}", body.variables[*var]),
             Expr::Const(value) => value.to_string(),
+            Expr::Apply(op, all) => {
+                format!("{op:?}{:?}", Vec::from_iter(all.iter().map(|it| expr(body, it))))
+            }
+            Expr::Member(set) => format!("Member({})", expr(body, set)),
             Expr::Binary(a, op, b) => format!("{op:?}({}, {})", expr(body, a), expr(body, b)),
         }
     }

@@ -2,15 +2,22 @@
 
 use std::collections::BTreeSet;
 
-use crate::data::{Ordered, Time};
+use crate::data::{Fact, Ordered, Time};
 use crate::model::trace::{Step, StepId, Trace};
+use crate::program::Program;
 
-/// The number of receipts (node, step, fact) that only one of the traces has.
-pub(crate) fn distance(traces: [&Trace; 2]) -> usize {
+/// The number of receipts, restarts and chosen facts, each with its node and step, that only one of the
+/// traces has. Without the program, no fact is known to be chosen.
+pub(crate) fn distance(program: Option<&Program>, traces: [&Trace; 2]) -> usize {
+    let is_chosen = |fact: &&Fact| {
+        **fact == Fact::start() || program.is_some_and(|it| it.is_chosen(fact.relation))
+    };
     let [left, right] = traces.map(|trace| {
         let steps = trace.steps();
-        let receipts = steps.flat_map(|(at, step)| step.received.iter().map(move |f| (at, f)));
-        receipts.collect_tree::<BTreeSet<_>>()
+        let inputs = steps.flat_map(|(at, step)| {
+            step.received.iter().chain(step.facts.iter().filter(is_chosen)).map(move |f| (at, f))
+        });
+        inputs.collect_tree::<BTreeSet<_>>()
     });
     left.symmetric_difference(&right).count()
 }

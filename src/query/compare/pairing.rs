@@ -14,7 +14,7 @@ pub(crate) fn plainer(interpreter: &Interpreter, trace: Trace, faults: Network) 
         return trace;
     }
     let mut paired = trace.clone();
-    let better = paired.pair()
+    let better = paired.pair_under(interpreter.program())
         && unexplained(&paired) < unexplained(&trace)
         && replay(interpreter, &paired, faults).is_ok();
     if better { paired } else { trace }

@@ -125,6 +125,13 @@ impl Explainer<'_> {
             let attempt = self.prover.effort.attempt(situation, rule, pattern, trace.name(node), 1);
             let blocked = match attempt {
                 Attempt::Blocked(blocked) => blocked,
+                Attempt::Fires(_)
+                    if rule.kind == RuleKind::Inductive
+                        && trace.after(at).is_some_and(|next| trace[next].is_restarted())
+                        && !program.marks(pattern.relation).durable =>
+                {
+                    Blocked { literal: rule.span, blocker: Blocker::Restart, passed: usize::MAX }
+                }
                 Attempt::Fires(_) if !matches!(rule.kind, RuleKind::Asynchronous { .. }) => {
                     Blocked { literal: rule.span, blocker: Blocker::Undefined, passed: usize::MAX }
                 }
@@ -177,7 +184,7 @@ impl Explainer<'_> {
             Blocker::False { from, .. } | Blocker::Aggregate { from, .. } => {
                 from.into_iter().map(holds).collect()
             }
-            Blocker::Undefined | Blocker::NotChosen => Vec::new(),
+            Blocker::Undefined | Blocker::NotChosen | Blocker::Restart => Vec::new(),
         }
     }
 }

@@ -61,8 +61,8 @@ pub(crate) enum Reason {
         since: Time,
         premises: Vec<Goal>,
     },
-    /// It is received, and no step of the trace sends it there: its channel is ample, or the trace
-    /// is that of a rejected log.
+    /// It is received, and no step of the trace sends it there: it is a repeat, a replay or a notice, its
+    /// channel is ample, or the trace is that of a rejected log.
     Borrowed,
     /// The trace has it, though nothing gives it. No trace that replays has such a fact.
     Unfounded,

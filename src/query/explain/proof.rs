@@ -158,6 +158,11 @@ impl<'a> Prover<'a> {
         for (id, rule) in rules {
             let steps = match rule.kind {
                 RuleKind::Deductive => vec![at],
+                RuleKind::Inductive
+                    if trace[at].is_restarted() && !program.marks(fact.relation).durable =>
+                {
+                    Vec::new()
+                }
                 RuleKind::Inductive => Vec::from_iter(before(at)),
                 RuleKind::Asynchronous { .. } => senders.clone(),
             };

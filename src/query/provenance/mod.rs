@@ -74,10 +74,16 @@ pub(crate) struct Blocked {
 }
 
 impl Event {
+    fn forgets(&self) -> bool {
+        matches!(self, Self::Blocked(blocked) if blocked.obstacle.blocked.blocker == Blocker::Restart)
+    }
+
     fn is_fault(&self) -> bool {
         match self {
             Self::Blocked(Blocked { copy, crashed, .. }) => {
-                crashed.is_some() || copy.iter().any(|(_, copy)| copy.arrives == Arrival::Lost)
+                self.forgets()
+                    || crashed.is_some()
+                    || copy.iter().any(|(_, copy)| copy.arrives == Arrival::Lost)
             }
             Self::Silenced { .. } => true,
             Self::Fired { .. } | Self::Kept(_) => false,
@@ -121,8 +127,9 @@ impl<'a> Tracer<'a> {
         if self.cancel.stopped().is_some() {
             return Provenance::default();
         }
-        let (mut persistence, rules): (Vec<_>, Vec<_>) =
-            self.one_for_each_rule(events).partition(|one| self.only_persists(one.rule));
+        let (mut persistence, rules): (Vec<_>, Vec<_>) = self
+            .one_for_each_rule(events)
+            .partition(|one| self.only_persists(one.rule) && !one.event.forgets());
         persistence.retain(|_| named.is_none());
         let forgotten = trial.map(|trial| {
             forgetting::forgotten(self.program, self.trace, &explanation, &wanted, trial)
@@ -198,16 +205,25 @@ impl<'a> Tracer<'a> {
             }
             event
         };
-        let mut firsts: IndexMap<RuleId, Contribution> = IndexMap::new();
+        let mut firsts: IndexMap<_, Contribution> = IndexMap::new();
         for (rule, event) in events {
-            match firsts.get_mut(&rule) {
+            // An auxiliary rule stands for the one that was written.
+            let Rule { head, span, origin, kind, .. } = &self.program.rules()[rule];
+            let key = match head.relation.as_auxiliary() {
+                Some((_, relation)) => (None, *span, relation),
+                None if *kind == RuleKind::Inductive && *origin == RuleOrigin::Written => {
+                    (None, *span, head.relation)
+                }
+                None => (Some(rule), *span, head.relation),
+            };
+            match firsts.get_mut(&key) {
                 Some(first) if event.is_fault() && !first.event.is_fault() => {
                     first.earlier_fault.get_or_insert_with(|| complete(event));
                 }
                 Some(_) => {}
                 None => {
                     let event = complete(event);
-                    firsts.insert(rule, Contribution { rule, event, earlier_fault: None });
+                    firsts.insert(key, Contribution { rule, event, earlier_fault: None });
                 }
             }
         }
@@ -253,11 +269,12 @@ impl<'a> Tracer<'a> {
         // Beside a rule that updates the relation, it may be a deletion that was forgotten.
         let updated = self.program.rules().iter().filter(is_memory).count() > 1
             && rule.origin != RuleOrigin::Persist;
-        rule.kind == RuleKind::Inductive
-            && !updated
-            && rule.body.comparisons.is_empty()
-            && rule.body.bindings.is_empty()
-            && rule.body.atoms().map(|atom| atom.relation).eq([rule.head.relation])
-            && rule.body.negative.is_empty()
+        rule.origin == RuleOrigin::Persist
+            || rule.kind == RuleKind::Inductive
+                && !updated
+                && rule.body.comparisons.is_empty()
+                && rule.body.bindings.is_empty()
+                && rule.body.atoms().map(|atom| atom.relation).eq([rule.head.relation])
+                && rule.body.negative.is_empty()
     }
 }

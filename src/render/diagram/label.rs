@@ -8,6 +8,7 @@ use super::Panel;
 use super::news::News;
 use crate::data::{Fact, NodeId, Time};
 use crate::model::trace::{NodeTrace, StepId};
+use crate::render::account::Unsent;
 use crate::render::narration::brief;
 
 /// A verb, its facts and what follows them: "sends B into the past".
@@ -52,10 +53,23 @@ impl Label {
         let (outputs, others): (Vec<_>, Vec<_>) =
             news.gained.iter().copied().partition(|fact| panel.is_output(fact));
         let unsent = if panel.trace.is_lasso() { "from a later round" } else { "with no sender" };
+        let gets = |tone, how: Unsent| {
+            Self::new(
+                tone,
+                "gets",
+                news.unsent.iter().filter(|it| it.0 == how).map(|it| it.1),
+                how.words(),
+            )
+        };
         let labels = [
+            news.restarted.then(|| Self::plain(Tone::Alarm, "restarts")),
+            gets(Tone::Alarm, Unsent::Notice),
+            gets(Tone::Change, Unsent::Replay),
+            gets(Tone::Change, Unsent::Repeat),
             Self::new(Tone::Alarm, "gets", news.from_future.iter().map(|m| m.1), "from the future"),
             Self::new(Tone::Alarm, "gets", news.borrowed.clone(), unsent),
             Self::new(Tone::Message, "gets", news.arrivals.iter().map(|m| m.1), ""),
+            Self::new(Tone::Change, "chooses", news.chosen.clone(), ""),
             Self::new(Tone::Change, "+", others, ""),
             Self::new(Tone::Output, "+", outputs, ""),
             Self::new(Tone::Change, "−", news.dropped.clone(), ""),

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::Panel;
 use crate::data::{Fact, NodeId, Order, Ordered, PerNode, PerStep};
 use crate::model::trace::{Arrival, StepId};
-use crate::render::account::{Account, Accounts, Gone, Receipt, Sender, Sent};
+use crate::render::account::{Account, Accounts, Gone, Receipt, Sender, Sent, Unsent};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Novelty {
@@ -26,6 +26,10 @@ pub(super) struct News<'a> {
     pub(super) from_future: Vec<(StepId, &'a Fact)>,
     /// What no step of the trace sends here: it is from a later round of a loop, or a log's fault.
     pub(super) borrowed: Vec<&'a Fact>,
+    /// The repeats, replays and notices.
+    pub(super) unsent: Vec<(Unsent, &'a Fact)>,
+    pub(super) restarted: bool,
+    pub(super) chosen: Vec<&'a Fact>,
     pub(super) gained: Vec<&'a Fact>,
     pub(super) dropped: Vec<&'a Fact>,
     pub(super) sent: BTreeSet<&'a Fact>,
@@ -62,7 +66,7 @@ impl<'a> News<'a> {
     /// `seen` has what happened at the node's earlier steps.
     fn new(
         panel: &Panel<'_>,
-        Account { received, mut gained, gone, sent, .. }: Account<'a>,
+        Account { restarted, mut chosen, received, mut gained, gone, sent, .. }: Account<'a>,
         novelty: Novelty,
         seen: &mut FxHashSet<(Event, &'a Fact)>,
     ) -> Self {
@@ -71,11 +75,18 @@ impl<'a> News<'a> {
             seen.insert((event, fact)) || always || novelty == Novelty::SinceLastStep
         };
         gained.retain(|fact| is_news(Event::Gains, *fact));
+        chosen.retain(|fact| is_news(Event::Gains, *fact));
         let missed = gone.iter().filter(|gone| panel.is_missed(gone)).map(|gone| gone.fact);
         let dropped = missed.filter(|fact| is_news(Event::Drops, *fact)).collect();
         let into_past = sent.iter().filter(|one| one.into_past).map(|one| &one.message.fact);
-        let mut news =
-            Self { gained, dropped, into_past: into_past.collect_tree(), ..Self::default() };
+        let mut news = Self {
+            restarted,
+            chosen,
+            gained,
+            dropped,
+            into_past: into_past.collect_tree(),
+            ..Self::default()
+        };
         for Sent { message, repeated, .. } in sent {
             let new = !repeated && is_news(Event::Sends(message.to), &message.fact);
             if message.arrives == Arrival::Lost {
@@ -85,10 +96,13 @@ impl<'a> News<'a> {
             }
         }
         let reacts = !(news.gained.is_empty() && news.dropped.is_empty() && news.sent.is_empty());
-        for Receipt { fact, senders, fresh } in received {
+        for Receipt { fact, senders, unsent, fresh } in received {
             let (future, past): (Vec<_>, Vec<_>) = senders.iter().partition(|from| from.in_future);
             news.from_future.extend(future.into_iter().map(|from: &Sender| (from.at, fact)));
-            news.borrowed.extend(senders.is_empty().then_some(fact));
+            news.borrowed.extend((senders.is_empty() && unsent.is_none()).then_some(fact));
+            news.unsent.extend(
+                unsent.filter(|how| reacts || *how != Unsent::Repeat).map(|how| (how, fact)),
+            );
             if seen.insert((Event::Gets, fact)) || fresh && reacts {
                 // A node's first copy stands for its others, and in a crowd for those of all nodes.
                 let most = if novelty == Novelty::FirstTime { 1 } else { usize::MAX };

@@ -125,7 +125,16 @@ type List<'a> = (String, Vec<&'a Fact>);
 impl<'a> Inspector<'a> {
     fn groups(&mut self, accounts: &Accounts<'_>, at: StepId) -> Vec<Group> {
         let trace = self.panel.trace;
-        let Account { received, mut gained, mut unchanged, gone, sent, timed: _ } = accounts.of(at);
+        let Account {
+            restarted,
+            chosen,
+            received,
+            mut gained,
+            mut unchanged,
+            gone,
+            sent,
+            timed: _,
+        } = accounts.of(at);
         // In Molly's model the trace has no program of its own, and so its account has no input.
         let input = self.input(at.node);
         let always = input.map_or(&[][..], |node| &node.facts);
@@ -137,6 +146,7 @@ impl<'a> Inspector<'a> {
         let mut lists = vec![
             ("Received".to_owned(), received.iter().map(|receipt| receipt.fact).collect()),
             ("Input at this step".to_owned(), timed),
+            ("Chosen".to_owned(), chosen),
             ("New".to_owned(), gained),
             ("Gone".to_owned(), gone.iter().map(|gone| gone.fact).collect()),
             ("Unchanged".to_owned(), unchanged),
@@ -155,6 +165,12 @@ impl<'a> Inspector<'a> {
             });
         }
         let mut groups = self.explained(lists, at);
+        if restarted {
+            groups.insert(
+                0,
+                ("Restarted".to_owned(), vec![("only durable memory is left".to_owned(), None)]),
+            );
+        }
         groups.extend(remark);
         groups.push(group("Sent".to_owned(), sent, |one| (self.fate(one.message), None)));
         groups.retain(|(_, entries)| !entries.is_empty());
@@ -279,5 +295,5 @@ fn group<T>(
 
 /// The facts of `these` that `those` lacks.
 fn lacking<'a>(these: &'a [Fact], those: &[Fact]) -> impl Iterator<Item = &'a Fact> {
-    these.iter().filter(|fact| !has(those, fact))
+    these.iter().filter(|fact| !has(those, fact) && !fact.relation.is_hidden())
 }

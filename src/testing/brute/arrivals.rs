@@ -7,7 +7,7 @@ use crate::ground::Channels;
 use crate::judge::replay;
 use crate::model::Network;
 use crate::model::interpreter::Interpreter;
-use crate::model::trace::{Arrival, Semantics, StepId, Trace};
+use crate::model::trace::{Arrival, Message, Semantics, Sent, StepId, Trace};
 
 /// Where each message of one channel arrives, in the order of its senders.
 type Choice = Vec<Arrival>;
@@ -28,6 +28,9 @@ pub(super) fn any(
     faults: Network,
     wanted: &dyn Fn(&Trace) -> bool,
 ) -> bool {
+    if !interpreter.program().is_plain() || !interpreter.program().flying().next().is_none() {
+        return with_any_fates(interpreter, trace, faults, &|_, _| None, wanted);
+    }
     let channels = channels.iter().map(|(to, fact)| {
         let channel = channel(interpreter, free, &trace, *to, fact, faults.lose);
         (!channel.choices.is_empty()).then_some(channel)
@@ -39,6 +42,39 @@ pub(super) fn any(
         let may_lack_support = trace.causal_order().is_none() || interpreter.program().is_loose();
         assert!(replayed.is_ok() || may_lack_support, "{replayed:?}");
         replayed.is_ok() && wanted(trace)
+    })
+}
+
+/// The same by trying every fate of every message that is not `stated`. All is left to the replay.
+pub(super) fn with_any_fates(
+    interpreter: &Interpreter,
+    mut trace: Trace,
+    faults: Network,
+    stated: &dyn Fn(StepId, &Message) -> Option<Arrival>,
+    wanted: &dyn Fn(&Trace) -> bool,
+) -> bool {
+    let program = interpreter.program();
+    trace.link_notices(program);
+    let copies = trace
+        .steps()
+        .flat_map(|(from, step)| (0..step.sent.len()).map(move |position| Sent { from, position }))
+        .collect_vec();
+    let fates = |copy: &Sent| {
+        let message = &trace[*copy];
+        let steps = trace.node_traces[message.to].steps.iter_enumerated();
+        let receipts = steps
+            .filter(|(_, step)| step.received.contains(&message.fact))
+            .map(|(time, _)| Arrival::At(time));
+        let lost = (faults.lose > 0 || program.marks(message.fact.relation).lossy)
+            .then_some(Arrival::Lost);
+        stated(copy.from, message).map_or_else(
+            || receipts.chain([Arrival::InFlight]).chain(lost).collect(),
+            |fate| vec![fate],
+        )
+    };
+    copies.iter().map(fates).collect_vec().into_iter().multi_cartesian_product().any(|fates| {
+        copies.iter().zip(fates).for_each(|(copy, fate)| trace[*copy].arrives = fate);
+        replay(interpreter, &trace, faults).is_ok() && wanted(&trace)
     })
 }
 

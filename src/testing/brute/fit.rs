@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::arrivals::with_any_fates;
 use super::history::History;
 use super::{BruteForce, combine, trace};
 use crate::data::{Fact, NodeId};
@@ -15,13 +16,18 @@ type Choice = Vec<(StepId, usize, Arrival)>;
 
 impl BruteForce {
     /// A complete log must have a line for each node.
-    pub(crate) fn fits(&self, log: &Log, semantics: Semantics) -> bool {
+    pub(crate) fn fits(&self, log: &Log, semantics: Semantics, faults: Network) -> bool {
         let parts = self.histories.iter_enumerated().map(|(node, histories)| {
             let agreeing = histories.iter().filter(|history| agrees(log, node, history));
             agreeing.map(|history| (history, None)).collect()
         });
         combine(parts).any(|parts| {
             let mut window = trace(&parts, semantics);
+            if !self.interpreter.program().is_plain() {
+                let stated =
+                    |from, message: &Message| log.entry(from).arrival(message.to, &message.fact);
+                return with_any_fates(&self.interpreter, window, faults, &stated, &|_| true);
+            }
             let choices = self.channels.iter().map(|(to, fact)| choices(log, &window, *to, fact));
             choices.collect_vec().into_iter().multi_cartesian_product().any(|choice| {
                 for (from, place, arrives) in choice.into_iter().flatten() {
@@ -46,7 +52,8 @@ fn agrees(log: &Log, node: NodeId, history: &History) -> bool {
 pub(crate) fn is_logged(log: &Log, at: StepId, step: &Step) -> bool {
     let (entry, sent) = (log.entry(at), step.sent.iter().map(Message::channel));
     let facts = step.facts.iter().filter(|fact| log.observed.contains(&fact.relation));
-    entry.received.as_ref().is_none_or(|logged| *logged == step.received)
+    (entry.line.is_none() || entry.restarted == step.is_restarted())
+        && entry.received.as_ref().is_none_or(|logged| *logged == step.received)
         && entry.facts.as_ref().is_none_or(|logged| facts.eq(logged))
         && (entry.sent.as_ref())
             .is_none_or(|all| sent.eq(all.iter().map(|one| (one.to, &one.fact))))

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::cancel::CancelToken;
 use crate::data::{Fact, NodeId, Time};
 use crate::model::StepInput;
 use crate::model::interpreter::{EvalErrorKind, Interpreter};
@@ -21,7 +22,7 @@ pub(super) struct History {
     pub(super) eval_errors: Vec<EvalErrorKind>,
 }
 
-/// One history for each sequence of at most `horizon` sets of receipts, the empty one included.
+/// One history for each sequence of at most `horizon` inputs, the empty one included. It may restart once.
 pub(super) fn histories(
     interpreter: &Interpreter,
     node: NodeId,
@@ -40,15 +41,38 @@ pub(super) fn histories(
     let mut all = vec![empty];
     for time in (0..horizon).map(Time::new) {
         let shorter = all.iter().filter(|history| history.node_trace.steps.next_idx() == time);
-        let longer = shorter.cartesian_product(&receipts).map(|(history, received)| {
+        let (program, cancel) = (interpreter.program(), CancelToken::default());
+        let inputs = shorter.cartesian_product(&receipts).flat_map(|(history, received)| {
+            let may_restart = program.restarts()
+                && time > 0
+                && !program.is_reliable(node)
+                && !history.node_trace.steps.iter().any(Step::is_restarted);
+            let restarts = [Vec::new()].into_iter().chain(may_restart.then(|| vec![Fact::start()]));
+            let memory = &history.memories[time.index()];
+            let choices = restarts.flat_map(|chosen| {
+                interpreter
+                    .every_choice(
+                        (node, time),
+                        memory,
+                        StepInput { received, chosen: &chosen },
+                        &cancel,
+                    )
+                    .unwrap()
+            });
+            choices.map(|chosen| (history, received, chosen)).collect_vec()
+        });
+        let longer = inputs.map(|(history, received, chosen)| {
             let step = interpreter.step(
                 node,
                 time,
                 &history.memories[time.index()],
-                StepInput { received },
+                StepInput { received, chosen: &chosen },
             );
             let mut history = history.clone();
-            received.iter().for_each(|fact| history.receives |= bit(node, fact));
+            received
+                .iter()
+                .filter(|fact| !program.marks(fact.relation).detector)
+                .for_each(|fact| history.receives |= bit(node, fact));
             step.sent.iter().for_each(|sent| history.sends |= bit(sent.to, &sent.fact));
             history.eval_errors.extend(step.eval_errors.iter().map(|eval_error| eval_error.kind));
             history.memories.push(step.memory);
@@ -56,7 +80,11 @@ pub(super) fn histories(
             history.node_trace.steps.push(Step { facts, received, sent });
             history
         });
-        all.extend(longer.collect_vec());
+        let is_allowed = |history: &History| {
+            let last = &history.node_trace.steps[time];
+            !program.is_serial() || program.events(&last.received, &last.facts) <= 1
+        };
+        all.extend(longer.filter(is_allowed).collect_vec());
     }
     all
 }

@@ -56,6 +56,11 @@ impl BruteForce {
         (2..=most).rev().find_map(|horizon| Self::new(program, horizon, bits))
     }
 
+    /// How many windows it would look at.
+    pub(crate) fn size(&self) -> usize {
+        self.histories.iter().map(Vec::len).product()
+    }
+
     pub(crate) fn horizon(&self) -> usize {
         self.horizon
     }
@@ -77,11 +82,13 @@ impl BruteForce {
         })
     }
 
-    pub(crate) fn prefix_traces(&self, semantics: Semantics) -> BTreeSet<Facts> {
+    pub(crate) fn prefix_traces(&self, semantics: Semantics, faults: Network) -> BTreeSet<Facts> {
         let mut found = BTreeSet::new();
         for trace in self.prefixes().map(|parts| trace(&parts, semantics)) {
             let facts = facts_of(&trace);
-            if !found.contains(&facts) && self.exists(trace, Network::default(), &|_| true) {
+            if !found.contains(&facts)
+                && self.exists(trace, faults.on_windows(self.interpreter.program()), &|_| true)
+            {
                 found.insert(facts);
             }
         }
@@ -131,18 +138,24 @@ impl BruteForce {
         Self::new(&loose, self.horizon, usize::MAX).unwrap().outputs(Semantics::Sz, scope)
     }
 
-    fn is_satisfied(&self, property: &Property, faults: Network) -> bool {
+    pub(crate) fn is_satisfied(&self, property: &Property, faults: Network) -> bool {
         let holds = |trace: &Trace| self.interpreter.satisfies(trace, property).found.is_some();
         // Arrivals only order steps, so what fails with every message in flight always fails.
         let witnesses = |parts: Vec<Part<'_>>| {
             let trace = trace(&parts, Semantics::Causal);
-            let faults = if trace.is_lasso() { faults } else { Network::default() };
-            holds(&trace) && self.exists(trace, faults, &holds)
+            let faults = if trace.is_lasso() {
+                faults
+            } else {
+                faults.on_windows(self.interpreter.program())
+            };
+            (property.is_at_cut() || holds(&trace)) && self.exists(trace, faults, &holds)
         };
         if property.mode.on_lassos() {
             self.lassos(faults).any(witnesses)
-        } else {
+        } else if self.interpreter.program().is_plain() {
             self.prefixes().any(witnesses)
+        } else {
+            self.windows().any(witnesses)
         }
     }
 
@@ -156,6 +169,15 @@ impl BruteForce {
                 histories.iter().filter(|history| history.node_trace.steps.len() == self.horizon);
             whole.map(|history| (history, None)).collect()
         }))
+    }
+
+    /// Those in which nodes take different numbers of steps too.
+    fn windows(&self) -> impl Iterator<Item = Vec<Part<'_>>> {
+        combine(
+            self.histories
+                .iter()
+                .map(|histories| histories.iter().map(|history| (history, None)).collect()),
+        )
     }
 
     fn lassos(&self, faults: Network) -> impl Iterator<Item = Vec<Part<'_>>> {

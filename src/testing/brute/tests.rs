@@ -27,7 +27,8 @@ fn meets_the_numbers_of_prefixes_that_it_can_afford() {
         let Some(brute) = BruteForce::new(&cases::load(&line.case), line.horizon, 12) else {
             continue;
         };
-        let counts = [Semantics::Causal, Semantics::Sz].map(|s| brute.prefix_traces(s).len());
+        let counts = [Semantics::Causal, Semantics::Sz]
+            .map(|s| brute.prefix_traces(s, Network::default()).len());
         assert_eq!(counts, [line.causal, line.sz], "{line:?}");
         met += 1;
     }
@@ -39,7 +40,7 @@ fn a_loss_or_a_crash_adds_an_output() {
     let text = "#output m. m() | y <- Start(), To(y). #persist m. #node a { To(b). } #node b.";
     let brute = BruteForce::new(&parse(text), 3, 12).unwrap();
     let count = |lose, crash| {
-        let scope = Scope { faults: Network { lose, crash }, ..Scope::new(3) };
+        let scope = Scope { faults: Network { lose, crash, restart: 0 }, ..Scope::new(3) };
         brute.outputs(Semantics::Causal, scope).len()
     };
     assert_eq!([count(0, 0), count(1, 0), count(0, 1)], [1, 2, 2]);

@@ -5,6 +5,7 @@
 //! read only after it is made, which keeps deductive rules stratified; rules that feed back are
 //! inductive or asynchronous.
 
+mod environment;
 mod flags;
 mod idioms;
 mod machines;
@@ -16,6 +17,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+pub(crate) use self::environment::random_environment;
 pub(crate) use self::flags::random_protocol;
 pub(crate) use self::machines::random_machine;
 pub(crate) use self::races::random_race;

@@ -20,8 +20,7 @@ pub(super) struct Draft {
 impl Draft {
     pub(super) fn new(program: &Program, trace: &Trace, seed: u64) -> Self {
         let steps = serde_json::from_value(json!(trace)["steps"].take()).unwrap();
-        let derived = program.relations().iter().filter(|(_, signature)| signature.derived);
-        let observe = derived.map(|(relation, _)| relation.name()).collect();
+        let observe = program.listed_relations().map(|relation| relation.name()).collect();
         Self { random: ChaCha8Rng::seed_from_u64(seed), program: program.clone(), observe, steps }
     }
 

@@ -9,9 +9,12 @@ use crate::program::{Atom, Components, HeadTerm, Node, Program, Rule, Term, Var}
 
 pub(super) fn positive(program: &Program) -> Breach {
     let mut timed = program.nodes().iter().flat_map(|node| &node.timed);
-    negation(program, &|_| true).or_else(|| aggregate(program)).or_else(|| {
-        timed.next().map(|(_, fact)| format!("{} holds at some steps only", fact.relation))
-    })
+    negation(program, &|_| true)
+        .or_else(|| aggregate(program))
+        .or_else(|| first_rule(program, &|rule| rule.choice.is_some(), "has a choice"))
+        .or_else(|| {
+            timed.next().map(|(_, fact)| format!("{} holds at some steps only", fact.relation))
+        })
 }
 
 /// `not R(_)` negates a projection, which Datalog would have to derive.

@@ -51,7 +51,7 @@ pub(crate) struct Theorem {
 
 impl Classes {
     pub(crate) fn new(scope: &Scope) -> Self {
-        let program = scope.program();
+        let (program, options) = (scope.program(), &scope.options);
         let has_faults = scope.options.faults() != Network::default();
         let faults = has_faults.then(|| "the papers have no lost messages or crashes".into());
         let cron = Theorem::new(Some(Consistent), &[Tolerant], "thesis, Theorem 6.1");
@@ -66,6 +66,9 @@ impl Classes {
             Class::new("inflationary", transducer::inflationary(program)).with(growth, None);
         let mut of_program = of_datalog(program, positive, Some(NetworkIndependent));
         of_program.splice(1..1, [oblivious, inflationary]);
+        if !options.faults().prepare(program).is_plain() {
+            of_program = of_program.into_iter().map(Class::without_theorems).collect();
+        }
         let of_spec =
             |spec| of_datalog(spec, Class::new("positive", datalog::positive(spec)), None);
         Self { of_program, of_spec: scope.spec().map(of_spec).unwrap_or_default() }
@@ -97,6 +100,13 @@ impl Class {
     }
 
     /// Adds a theorem on the members of the class.
+    fn without_theorems(mut self) -> Self {
+        let cause = "the papers have no choices, restarts or directives on delivery";
+        std::mem::take(&mut self.theorems)
+            .into_iter()
+            .fold(self, |class, theorem| class.with(theorem, Some(cause.into())))
+    }
+
     fn with(mut self, theorem: Theorem, obstacle: Breach) -> Self {
         let conclusions = listed(theorem.conclusions, "and");
         match obstacle {

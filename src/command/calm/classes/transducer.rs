@@ -109,14 +109,19 @@ enum Change {
 fn possible_changes(program: &Program) -> FxHashSet<(Relation, Change)> {
     use Change::{Gain, Loss};
     let timed = program.nodes().iter().flat_map(|node| &node.timed).map(|(_, fact)| fact.relation);
-    let mut open = timed.flat_map(|relation| [(relation, Gain), (relation, Loss)]).collect_vec();
+    let mut open = timed
+        .chain(program.marked(|it| it.detector))
+        .flat_map(|relation| [(relation, Gain), (relation, Loss)])
+        .collect_vec();
     let mut effects = Vec::new();
     for rule in program.rules() {
         let head = rule.head.relation;
         match rule.kind {
-            RuleKind::Deductive => {}
+            RuleKind::Deductive if rule.choice.is_none() => {}
             RuleKind::Inductive => open.push((head, Gain)),
-            RuleKind::Asynchronous { .. } => open.extend([(head, Gain), (head, Loss)]),
+            RuleKind::Deductive | RuleKind::Asynchronous { .. } => {
+                open.extend([(head, Gain), (head, Loss)])
+            }
         }
         for (cause, effect) in [Gain, Loss].into_iter().cartesian_product([Gain, Loss]) {
             let atoms = match cause == effect {
@@ -127,23 +132,9 @@ fn possible_changes(program: &Program) -> FxHashSet<(Relation, Change)> {
             effects.extend(atoms.into_iter().map(|atom| ((atom.relation, cause), (head, effect))));
         }
     }
-    let persisted = program.rules().iter().filter(|rule| is_persistence(rule));
+    let persisted = program.rules().iter().filter(|rule| rule.is_persistence());
     let ruled_out: FxHashSet<_> = persisted.map(|rule| (rule.head.relation, Loss)).collect();
     open.retain(|change| !ruled_out.contains(change));
     effects.retain(|(_, change)| !ruled_out.contains(change));
     reachable(open, effects)
-}
-
-/// Whether the rule is `T(x1, …)@next <- T(x1, …)`.
-fn is_persistence(rule: &Rule) -> bool {
-    let (head, body) = (&rule.head, &rule.body);
-    let [atom] = body.positive.as_slice() else { return false };
-    let same =
-        |(head, body): (&HeadTerm, &Term)| matches!(head, HeadTerm::Term(term) if term == body);
-    rule.kind == RuleKind::Inductive
-        && atom.relation == head.relation
-        && atom.variables().unique().count() == atom.args.len()
-        && head.args.iter().zip(&atom.args).all(same)
-        && body.negative.is_empty()
-        && body.comparisons.is_empty()
 }

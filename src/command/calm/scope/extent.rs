@@ -8,7 +8,7 @@ use super::flow::Flow;
 use super::symmetry;
 use crate::data::{Ordered, Text};
 use crate::limits::{self, Limit};
-use crate::program::{Node, Program};
+use crate::program::{Feature, Node, Program};
 use crate::syntax::{Code, Diagnostic, listed};
 
 /// The fewest nodes on which anything is distributed. It is the default for `--nodes`.
@@ -59,6 +59,13 @@ impl Extent {
         let mut placed = program.facts_in_blocks();
         if let Some((relation, span)) = placed.find(|(one, _)| !program.signature(*one).input) {
             return Err(homeless(format!("`{relation}` is given to a node by name")).at(span));
+        }
+        if program.uses(Feature::ReliableNodes) {
+            return Err(Diagnostic::new(
+                Code::Misplaced,
+                "`#reliable` names a node, and `--nodes` replaces the network",
+                "leave out one of them",
+            ));
         }
         if !own.is_homogeneous() {
             return Err(homeless("a table gives a relation to nodes by name".into()));

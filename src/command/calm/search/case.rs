@@ -108,7 +108,10 @@ impl Examination<'_> {
         let facts = facts.chain(self.scope.instances.facts_of(self.case.instance));
         let interchangeable = self.scope.options.encoding == Encoding::Tuned
             && symmetry::has_interchangeable_nodes(network)
-            && facts.flat_map(|fact| &fact.args).all(|value| network.node_id(*value).is_none());
+            && facts
+                .flat_map(|fact| &fact.args)
+                .flat_map(|value| value.leaves())
+                .all(|value| network.node_id(value).is_none());
         Distributions::new(network.nodes().len(), interchangeable)
     }
 

@@ -59,7 +59,7 @@ fn random_programs_have_the_verdict_of_a_brute_force() {
     for seed in seeds(60) {
         let text = random_program(seed);
         let program = Loader::new().text("test", &*text).molly(["a", "b"]).load().unwrap();
-        let faults = Network { lose: seed as usize % 2, crash: seed as usize / 2 % 2 };
+        let faults = Network { lose: seed as usize % 2, crash: seed as usize / 2 % 2, restart: 0 };
         let scope = Scope { faults, ..Scope::new(3) };
         let expected = BruteForce::new(&program, 3, 12).unwrap().answers(scope).properties;
         for encoding in [Encoding::Tuned, Encoding::Literal] {
