@@ -103,7 +103,7 @@ impl Replay<'_> {
 
 /// A fact of the step that `supported` lacks; a received one if there is one, as that is the cause.
 fn lacking(trace: &Trace, at: StepId, supported: &Transition) -> Option<Fact> {
-    let mut facts = trace[at].received.iter().chain(&trace[at].facts);
+    let mut facts = trace[at].received.iter().chain(trace[at].shown());
     facts.find(|fact| supported.facts.binary_search(fact).is_err()).cloned()
 }
 

@@ -52,6 +52,16 @@ impl Options {
             ..Settings::default()
         }))
     }
+
+    /// A search for a note or for advice, on one thread and by the default engines.
+    pub(super) fn modest_search(
+        &self,
+        program: &Program,
+        cancel: CancelToken,
+    ) -> Result<Search, Error> {
+        let search = Search::new(&self.faults().prepare(program), self.bounds(program)?, cancel);
+        Ok(search.configured(Settings { faults: self.faults(), ..Settings::default() }))
+    }
 }
 
 /// What a search for models that may be missed has found.

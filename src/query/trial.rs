@@ -30,7 +30,6 @@ pub(super) struct Trial<'a> {
     program: &'a Program,
     failure: Failure,
     options: Options,
-    faults: Network,
     cancel: &'a CancelToken,
     /// The search on the unchanged program, once it is needed.
     original: OnceCell<Option<Search>>,
@@ -78,19 +77,16 @@ impl<'a> Trial<'a> {
         runs: &[&Trace],
         cancel: &'a CancelToken,
     ) -> Self {
-        let (mut options, mut faults) = (Options::default().bounded(), Network::default());
+        let mut options = Options::default().bounded();
         for run in runs {
             options.horizon = options.horizon.max(run.horizon() + SLACK);
             let Network { lose, crash, restart } = run.faults(program);
-            faults = Network {
-                lose: faults.lose.max(lose),
-                crash: faults.crash.max(crash),
-                restart: faults.restart.max(restart),
-            };
+            options.lose = options.lose.max(lose);
+            options.crash = options.crash.max(crash);
+            options.restart = options.restart.max(restart);
         }
-        Network { lose: options.lose, crash: options.crash, restart: options.restart } = faults;
         let (original, broken_before, tried) = Default::default();
-        Self { program, failure, options, faults, cancel, original, broken_before, tried }
+        Self { program, failure, options, cancel, original, broken_before, tried }
     }
 
     /// The first of `relations` that it helps to persist, or else all of them if that helps.
@@ -159,15 +155,11 @@ impl<'a> Trial<'a> {
     }
 
     fn search(&self, program: &Program) -> Option<Search> {
-        Some(Search::new(
-            program,
-            self.options.bounds(program).ok()?,
-            self.cancel.with_budget(CHECKS),
-        ))
+        self.options.modest_search(program, self.cancel.with_budget(CHECKS)).ok()
     }
 
     fn ask(&self, search: &Search, semantics: Semantics, goal: Goal, most: usize) -> Option<Found> {
-        let question = Question::new(self.program, semantics, self.faults, goal);
+        let question = Question::new(self.program, semantics, self.options.faults(), goal);
         search.find_within(&Query::new(question, most), UNITS).ok()
     }
 }

@@ -107,6 +107,8 @@ pub(super) struct Automata {
     pub(super) moves: Vec<Move>,
     /// The heads of the rules that can fail, in all steps so far.
     computed: FxHashSet<Fact>,
+    /// The largest magnitude among their values.
+    pub(super) largest: u32,
     /// The first is empty.
     pub(super) ignored: Orbits<Ignored>,
     relevance: Option<Relevance>,
@@ -136,6 +138,7 @@ impl Automata {
             locals,
             moves,
             computed,
+            largest: 0,
             ignored,
             relevance: None,
             reduced,
@@ -143,9 +146,11 @@ impl Automata {
     }
 
     /// Forgets all local states and moves. The new ones ignore what `circuit` shows that they can.
-    pub(super) fn sharpen(&mut self, circuit: Circuit) {
+    pub(super) fn sharpen(&mut self, circuit: Option<Circuit>) {
         let Self { scope, facts, .. } = self;
-        self.relevance = Relevance::new(scope, circuit, &mut |fact| number(facts, scope, fact));
+        self.relevance = circuit.and_then(|circuit| {
+            Relevance::new(scope, circuit, &mut |fact| number(facts, scope, fact))
+        });
         (self.locals, self.moves, self.reduced) = Default::default();
     }
 
@@ -275,6 +280,8 @@ impl Automata {
         }
         sights.extend(effects.bad_arithmetic.iter().map(|it| (needs(it), Sight::BadArithmetic)));
         sights.extend(effects.past_max_int.iter().map(|it| (needs(it), Sight::PastMaxInt)));
+        let values = effects.computed.iter().flat_map(|fact| &fact.args);
+        self.largest = values.map(|value| value.magnitude()).fold(self.largest, u32::max);
         self.computed.extend(effects.computed);
         let first = self.moves.len() as u32;
         self.moves.append(&mut moves);

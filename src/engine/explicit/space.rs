@@ -130,7 +130,7 @@ impl Space {
     }
 
     /// See [`Automata::sharpen`].
-    pub(super) fn sharpen(&mut self, circuit: Circuit) {
+    pub(super) fn sharpen(&mut self, circuit: Option<Circuit>) {
         self.automata.sharpen(circuit);
         self.start = start(&mut self.automata);
         self.menus.clear();

@@ -35,6 +35,8 @@ const LARGEST_GROUNDING: usize = 1_000_000;
 /// A circuit that is not closed at this horizon is taken to have a counter with no end.
 const DEEPEST_GROUNDING: usize = 200;
 
+/// So many groundings follow counters just as far as the search has. Later ones leave as much room again.
+const TIGHT_GROUNDINGS: usize = 4;
 /// The states that a thread takes at a time.
 const CHUNK: usize = 64;
 
@@ -51,6 +53,10 @@ pub(super) struct Walk {
     batch: usize,
     /// The effort at which it next tries to ground, to learn what nodes can ignore. `None` once it has.
     grounds_at: Option<usize>,
+    /// The circuit follows counters only so far. What it shows holds while no step computes a larger value.
+    grounded_to: Option<u32>,
+    /// How often it has tried to ground.
+    groundings: usize,
     /// The effort on successors since it last looked for batches that can be split.
     walked: usize,
     needs_counts: bool,
@@ -89,6 +95,8 @@ impl Walk {
             frontier: [(0, start)].into(),
             batch: 1,
             grounds_at: Some(0),
+            grounded_to: None,
+            groundings: 0,
             walked: 0,
             needs_counts: false,
             spent: 0,
@@ -126,7 +134,11 @@ impl Walk {
         inspect: &Inspector<'_>,
     ) -> Result<Progress, Stop> {
         let Thresholds { grounding, crowding, splitting, broadest: _ } = search.settings.thresholds;
-        if self.grounds_at.is_some_and(|due| due.max(grounding) <= self.spent) {
+        if self.grounded_to.is_some_and(|bound| self.space.automata.largest > bound) {
+            if !self.ground(search)? {
+                self.sharpen(None, None);
+            }
+        } else if self.grounds_at.is_some_and(|due| due.max(grounding) <= self.spent) {
             self.ground(search)?;
         }
         let counting = self.space.counting;
@@ -206,18 +218,44 @@ impl Walk {
     /// Starts again with what a circuit tells, if one is cheap beside the effort so far.
     fn ground(&mut self, search: &Search) -> Result<bool, Stop> {
         let Scope { program, max_int, .. } = &self.space.automata.scope;
-        let limited = search
-            .cancel
-            .with_budget((self.spent / WIRES_PER_CHECK).clamp(LEAST_GROUNDING, LARGEST_GROUNDING));
-        let extras = Extras { has_all_cells: true, ..Extras::default() };
-        let circuit = Circuit::with(program, DEEPEST_GROUNDING, *max_int, &limited, extras);
-        search.cancel.check()?;
-        let has_room = circuit.is_err() && self.spent / WIRES_PER_CHECK < LARGEST_GROUNDING;
-        self.grounds_at = has_room.then_some(16 * self.spent + 1);
-        let Some(circuit) = circuit.ok().filter(Circuit::is_closed) else { return Ok(false) };
+        let counts = program.rules().iter().any(|rule| !rule.counting.is_empty());
+        let largest = self.space.automata.largest;
+        let reached =
+            if self.groundings < TIGHT_GROUNDINGS { largest } else { largest.saturating_mul(2) };
+        // A guard may bound a counter through a fact that does not name it, which grounding cannot see.
+        let tight = counts.then(|| (program.with_bounded_counters(), Some(reached.min(*max_int))));
+        let whole = (self.groundings == 0 || !counts).then(|| (program.clone(), None));
+        let (max_int, budget) = (*max_int, self.spent / WIRES_PER_CHECK);
+        (self.groundings, self.grounds_at) = (self.groundings + 1, None);
+        for (program, bound) in whole.into_iter().chain(tight) {
+            let limited =
+                search.cancel.with_budget(budget.clamp(LEAST_GROUNDING, LARGEST_GROUNDING));
+            let extras = Extras { has_all_cells: true, ..Extras::default() };
+            let circuit = Circuit::with(
+                &program,
+                DEEPEST_GROUNDING,
+                bound.unwrap_or(max_int),
+                &limited,
+                extras,
+            );
+            search.cancel.check()?;
+            self.grounds_at =
+                (circuit.is_err() && budget < LARGEST_GROUNDING).then_some(16 * self.spent + 1);
+            if let Some(circuit) = circuit
+                .ok()
+                .filter(|it| it.is_closed() && bound.is_none_or(|bound| largest <= bound))
+            {
+                self.sharpen(Some(circuit), bound);
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn sharpen(&mut self, circuit: Option<Circuit>, bound: Option<u32>) {
+        self.grounded_to = bound;
         self.space.sharpen(circuit);
         self.restart(self.space.counting);
-        Ok(true)
     }
 
     fn expand(

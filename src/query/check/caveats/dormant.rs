@@ -6,7 +6,7 @@
 use crate::cancel::CancelToken;
 use crate::data::Order;
 use crate::encode::{Goal, Question};
-use crate::engine::{Query, Search};
+use crate::engine::Query;
 
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Semantics, Trace};
@@ -90,7 +90,7 @@ pub(super) fn drop_shown(notes: &mut Vec<Note>, report: &Report) {
 
 /// For each property, whether little effort proves that no prefix satisfies it.
 fn refuted(program: &Program, options: &Options, cancel: &CancelToken) -> Option<Vec<bool>> {
-    let search = Search::new(program, options.bounds(program).ok()?, cancel.clone());
+    let search = options.modest_search(program, cancel.clone()).ok()?;
     let effort = EFFORT / program.properties().len();
     let refuted = program.properties().indices().map(|id| {
         let goal = Goal::Property(id);

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use super::{Note, Report, Subject, Verdict, Witnessed};
 use crate::cancel::CancelToken;
 use crate::data::Ordered;
-use crate::model::Network;
+
 use crate::model::interpreter::Interpreter;
 use crate::model::random;
 use crate::model::trace::{NodeTrace, Step, Trace};
@@ -59,7 +59,7 @@ fn searched(
 ) -> Vec<Note> {
     let mut runs: Vec<_> = causal_witnesses(report).cloned().collect();
     let interpreter = Interpreter::new(&report.program, options.max_int(&report.program));
-    add_random(&mut runs, &interpreter, options.horizon, cancel);
+    add_random(&mut runs, &interpreter, options, cancel);
     let is_bounded = report.has_horizon && !report.bounded.is_empty();
     let notes = [
         usual.and_then(|run| disagreement::beyond(&interpreter, run, options, cancel)),
@@ -73,16 +73,17 @@ fn searched(
 fn add_random(
     runs: &mut Vec<Trace>,
     interpreter: &Interpreter,
-    horizon: usize,
+    options: &Options,
     cancel: &CancelToken,
 ) {
-    let mut spent = 0;
+    let (horizon, faults, mut spent) =
+        (options.horizon, options.faults().on_windows(interpreter.program()), 0);
     for seed in 0..RANDOM_RUNS {
         spent += runs.last().map_or(0, |run| run.size() * horizon / run.horizon().max(1));
         if spent > RANDOM_SIZE || cancel.check().is_err() {
             return;
         }
-        let run = random::run(interpreter, seed, horizon, Network::default(), cancel);
+        let run = random::run(interpreter, seed, horizon, faults, cancel);
         runs.extend(run.map(|run| run.trace));
     }
 }
