@@ -17,7 +17,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from columns import Unsupported
+from columns import Json, Unsupported
 from translate import Translation
 
 CRATE = Path(__file__).resolve().parent
@@ -63,6 +63,16 @@ def ask(host: subprocess.Popen[bytes], request: bytes) -> bytes:
     return host.stdout.readline() or sys.exit("the dataflow has died")
 
 
+def refuse_extensions(init: Json) -> None:
+    """The translation has no choices, restarts, tuples or sets, and `.persist` keeps all."""
+    if features := init.get("features"):
+        raise Unsupported(", ".join(features))
+    if any(":" in rule["head"]["relation"] for rule in init["rules"]):
+        raise Unsupported("keys and deletions")
+    if re.search(r"#detector\b", init["source"]):
+        raise Unsupported("detectors")  # The host delivers only the relations that a rule sends.
+
+
 def main() -> None:
     for line in sys.stdin.buffer:
         request = json.loads(line)
@@ -70,6 +80,7 @@ def main() -> None:
             break
         try:
             if request["op"] == "init":
+                refuse_extensions(request)
                 host = start(Translation(request).text())
             reply = ask(host, line)
         except Unsupported as cause:

@@ -11,7 +11,7 @@ use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
-use crate::conform::RUNTIME;
+use crate::conform::{RUNTIME, conform};
 use crate::harness::{Scratch, files_in, run};
 
 const SEEDS: u64 = 8;
@@ -105,5 +105,23 @@ fn every_command_takes_random_programs() {
     for (command, programs) in runner.taken {
         let taken = programs.iter().unique().count() as u64;
         assert!(2 * taken > SEEDS, "{command} took only {taken} of {SEEDS} programs");
+    }
+}
+
+#[test]
+fn the_python_runtime_passes_random_environments() {
+    let scratch = Scratch::new();
+    for seed in 0..3 * SEEDS {
+        let (text, [_, crash, restart]) = generator::random_environment(seed);
+        // With nothing to read it, one of these would be taken for a misspelling of another.
+        let text = format!("{text}#never hadp(), hadq(), hadr(), went().\n");
+        let program = scratch.write("program.ded", &text);
+        let [crash, restart] = [crash, restart].map(|count| count.to_string());
+        let mut arguments = vec![program.as_str(), "-n", "4", "--restart", &restart];
+        if text.contains("#detector") {
+            arguments.extend(["--crash", &crash]);
+        }
+        let outcome = conform(&scratch, &arguments, &["python3", RUNTIME]);
+        assert_eq!(outcome.status, 0, "{arguments:?}\n{text}{outcome:#?}");
     }
 }
