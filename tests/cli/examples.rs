@@ -5,10 +5,10 @@ use std::fs;
 use std::path::Path;
 
 use itertools::Itertools;
-use serde_json::Value;
+use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use crate::harness::{ROOT, files_in, run, run_with_input};
+use crate::harness::{Outcome, ROOT, Scratch, files_in, run, run_with_input};
 
 /// The literal encoding reaches no further on the largest examples.
 const SMALL: &str = "3";
@@ -57,9 +57,63 @@ fn the_report_on_each_twin_leads_to_its_faulty_rule() {
         let check = |path: &Path| run(&[&[path.to_str().unwrap()], faults].concat());
         check(&sound).exits(0);
         let head = rule.split("<-").next().unwrap();
-        let report = check(&twin).exits(1).says(&format!("line {line} {head}")).stdout;
+        let outcome = check(&twin).exits(1);
+        // A report on `tolerant` has the rule first, and its line after it.
+        let words = if outcome.stdout.contains("Fails on tolerant") {
+            format!("{rule} (line {line})")
+        } else {
+            format!("line {line} {head}")
+        };
+        let report = outcome.says(&words).stdout;
         assert!(report.lines().all(|line| line.width() <= 100), "{report}");
     }
+}
+
+/// Runs a command on a file, with the flags of the file's comment `// Flags: ...`, and then `more`.
+fn run_with_its_flags(command: &str, file: &Path, more: &[&str]) -> Outcome {
+    let text = fs::read_to_string(Path::new(ROOT).join(file)).unwrap();
+    let comment = text.lines().find_map(|line| line.strip_prefix("// Flags:"));
+    let flags = comment.unwrap_or_default().split_whitespace().collect_vec();
+    run(&[&[command, file.to_str().unwrap()][..], &flags, more].concat())
+}
+
+#[test]
+fn every_protocol_is_proved_and_its_certificate_is_accepted() {
+    let scratch = Scratch::new();
+    for file in files_in("examples/protocols", "ded") {
+        let certificate = scratch.path(&format!("{}.json", file.file_stem().unwrap().display()));
+        for command in ["prove", "certify"] {
+            run_with_its_flags(command, &file, &["--certificate", &certificate]).exits(0);
+        }
+    }
+}
+
+#[test]
+fn every_protocol_has_a_twin_that_a_run_refutes() {
+    let twins = files_in("examples/protocols/bugs", "ded");
+    for file in files_in("examples/protocols", "ded") {
+        assert!(twins.iter().any(|twin| twin.file_name() == file.file_name()), "{file:?}");
+    }
+    for twin in twins {
+        run_with_its_flags("prove", &twin, &["--fail-fast"]).exits(1).says("a run that breaks");
+    }
+}
+
+#[test]
+fn replaying_a_log_recovers_the_tolerant_program_and_not_its_twin() {
+    let [sound, twin] = ["examples/recovery.ded", "examples/bugs/recovery.ded"];
+    let calm = |file| run(&[file, "--format", "json"]);
+    let restarted = |file| run_with_its_flags("check", Path::new(file), &["--format", "json"]);
+    let bought = json!([["bought", "book", 7]]);
+    for (outcome, status, tolerant) in
+        [(calm(sound), 0, "yes"), (restarted(sound), 0, "yes"), (calm(twin), 1, "no")]
+    {
+        let report = outcome.exits(status).json();
+        assert_eq!(report["consistent"], "yes");
+        assert_eq!(report["tolerant"], tolerant);
+        assert_eq!(report["causal"]["outputs"][0]["facts"], bought);
+    }
+    assert_eq!(restarted(twin).exits(1).json()["consistent"], "no");
 }
 
 #[test]
