@@ -146,7 +146,7 @@ pub(crate) struct Search {
     decompositions: [OnceLock<Result<Decomposition, Failure>>; 2],
     shared: explicit::Searches,
     /// For each `#whenever`, a search of [`Program::monitoring`].
-    monitored: IndexVec<PropertyId, OnceLock<Box<Search>>>,
+    monitored: IndexVec<PropertyId, [OnceLock<Box<Search>>; 2]>,
     /// A search of [`Program::blurred`].
     blurred: OnceLock<Option<Box<Search>>>,
     bounds: Bounds,
@@ -163,7 +163,7 @@ impl Search {
             replaces_memory: OnceLock::new(),
             has_no_race: OnceLock::new(),
             is_plain: program.is_plain(),
-            monitored: program.properties().iter().map(|_| OnceLock::new()).collect(),
+            monitored: program.properties().iter().map(|_| Default::default()).collect(),
             settings,
             groundings,
             decompositions,

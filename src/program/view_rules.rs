@@ -103,7 +103,10 @@ impl Program {
     /// waiting(c)     <- wants(c), not answered(c).
     /// waited(c)@next <- waiting(c).
     /// ```
-    pub(crate) fn monitoring(&self, property: &Property) -> Self {
+    ///
+    /// Unless it `forgets` a request that is answered, it tries the right side at every later step, as the
+    /// property does.
+    pub(crate) fn monitoring(&self, property: &Property, forgets: bool) -> Self {
         let rules = property.view_rules.iter().flat_map(|view| view.program.rules());
         let mut monitor = rules.take(2).map(unlocated).collect_vec();
         let (arity, span) = (monitor[0].head.args.len(), property.span);
@@ -133,7 +136,12 @@ impl Program {
         };
         monitor.push(copy(RuleKind::Deductive, wants, waited, None));
         monitor.push(copy(RuleKind::Deductive, waiting, wants, Some(answered)));
-        monitor.push(copy(RuleKind::Inductive, waited, waiting, None));
+        monitor.push(copy(
+            RuleKind::Inductive,
+            waited,
+            if forgets { waiting } else { wants },
+            None,
+        ));
         let waits =
             Property::unnamed(Claim::Never, Mode::Finally, body(arity + 1, waiting, None), span);
         self.with_properties([waits]).changed(|checked| {

@@ -30,7 +30,7 @@ impl Error {
         let what = match eval_error.kind {
             EvalErrorKind::Overflow => "overflow",
             EvalErrorKind::DivisionByZero => "division by zero",
-            EvalErrorKind::NotANumber => "arithmetic on a string",
+            EvalErrorKind::NotANumber => "arithmetic on a value that is no integer",
             EvalErrorKind::PastMaxInt => "a value past `max-int`",
         };
         let cause = format!("{what} in a run: {}", eval_error.detail);

@@ -116,6 +116,8 @@ impl Grounds {
             found.find(|goals| matches!(goals[..], [Goal::Absent(..)]) == negated)
         };
         let literals = self.instance.iter().flat_map(|found| found.literals.clone());
+        // What is `flying` is no fact of a step.
+        let literals = literals.filter(|it| program.relations().contains_key(&it.relation));
         let goals = literals.filter_map(goals).flatten().collect();
         let mut trial = Trial::of_property(program, property, trace, cancel);
         self.provenance = tracer.provenance(goals, None, Some(&mut trial));

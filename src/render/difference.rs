@@ -23,6 +23,9 @@ pub(crate) fn cause(program: &Program, difference: &Difference, cause: Cause) ->
         Cause::Given => "It is given, as input or as a timed fact.".to_owned(),
         Cause::Remembered(span) => format!("{} derived it at the step before.", rule(span)),
         Cause::Derived(_, span) if difference.to.is_some() => format!("{} sends it.", rule(span)),
+        Cause::Derived(_, span) if program.is_chosen(difference.fact.relation) => {
+            format!("{} offers it, and it is chosen.", rule(span))
+        }
         Cause::Derived(_, span) => format!("{} derives it.", rule(span)),
         Cause::SentToSelf(span) => {
             format!("{} sends it. A message to the node itself is sent like any other.", rule(span))
@@ -46,6 +49,14 @@ pub(crate) fn cause(program: &Program, difference: &Difference, cause: Cause) ->
             "The node has restarted, and the relation is not `#durable`.".to_owned()
         }
         Cause::Stale => "It held at the step before, and no inductive rule keeps it.".to_owned(),
+        Cause::Baseless
+            if difference.to.is_none() && program.is_chosen(difference.fact.relation) =>
+        {
+            format!(
+                "It holds only if it is both offered and chosen. {}",
+                baseless(program, difference)
+            )
+        }
         Cause::Baseless => baseless(program, difference),
         Cause::Undeliverable => "The addressee is no node, so the message is dropped.".to_owned(),
         Cause::Repeated => "It is listed twice. A step sends each message once.".to_owned(),

@@ -5,7 +5,9 @@ use itertools::Itertools;
 use super::layout::{self, Document, some_of};
 use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, Relation};
+use crate::limits::VALUE_DEPTH;
 use crate::model::trace::Semantics;
+use crate::program::Function;
 use crate::program::{Program, RuleId, RuleKind};
 use crate::query::note::{Extent, Note};
 use crate::syntax::{Dialect, Span, counted, listed};
@@ -19,12 +21,22 @@ pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String
             format!("No run closes into a loop within {steps} a node, so none has an output. {why}")
         }
         Note::PastMaxInt { semantics, rule, max_int } => {
+            let mut rules = program.rules().iter().filter(|it| it.span == *rule);
+            let nests = rules.any(|it| {
+                it.body.bindings.iter().any(|binding| binding.value.nests())
+                    || it.head.aggregates().any(|it| it.function == Function::Set)
+            });
+            let nests = if nests {
+                format!(" or nested over {} deep", VALUE_DEPTH.max)
+            } else {
+                String::new()
+            };
             let model = match semantics {
                 Semantics::Causal => "a causal run",
                 Semantics::Sz => "an SZ-model",
             };
             format!(
-                "In {model} the rule {} makes a value past {max_int}, and such values are not \
+                "In {model} the rule {} makes a value past {max_int}{nests}, and such values are not \
                  followed. Bound them with a comparison, or raise `--max-int`.",
                 cited(program, *rule)
             )

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::data::{Fact, Pattern};
+use crate::data::{Auxiliary, Fact, Pattern};
 use crate::model::interpreter::Blocker;
 use crate::model::trace::{Arrival, Message, StepId, Trace};
 use crate::program::{Program, RuleId, RuleKind};
@@ -214,6 +214,14 @@ impl Writer<'_> {
                 });
                 let values = values.collect::<String>().replacen(", ", ", with ", 1);
                 format!("is blocked by `{literal}`{values}")
+            }
+            Blocker::Present(fact) if let Some((what, relation)) = fact.relation.as_auxiliary() => {
+                match what {
+                    Auxiliary::New => {
+                        format!("does not keep it, as {} replaces it", fact.under(relation))
+                    }
+                    _ => "does not keep it, as it is deleted".to_owned(),
+                }
             }
             Blocker::Missing(_) | Blocker::Present(_) => format!("is blocked by `{literal}`"),
         };

@@ -106,6 +106,11 @@ impl Position<'_> {
                 "a property's name comes first: `#never \"name\": finally …`"
             }
             (Some((Str(_), _)), _) if self.expects(":") => "put `:` after the property's name",
+            (Some((Name(_) | CloseParen, _)), Some(Not))
+                if in_body && self.expects("*") && !self.expects("<-") =>
+            {
+                "`not` comes first: `not x in s`; or a `,` is missing before it"
+            }
             (_, Some(Aggregate(_))) => {
                 "an aggregate over all nodes stands only right of `=`: `n = count<x>{ R()@x }, n > 1`"
             }

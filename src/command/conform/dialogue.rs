@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::de::DeserializeOwned;
 
 use super::execution::{Execution, Executor, Move, executor};
-use super::protocol::{Ready, Reply, Request, Step};
+use super::protocol::{Ready, Reply, Request, Step, observable};
 use super::runtime::{Breakdown, Runtime};
 use crate::cancel::CancelToken;
 use crate::data::{Fact, Ordered, Relation};
@@ -99,7 +99,7 @@ impl<'a> Dialogue<'a> {
         if !unknown.is_empty() {
             return Err(garbage(format!("`observe` names what the program lacks: {unknown}")));
         }
-        observed.retain(|name| relations[name].derived && !name.is_hidden());
+        observed.retain(|name| observable(self.interpreter.program()).contains(name));
         if observed.is_empty() { Err(Breakdown::NothingObserved) } else { Ok(observed) }
     }
 }

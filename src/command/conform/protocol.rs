@@ -10,7 +10,7 @@ use super::rules;
 use crate::data::{self, Ordered, Value};
 use crate::model::trace::wire::{Fact, Name};
 use crate::model::trace::{StepId, Trace};
-use crate::program::{Feature, Program};
+use crate::program::{Feature, Node, Program, Rule};
 use crate::render::json::line;
 
 /// What a runtime is sent.
@@ -139,6 +139,17 @@ fn facts(facts: &[data::Fact]) -> Vec<Fact> {
     facts.iter().cloned().map(Fact).collect()
 }
 
+fn has_compounds(program: &Program) -> bool {
+    let given = program.nodes().iter().flat_map(Node::given).flat_map(|(_, fact)| fact.args);
+    let mut values = program.rules().iter().flat_map(Rule::constants).chain(given);
+    program.uses(Feature::Compounds) || values.any(|value| value.depth() > 0)
+}
+
+/// The relations whose facts a runtime may report: those that head a rule.
+pub(super) fn observable(program: &Program) -> impl Iterator<Item = data::Relation> {
+    program.listed_relations().filter(|relation| !program.marks(*relation).detector)
+}
+
 impl Request {
     pub(super) fn init(program: &Program) -> Self {
         let nodes = program.nodes().iter().map(|node| (Name::from(node.name.as_str()), node));
@@ -147,15 +158,15 @@ impl Request {
             fact: Fact(fact.clone()),
         };
         let features = [
-            (Feature::Choice, "choice"),
-            (Feature::Compounds, "compounds"),
-            (Feature::Restarts, "restarts"),
+            (program.uses(Feature::Choice), "choice"),
+            (has_compounds(program), "compounds"),
+            (program.restarts(), "restarts"),
         ];
         Self::Init {
             protocol: Protocol::First,
             features: features
                 .into_iter()
-                .filter(|(it, _)| program.uses(*it))
+                .filter(|(is_used, _)| *is_used)
                 .map(|(_, name)| name)
                 .collect(),
             durable: program.marked(|it| it.durable).map(data::Relation::name).collect(),
@@ -194,24 +205,32 @@ impl Step {
 
 impl Reply {
     /// The right reply, from a runtime that observes everything.
-    fn expected(trace: &Trace, at: StepId) -> Self {
+    fn expected(program: &Program, trace: &Trace, at: StepId) -> Self {
         let sent = trace[at]
             .sent
             .iter()
             .map(|message| Sent { to: trace.name(message.to), fact: Fact(message.fact.clone()) });
         let sent = sent.ordered_by(|a, b| a.to.cmp(&b.to)).collect();
-        Self { facts: trace[at].shown().cloned().map(Fact).collect(), sent }
+        Self {
+            facts: trace[at]
+                .shown()
+                .filter(|fact| !program.marks(fact.relation).detector)
+                .cloned()
+                .map(Fact)
+                .collect(),
+            sent,
+        }
     }
 }
 
 /// The whole dialogue of one run, as JSON Lines.
 pub(crate) fn vector(program: &Program, execution: &Execution) -> String {
-    let observe = program.listed_relations().map(|relation| relation.name().to_owned()).collect();
+    let observe = observable(program).map(|relation| relation.name().to_owned()).collect();
     let ready = Ready { ok: true, observe: Some(observe), unsupported: None };
     let init = Exchange { send: Request::init(program), expect: Some(Expectation::Init(ready)) };
     let steps = execution.order.iter().zip(&execution.schedule).map(|(&at, made)| Exchange {
         send: Request::Step(Step::of(&execution.trace, at, made)),
-        expect: Some(Expectation::Step(Reply::expected(&execution.trace, at))),
+        expect: Some(Expectation::Step(Reply::expected(program, &execution.trace, at))),
     });
     let end = Exchange { send: Request::End, expect: None };
     itertools::chain!([init], steps, [end]).map(|exchange| line(&exchange) + "\n").collect()

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::dialogue::{Dialogue, Failure};
 use super::execution::Execution;
 use super::plan::{Plan, Source};
-use super::protocol::Request;
+use super::protocol::{Request, observable};
 use super::runtime::{Breakdown, Runtime};
 use super::shrink::{Mismatch, Shrinker};
 use crate::cancel::CancelToken;
@@ -153,9 +153,7 @@ impl Findings {
                 )
             }
         };
-        let unobserved = plan
-            .program()
-            .listed_relations()
+        let unobserved = observable(plan.program())
             .filter(|relation| !dialogue.observed.contains(relation))
             .collect();
         let is_blind = is_seeded && dialogue.is_blind();

@@ -175,14 +175,22 @@ fn history(findings: &Findings, found: &Mismatch) -> String {
 
 /// The last steps of the right run.
 fn schedule(execution: &Execution) -> Document {
-    let Execution { trace, order, .. } = execution;
-    let rows = order.iter().tail(STEPS).map(|&at| {
+    let Execution { trace, order, schedule } = execution;
+    let rows = order.iter().zip(schedule).tail(STEPS).map(|(&at, made)| {
+        let chosen = made.chosen.iter().filter(|fact| !fact.relation.is_hidden()).collect_vec();
+        let chosen = (!chosen.is_empty())
+            .then(|| format!("(chosen: {})", layout::some_of(&chosen, " ", SHOWN)));
         let sent =
             trace[at].sent.iter().map(|one| format!("{} to {}", one.fact, trace.name(one.to)));
         [
             trace.name(at.node).to_string(),
             format!("{}{}", at.time, if trace[at].is_restarted() { ", restarted" } else { "" }),
-            layout::some_of(&trace[at].received, " ", SHOWN),
+            [layout::some_of(&trace[at].received, " ", SHOWN)]
+                .into_iter()
+                .chain(chosen)
+                .join(" ")
+                .trim_start()
+                .to_owned(),
             layout::some_of(&trace[at].shown().collect_vec(), " ", SHOWN),
             layout::some_of(&sent.collect_vec(), ", ", SHOWN),
         ]

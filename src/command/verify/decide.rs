@@ -81,9 +81,10 @@ fn judge(problem: Problem<'_>, with_prefix: bool, finding: &mut Finding) -> Resu
     } else if let Some(eval_error) = run.certain_eval_error() {
         *finding = problem.eval_error(eval_error, Semantics::Causal)?;
     } else if let Some(rejection) = run.first_wrong_step(false) {
-        let at = rejection.at;
+        let (at, is_forbidden) =
+            (rejection.at, matches!(rejection.fault, Fault::TwoEvents | Fault::Restart(_)));
         *finding = rejection.into();
-        if let Some(earlier) = earlier_fault(&run, at)? {
+        if let Some(earlier) = earlier_fault(&run, at)?.filter(|it| it.at < at || !is_forbidden) {
             *finding = earlier.into();
         }
     } else {

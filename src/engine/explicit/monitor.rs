@@ -12,13 +12,17 @@ struct Monitored<'a> {
     seeks_lasso: bool,
 }
 
-/// The property's arithmetic is that of the monitor's rules. So a proof that no rule fails will do for it.
+/// The property's arithmetic is that of a monitor which forgets no request. So a proof that no rule fails will do for it.
 pub(super) fn start<'a>(search: &'a Search, question: Question, id: PropertyId) -> Started<'a> {
     let (program, seeks_lasso) = (search.program(), question.goal == Goal::Property(id));
-    let variant = || {
-        Box::new(search.of_variant(&program.monitoring(&program.properties()[id]), search.bounds))
-    };
-    let monitored = search.monitored[id].get_or_init(variant);
+    let variant =
+        || {
+            Box::new(search.of_variant(
+                &program.monitoring(&program.properties()[id], seeks_lasso),
+                search.bounds,
+            ))
+        };
+    let monitored = search.monitored[id][usize::from(seeks_lasso)].get_or_init(variant);
     let goal = if seeks_lasso { Goal::Property(PropertyId::new(0)) } else { Goal::Arithmetic };
     let engine = super::engine(
         monitored,

@@ -2,6 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Arrival, Message, NodeTrace, Step, Trace};
@@ -145,6 +146,14 @@ impl Trace {
     /// before it meets its program. `None` unless those are exactly its nodes.
     pub(crate) fn with_nodes(mut self, names: impl IntoIterator<Item = Text>) -> Option<Self> {
         let ids: FxHashMap<_, _> = names.into_iter().zip((0..).map(NodeId::new)).collect();
+        // A node that crashes before its first step shows only in what a detector says of it.
+        let told = self
+            .steps()
+            .flat_map(|(_, step)| &step.received)
+            .filter_map(|fact| fact.args.first()?.as_text());
+        let mut stepless: Vec<_> = told.filter(|name| ids.contains_key(name)).unique().collect();
+        stepless.retain(|name| self.node_traces.iter().all(|it| it.node != *name));
+        self.node_traces.extend(stepless.into_iter().map(NodeTrace::new));
         let new_id = self.node_traces.iter().map(|node_trace| ids.get(&node_trace.node).copied());
         let new_id: PerNode<_> = new_id.collect::<Option<_>>()?;
         self.node_traces.raw.order_by_key(|node_trace| ids[&node_trace.node]);

@@ -38,7 +38,7 @@ impl<'a> BodyBuilder<'a> {
             LiteralKind::Flying(..) | LiteralKind::Aggregate { .. } if location.is_none() => {
                 let cause =
                     "`flying` and an aggregate in braces speak of all nodes, and cannot stand here";
-                let remedy = "use them in a `#never` or a `#sometimes`; a rule has its aggregate in its head: `total(count<x>) <- R(x).`";
+                let remedy = "they stand in the body of a `#never` or a `#sometimes`, and an aggregate in no other; a rule has its aggregate in its head: `total(count<x>) <- R(x).`";
                 return Err(misplaced(span, cause, remedy));
             }
             LiteralKind::Positive(atom) | LiteralKind::Flying(true, atom) => {
@@ -225,7 +225,16 @@ impl<'a> BodyBuilder<'a> {
         } else if self.body.negative.iter().flat_map(Atom::variables).contains(&var) {
             format!("bind `{name}` in a positive atom, or write `_` for any value")
         } else if self.body.comparisons.iter().any(is_argument) {
-            format!("bind `{name}` elsewhere; arithmetic in an atom only tests")
+            let is_set = |part: &Expr| matches!(part, Expr::Apply(Operation::Set, _));
+            match self
+                .body
+                .comparisons
+                .iter()
+                .any(|test| is_argument(test) && test.right.parts().any(is_set))
+            {
+                true => format!("a set is no pattern: match it whole, and write `{name} in s`"),
+                false => format!("bind `{name}` elsewhere; arithmetic in an atom only tests"),
+            }
         } else if tests.any(|test| test.comparator == Comparator::Eq) {
             format!(
                 "bind `{name}` in a positive atom, or by `=` from bound variables; `==` only tests"
