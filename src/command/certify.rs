@@ -12,7 +12,9 @@ use crate::cli::status::{Failure, Status};
 use crate::judge::certificate::wire::Certificate;
 use crate::judge::certificate::{Objection, certify};
 use crate::load::{JsonFile, Origin};
+use crate::model::Network;
 use crate::pool;
+use crate::program::Program;
 use crate::render::layout::{self, Document};
 use crate::render::wire::Verdict;
 use crate::render::{json, style};
@@ -103,14 +105,29 @@ impl Args {
         };
         match flags.display.format {
             Format::Json => console::print_data(json::line(&found) + "\n")?,
-            _ => console::print(found.text())?,
+            _ => console::print(found.text(flags.options()?.faults(), &program))?,
         }
         Ok(status)
     }
 }
 
 impl Certification {
-    fn text(&self) -> Document {
+    fn text(&self, faults: Network, program: &Program) -> Document {
+        // Other faults change no prefix, so the invariant covers any number of them.
+        let Network { lose, crash, restart } = faults;
+        let shown = Network { lose: 1, crash: 1, restart: 0 }.on_windows(program);
+        let restarts = restart > 0 || program.marked(|it| it.durable || it.logged).next().is_some();
+        let flags = [
+            ("lose", lose, shown.lose > 0),
+            ("crash", crash, shown.crash > 0),
+            ("restart", restart, restarts),
+        ];
+        let flags = flags
+            .iter()
+            .filter(|it| it.2)
+            .map(|(flag, count, _)| format!("--{flag} {count}"))
+            .join(" ");
+        let under = if flags.is_empty() { flags } else { format!(" under `{flags}`") };
         let cause = printable(self.cause.as_deref().unwrap_or_default());
         let row = |word: String, name: &String| [word, format!("\"{name}\"")];
         let covered = self.covered.iter().map(|name| row(style::good("covered"), name));
@@ -119,7 +136,7 @@ impl Certification {
             Verdict::Yes => layout::sections([
                 layout::table(&covered.chain(others).collect_vec()),
                 layout::paragraph(&format!(
-                    "{} The certificate proves {} for every run. It says nothing of consistent or tolerant.",
+                    "{} The certificate proves {} for every run{under}. It says nothing of consistent or tolerant.",
                     style::good("Accepted."),
                     counted(self.covered.len(), "verdict"),
                 )),

@@ -55,6 +55,11 @@ pub(crate) enum Note {
     /// Two outputs differ in this fact, which is not persisted: it is ultimate where the node
     /// receives something at every step of its loop.
     Transient { fact: Fact, node: NodeId },
+    /// A loop sends on this `#fifo` relation, which loses nothing. A run in which its queue grows for ever has
+    /// no lasso, and some verdict is known only of lassos.
+    GrowingQueue(Relation),
+    /// A `#never` that is read at a cut holds, and no cut has a step that follows a notice.
+    NoCutAfterNotice,
     /// Molly's `pre` is empty in every lasso, so none could fail.
     Vacuous,
     /// `--fail-fast` ended the work at the first required failure.

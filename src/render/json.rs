@@ -41,6 +41,8 @@ pub(crate) fn kind(note: &Note) -> &'static str {
         Note::Dormant(_) | Note::Unused(_) | Note::Starved(_) => "dormant-rule",
         Note::Restless { .. } => "restless-memory",
         Note::Transient { .. } => "transient-fact",
+        Note::GrowingQueue(_) => "growing-queue",
+        Note::NoCutAfterNotice => "no-cut",
         Note::Vacuous => "vacuous",
         Note::FailedFast => "fail-fast",
     }

@@ -48,7 +48,7 @@ pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String
         ),
         Note::NotFree(relations) => format!(
             "An SZ-model would have another output if it could borrow {} from the future for ever. \
-             Receiving such a message can lead to sending it again, so that is neither shown nor \
+             Such a message is in a queue, or receiving it can lead to sending it again, so that is neither shown nor \
              ruled out. Make these sends end or not depend on their own receipt, or leave \
              `tolerant` out of `--require`.",
             with_lines(program, relations, |kind| matches!(kind, RuleKind::Asynchronous { .. }))
@@ -125,7 +125,13 @@ pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String
             name(node),
             fact.relation,
         ),
-        Note::FailedFast => {
+        Note::GrowingQueue(relation) => format!(
+    "{relation} is sent for ever on a `#fifo`. A run in which that queue grows without end has no lasso at \
+     any horizon, and is not covered. Leave out `--horizon` to ask about every run."
+),
+Note::NoCutAfterNotice => "A cut has a step of every node, so none comes after a detector has told of a crash. To \
+     read those steps, write the property with no aggregate and no `flying`, or with `ever` or `finally`.".to_owned(),
+Note::FailedFast => {
             "Stopped at the first failure, as `--fail-fast` asks. Without it, what \
             is unknown may be settled."
                 .to_owned()

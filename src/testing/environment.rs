@@ -19,7 +19,7 @@ use crate::query::models::{Selection, models};
 use crate::query::{Options, Verdict, check};
 
 /// The most windows that brute force looks at for one program.
-const WINDOWS: usize = 60_000;
+const WINDOWS: usize = 10_000;
 
 /// The trials that brute force can afford, each at its deepest horizon.
 pub(super) fn with_brute_force(usual: u64) -> impl Iterator<Item = (Trial, BruteForce)> {

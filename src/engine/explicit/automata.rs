@@ -1,7 +1,5 @@
 //! The local states of the nodes and the moves between them, as far as a search has needed them.
 
-use std::ops::Range;
-
 use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -88,12 +86,32 @@ pub(super) struct Menu {
     /// The local state after a restart, and its replays, if a restart would change anything.
     pub(super) restart: Option<(u32, Tokens)>,
     pub(super) inbox: FixedBitSet,
-    pub(super) moves: Range<u32>,
+    pub(super) moves: Vec<u32>,
     /// Those of the moves for which no two smaller ones are known to stand.
     pub(super) whole: Vec<u32>,
     /// Those that were whole at first, and change no memory.
     pub(super) loops: Vec<u32>,
     pub(super) sights: Vec<(Needs, Sight)>,
+}
+
+impl Menu {
+    /// Under `#serial`, what one message does is independent of the others. So this menu, which is for
+    /// further messages, and one that is `known` together make the menu for them all.
+    pub(super) fn join(mut self, known: &Self, moves: &[Move]) -> Self {
+        let lists = [
+            (&mut self.moves, &known.moves),
+            (&mut self.whole, &known.whole),
+            (&mut self.loops, &known.loops),
+        ];
+        for (own, known) in lists {
+            own.retain(|by| !moves[*by as usize].received.is_empty());
+            own.splice(..0, known.iter().copied());
+        }
+        self.sights.retain(|(needs, _)| !needs.received.is_empty());
+        self.sights.splice(..0, known.sights.iter().cloned());
+        self.inbox.union_with(&known.inbox);
+        self
+    }
 }
 
 pub(super) struct Automata {
@@ -286,17 +304,9 @@ impl Automata {
         let first = self.moves.len() as u32;
         self.moves.append(&mut moves);
         let inbox = inbox.iter().map(|token| *token as usize).collect();
-        let moves = first..self.moves.len() as u32;
+        let moves = Vec::from_iter(first..self.moves.len() as u32);
         let restart = self.restart(from);
-        Menu {
-            node,
-            restart,
-            inbox,
-            whole: moves.clone().collect(),
-            moves,
-            loops: Vec::new(),
-            sights,
-        }
+        Menu { node, restart, inbox, whole: moves.clone(), moves, loops: Vec::new(), sights }
     }
 
     fn restart(&mut self, from: u32) -> Option<(u32, Tokens)> {

@@ -49,7 +49,7 @@ impl Linking {
         // For each part of a node's automaton, the messages that a move within it could take.
         let mut deliverable = FxHashMap::<_, FixedBitSet>::default();
         for menu in menus.all() {
-            let within = menu.moves.clone().map(|by| (by as usize, &moves[by as usize]));
+            let within = menu.moves.iter().copied().map(|by| (by as usize, &moves[by as usize]));
             let within = within
                 .filter(|(_, step)| parts.shared(step.from, step.next).is_some())
                 .collect_vec();
@@ -114,7 +114,7 @@ impl Linking {
                     .map(|menu| space.takings(state, menu.node))
                     .collect::<Option<Vec<_>>>()?;
                 let ways = offer.iter().zip(&takings).flat_map(|(menu, takings)| {
-                    let moves = menu.moves.clone().filter(|by| self.cyclic[*by as usize]);
+                    let moves = menu.moves.iter().copied().filter(|by| self.cyclic[*by as usize]);
                     space.ways(state, moves, takings).map(move |way| (way, takings))
                 });
                 for ((by, step, taking), takings) in ways {

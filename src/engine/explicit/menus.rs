@@ -61,6 +61,11 @@ impl Menus {
         broad.or_else(|| self.narrow.get(inbox))
     }
 
+    /// The broad menu to which the next can be [joined](Menu::join).
+    fn extensible(&self, automata: &Automata, local: u32) -> Option<&Menu> {
+        self.broad.get(local as usize)?.last().filter(|_| automata.scope.program.is_serial())
+    }
+
     /// About the bytes that the narrow menus take, beside their moves.
     pub(super) fn size(&self) -> usize {
         self.narrow.len() * 400
@@ -101,8 +106,12 @@ impl Menus {
             if self.crowded.contains(&local) {
                 return (local, inbox);
             }
-            let met = self.met[automata.locals[local].node].iter().copied();
-            (local, met.filter(|token| automata.hears(local, *token)).collect())
+            let (met, known) = (
+                self.met[automata.locals[local].node].iter().copied(),
+                self.extensible(automata, local),
+            );
+            let is_new = |token: &u32| known.is_none_or(|menu| !menu.inbox[*token as usize]);
+            (local, met.filter(|token| automata.hears(local, *token) && is_new(token)).collect())
         });
         let inboxes: IndexSet<Inbox, FxBuildHasher> = widened.collect();
         let rules = &SymbolicRules::new(&automata.scope.program, automata.scope.max_int);
@@ -151,7 +160,10 @@ impl Menus {
             });
             match menu {
                 Some(menu) if self.crowded.contains(&local) => drop(self.narrow.insert(key, menu)),
-                Some(menu) => {
+                Some(mut menu) => {
+                    if let Some(known) = self.extensible(automata, local) {
+                        menu = menu.join(known, &automata.moves);
+                    }
                     self.broad.resize_with(automata.locals.len(), Vec::new);
                     self.broad[local as usize].push(menu);
                 }

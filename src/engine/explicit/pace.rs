@@ -26,6 +26,9 @@ const SOME_WIRES: usize = 40_000_000;
 /// A path this many times as long as any within the horizon is doubted twice: it follows a counter.
 const FAR_BEYOND: usize = 3;
 
+/// A queue with more runs than this is likely to grow without end, and the favour is taken back.
+const LONG_QUEUE: usize = 5;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pace {
     /// In units, with the set-up.
@@ -71,7 +74,8 @@ impl Pace {
             walk.waiting() > 0 && walk.store.path(states as u32 - 1).len() > self.longest_path;
         let weight = self.weight
             * if is_doubtful { DOUBT * (1 + states / MORE_STATES) } else { 1 }
-            * if is_far { DOUBT * DOUBT } else { 1 };
+            * if is_far { DOUBT * DOUBT } else { 1 }
+            * if walk.longest_queue() > LONG_QUEUE { FAVOUR } else { 1 };
         Self {
             spent: self.spent + units,
             weighted: self.weighted + units * weight,

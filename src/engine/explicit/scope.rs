@@ -48,9 +48,11 @@ impl Scope {
             watched.extend(
                 program.marked(|it| it.fair).flat_map(|it| [it, it.auxiliary(Auxiliary::Offered)]),
             );
-            // Under `#serial` even a message that nothing reads takes a step.
-            let messages =
-                program.relations().iter().filter(|(_, it)| it.message && program.is_serial());
+            // Under `#serial` even a message that nothing reads takes a step, and an event may keep it waiting.
+            let messages = program
+                .relations()
+                .iter()
+                .filter(|(_, it)| it.marks.serial || it.message && program.is_serial());
             read.extend(messages.map(|(relation, _)| *relation).chain(watched.iter().copied()));
         }
         let program = program.essence(&read, !seeks_loops);

@@ -73,6 +73,10 @@ impl Space {
         Links::read(&state.key[self.nodes() + 2..])
     }
 
+    pub(super) fn link_words(&self, state: &State) -> usize {
+        state.key.len() - self.nodes() - 2
+    }
+
     fn set_links(&self, state: &mut State, links: &Links) {
         state.key.truncate(self.nodes() + 2);
         links.write(&mut state.key);
@@ -168,7 +172,7 @@ impl Space {
 
     /// The moves of `menu` for which `state` has counted the messages, each with its number.
     fn enabled(&self, state: &State, menu: &Menu) -> impl Iterator<Item = (u32, &Move)> {
-        self.among(state, menu.moves.clone())
+        self.among(state, menu.moves.iter().copied())
     }
 
     fn among(
@@ -350,7 +354,7 @@ impl Space {
             let Some(takings) = self.takings(state, menu.node) else { return false };
             let moves = match may_split {
                 true => Either::Left(menu.whole.iter().copied()),
-                false => Either::Right(menu.moves.clone()),
+                false => Either::Right(menu.moves.iter().copied()),
             };
             for (by, step, taking) in self.ways(state, moves, &takings) {
                 let can_wait = step.only_stores

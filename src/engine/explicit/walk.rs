@@ -45,6 +45,8 @@ const WIRES_PER_STATE: usize = 300;
 const WIRES_PER_MOVE: usize = 3;
 const WIRES_PER_SUCCESSOR: usize = 50;
 const WIRES_PER_COMPARISON: usize = 2;
+/// A queue can be taken from in about as many ways as it is long, and each copies it.
+const WIRES_PER_LINK_WORD: usize = 2;
 
 pub(super) struct Walk {
     pub(super) space: Space,
@@ -267,6 +269,7 @@ impl Walk {
     ) {
         let (space, mut compared) = (&self.space, 0);
         harvest.spent += offer.iter().map(|menu| menu.whole.len() * WIRES_PER_MOVE).sum::<usize>();
+        harvest.spent += space.link_words(state).pow(2) * offer.len() * WIRES_PER_LINK_WORD;
         let saturated = space.saturated(state, offer).map(|next| (Action::Saturate, next));
         if let Some((action, next)) = saturated.or_else(|| space.relieved(state, offer)) {
             harvest.successors.push((*number, action, next));
@@ -291,6 +294,13 @@ impl Walk {
     /// The states that are still to be expanded.
     pub(super) fn waiting(&self) -> usize {
         self.frontier.len()
+    }
+
+    /// The most changes of batch in a queue of the newest state.
+    pub(super) fn longest_queue(&self) -> usize {
+        let links =
+            self.frontier.back().map(|(_, state)| self.space.links(state)).unwrap_or_default();
+        links.0.iter().map(|link| link.runs.len()).max().unwrap_or(0)
     }
 
     /// About how many bytes it takes.

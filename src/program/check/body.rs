@@ -60,6 +60,15 @@ impl<'a> BodyBuilder<'a> {
                 let (left, right) = (self.pattern(left)?, self.pattern(right)?);
                 self.equations.push(equal(left, right, span));
             }
+            LiteralKind::Member(_, _, set)
+                if matches!(set.kind, ExprKind::Tuple(_) | ExprKind::Int(_) | ExprKind::Str(_)) =>
+            {
+                return Err(misplaced(
+                    set.span,
+                    "this is no set, and so has no members",
+                    "write a set in braces: `{1, 2}`",
+                ));
+            }
             LiteralKind::Member(true, member, set) => {
                 let (member, set) =
                     (self.matched(member)?, Expr::Member(Box::new(self.expr(set)?)));

@@ -209,7 +209,7 @@ fn read_override(text: &str, declared: Value) -> Result<Value, &'static str> {
     }
 }
 
-fn calculate(left: i32, operator: Operator, right: i32, span: Span) -> Checking<Value> {
+pub(super) fn calculate(left: i32, operator: Operator, right: i32, span: Span) -> Checking<Value> {
     let (left, right) = (i64::from(left), i64::from(right));
     let exact = match operator {
         Operator::Add => Some(left + right),

@@ -6,11 +6,11 @@ use itertools::Itertools;
 use super::body::BodyBuilder;
 use super::input::Input;
 use super::properties::add_located;
-use super::{Checking, Scope, misplaced, rules};
+use super::{Checking, Scope, constants, misplaced, rules};
 use crate::data::{Relation, Text, Value};
 use crate::program::{
-    Atom, Body, Comparator, Function, Head, HeadTerm, Mode, Rule, RuleKind, RuleOrigin, Term,
-    ViewRules,
+    Atom, Body, Comparator, Expr, Function, Head, HeadTerm, Mode, Rule, RuleKind, RuleOrigin, Term,
+    Var, ViewRules,
 };
 use crate::syntax::ast::{self, ExprKind, Literal, LiteralKind, Name, Suffix};
 use crate::syntax::{Code, Diagnostic, Span};
@@ -64,6 +64,38 @@ fn names<'a>(literals: impl IntoIterator<Item = &'a Literal>) -> IndexMap<Text, 
         }
     }
     names
+}
+
+/// Whether a comparison of `body` is false as soon as `var` has this value.
+fn rules_out(body: &Body, var: Var, value: Value) -> bool {
+    fn evaluate(expr: &Expr, known: &IndexMap<Var, Value>) -> Option<Value> {
+        match expr {
+            Expr::Var(var) => known.get(var).copied(),
+            Expr::Const(value) => Some(*value),
+            Expr::Binary(left, operator, right) => {
+                let [left, right] = [left, right].map(|side| evaluate(side, known)?.as_int());
+                constants::calculate(left?, *operator, right?, Span::default()).ok()
+            }
+            Expr::Apply(..) | Expr::Member(_) => None,
+        }
+    }
+    let mut known = IndexMap::from([(var, value)]);
+    for binding in &body.bindings {
+        known.extend(evaluate(&binding.value, &known).map(|value| (binding.target, value)));
+    }
+    body.comparisons.iter().any(|test| {
+        let order = evaluate(&test.left, &known)
+            .zip(evaluate(&test.right, &known))
+            .map(|(left, right)| left.cmp(&right));
+        order.is_some_and(|order| match test.comparator {
+            Comparator::Eq => order.is_ne(),
+            Comparator::Ne => order.is_eq(),
+            Comparator::Lt => order.is_ge(),
+            Comparator::Le => order.is_gt(),
+            Comparator::Gt => order.is_le(),
+            Comparator::Ge => order.is_lt(),
+        })
+    })
 }
 
 fn terms(builder: &mut BodyBuilder<'_>, first: Term, names: &[Name]) -> Vec<Term> {
@@ -203,20 +235,17 @@ impl<'a> Lowering<'a> {
         let args = terms(&mut builder, NOWHERE, &total.group);
         let (body, bound) = builder.finish_partly();
         let is_unbound = |term: &Term| matches!(term, Term::Var(var) if !bound[*var]);
-        if let Some(name) = args.iter().position(is_unbound).map(|at| total.group[at - 1]) {
-            let cause = format!(
-                "`{}` also stands outside this aggregate, so it names a group, but nothing there gives it a value",
-                name.text
-            );
-            let remedy = "bind it in an atom outside, or in an earlier aggregate; or else give one of the two another name";
-            return Err(Diagnostic::new(Code::Unsafe, cause, remedy).at(name.span));
+        let unbound = args.iter().position(is_unbound).map(|at| total.group[at - 1]);
+        if unbound.is_none() {
+            self.add_plain(&group, args, body);
         }
-        self.add_plain(&group, args, body);
 
         let mut builder = self.builder(total.body)?;
         add_located(&mut builder, self.input, total.body.iter())?;
         let args = terms(&mut builder, NOWHERE, &total.group);
-        builder.add_positive(self.atom(&group, args.clone()));
+        if unbound.is_none() {
+            builder.add_positive(self.atom(&group, args.clone()));
+        }
         let aggregate = rules::aggregate(&mut builder, total.function, total.over)?;
         let function = aggregate.function;
         if self.written.mode == Mode::Ever {
@@ -237,6 +266,23 @@ impl<'a> Lowering<'a> {
             Function::Set => Value::set([]),
             Function::Min | Function::Max => return Ok(()),
         };
+        // Without a range from outside, the groups are those with a match. The others must not matter.
+        if let Some(name) = unbound {
+            let (body, _) = self.outer(totals)?.finish_partly();
+            let atom =
+                body.positive.iter().find(|atom| atom.relation == ViewRules::relation(&result));
+            if let Some(&Term::Var(var)) = atom.and_then(|atom| atom.args.last())
+                && rules_out(&body, var, empty)
+            {
+                return Ok(());
+            }
+            let cause = format!(
+                "`{}` also stands outside this aggregate, so it names a group, but nothing there gives it a value",
+                name.text
+            );
+            let remedy = "bind it in an atom outside, or rule out an empty group, as by `n > 0`; or else give one of the two another name";
+            return Err(Diagnostic::new(Code::Unsafe, cause, remedy).at(name.span));
+        }
         let (positive, negative) =
             (vec![self.atom(&group, args.clone())], vec![self.atom(&found, with(Term::Any))]);
         self.add_plain(&result, with(Term::Const(empty)), Body { positive, negative, ..variables });

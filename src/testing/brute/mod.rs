@@ -84,7 +84,19 @@ impl BruteForce {
 
     pub(crate) fn prefix_traces(&self, semantics: Semantics, faults: Network) -> BTreeSet<Facts> {
         let mut found = BTreeSet::new();
-        for trace in self.prefixes().map(|parts| trace(&parts, semantics)) {
+        let program = self.interpreter.program();
+        // A node whose crash is told may have fewer steps.
+        let parts: Box<dyn Iterator<Item = _>> =
+            if program.is_plain() { Box::new(self.prefixes()) } else { Box::new(self.windows()) };
+        for mut trace in parts.map(|parts| trace(&parts, semantics)) {
+            trace.link_notices(program);
+            if trace
+                .node_traces
+                .iter()
+                .any(|it| it.steps.len() < self.horizon && it.notices.is_empty())
+            {
+                continue;
+            }
             let facts = facts_of(&trace);
             if !found.contains(&facts)
                 && self.exists(trace, faults.on_windows(self.interpreter.program()), &|_| true)

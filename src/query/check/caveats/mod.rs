@@ -42,7 +42,11 @@ pub(super) fn of(
             && !found.output.entries().is_empty()
     });
     let emptiness = sole.and_then(|found| emptiness(report, found));
-    let mut notes = Vec::from_iter([seen, transience(report), emptiness].into_iter().flatten());
+    let mut notes = Vec::from_iter(
+        [seen, transience(report), emptiness, growing_queue(report), missing_cuts(report)]
+            .into_iter()
+            .flatten(),
+    );
     if searches && rests_on_horizon(report) {
         notes.extend(searched(report, usual.map(|found| &found.witness), options, cancel));
     }
@@ -121,6 +125,31 @@ fn emptiness(report: &Report, sole: &Witnessed) -> Option<Note> {
         program.signature(fact.relation).output && !cycling.contains(&fact.relation)
     })?;
     Some(Note::EmptyOutput(fact.clone()))
+}
+
+fn growing_queue(report: &Report) -> Option<Note> {
+    let program = &report.program;
+    let on_lassos =
+        report.properties.iter().filter(|it| it.holds != Verdict::Unknown && it.witness.is_none());
+    let on_lassos =
+        on_lassos.map(|it| it.property).filter(|id| program.properties()[*id].mode.on_lassos());
+    let consistent = (report.consistent == Verdict::Yes).then_some(Subject::Consistent);
+    on_lassos
+        .map(Subject::Property)
+        .chain(consistent)
+        .find(|subject| !report.is_unbounded(*subject))?;
+    let steps = causal_witnesses(report).flat_map(|trace| &trace.node_traces).flat_map(looped);
+    let mut sent = steps.flat_map(|step| &step.sent).map(|message| message.fact.relation);
+    sent.find(|it| program.marks(*it).queue.is_some() && !program.marks(*it).lossy)
+        .map(Note::GrowingQueue)
+}
+
+fn missing_cuts(report: &Report) -> Option<Note> {
+    let mut unmet =
+        report.properties.iter().filter(|it| it.holds != Verdict::Unknown && it.witness.is_none());
+    let has_notices = report.faults.on_windows(&report.program).crash > 0;
+    (has_notices && unmet.any(|it| report.program.properties()[it.property].is_at_cut()))
+        .then_some(Note::NoCutAfterNotice)
 }
 
 /// A fact that tells two outputs apart only because its node never takes a step without a message.
