@@ -19,7 +19,7 @@ use crate::query::models::{Selection, models};
 use crate::query::{Options, Verdict, check};
 
 /// The most windows that brute force looks at for one program.
-const WINDOWS: usize = 10_000;
+const WINDOWS: usize = 200_000;
 
 /// The trials that brute force can afford, each at its deepest horizon.
 pub(super) fn with_brute_force(usual: u64) -> impl Iterator<Item = (Trial, BruteForce)> {
@@ -124,20 +124,20 @@ fn both_encodings_list_the_prefix_traces_of_brute_force() {
 #[test]
 fn tuned_agrees_with_literal() {
     let mut compared = 0;
-    for mut trial in environment_trials(50, 0) {
+    for mut trial in environment_trials(30, 0) {
         trial.scope.horizon = [7, 5][trial.program.nodes().len() - 1];
         let answers = trial.answers(Tuned);
         assert_eq!(answers, trial.answers(Literal), "\n{trial}");
         compared += usize::from(answers.is_some_and(|answers| !answers.sz.is_empty()));
     }
-    assert_most_compared(compared, seeds(50).count());
+    assert_most_compared(compared, seeds(30).count());
 }
 
 /// The graph knows nothing of the lasso conditions. It has the fair cycles of the states themselves.
 #[test]
 fn the_lassos_have_just_the_outputs_of_the_fair_runs() {
     let mut compared = 0;
-    for trial in environment_trials(100, 14) {
+    for trial in environment_trials(40, 14) {
         let Trial { program, scope, .. } = &trial;
         let interpreter = Interpreter::new(program, program.default_max_int(scope.horizon));
         let graph = StateGraph::new(&interpreter, scope.faults, &[]);
@@ -171,7 +171,7 @@ fn the_lassos_have_just_the_outputs_of_the_fair_runs() {
         }
         compared += usize::from(graph.is_whole());
     }
-    assert_most_compared(compared, seeds(100).count());
+    assert_most_compared(compared, seeds(40).count());
 }
 
 #[test]

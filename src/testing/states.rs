@@ -195,7 +195,7 @@ impl<'a> StateGraph<'a> {
                     (left, copies, served)
                 },
             );
-            ways = taking.collect();
+            ways = taking.take(MOST_WAYS + 1).collect();
         }
         for (&queue, batches) in state.queues.iter().filter(|(queue, _)| queue.0 == node) {
             // Some whole batches, and then a part of the next.
@@ -215,7 +215,7 @@ impl<'a> StateGraph<'a> {
                     (left, copies, served)
                 },
             );
-            ways.extend(taking.collect_vec());
+            ways.extend(taking.take(MOST_WAYS).collect_vec());
         }
         self.is_whole &= ways.len() <= MOST_WAYS;
         ways.truncate(MOST_WAYS);

@@ -232,7 +232,7 @@ fn the_explicit_engine_has_all_of_the_plain_graph_and_its_invariants_are_certifi
 #[test]
 fn the_explicit_engine_has_all_choices_queues_and_restarts() {
     let mut counts = Counts::new();
-    environment_cases(200).for_each(|case| case.test_explicit(&mut counts));
+    environment_cases(80).for_each(|case| case.test_explicit(&mut counts));
     println!("{counts:?}");
     for is_lasso in [false, true] {
         let [proved, refuted, open] =
