@@ -11,7 +11,7 @@ use crate::program::{Feature, PropertyId};
 
 /// The effort that goes into choosing the values and the caps of a circuit for others. More finds
 /// spurious runs that are longer, and delays the circuit.
-const EFFORT_ON_VALUES: usize = 5_000_000;
+const EFFORT_ON_VALUES: usize = 50_000_000;
 const EFFORT_ON_CAPS: usize = 1_000_000;
 
 fn goals(properties: &[PropertyId]) -> Vec<Goal> {

@@ -16,6 +16,7 @@ mod docs;
 mod earned;
 mod emit;
 mod endings;
+mod environment;
 mod examples;
 mod explain;
 mod faults;

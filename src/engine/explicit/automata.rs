@@ -172,10 +172,10 @@ impl Automata {
         (self.locals, self.moves, self.reduced) = Default::default();
     }
 
-    /// All that rules which can fail have derived, up to renaming. `None` if memory is ignored, since
-    /// they may derive more from that.
-    pub(super) fn computed(&self) -> Option<&FxHashSet<Fact>> {
-        self.relevance.is_none().then_some(&self.computed)
+        /// All that rules which can fail have derived, up to renaming. They may derive more from memory that
+    /// is ignored.
+    pub(super) fn computed(&self) -> &FxHashSet<Fact> {
+        &self.computed
     }
 
     pub(super) fn ignored(&self, local: u32) -> &Ignored {

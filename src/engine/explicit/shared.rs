@@ -90,8 +90,8 @@ impl Shared {
         })
     }
 
-    /// All that rules which can fail derive in any causal run, if the search shows that within
-    /// about `effort`, and that none of them fails.
+        /// What rules which can fail derive in causal runs, if the search ends within about `effort` and
+    /// none of them fails. It lacks only what they derive from facts that no longer matter.
     pub(in crate::engine) fn computed(
         &self,
         search: &Search,
@@ -104,7 +104,7 @@ impl Shared {
                 let (program, renamings) = (search.program(), &automata.scope.group.renamings);
                 let images =
                     |fact| renamings.iter().map(move |renaming| renaming.fact(program, fact));
-                let computed = automata.computed().filter(|_| safety.is_proof());
+                                let computed = safety.is_proof().then(|| automata.computed());
                 return Ok(computed.map(|facts| facts.iter().flat_map(images).collect()));
             }
             if history.slices[slice].0.spent >= effort {
