@@ -41,7 +41,7 @@ fn a_variable_that_stands_only_in_an_aggregate_is_local_to_it() {
     let program = |least: usize| {
         format!(
             "#output o. o() <- Id(_). #node a {{ V(p). }} #node b {{ V(p). }} #node c {{ V(q). }}
-            #require properties. #never: n = count<x>{{ V(c)@x }}, n >= {least}."
+            #require properties. #never \"n\": n = count<x>{{ V(c)@x }}, n >= {least}."
         )
     };
     check(&program(3), &[]).exits(1);
@@ -51,7 +51,7 @@ fn a_variable_that_stands_only_in_an_aggregate_is_local_to_it() {
 #[test]
 fn a_property_of_cuts_is_said_to_miss_the_steps_after_a_notice() {
     let program = "#output gone. #persist gone. #detector down. #node a, b. gone(x) <- down(x).
-        #never: n = count<x>{ gone(_)@x }, n > 0.";
+        #never \"n\": n = count<x>{ gone(_)@x }, n > 0.";
     check(program, &["--crash", "1"]).says("none comes after a detector has told of a crash");
 }
 
