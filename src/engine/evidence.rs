@@ -74,6 +74,6 @@ impl Search {
         if copies.is_none() && is_exact {
             work.work(EFFORT_ON_CAPS)?;
         }
-        Ok(work.into_system()?)
+        work.into_system()
     }
 }

@@ -42,7 +42,7 @@ impl<'a> Replay<'a> {
                 if let Some(earlier) = slowest.filter(|earlier| arrival(earlier) > arrival(message))
                 {
                     let (fact, earlier) = (message.fact.clone(), earlier.fact.clone());
-                    return Err(ViolationKind::Overtakes { fact, earlier }
+                    return Err(ViolationKind::Overtakes { fact, earlier: Box::new(earlier) }
                         .at(self.trace, message.arrival().unwrap_or(*from)));
                 }
             }

@@ -84,7 +84,7 @@ pub(crate) enum ViolationKind {
     #[error("{0} is fair and is offered in the loop, but never chosen there")]
     NeverChosen(Fact),
     #[error("{fact} overtakes {earlier}, which is ahead of it in its queue")]
-    Overtakes { fact: Fact, earlier: Fact },
+    Overtakes { fact: Fact, earlier: Box<Fact> },
     #[error("the queue that has {0} is not the same when the loops end as when they begin")]
     QueueOpen(Fact),
 }

@@ -172,7 +172,7 @@ impl Automata {
         (self.locals, self.moves, self.reduced) = Default::default();
     }
 
-        /// All that rules which can fail have derived, up to renaming. They may derive more from memory that
+    /// All that rules which can fail have derived, up to renaming. They may derive more from memory that
     /// is ignored.
     pub(super) fn computed(&self) -> &FxHashSet<Fact> {
         &self.computed

@@ -34,10 +34,13 @@ pub(super) struct Player<'a> {
 #[derive(PartialEq, Eq, Hash)]
 struct Snapshot {
     /// Each living node's memory, its restart, and the messages to it that the loop takes all of, with their counts.
-    nodes: Vec<(Vec<Fact>, Vec<Fact>, Vec<(Fact, usize)>)>,
+    nodes: Vec<(Vec<Fact>, Vec<Fact>, Counts)>,
     /// The batches of each queue to a living node.
-    queues: Vec<((NodeId, NodeId, usize), Vec<Vec<Fact>>)>,
+    queues: Vec<((NodeId, NodeId, usize), Batches)>,
 }
+
+type Counts = Vec<(Fact, usize)>;
+type Batches = Vec<Vec<Fact>>;
 
 /// Where a loop could start: the time of each node, and the copies in the queues.
 type Start = (PerNode<Time>, Vec<Sent>);

@@ -90,7 +90,7 @@ impl Shared {
         })
     }
 
-        /// What rules which can fail derive in causal runs, if the search ends within about `effort` and
+    /// What rules which can fail derive in causal runs, if the search ends within about `effort` and
     /// none of them fails. It lacks only what they derive from facts that no longer matter.
     pub(in crate::engine) fn computed(
         &self,
@@ -104,7 +104,7 @@ impl Shared {
                 let (program, renamings) = (search.program(), &automata.scope.group.renamings);
                 let images =
                     |fact| renamings.iter().map(move |renaming| renaming.fact(program, fact));
-                                let computed = safety.is_proof().then(|| automata.computed());
+                let computed = safety.is_proof().then(|| automata.computed());
                 return Ok(computed.map(|facts| facts.iter().flat_map(images).collect()));
             }
             if history.slices[slice].0.spent >= effort {

@@ -108,9 +108,8 @@ impl Schema {
                 }
             }
             StatementKind::Rule(Rule { head, form: Form::Deletion, .. }) => {
-                if self.known(&head.relation, errors).is_some() {
-                    self.define(&head.relation, head.args.len(), errors);
-                }
+                let Some(_) = self.known(&head.relation, errors) else { return };
+                self.define(&head.relation, head.args.len(), errors);
             }
             StatementKind::Marks(_, names) => {
                 names.iter().for_each(|name| _ = self.known(name, errors))

@@ -28,7 +28,7 @@ pub(super) fn any(
     faults: Network,
     wanted: &dyn Fn(&Trace) -> bool,
 ) -> bool {
-    if !interpreter.program().is_plain() || !interpreter.program().flying().next().is_none() {
+    if !interpreter.program().is_plain() || interpreter.program().flying().next().is_some() {
         return with_any_fates(interpreter, trace, faults, &|_, _| None, wanted);
     }
     let channels = channels.iter().map(|(to, fact)| {

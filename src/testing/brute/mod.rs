@@ -57,10 +57,20 @@ impl BruteForce {
     }
 
     /// About how many windows it would look at, if it tried every fate of every message.
-pub(crate) fn size(&self) -> usize {
-    let fates = |history: &History| history.node_trace.steps.iter().map(|step| 3_usize.pow(step.sent.len() as u32)).product::<usize>();
-    self.histories.iter().map(|histories| histories.iter().map(fates).sum()).fold(1, usize::saturating_mul)
-}
+    pub(crate) fn size(&self) -> usize {
+        let fates = |history: &History| {
+            history
+                .node_trace
+                .steps
+                .iter()
+                .map(|step| 3_usize.pow(step.sent.len() as u32))
+                .product::<usize>()
+        };
+        self.histories
+            .iter()
+            .map(|histories| histories.iter().map(fates).sum())
+            .fold(1, usize::saturating_mul)
+    }
 
     pub(crate) fn horizon(&self) -> usize {
         self.horizon
