@@ -68,8 +68,8 @@ impl Search {
         let is_exact = self.is_handled(properties, ic3::handles);
         work.usual_cap = copies.unwrap_or(u32::from(!is_exact));
         if self.lacks_closed_circuit()? {
-            work.values =
-                self.shared.with(self.window_faults()).computed(self, EFFORT_ON_VALUES)?;
+            let met = self.shared.with(self.window_faults()).values_met(self, EFFORT_ON_VALUES)?;
+            work.values = met.map(|(facts, _)| facts);
         }
         if copies.is_none() && is_exact {
             work.work(EFFORT_ON_CAPS)?;

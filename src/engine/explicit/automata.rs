@@ -172,10 +172,10 @@ impl Automata {
         (self.locals, self.moves, self.reduced) = Default::default();
     }
 
-    /// All that rules which can fail have derived, up to renaming. They may derive more from memory that
-    /// is ignored.
-    pub(super) fn computed(&self) -> &FxHashSet<Fact> {
-        &self.computed
+    /// All that rules which can fail have derived, up to renaming, and whether that is all that they do
+    /// in the runs so far. They may derive more from memory that is ignored.
+    pub(super) fn computed(&self) -> (&FxHashSet<Fact>, bool) {
+        (&self.computed, self.relevance.is_none())
     }
 
     pub(super) fn ignored(&self, local: u32) -> &Ignored {

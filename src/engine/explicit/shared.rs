@@ -90,13 +90,23 @@ impl Shared {
         })
     }
 
-    /// What rules which can fail derive in causal runs, if the search ends within about `effort` and
-    /// none of them fails. It lacks only what they derive from facts that no longer matter.
+    /// All that rules which can fail derive in any causal run, if the search shows that within
+    /// about `effort`, and that none of them fails.
     pub(in crate::engine) fn computed(
         &self,
         search: &Search,
         effort: usize,
     ) -> Result<Option<FxHashSet<Fact>>, Stop> {
+        Ok(self.values_met(search, effort)?.and_then(|(facts, is_all)| is_all.then_some(facts)))
+    }
+
+    /// The same even if it lacks what they derive from facts that no longer matter, and whether it
+    /// lacks nothing. That will do only for a circuit that reports a missing value.
+    pub(in crate::engine) fn values_met(
+        &self,
+        search: &Search,
+        effort: usize,
+    ) -> Result<Option<(FxHashSet<Fact>, bool)>, Stop> {
         for slice in 0.. {
             let history = self.up_to(search, slice)?;
             if let Some(safety) = history.ended_at(slice) {
@@ -105,7 +115,8 @@ impl Shared {
                 let images =
                     |fact| renamings.iter().map(move |renaming| renaming.fact(program, fact));
                 let computed = safety.is_proof().then(|| automata.computed());
-                return Ok(computed.map(|facts| facts.iter().flat_map(images).collect()));
+                return Ok(computed
+                    .map(|(facts, is_all)| (facts.iter().flat_map(images).collect(), is_all)));
             }
             if history.slices[slice].0.spent >= effort {
                 break;
