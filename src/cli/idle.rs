@@ -24,16 +24,39 @@ const SCHEDULES: &str =
 
 /// The shared flags that only some commands read, and what the others do not do.
 const READERS: [(&str, &[&str], &str); 4] = [
-    ("require", &["check", "prove", "calm"], "has no verdicts to choose among, as `check` has"),
-    ("max-outputs", &["check", "prove", "models", "diff --prefix"], "lists no outputs"),
+    (
+        "require",
+        &["check", "prove", "repair", "calm"],
+        "has no verdicts to choose among, as `check` has",
+    ),
+    ("max-outputs", &["check", "prove", "repair", "models", "diff --prefix"], "lists no outputs"),
     (
         "per-node",
-        &["check", "prove", "diff", "diff FILE A.json B.json", "models", "emit", "verify --output"],
+        &[
+            "check",
+            "prove",
+            "repair",
+            "diff",
+            "diff FILE A.json B.json",
+            "models",
+            "emit",
+            "verify --output",
+        ],
         "compares no outputs node by node",
     ),
     (
         "encoding",
-        &["check", "prove", "calm", "diff", "diff --prefix", "models", "emit", "verify --output"],
+        &[
+            "check",
+            "prove",
+            "repair",
+            "calm",
+            "diff",
+            "diff --prefix",
+            "models",
+            "emit",
+            "verify --output",
+        ],
         "has no choice of encoding",
     ),
 ];

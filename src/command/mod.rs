@@ -14,6 +14,7 @@ pub(crate) mod faults;
 pub(crate) mod manual;
 pub(crate) mod models;
 pub(crate) mod prove;
+pub(crate) mod repair;
 pub(crate) mod run;
 #[cfg(test)]
 pub(crate) mod schemas;
@@ -53,7 +54,8 @@ macro_rules! commands {
 commands! {
     Check(check::Args),
     Prove(prove::Args),
-    Certify(certify::Args),
+        Certify(certify::Args),
+    Repair(repair::Args),
     Diff(diff::Args),
     Models(models::Args),
     Emit(emit::Args),
@@ -73,6 +75,7 @@ impl Command {
         !matches!(
             self,
             Self::Certify(_)
+                | Self::Repair(_)
                 | Self::Emit(_)
                 | Self::Vectors(_)
                 | Self::Completions(_)
@@ -88,6 +91,7 @@ const EXAMPLES: &str = "\
 Examples:
   dedalus-sm program.ded                   the main job; the same as `check`
   dedalus-sm prove program.ded             what is required, for every run
+    dedalus-sm repair program.ded            the smallest change that mends a failure
   dedalus-sm models program.ded            a run for each output
   dedalus-sm help check                    more on one command
 

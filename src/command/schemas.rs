@@ -43,6 +43,7 @@ fn the_saved_schemas_are_those_of_the_wire_types() {
         ("log-heading", read::<log::wire::Heading>()),
         ("log-step", read::<log::wire::Step>()),
         ("output", read::<trace::wire::Output>()),
+        ("repair", written::<super::repair::wire::Repairs>()),
         ("report", written::<super::check::wire::Report>()),
         ("trace", read::<trace::wire::Trace>()),
         ("vector", written::<protocol::Exchange>()),

@@ -12,6 +12,7 @@ pub(crate) mod no_lasso;
 pub(crate) mod note;
 mod options;
 pub(crate) mod provenance;
+pub(crate) mod repair;
 pub(crate) mod setup;
 mod trial;
 mod trim;

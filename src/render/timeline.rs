@@ -21,6 +21,8 @@ pub(crate) struct Room {
     pub(super) items: usize,
     /// How many rules are listed behind the one that tells two traces apart.
     pub(super) rules: usize,
+    /// Of rows that tell as much, the later are kept.
+    keeps_end: bool,
 }
 
 /// Marks one row of a table.
@@ -33,11 +35,14 @@ const LOOP: &str = "↻";
 const WIDEST_REPEAT: usize = 24;
 
 impl Room {
-    pub(crate) const ALL: Self = Self { rows: usize::MAX, items: usize::MAX, rules: usize::MAX };
-    pub(crate) const SCREEN: Self = Self { rows: 20, items: 4, rules: 4 };
+    pub(crate) const ALL: Self =
+        Self { rows: usize::MAX, items: usize::MAX, rules: usize::MAX, keeps_end: false };
+    pub(crate) const SCREEN: Self = Self { rows: 20, items: 4, rules: 4, keeps_end: false };
+    /// Beside the suspects, in a report that would not fit a screen.
+    pub(crate) const BRIEF: Self = Self { rows: 10, items: 3, rules: 0, keeps_end: true };
     /// Above another run, which comes with the rules behind it.
     pub(crate) const SHARED: Self = Self { rules: 0, ..Self::SCREEN };
-    pub(crate) const PAGE: Self = Self { rows: 60, items: 8, rules: 4 };
+    pub(crate) const PAGE: Self = Self { rows: 60, items: 8, ..Self::SCREEN };
 }
 
 /// A run of steps of one node that read the same in every trace.
@@ -106,8 +111,7 @@ fn rows(columns: &[PerNode<PerStep<Narration>>], mark: Option<StepId>) -> Vec<Ro
 fn table(trace: &Trace, titles: &[&str], rows: Vec<Row>, room: Room) -> Document {
     let left_out = rows.len().saturating_sub(room.rows);
     let heading = ["step"].iter().chain(titles).map(style::heading).collect();
-    let body =
-        most_telling(rows, room.rows).map(|row| [vec![label(trace, &row)], row.cells()].concat());
+    let body = most_telling(rows, room).map(|row| [vec![label(trace, &row)], row.cells()].concat());
     let mut text = layout::table(&[heading].into_iter().chain(body).collect_vec());
     if left_out > 0 {
         let rows = counted(left_out, "more row");
@@ -133,14 +137,16 @@ impl Row {
     }
 }
 
-/// At most `most` rows, in their order: the notable ones, then those where the traces differ.
-fn most_telling(rows: Vec<Row>, most: usize) -> impl Iterator<Item = Row> {
+/// The rows that there is room for, in their order: the notable ones, then those where the traces differ.
+fn most_telling(rows: Vec<Row>, room: Room) -> impl Iterator<Item = Row> {
     let rank = |row: &Row| {
         let notable = row.marked || row.cells.iter().any(|cell| cell.notable);
         Reverse((notable, !row.texts().iter().all_equal()))
     };
     let ranked = rows.into_iter().enumerate().map(|(position, row)| (rank(&row), position, row));
-    let kept = ranked.ordered_by_key(|(rank, ..)| *rank).take(most);
+    let lateness = |position: usize| Reverse(if room.keeps_end { position } else { 0 });
+    let kept =
+        ranked.ordered_by_key(|(rank, position, _)| (*rank, lateness(*position))).take(room.rows);
     kept.ordered_by_key(|(_, position, _)| *position).map(|(.., row)| row)
 }
 

@@ -59,7 +59,7 @@ fn unspent<'a>(words: &[&'a str], has_own: bool) -> Vec<&'a str> {
         match word.split_once('=') {
             Some((flag, _)) if is_spent(flag) => {}
             None if is_spent(word) => drop(words.next()),
-            None if word == "--fail-fast" => {}
+            None if ["--fail-fast", "--full", "--no-suspects"].contains(&word) => {}
             _ => kept.push(word),
         }
     }

@@ -4,11 +4,14 @@ mod advice;
 mod outputs;
 mod page;
 mod properties;
+mod suspects;
 mod text;
 pub(super) mod wire;
 
 use clap::CommandFactory;
 
+pub(super) use self::suspects::name_of;
+use self::text::Length;
 use super::Cli;
 use crate::cli::console::{self, Console};
 use crate::cli::flags::{Flags, Format};
@@ -21,7 +24,9 @@ use crate::model::trace::Semantics;
 use crate::program::Program;
 use crate::query::check::check_until;
 use crate::query::explanations::Explanations;
+use crate::query::repair::Suspects;
 use crate::query::{Options, Report};
+use crate::render::layout;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,9 +48,22 @@ pub(crate) struct Args {
 #[derive(Debug, clap::Args)]
 pub(super) struct Asking {
     #[command(flatten)]
-    files: Files,
+    questions: Questions,
     #[command(flatten)]
     saving: Saving,
+    /// Tell a failure in full, even if that does not fit a screen
+    #[arg(long)]
+    full: bool,
+    /// Do not look for the rules to blame
+    #[arg(long)]
+    no_suspects: bool,
+}
+
+// What `repair` shares with them.
+#[derive(Debug, clap::Args)]
+pub(super) struct Questions {
+    #[command(flatten)]
+    files: Files,
     /// Ask just these questions: consistent, tolerant, properties, or properties by name
     #[arg(long, value_name = "LIST")]
     only: Vec<String>,
@@ -65,9 +83,19 @@ impl Args {
     }
 }
 
-impl Asking {
+impl Questions {
     pub(super) fn load(&self, flags: &Flags) -> Result<Program, Failure> {
         self.files.load(&flags.reading)
+    }
+
+    pub(super) fn options(self, options: Options) -> Options {
+        Options { only: self.only, fail_fast: self.fail_fast, ..options }
+    }
+}
+
+impl Asking {
+    pub(super) fn load(&self, flags: &Flags) -> Result<Program, Failure> {
+        self.questions.load(flags)
     }
 
     /// Gets the report, shows it, and saves its witnesses.
@@ -80,14 +108,32 @@ impl Asking {
     ) -> Result<Report, Failure> {
         let (command, progress) =
             if options.is_proof { ("prove", console.log()) } else { ("check", options.progress) };
-        let options = Options { only: self.only, fail_fast: self.fail_fast, progress, ..options };
+        let options = self.questions.options(Options { progress, ..options });
         let folder = self.saving.folder(results(command, program, options.max_outputs))?;
         let report =
             console.working(&options, |options| check_until(program, options, &flags.cancel))?;
         let stats = flags.display.stats;
         let why = Explanations::of_report(&report, pictures::form(flags), &flags.cancel);
-        let (text, json) = (|| report.styled(&why, stats), || report.json(stats));
-        pictures::present(flags, console, text, json, || report.page(command, &why))?;
+        let is_text = flags.display.format == Format::Text;
+        let length = if self.full || !is_text { Length::Full } else { report.fitting_length(&why) };
+        // The verdict does not wait for the suspects.
+        if is_text {
+            console::print(report.findings(&why, length))?;
+        }
+        let required_only = flags.display.format != Format::Json;
+        let suspects = match self.no_suspects {
+            true => Suspects::default(),
+            false => Suspects::of_report(&report, required_only, options.threads, &flags.cancel),
+        };
+        let ending = |length| report.ending(&why, &suspects, length, stats);
+        let text = || layout::sections([report.findings(&why, Length::Full), ending(Length::Full)]);
+        let page = || report.page(command, &why, &suspects);
+        if is_text {
+            console::print(format_args!("\n{}", ending(length)))?;
+            pictures::show(flags, console, || page().text(text()))?;
+        } else {
+            pictures::present(flags, console, text, || report.json(&suspects, stats), page)?;
+        }
         if flags.display.format == Format::Text && flags.display.html.is_none() {
             console::print(advice::next(&Cli::command(), command, &report).unwrap_or_default())?;
         }

@@ -1,12 +1,13 @@
 //! The page of `check`.
 
-use super::{properties, text};
+use super::{properties, suspects, text};
 use crate::data::Pattern;
 use crate::model::interpreter::Literal;
 use crate::model::trace::{Semantics, StepId};
 use crate::program::Program;
 use crate::query::check::Subject;
 use crate::query::explanations::{Explanations, Grounds};
+use crate::query::repair::Suspects;
 use crate::query::{Report, Verdict};
 use crate::render::diagram::Panel;
 use crate::render::outputs;
@@ -14,9 +15,23 @@ use crate::render::page::{Figure, Page};
 
 impl Report {
     /// The verdicts, then the runs that break one, and then the other witnesses.
-    pub(super) fn page<'a>(&'a self, command: &str, why: &'a Explanations) -> Page<'a> {
+    pub(super) fn page<'a>(
+        &'a self,
+        command: &str,
+        why: &'a Explanations,
+        suspects: &Suspects,
+    ) -> Page<'a> {
         let program = &self.program;
         let mut page = self.verdicts_page(command).result(text::outcome(self));
+        for (subject, suspects) in suspects.iter() {
+            let name = suspects::name_of(program, subject);
+            page.suspects.extend(suspects.iter().zip(1..).map(|(it, rank)| {
+                (
+                    it.site,
+                    format!("Suspect {rank} for {name}. {}", suspects::why(program, subject, it)),
+                )
+            }));
+        }
         if let Some(pair) = self.comparison(why) {
             let aside = self.decisive_pair().is_none();
             page = page.with(Figure { aside, ..pair.figure(self.caption_of_pair()) });

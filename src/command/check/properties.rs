@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::text::Length;
 use crate::data::Relation;
 use crate::model::interpreter::{Instance, Literal};
 use crate::model::trace::Trace;
@@ -21,28 +22,38 @@ const MOST_RULES: usize = 8;
 /// The same for each of the two lists behind Molly's `post`.
 const MOST_MOLLY_RULES: usize = 4;
 
-pub(super) fn section(report: &Report, why: &Explanations) -> Document {
+/// In a brief report, only a property that fails has more than its name.
+pub(super) fn section(report: &Report, why: &Explanations, length: Length) -> Document {
     let program = &report.program;
     let rows = report.properties.iter().zip(&why.properties).map(|(judged, grounds)| {
         let property = &program.properties()[judged.property];
         let heading = format!("{} ({})", title(program, property), program.cite(property.span));
         let reading = reading(report, judged, grounds);
         let subject = Subject::Property(judged.property);
-        let is_asked = report.questions.is_asked(subject);
-        [
-            verdicts::answer(report, subject),
-            if is_asked { format!("{heading}\n{reading}") } else { heading },
-        ]
+        let text = match length {
+            _ if !report.questions.is_asked(subject) => heading,
+            Length::Full => format!("{heading}\n{reading}"),
+            Length::Brief if judged.holds == Verdict::No => {
+                format!("{heading}\n{}", self::grounds(report, judged, grounds))
+            }
+            Length::Brief => heading,
+        };
+        [verdicts::answer(report, subject), text]
     });
     layout::table(&rows.collect_vec())
 }
 
 /// A line with the property's claim, and one with the grounds for its verdict.
 pub(super) fn reading(report: &Report, judged: &PropertyVerdict, grounds: &Grounds) -> String {
+    let claim = &report.program.properties()[judged.property].reading;
+    format!("claim: {claim}\n{}", self::grounds(report, judged, grounds))
+}
+
+fn grounds(report: &Report, judged: &PropertyVerdict, grounds: &Grounds) -> String {
     let property = &report.program.properties()[judged.property];
     let facts = grounds.instance.as_ref().map(|found| literals(found, property.mode));
     let bound = verdicts::bound(report, Subject::Property(judged.property));
-    let grounds = match (facts, judged.holds) {
+    match (facts, judged.holds) {
         (Some(facts), holds) if facts.is_empty() => {
             let but = if holds == Verdict::No { "but " } else { "" };
             format!("{but}its body has no atom, and is true in every run")
@@ -52,8 +63,7 @@ pub(super) fn reading(report: &Report, judged: &PropertyVerdict, grounds: &Groun
         (None, Verdict::No) => format!("but none was found   {bound}"),
         (None, Verdict::Yes) => bound,
         (None, _) => format!("not settled   {bound}"),
-    };
-    format!("claim: {}\n{grounds}", property.reading)
+    }
 }
 
 /// The literals that satisfy a body, without those that only name a node.
@@ -74,7 +84,7 @@ fn literals(found: &Instance, mode: Mode) -> String {
 }
 
 /// The run that breaks the first `#never` to fail.
-pub(super) fn counterexample(report: &Report, why: &Explanations) -> Document {
+pub(super) fn counterexample(report: &Report, why: &Explanations, length: Length) -> Document {
     let program = &report.program;
     let failed = report.properties.iter().zip(&why.properties);
     let failed = failed.filter(|(judged, _)| judged.holds == Verdict::No);
@@ -85,19 +95,23 @@ pub(super) fn counterexample(report: &Report, why: &Explanations) -> Document {
     let others = witnessed.next().map(|_| "`--out DIR` saves a run for each property.\n");
     let (title, others) = (title(program, property), Document::from(others.unwrap_or_default()));
     let mut shown = report.decisive_pair().into_iter().flatten().zip(Labels::of(report).names);
-    let rules = rules(program, property, trace, grounds);
+    let (room, rules) = match length {
+        Length::Full => (Room::SCREEN, rules(program, property, trace, grounds)),
+        Length::Brief => (Room::BRIEF, Document::default()),
+    };
     match shown.find(|(found, _)| found.witness == *trace) {
         Some((_, name)) => {
             layout::paragraph(&format!("{title} is broken by {name} above.")) + &rules + &others
         }
-        None => layout::sections([run(program, &title, trace) + &others, rules]),
+        // The pair takes the room of a brief report.
+        None if length == Length::Brief && report.decisive_pair().is_some() => Document::default(),
+        None => layout::sections([run(program, &title, trace, room) + &others, rules]),
     }
 }
 
 /// The run as a table, with its footnotes.
-fn run(program: &Program, title: &str, trace: &Trace) -> Document {
-    let table =
-        timeline::single(program, &format!("a run that breaks {title}"), trace, Room::SCREEN);
+fn run(program: &Program, title: &str, trace: &Trace, room: Room) -> Document {
+    let table = timeline::single(program, &format!("a run that breaks {title}"), trace, room);
     let crashes =
         timeline::crashes(trace, trace.node_traces.indices().filter(|&at| trace.crashes(at)));
     let footnotes =

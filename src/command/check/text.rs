@@ -4,11 +4,12 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::{outputs, properties};
+use super::{outputs, properties, suspects};
 use crate::cancel::CancelToken;
 use crate::program::Requirement;
 use crate::query::check::Subject;
 use crate::query::explanations::{Explanations, Form};
+use crate::query::repair::Suspects;
 use crate::query::{Report, Verdict};
 use crate::render::contrast::Comparison;
 use crate::render::layout::{self, Document};
@@ -16,11 +17,24 @@ use crate::render::timeline::Room;
 use crate::render::{notes, style, verdicts};
 use crate::syntax::{counted, listed};
 
-/// The report as the command prints it, without colour.
+/// A failure whose findings take more lines than this is told briefly. With the suspects and the last
+/// lines, it then fits a screen of about 40.
+const MOST_LINES: usize = 28;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Length {
+    Brief,
+    Full,
+}
+
+/// The report as the command prints it with `--full`, without colour.
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let why = Explanations::of_report(self, Form::Text, &CancelToken::default());
-        out.write_str(&style::plain(self.styled(&why, false)))
+        let cancel = &CancelToken::default();
+        let why = Explanations::of_report(self, Form::Text, cancel);
+        let suspects = Suspects::of_report(self, true, 1, cancel);
+        let ending = self.ending(&why, &suspects, Length::Full, false);
+        out.write_str(&style::plain(layout::sections([self.findings(&why, Length::Full), ending])))
     }
 }
 
@@ -36,29 +50,60 @@ impl Report {
         self.properties.iter().any(|judged| judged.holds == Verdict::No && judged.witness.is_some())
     }
 
-    pub(super) fn styled(&self, why: &Explanations, stats: bool) -> Document {
+    /// The length at which the report fits a screen.
+    pub(super) fn fitting_length(&self, why: &Explanations) -> Length {
+        let lines = || self.findings(why, Length::Full).to_string().lines().count();
+        if self.outcome() == Verdict::No && lines() > MOST_LINES {
+            Length::Brief
+        } else {
+            Length::Full
+        }
+    }
+
+    /// The verdicts, and the runs that show them.
+    pub(super) fn findings(&self, why: &Explanations, length: Length) -> Document {
         layout::sections([
             verdicts::header(self),
             verdicts::section(self),
-            outputs::section(self),
-            properties::section(self, why),
-            counterexample(self, why),
-            properties::counterexample(self, why),
+            if length == Length::Full { outputs::section(self) } else { Document::default() },
+            properties::section(self, why, length),
+            counterexample(self, why, length),
+            properties::counterexample(self, why, length),
+        ])
+    }
+
+    /// The suspects, the notes and the outcome.
+    pub(super) fn ending(
+        &self,
+        why: &Explanations,
+        suspects: &Suspects,
+        length: Length,
+        stats: bool,
+    ) -> Document {
+        let is_brief = length == Length::Brief;
+        let more = is_brief.then(|| {
+            layout::paragraph("`--full` shows the claims, the outputs and more of each failure.")
+        });
+        layout::sections([
+            suspects::section(self, suspects, is_brief),
             verdicts::remarks(self) + &notes::unexplained(why.stopped),
             if stats { statistics(self) } else { Document::default() },
-            outcome(self),
+            more.unwrap_or_default() + &outcome(self),
         ])
     }
 }
 
-fn counterexample(report: &Report, why: &Explanations) -> Document {
+fn counterexample(report: &Report, why: &Explanations, length: Length) -> Document {
     let (Some(pair), Some(_)) = (report.comparison(why), report.decisive_pair()) else {
         return Document::default();
     };
     let shared =
         report.questions.required.contains(&Requirement::Properties) && report.breaks_property();
-    let room = if shared { Room::SHARED } else { Room::SCREEN };
-    pair.section(room)
+    pair.section(match length {
+        Length::Brief => Room::BRIEF,
+        Length::Full if shared => Room::SHARED,
+        Length::Full => Room::SCREEN,
+    })
 }
 
 fn statistics(report: &Report) -> Document {

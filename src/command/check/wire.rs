@@ -2,9 +2,11 @@
 
 use serde::Serialize;
 
+use crate::cancel::CancelToken;
 use crate::model::trace::wire::{Output, Trace};
 use crate::program::{self, Program};
 use crate::query::check::{self, Subject};
+use crate::query::repair::Suspects;
 use crate::render::json;
 use crate::render::wire::{Faults, Note, Stop, Verdict};
 
@@ -30,6 +32,9 @@ pub(crate) struct Report {
     sz: Outputs,
     /// Two causal lassos if `consistent` is no; a causal and an SZ one if `tolerant` is no.
     counterexample: Option<[Witnessed; 2]>,
+    /// If there is such a pair: up to three rules to blame, the best first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suspects: Option<Vec<Suspect>>,
     properties: Vec<Property>,
     notes: Vec<Note>,
     /// The limit that ended the work, if one did.
@@ -99,6 +104,21 @@ struct Property {
     unbounded: bool,
     /// A causal trace that satisfies the body, or that breaks a `#whenever`.
     witness: Option<Trace>,
+    /// If it fails: up to three rules to blame, the best first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suspects: Option<Vec<Suspect>>,
+}
+
+/// A rule or a directive at which a failure may be mended.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Suspect {
+    file: String,
+    /// The line on which it starts.
+    line: usize,
+    text: String,
+    /// One sentence, whose words may change.
+    why: String,
 }
 
 #[derive(Serialize)]
@@ -148,10 +168,10 @@ struct Settled {
 impl check::Report {
     /// The report as one line in the format `dedalus-report/1`.
     pub fn to_json(&self) -> String {
-        self.json(false)
+        self.json(&Suspects::of_report(self, false, 1, &CancelToken::default()), false)
     }
 
-    pub(super) fn json(&self, stats: bool) -> String {
+    pub(super) fn json(&self, suspects: &Suspects, stats: bool) -> String {
         let witnessed = |found: &check::Witnessed| Witnessed {
             facts: (&found.output).into(),
             witness: (&found.witness).into(),
@@ -175,7 +195,10 @@ impl check::Report {
             causal,
             sz,
             counterexample: self.counterexample.as_ref().map(|pair| pair.each_ref().map(witnessed)),
-            properties: self.properties.iter().map(|one| property(self, one)).collect(),
+            suspects: [Subject::Consistent, Subject::Tolerant]
+                .into_iter()
+                .find_map(|it| blamed(self, suspects, it)),
+            properties: self.properties.iter().map(|one| property(self, one, suspects)).collect(),
             notes: json::notes(&self.program, self.horizon, &self.notes),
             stopped: self.stopped.map(Into::into),
             per_node: self.per_node,
@@ -186,7 +209,27 @@ impl check::Report {
     }
 }
 
-fn property(report: &check::Report, judged: &check::PropertyVerdict) -> Property {
+/// `None` unless the verdict fails.
+fn blamed(report: &check::Report, suspects: &Suspects, subject: Subject) -> Option<Vec<Suspect>> {
+    let program = &report.program;
+    let suspects = suspects.of(subject).iter().map(|suspect| {
+        let ((file, line), text) =
+            (program.sources().place(suspect.site), program.quote(suspect.site));
+        Suspect {
+            file: file.to_owned(),
+            line,
+            text,
+            why: super::suspects::why(program, subject, suspect),
+        }
+    });
+    (report.verdict(subject) == crate::query::Verdict::No).then(|| suspects.collect())
+}
+
+fn property(
+    report: &check::Report,
+    judged: &check::PropertyVerdict,
+    suspects: &Suspects,
+) -> Property {
     let property = &report.program.properties()[judged.property];
     Property {
         name: property.name.clone(),
@@ -199,6 +242,7 @@ fn property(report: &check::Report, judged: &check::PropertyVerdict) -> Property
         holds: judged.holds.into(),
         unbounded: report.is_unbounded(Subject::Property(judged.property)),
         witness: judged.witness.as_ref().map(Into::into),
+        suspects: blamed(report, suspects, Subject::Property(judged.property)),
     }
 }
 

@@ -37,6 +37,7 @@ pub(crate) use self::gates::{Conditions, GateMaker, GatedStep, GroundLiteral};
 pub(crate) use self::matching::{Blocked, Blocker};
 pub(crate) use self::property::{Instance, Literal, Satisfaction};
 pub(crate) use self::situation::Situation;
+pub(crate) use self::valuation::compare;
 pub(crate) use self::view_rules::ViewJudge;
 
 use self::rule::Planned;

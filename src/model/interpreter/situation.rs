@@ -1,9 +1,10 @@
 //! The facts at one step of a trace, with the input that a trace does not list.
 
 use super::facts_of;
-use crate::data::{Fact, Pattern, Relation};
+use super::matching::Matcher;
+use crate::data::{Fact, Pattern, Relation, Value};
 use crate::model::trace::{StepId, Trace};
-use crate::program::Program;
+use crate::program::{Program, Rule};
 
 /// One step of a trace whose nodes are the program's.
 #[derive(Clone, Copy)]
@@ -23,6 +24,13 @@ impl<'a> Situation<'a> {
 
     pub(crate) fn holds(self, pattern: &Pattern) -> bool {
         self.matching(pattern).next().is_some()
+    }
+
+    /// Up to `most` valuations that satisfy the rule's body here, in the order of its variables.
+    pub(crate) fn valuations(self, rule: &'a Rule, most: usize) -> Vec<Vec<Option<Value>>> {
+        let open = rule.body.variables.iter().map(|_| None).collect();
+        let matches = Matcher::run(self, rule, open, most, &mut 0).unwrap_or_default();
+        matches.into_iter().map(|found| found.valuation.raw).collect()
     }
 
     /// The facts that are given at this step alone, with `Start()` after a restart.

@@ -71,7 +71,7 @@ fn apply(left: Value, operator: Operator, right: Value) -> Result<i32, EvalError
     i32::try_from(exact).map_err(|_| EvalErrorKind::Overflow)
 }
 
-pub(super) fn compare(left: Value, comparator: Comparator, right: Value) -> bool {
+pub(crate) fn compare(left: Value, comparator: Comparator, right: Value) -> bool {
     match comparator {
         Comparator::Eq => left == right,
         Comparator::Ne => left != right,

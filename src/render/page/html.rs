@@ -72,7 +72,7 @@ impl Page<'_> {
             let section = || element("section").children([heading, in_full(report)]);
             evidence.extend((!report.is_empty()).then(section));
         }
-        evidence.extend(self.program.iter().flat_map(source::sections));
+        evidence.extend(self.program.iter().flat_map(|it| source::sections(it, &self.suspects)));
         Draft {
             title: plain(&self.title).trim_end().to_owned(),
             program: self.program.clone(),

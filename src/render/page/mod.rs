@@ -17,6 +17,7 @@ use super::layout::Document;
 use crate::data::Order;
 use crate::program::Program;
 use crate::query::Verdict;
+use crate::syntax::Span;
 
 /// What any command has to show. Its texts may hold the terminal's styles.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +32,8 @@ pub(crate) struct Page<'a> {
     pub(crate) cites_elsewhere: bool,
     /// The program whose source is shown.
     pub(crate) program: Option<Program>,
+    /// The statements to mark in that source, each with the reason.
+    pub(crate) suspects: Vec<(Span, String)>,
 }
 
 /// Where the overall result is to be found.

@@ -7,12 +7,20 @@ use crate::syntax::{Span, counted};
 /// A file of facts may be very long. A rule past this line is still quoted where it is cited.
 const MOST_LINES: usize = 5000;
 
-pub(super) fn sections(program: &Program) -> impl Iterator<Item = Element> {
-    program.sources().iter().enumerate().map(|(file, source)| {
+pub(super) fn sections(
+    program: &Program,
+    suspects: &[(Span, String)],
+) -> impl Iterator<Item = Element> {
+    program.sources().iter().enumerate().map(move |(file, source)| {
         let written = || source.lines().filter(|bytes| bytes.start < source.text().len());
         let lines = written().take(MOST_LINES).zip(1..).map(|(bytes, number)| {
             let line = source.text()[bytes].replace('\t', "    ");
-            element("li").set("id", target(file, number)).text(line)
+            let item = element("li").set("id", target(file, number)).text(line);
+            let own = suspects
+                .iter()
+                .filter(|(site, _)| site.file == file && source.line(site.start) == number);
+            let reasons: Vec<_> = own.map(|(_, why)| element("em").text(why)).collect();
+            if reasons.is_empty() { item } else { item.class("suspect").children(reasons) }
         });
         let rest = written().count().saturating_sub(MOST_LINES);
         let rest =

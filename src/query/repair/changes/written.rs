@@ -1,0 +1,98 @@
+//! One rule as it is written, and the edits that keep it free of lone variables.
+
+use itertools::Itertools;
+
+use super::{Change, Size};
+use crate::data::{Relation, Text};
+use crate::query::repair::version::{Edit, Version};
+use crate::syntax::Span;
+use crate::syntax::ast::{Expr, Literal, Name, Rule, Suffix};
+
+pub(super) struct Written<'a> {
+    pub(super) version: &'a Version,
+    pub(super) span: Span,
+    pub(super) rule: &'a Rule,
+    /// Each occurrence of a variable.
+    occurrences: Vec<Name>,
+}
+
+impl<'a> Written<'a> {
+    pub(super) fn new(version: &'a Version, span: Span, rule: &'a Rule) -> Self {
+        let operands = rule.body.iter().flat_map(Literal::operands);
+        let exprs = rule.head.args.iter().chain(addressee(rule)).chain(operands);
+        Self { version, span, rule, occurrences: exprs.flat_map(Expr::names).collect() }
+    }
+
+    pub(super) fn relation(&self) -> Relation {
+        Relation::new(&self.rule.head.relation.text)
+    }
+
+    pub(super) fn variables(&self) -> impl Iterator<Item = Text> {
+        self.occurrences.iter().map(|name| name.text).unique()
+    }
+
+    pub(super) fn quote(&self, span: Span) -> String {
+        self.version.program.quote(span)
+    }
+
+    /// Makes `edit`, whose text has the variables `added`. A variable that it leaves alone in the body
+    /// becomes `_`. `None` if it leaves one alone in the head.
+    pub(super) fn change(
+        &self,
+        edit: Edit,
+        added: &[Text],
+        size: Size,
+        deed: String,
+    ) -> Option<Change> {
+        let is_gone =
+            |name: &&Name| edit.span.start <= name.span.start && name.span.end <= edit.span.end;
+        let (gone, kept): (Vec<&Name>, Vec<&Name>) = self.occurrences.iter().partition(is_gone);
+        let body = self.rule.body.first()?.span.start;
+        let mut edits = vec![edit];
+        for variable in gone.iter().map(|name| name.text).unique().filter(|it| !added.contains(it))
+        {
+            if let Ok(lone) = kept.iter().filter(|name| name.text == variable).exactly_one() {
+                edits.push((lone.span.start >= body).then(|| Edit::new(lone.span, "_"))?);
+            }
+        }
+        Some(Change { edits, site: self.span, deed, size })
+    }
+
+    /// Writes `text` for `part` of the literal or head at `whole`.
+    pub(super) fn replace(
+        &self,
+        whole: Span,
+        part: Span,
+        text: &str,
+        added: &[Text],
+    ) -> Option<Change> {
+        let source = self.version.program.sources()[whole.file].text();
+        let new = [&source[whole.start..part.start], text, &source[part.end..whole.end]].concat();
+        let new = crate::syntax::printable(&new.split_whitespace().join(" "));
+        let deed = format!("write `{new}` for `{}`", self.quote(whole));
+        self.change(Edit::new(part, text), added, Size::Token, deed)
+    }
+
+    /// Adds `literals` to the end of the body.
+    pub(super) fn add(&self, literals: &str, size: Size) -> Option<Change> {
+        let end = self.rule.body.last()?.span.end;
+        let edit = Edit::insertion(self.span.file, end, format!(", {literals}"));
+        self.change(edit, &[], size, format!("add `{literals}`"))
+    }
+
+    /// The head, up to its closing bracket.
+    pub(super) fn head(&self) -> Option<Span> {
+        let (head, text) = (&self.rule.head, self.version.program.sources()[self.span.file].text());
+        let last = head.args.last().map_or(head.relation.span, |arg| arg.span).end;
+        let end = last + text[last..self.span.end].find(')')? + 1;
+        Some(Span { end, ..head.relation.span })
+    }
+}
+
+/// The `y` of `| y`.
+pub(super) fn addressee(rule: &Rule) -> Option<&Expr> {
+    match &rule.head.suffix {
+        Some((Suffix::To(to), _)) => Some(to),
+        _ => None,
+    }
+}

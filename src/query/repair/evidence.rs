@@ -1,0 +1,226 @@
+//! The runs that a change is tried on before any search: counterexamples, which it must stop, and
+//! good runs, which it should leave alone.
+
+use itertools::Itertools;
+
+use super::probe::Prober;
+use super::schedule::{Followed, follow};
+use crate::cancel::{CancelToken, Stop};
+use crate::judge::try_replay;
+use crate::model::interpreter::Interpreter;
+use crate::model::trace::{Output, Step, StepId, Trace};
+use crate::model::{Network, random};
+use crate::program::{Claim, Program, PropertyId};
+use crate::query::check::Subject;
+use crate::query::{Report, Verdict};
+
+/// The random runs among the good ones, and the steps of each node in them. More tell changes apart
+/// better, and slow the trial of each.
+const RUNS: u64 = 4;
+const STEPS: usize = 10;
+
+/// The most runs that are kept for their outputs.
+const MOST_OUTPUTS: usize = 3;
+
+/// The checks of the token that the runs of one change may make. A change can make a join explode.
+const CHECKS: usize = 20_000;
+
+#[derive(Clone, Debug)]
+pub(super) enum Counterexample {
+    Breaks(PropertyId, Trace),
+    /// Two lassos with different outputs.
+    Differ([Trace; 2]),
+}
+
+/// What a change does to the good runs. Less is better.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Harm {
+    /// How many of them no longer show what they did.
+    pub(super) losses: usize,
+    /// How many of their steps differ.
+    pub(super) distance: usize,
+}
+
+pub(super) struct Evidence {
+    faults: Network,
+    max_int: u32,
+    per_node: bool,
+    /// Each with the `#sometimes` that it bears out, if any.
+    good: Vec<(Trace, Option<PropertyId>)>,
+    /// Causal lassos whose outputs are not empty.
+    fruitful: Vec<Trace>,
+    /// The `#sometimes` properties that fail.
+    unmet: Vec<PropertyId>,
+}
+
+/// One program on the evidence.
+pub(super) struct Rehearsal<'a> {
+    evidence: &'a Evidence,
+    interpreter: Interpreter,
+    cancel: CancelToken,
+}
+
+impl Counterexample {
+    /// `None` if the verdict does not fail, or if no run shows that.
+    pub(super) fn of(report: &Report, subject: Subject) -> Option<Self> {
+        report.is_refuted(subject).then_some(())?;
+        Some(match subject {
+            Subject::Property(id) => {
+                Self::Breaks(id, report.properties[id.index()].witness.clone()?)
+            }
+            _ => Self::Differ(report.counterexample.clone()?.map(|it| it.witness)),
+        })
+    }
+
+    pub(super) fn traces(&self) -> &[Trace] {
+        match self {
+            Self::Breaks(_, trace) => std::slice::from_ref(trace),
+            Self::Differ(pair) => pair,
+        }
+    }
+}
+
+impl Evidence {
+    pub(super) fn gather(report: &Report, prober: &Prober, cancel: &CancelToken) -> Self {
+        let (program, faults) = (&report.program, report.faults);
+        let outputs = report.causal.listed.iter().filter(|it| !it.output.entries().is_empty());
+        let mut evidence = Self {
+            faults,
+            // A change may shift a value a little, and a run may go on to close its loop.
+            max_int: report.max_int.saturating_mul(4).min(i32::MAX.unsigned_abs()),
+            per_node: report.per_node,
+            good: Vec::new(),
+            fruitful: outputs.take(MOST_OUTPUTS).map(|it| it.witness.clone()).collect(),
+            unmet: Vec::new(),
+        };
+        for judged in &report.properties {
+            let id = judged.property;
+            if program.properties()[id].claim != Claim::Sometimes {
+                continue;
+            }
+            if judged.holds == Verdict::No {
+                evidence.unmet.push(id);
+            } else {
+                let witness = judged.witness.clone().or_else(|| prober.witness(program, id));
+                evidence.good.extend(witness.map(|trace| (trace, Some(id))));
+            }
+        }
+        let Rehearsal { interpreter, cancel, .. } = evidence.rehearse(program, cancel);
+        let faults = Network { lose: 0, crash: 0, ..faults };
+        let runs =
+            (0..RUNS).flat_map(|seed| random::run(&interpreter, seed, STEPS, faults, &cancel));
+        evidence
+            .good
+            .extend(runs.filter(|run| run.eval_error.is_none()).map(|run| (run.trace, None)));
+        evidence
+    }
+
+    pub(super) fn good_runs(&self) -> impl Iterator<Item = &Trace> {
+        self.good.iter().map(|(trace, _)| trace)
+    }
+
+    pub(super) fn rehearse(&self, program: &Program, cancel: &CancelToken) -> Rehearsal<'_> {
+        let interpreter = Interpreter::new(&self.faults.prepare(program), self.max_int);
+        Rehearsal { evidence: self, interpreter, cancel: cancel.with_budget(CHECKS) }
+    }
+}
+
+impl Rehearsal<'_> {
+    /// Whether this program fails on the schedule of `counterexample` too. Each run that says so has
+    /// passed its replay, or has an evaluation error.
+    pub(super) fn repeats(&self, counterexample: &Counterexample) -> Result<bool, Stop> {
+        let mut runs = Vec::new();
+        for schedule in counterexample.traces() {
+            match self.rerun(schedule)? {
+                Followed::Run(trace) => runs.push(trace),
+                Followed::EvalError => return Ok(true),
+                Followed::NoLasso => return Ok(false),
+            }
+        }
+        let fails = match counterexample {
+            Counterexample::Breaks(id, _) => self.satisfies(&runs[0], *id)?,
+            Counterexample::Differ(_) => self.output(&runs[0]) != self.output(&runs[1]),
+        };
+        for run in runs.iter().filter(|_| fails) {
+            if !self.is_run(run)? {
+                return Ok(false);
+            }
+        }
+        Ok(fails)
+    }
+
+    /// The counterexample's schedules as this program runs them.
+    pub(super) fn runs_of(&self, counterexample: &Counterexample) -> Vec<Trace> {
+        let runs = counterexample.traces().iter().map(|schedule| self.rerun(schedule));
+        runs.filter_map(|it| if let Ok(Followed::Run(trace)) = it { Some(trace) } else { None })
+            .collect()
+    }
+
+    /// `None` if a good run now has an evaluation error.
+    pub(super) fn harm(&self) -> Result<Option<Harm>, Stop> {
+        let Evidence { good, fruitful, unmet, .. } = self.evidence;
+        let (mut harm, mut unmet) = (Harm::default(), unmet.clone());
+        for (schedule, shown) in good {
+            match self.rerun(schedule)? {
+                Followed::EvalError => return Ok(None),
+                Followed::NoLasso => harm.losses += 1,
+                Followed::Run(run) => {
+                    let still_shows = shown.map_or(Ok(true), |id| self.satisfies(&run, id))?;
+                    harm.losses += usize::from(!still_shows);
+                    harm.distance += distance(schedule, &run);
+                    unmet.retain(|id| self.satisfies(&run, *id) != Ok(true));
+                }
+            }
+        }
+        let former = fruitful.iter().map(|lasso| self.output(lasso)).collect_vec();
+        let gives_one = fruitful.iter().any(|lasso| {
+            matches!(self.rerun(lasso), Ok(Followed::Run(run)) if former.contains(&self.output(&run)))
+        });
+        harm.losses += unmet.len() + usize::from(!gives_one && !former.is_empty());
+        Ok(Some(harm))
+    }
+
+    /// A lasso is first tried as it is, since its loop may need more than rounds give. An SZ-model
+    /// has no order to follow.
+    fn rerun(&self, schedule: &Trace) -> Result<Followed, Stop> {
+        if schedule.is_lasso() && self.is_run(schedule)? {
+            Ok(Followed::Run(schedule.clone()))
+        } else if schedule.causal_order().is_none() {
+            Ok(Followed::NoLasso)
+        } else {
+            follow(&self.interpreter, schedule, self.evidence.faults, &self.cancel)
+        }
+    }
+
+    fn is_run(&self, trace: &Trace) -> Result<bool, Stop> {
+        let relations = self.interpreter.program().relations();
+        let mut facts = trace.steps().flat_map(|(_, step)| {
+            step.shown().chain(&step.received).chain(step.sent.iter().map(|it| &it.fact))
+        });
+        Ok(facts.all(|fact| relations.contains_key(&fact.relation) || fact.relation.is_built_in())
+            && try_replay(&self.interpreter, trace, self.evidence.faults, &self.cancel)?
+                .is_ok_and(|replayed| replayed.eval_errors.is_empty()))
+    }
+
+    fn satisfies(&self, trace: &Trace, id: PropertyId) -> Result<bool, Stop> {
+        let property = &self.interpreter.program().properties()[id];
+        Ok(self.interpreter.try_satisfies(trace, property, &self.cancel)?.found.is_some())
+    }
+
+    fn output(&self, lasso: &Trace) -> Output {
+        let relations = self.interpreter.program().relations();
+        lasso.output(|it| relations.get(&it).is_some_and(|it| it.output), self.evidence.per_node)
+    }
+}
+
+/// At how many steps of `old` the facts differ, and at how many the messages.
+fn distance(old: &Trace, new: &Trace) -> usize {
+    let difference = |(at, step): (StepId, &Step)| {
+        new.node_traces[at.node].steps.get(at.time).map_or(0, |other| {
+            let [ours, theirs] =
+                [step, other].map(|it| it.sent.iter().map(|it| it.channel()).collect_vec());
+            usize::from(!step.shown().eq(other.shown())) + usize::from(ours != theirs)
+        })
+    };
+    old.steps().map(difference).sum()
+}

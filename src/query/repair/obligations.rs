@@ -1,0 +1,153 @@
+//! What a changed program must do to count as a repair.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::evidence::Counterexample;
+use super::probe::{Finding, Prober};
+use crate::cancel::CancelToken;
+use crate::model::trace::Output;
+use crate::pool;
+use crate::program::{Claim, Program, Property, PropertyId, Requirement, Rule, RuleOrigin};
+use crate::query::check::{Subject, check_until};
+use crate::query::{Error, Options, Progress, Report, Verdict};
+
+/// The effort that goes into finding an output or a firing. If it runs out, the change is not settled.
+const EFFORT: usize = 20_000_000;
+
+/// The most outputs of a changed program that are looked for among the former ones.
+const MOST_OUTPUTS: usize = 16;
+
+pub(super) struct Obligations {
+    original: Program,
+    /// The required verdicts, those that held, and each `#sometimes` that was not seen to fail.
+    subjects: Vec<Subject>,
+    options: Options,
+    /// Former outputs that are not empty.
+    outputs: Vec<Output>,
+    has_all_outputs: bool,
+}
+
+pub(super) enum Ruling {
+    Met(Box<Report>),
+    /// With the verdict that fails and a run that shows it, if the cause is one.
+    Unmet(Option<(Subject, Counterexample)>),
+    Open,
+}
+
+impl Obligations {
+    pub(super) fn new(report: &Report, options: &Options) -> Self {
+        let program = &report.program;
+        let is_sometimes = |subject| matches!(subject, Subject::Property(id) if program.properties()[id].claim == Claim::Sometimes);
+        let has_output = program.output_relations().next().is_some();
+        let subjects = Subject::all(program).filter(|&subject| {
+            let verdict = report.verdict(subject);
+            let binds = report.questions.is_required(subject)
+                || verdict == Verdict::Yes
+                || verdict == Verdict::Unknown && is_sometimes(subject);
+            binds && (has_output || matches!(subject, Subject::Property(_)))
+        });
+        let subjects = subjects.collect_vec();
+        let options = Options {
+            only: subjects.iter().map(|subject| subject.name(program)).collect(),
+            require: Some(Requirement::ALL.to_vec()),
+            fail_fast: true,
+            caveats: false,
+            progress: Progress::default(),
+            ..options.clone()
+        };
+        let outputs = report.causal.listed.iter().map(|it| it.output.clone());
+        let outputs = outputs.filter(|it| !it.entries().is_empty()).collect();
+        let has_all_outputs = !has_output || report.causal.complete && !report.causal.truncated;
+        Self { original: program.clone(), subjects, options, outputs, has_all_outputs }
+    }
+
+    /// `report` is that of the original.
+    pub(super) fn rule_on(
+        &self,
+        program: &Program,
+        report: &Report,
+        patience: Option<Duration>,
+        cancel: &CancelToken,
+    ) -> Result<Ruling, Error> {
+        let work = |cancel: &CancelToken| {
+            let checked = match check_until(program, &self.options, cancel) {
+                Err(Error::Arithmetic(_)) => return Ok(Ruling::Unmet(None)),
+                Err(Error::Stopped(_)) => return Ok(Ruling::Open),
+                checked => checked?,
+            };
+            let holds = self.subjects.iter().all(|it| checked.verdict(*it) == Verdict::Yes);
+            if checked.outcome() == Verdict::No {
+                let shown =
+                    checked.required().find_map(|it| Some((it, Counterexample::of(&checked, it)?)));
+                return Ok(Ruling::Unmet(shown));
+            } else if checked.outcome() != Verdict::Yes || !holds {
+                return Ok(Ruling::Open);
+            }
+            let prober = Prober::new(report, EFFORT, cancel);
+            let fires = self.altered(program).map(|rule| fires(program, rule, &prober));
+            let mut findings =
+                fires.chain(std::iter::once_with(|| self.gives_output(program, &prober)));
+            Ok(match findings.find(|it| !matches!(it, Finding::Passes)) {
+                None => Ruling::Met(Box::new(checked)),
+                Some(Finding::Open) => Ruling::Open,
+                Some(_) => Ruling::Unmet(None),
+            })
+        };
+        match patience {
+            Some(patience) => pool::with_timeout(cancel, patience, work),
+            None => work(cancel),
+        }
+    }
+
+    /// The rules of `program` that the original lacks, but for those of new relations.
+    fn altered<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = &'a Rule> {
+        let is_written = |rule: &&Rule| rule.origin == RuleOrigin::Written;
+        let former = self.original.rules().iter().filter(is_written);
+        let former: FxHashSet<_> = former.map(|rule| self.original.quote(rule.span)).collect();
+        program.rules().iter().filter(is_written).filter(move |rule| {
+            self.original.relations().contains_key(&rule.head.relation)
+                && !former.contains(&program.quote(rule.span))
+        })
+    }
+
+    /// Whether it still gives one of the former outputs that are not empty, if there was one.
+    fn gives_output(&self, program: &Program, prober: &Prober) -> Finding {
+        let shares = |program, outputs: &[Output]| {
+            if outputs.is_empty() {
+                return Finding::Fails(None);
+            }
+            let found = prober.outputs(program, Some(outputs), 1);
+            match found.witnesses.is_empty() {
+                false => Finding::Passes,
+                true if found.exhausted => Finding::Fails(None),
+                true => Finding::Open,
+            }
+        };
+        match shares(program, &self.outputs) {
+            _ if self.has_all_outputs && self.outputs.is_empty() => return Finding::Passes,
+            Finding::Passes => return Finding::Passes,
+            finding if self.has_all_outputs => return finding,
+            _ => {}
+        }
+        let own = prober.outputs(program, None, MOST_OUTPUTS);
+        let had_none = || {
+            let former = prober.outputs(&self.original, None, 1);
+            former.exhausted && former.witnesses.is_empty()
+        };
+        match shares(&self.original, &own.witnesses.into_keys().collect_vec()) {
+            Finding::Passes => Finding::Passes,
+            _ if self.outputs.is_empty() && had_none() => Finding::Passes,
+            Finding::Fails(_) if own.exhausted => Finding::Fails(None),
+            _ => Finding::Open,
+        }
+    }
+}
+
+/// Whether the rule fires in some run.
+fn fires(program: &Program, rule: &Rule, prober: &Prober) -> Finding {
+    let probed = program.with_properties([Property::firing(rule)]);
+    prober.judge(&probed, Subject::Property(PropertyId::new(0)))
+}

@@ -1,0 +1,248 @@
+//! The rules to blame for a failure: those at which a small change removes it, and harms least.
+
+use itertools::Itertools;
+
+use super::changes::{Change, Occasion, Size};
+use super::evidence::{Counterexample, Evidence, Harm};
+use super::probe::{Finding, Prober};
+use super::version::Version;
+use crate::cancel::CancelToken;
+use crate::data::Order;
+use crate::model::trace::Trace;
+use crate::pool;
+use crate::program::Program;
+use crate::query::check::Subject;
+use crate::query::explanations::{Explanations, Form};
+use crate::query::{Report, Verdict};
+use crate::syntax::Span;
+
+const MOST: usize = 3;
+
+/// What the trials of changes may cost for one report, in bytes of text read. Each fact of the input
+/// or of a counterexample counts as `BYTES_PER_FACT`. More tries rarer changes on large programs.
+const BYTES: usize = 8_000_000;
+const BYTES_PER_FACT: usize = 16;
+
+/// The effort of each search on a changed program, and how many a report may have. One that runs out of
+/// effort counts as `OPEN` of them.
+const EFFORT: usize = 100_000;
+const SEARCHES: usize = 40;
+const OPEN: usize = 8;
+
+/// The searches that are made at once. It is fixed, so that no result depends on the threads.
+const BATCH: usize = 2;
+
+/// A verdict that is not required gets this part of the trials, and no search.
+const ASIDE: usize = 16;
+
+/// For each verdict that fails, the best first.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Suspects(Vec<(Subject, Vec<Suspect>)>);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Suspect {
+    /// A rule, or a directive.
+    pub(crate) site: Span,
+    /// The change that points at it, as an order. With none, the failure only rests on the rule.
+    pub(crate) change: Option<(String, Standing)>,
+}
+
+/// What is known of a changed program, the best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Standing {
+    /// A search shows that the verdict holds.
+    Passes,
+    /// It fails on no schedule that is known.
+    Unrefuted,
+    /// It does not fail on the schedule that was reported, but on another.
+    Partial,
+}
+
+struct Candidate {
+    change: Change,
+    harm: Harm,
+    standing: Standing,
+    is_searched: bool,
+    /// How many of the counterexamples it has been tried on.
+    tried: usize,
+}
+
+struct Inquest<'a> {
+    version: &'a Version,
+    evidence: &'a Evidence,
+    prober: &'a Prober,
+    threads: usize,
+    cancel: &'a CancelToken,
+}
+
+impl Suspects {
+    /// Unless a limit is reached, the result depends only on the report. With `required_only`, other
+    /// verdicts get no suspects.
+    pub(crate) fn of_report(
+        report: &Report,
+        required_only: bool,
+        threads: usize,
+        cancel: &CancelToken,
+    ) -> Self {
+        let (program, questions) = (&report.program, &report.questions);
+        let is_required = |it| {
+            questions.is_required(it)
+                || it == Subject::Consistent && questions.is_required(Subject::Tolerant)
+        };
+        let failed = Subject::all(program).filter(|it| report.verdict(*it) == Verdict::No);
+        let failed = failed.filter(|it| is_required(*it) || !required_only).collect_vec();
+        if failed.is_empty() || cancel.stopped().is_some() {
+            return Self::default();
+        }
+        let shares = failed.iter().filter(|it| is_required(**it)).count().max(1);
+        let prober = &Prober::new(report, EFFORT, cancel);
+        let version = Version::of(program).map(|it| (it, Evidence::gather(report, prober, cancel)));
+        let why = std::cell::LazyCell::new(|| Explanations::of_report(report, Form::Page, cancel));
+        let suspects = failed.into_iter().map(|subject| {
+            let (bytes, searches) = if is_required(subject) {
+                (BYTES / shares, SEARCHES / shares)
+            } else {
+                (BYTES / ASIDE, 0)
+            };
+            let by_changes = version.as_ref().map(|(version, evidence)| {
+                Inquest { version, evidence, prober, threads, cancel }
+                    .suspects(report, subject, bytes, searches)
+            });
+            let by_changes = by_changes.filter(|it| !it.is_empty());
+            (subject, by_changes.unwrap_or_else(|| by_provenance(program, &why, subject)))
+        });
+        Self(suspects.collect())
+    }
+
+    pub(crate) fn of(&self, subject: Subject) -> &[Suspect] {
+        self.0.iter().find(|(own, _)| *own == subject).map_or(&[], |(_, suspects)| suspects)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Subject, &[Suspect])> {
+        self.0.iter().map(|(subject, suspects)| (*subject, &suspects[..]))
+    }
+}
+
+/// The rules nearest to the failure, for when no change to the text points at one.
+fn by_provenance(program: &Program, why: &Explanations, subject: Subject) -> Vec<Suspect> {
+    let provenances = match subject {
+        Subject::Property(id) => std::slice::from_ref(&why.properties[id.index()].provenance),
+        _ => why.cause.as_ref().map_or(&[][..], |cause| &cause.provenance),
+    };
+    let sites = provenances.iter().flat_map(|it| &it.rules).map(|it| program.rules()[it.rule].span);
+    sites.unique().take(MOST).map(|site| Suspect { site, change: None }).collect()
+}
+
+impl Candidate {
+    /// A change that stops the protocol removes any failure, so that counts against it most.
+    fn rank(&self) -> (usize, Standing, usize) {
+        let Harm { losses, distance } = self.harm;
+        let size =
+            if self.change.size == Size::Coordination { 0 } else { self.change.size as usize };
+        (losses, self.standing, distance + size)
+    }
+}
+
+impl Inquest<'_> {
+    fn suspects(
+        &self,
+        report: &Report,
+        subject: Subject,
+        bytes: usize,
+        mut searches: usize,
+    ) -> Vec<Suspect> {
+        let mut known = Vec::from_iter(Counterexample::of(report, subject));
+        let bad = known.first().map_or(&[][..], Counterexample::traces);
+        let occasion = Occasion {
+            version: self.version,
+            failed: &[subject],
+            faults: report.faults,
+            bad,
+            good: self.evidence.good_runs().collect(),
+            cancel: self.cancel,
+        };
+        let most = bytes / self.cost_of_trial(bad);
+        let changes = if most == 0 { Vec::new() } else { occasion.changes(most) };
+        let tried =
+            pool::map(self.threads, changes.len(), &|at| self.try_out(&changes[at], &known));
+        let mut candidates = tried.into_iter().flatten().collect_vec();
+        while searches > 0 && self.cancel.stopped().is_none() {
+            let batch = self.next_batch(&mut candidates, &known);
+            let search = |at: usize| {
+                let version = self.version.edited(&candidates[batch[at]].change.edits);
+                version.map_or(Finding::Open, |it| self.prober.judge(&it.program, subject))
+            };
+            for (&at, finding) in batch.iter().zip(pool::map(self.threads, batch.len(), &search)) {
+                let (standing, cost) = match finding {
+                    Finding::Passes => (Standing::Passes, 1),
+                    Finding::Open => (Standing::Unrefuted, OPEN),
+                    Finding::Fails(counterexample) => {
+                        known.extend(counterexample);
+                        (Standing::Partial, 1)
+                    }
+                };
+                (candidates[at].standing, candidates[at].is_searched) = (standing, true);
+                searches = searches.saturating_sub(cost);
+            }
+            if batch.is_empty() {
+                break;
+            }
+        }
+        self.next_batch(&mut candidates, &known);
+        // A `#sometimes` has no schedule to try, so only a search speaks for a change.
+        candidates.retain(|it| !known.is_empty() || it.standing == Standing::Passes);
+        let best = candidates.into_iter().unique_by(|it| it.change.site).take(MOST);
+        best.map(|it| Suspect { site: it.change.site, change: Some((it.change.deed, it.standing)) })
+            .collect()
+    }
+
+    fn cost_of_trial(&self, bad: &[Trace]) -> usize {
+        let program = &self.version.program;
+        let input = program.nodes().iter().map(|node| node.facts.len() + node.timed.len());
+        let facts = input.chain(bad.iter().map(Trace::size)).sum::<usize>();
+        program.sources().iter().map(|it| it.text().len()).sum::<usize>() + BYTES_PER_FACT * facts
+    }
+
+    /// `None` unless the changed text is a program that stops the counterexamples.
+    fn try_out(&self, change: &Change, known: &[Counterexample]) -> Option<Candidate> {
+        self.cancel.check().ok()?;
+        let rehearsal =
+            self.evidence.rehearse(&self.version.edited(&change.edits)?.program, self.cancel);
+        known.iter().all(|it| rehearsal.repeats(it) == Ok(false)).then_some(())?;
+        let (harm, standing) = (rehearsal.harm().ok()??, Standing::Unrefuted);
+        Some(Candidate {
+            change: change.clone(),
+            harm,
+            standing,
+            is_searched: false,
+            tried: known.len(),
+        })
+    }
+
+    /// Sorts the candidates until the leading ones have met all counterexamples, and gives those of them
+    /// that have had no search.
+    fn next_batch(&self, candidates: &mut Vec<Candidate>, known: &[Counterexample]) -> Vec<usize> {
+        loop {
+            candidates.order_by_key(Candidate::rank);
+            let leading = (0..candidates.len()).unique_by(|at| candidates[*at].change.site);
+            let leading =
+                leading.take(MOST).filter(|at| candidates[*at].standing == Standing::Unrefuted);
+            let leading = leading.collect_vec();
+            let Some(&at) = leading.iter().find(|at| candidates[**at].tried < known.len()) else {
+                return leading
+                    .into_iter()
+                    .filter(|at| !candidates[*at].is_searched)
+                    .take(BATCH)
+                    .collect();
+            };
+            let candidate = &mut candidates[at];
+            let version = self.version.edited(&candidate.change.edits);
+            let rehearsal = version.map(|it| self.evidence.rehearse(&it.program, self.cancel));
+            let repeats = |one| rehearsal.as_ref().is_some_and(|it| it.repeats(one) == Ok(true));
+            if known[candidate.tried..].iter().any(repeats) {
+                candidate.standing = Standing::Partial;
+            }
+            candidate.tried = known.len();
+        }
+    }
+}
