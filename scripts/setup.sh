@@ -17,6 +17,7 @@ for purpose in "$@"; do
     case "$purpose" in
     test)
         need berkeley-abc berkeley-abc
+        need patch patch
         need clingo gringo
         need parallel parallel
         need python3 python3

@@ -2,13 +2,12 @@
 Spin's time includes its compilation, and Stateright's does not. An eager peer has a reduction made
 by hand: a leader sends every append as soon as it can."""
 
-import re
-import shlex
 from collections.abc import Iterator
 from functools import partial
 
 from harness import spin
 from harness.bench import CAP, ROOT, Bench
+from harness.programs import flags_of
 from harness.proofs import holds, is_refuted, prove
 from harness.raft import EAGER_PEERS, OURS, PEERS, Raft, Tool, prepare, run_spin, run_stateright
 from harness.rows import Row, faster, within
@@ -35,9 +34,7 @@ def rows(bench: Bench) -> Iterator[Row]:
 
 
 def with_flags(file: str) -> list[str]:
-    """The file, and the flags of its comment `// Flags: ...` if it has one."""
-    found = re.search(r"//[ \t]*Flags:(.*)", (ROOT / file).read_text())
-    return [file, *(shlex.split(found[1]) if found else [])]
+    return [file, *flags_of(ROOT / file)]
 
 
 def require_same_states(bench: Bench, raft: Raft) -> None:
