@@ -15,7 +15,7 @@ from harness.mutants import mutants
 from harness.programs import flags_of
 from harness.rows import Row, result, within
 
-SMALL = ["broadcast", "cart", "commit", "election", "lww", "paxos", "recovery", "ring"]
+SMALL = ["cart", "commit", "election", "lww", "paxos", "recovery", "ring"]
 PROTOCOLS = ["abp", "chain", "commit", "lease", "multipaxos", "wal", "abd", "snapshot", "raft"]
 OLDER = ["abd", "bracha", "chain", "multipaxos", "snapshot", "wal"]
 

@@ -89,6 +89,6 @@ class Bench:
 
     def check(self, *arguments: object, horizon: int = 20, cap: float = CAP) -> Run:
         """The main job, with every output listed. A run that hits a limit is not finished."""
-        flags = ["--horizon", horizon, "--max-outputs", 0, "--format", "json"]
+        flags = ["--horizon", horizon, "--max-outputs", 0, "--format", "json", "--no-suspects"]
         run = self.ours("check", *flags, *arguments, cap=cap)
         return replace(run, status=None) if run.status == 3 and run.json().get("stopped") else run

@@ -15,7 +15,7 @@ def prepare() -> None:
 
 
 def prove(bench: Bench, *arguments: object, cap: float = CAP) -> Run:
-    return bench.ours("prove", "--format=json", *arguments, cap=cap)
+    return bench.ours("prove", "--format=json", "--no-suspects", *arguments, cap=cap)
 
 
 def abc(bench: Bench, *arguments: str, cap: float) -> Run:

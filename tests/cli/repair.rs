@@ -55,20 +55,21 @@ fn messages_are_put_in_a_queue() {
 }
 
 #[test]
-fn a_negation_is_held_back_until_its_messages_have_arrived() {
-    let program = "#output free.
-#persist taken, free.
-taken(x) | y <- Taken(x), Node(y).
-free(x) <- Seat(x), not taken(x).
-Seat(1..3).
-#node a { Taken(1). }
-#node b { Taken(2). }
-#sometimes \"the last seat is free\": free(3).
+fn a_count_is_held_back_until_its_messages_have_arrived() {
+    // No small change tells the teller whether more is to come.
+    let program = "#output total.
+#persist vote, total.
+vote(x) | y <- Start(), Voter(x), Teller(y).
+total(count<x>) <- vote(x).
+Teller(t).
+#node a { Voter(1..2). }
+#node b { Voter(3). }
+#node t.
+#sometimes \"all are counted\": total(3).
 ";
-    // An output that is not persisted would settle too, but no change drops a `#persist`.
     let (mended, outcome) = mend(program, &[]);
-    assert!(mended.contains("not taken(x), taken_sealed()."), "{mended}");
-    outcome.complains("line 4").complains("until every `taken` has arrived");
+    assert!(mended.contains("<- vote(x), vote_sealed()."), "{mended}");
+    outcome.complains("line 4").complains("until every `vote` has arrived");
 }
 
 #[test]
@@ -106,7 +107,8 @@ fn includes_constants_and_tables_are_read_as_check_reads_them() {
 
 #[test]
 fn a_correct_program_gets_an_empty_diff() {
-    let outcome = run(&["repair", "examples/cart.ded"]).exits(0).complains("Nothing that is required fails");
+    let outcome =
+        run(&["repair", "examples/cart.ded"]).exits(0).complains("Nothing that is required fails");
     assert_eq!(outcome.stdout, "");
 }
 
@@ -126,13 +128,16 @@ fn a_sometimes_that_is_not_asked_still_binds() {
 
 #[test]
 fn a_limit_is_no_repair_and_no_exhaustion() {
-    let outcome = run(&["repair", "examples/protocols/bugs/raft.ded", "--timeout", "0.05"]).exits(3);
+    let outcome =
+        run(&["repair", "examples/protocols/bugs/raft.ded", "--timeout", "0.05"]).exits(3);
     assert_eq!(outcome.stdout, "");
 }
 
 #[test]
 fn json_lists_the_alternatives_with_their_bounds() {
-    let found = run(&["repair", "examples/nonemptiness.ded", "--format=json", "--horizon=6"]).exits(0).json();
+    let found = run(&["repair", "examples/nonemptiness.ded", "--format=json", "--horizon=6"])
+        .exits(0)
+        .json();
     assert_eq!((&found["outcome"], &found["failed"][0]), (&"repaired".into(), &"tolerant".into()));
     let best = &found["repairs"][0];
     assert!(best["diff"].as_str().unwrap().contains("+#persist B."));

@@ -30,14 +30,16 @@ fn a_missing_guard_far_from_the_property_is_blamed() {
 #[test]
 fn a_sometimes_that_fails_has_suspects() {
     let scratch = Scratch::new();
-    let file = scratch.write("p.ded", "R(1..2).\na(x) <- R(x).\nb(x) <- a(x), x > 2.\n#sometimes \"s\": b(2).");
+    let file = scratch
+        .write("p.ded", "R(1..2).\na(x) <- R(x).\nb(x) <- a(x), x > 2.\n#sometimes \"s\": b(2).");
     run(&["check", &file]).exits(1).says("line 3 b(x) <- a(x), x > 2. Some run has it if you");
 }
 
 #[test]
 fn they_do_not_depend_on_the_threads_and_can_be_left_out() {
     let check = |flag| run(&["check", "examples/bugs/commit.ded", flag]).exits(1).stdout;
-    let list = |flag| Some(check(flag).split_once("Suspects for")?.1.split("\n\n").next()?.to_owned());
+    let list =
+        |flag| Some(check(flag).split_once("Suspects for")?.1.split("\n\n").next()?.to_owned());
     assert!(list("--threads=1").is_some());
     assert_eq!(list("--threads=1"), list("--threads=2"));
     assert_eq!(list("--no-suspects"), None);
@@ -54,7 +56,8 @@ fn the_page_marks_them_in_the_source() {
 
 #[test]
 fn a_long_failure_is_told_on_one_screen() {
-    let arguments = ["check", "examples/protocols/bugs/wal.ded", "--restart=1", "--only=properties"];
+    let arguments =
+        ["check", "examples/protocols/bugs/wal.ded", "--restart=1", "--only=properties"];
     let brief = run(&arguments).exits(1).says("Suspects for").says("`--full`").stdout;
     let full = run(&[&arguments[..], &["--full"]].concat()).exits(1).says("claim:").stdout;
     assert!(brief.lines().count() <= 45 && brief.len() < full.len(), "{brief}");

@@ -6,24 +6,26 @@ use itertools::Itertools;
 use super::probe::Prober;
 use super::schedule::{Followed, follow};
 use crate::cancel::{CancelToken, Stop};
+use crate::data::Fact;
 use crate::judge::try_replay;
 use crate::model::interpreter::Interpreter;
-use crate::model::trace::{Output, Step, StepId, Trace};
+use crate::model::trace::{Output, Trace};
 use crate::model::{Network, random};
 use crate::program::{Claim, Program, PropertyId};
 use crate::query::check::Subject;
 use crate::query::{Report, Verdict};
+use rustc_hash::FxHashSet;
 
 /// The random runs among the good ones, and the steps of each node in them. More tell changes apart
 /// better, and slow the trial of each.
-const RUNS: u64 = 4;
-const STEPS: usize = 10;
+const RUNS: u64 = 3;
+const STEPS: usize = 24;
 
 /// The most runs that are kept for their outputs.
 const MOST_OUTPUTS: usize = 3;
 
 /// The checks of the token that the runs of one change may make. A change can make a join explode.
-const CHECKS: usize = 20_000;
+const CHECKS: usize = 50_000;
 
 #[derive(Clone, Debug)]
 pub(super) enum Counterexample {
@@ -37,7 +39,7 @@ pub(super) enum Counterexample {
 pub(super) struct Harm {
     /// How many of them no longer show what they did.
     pub(super) losses: usize,
-    /// How many of their steps differ.
+    /// Of a hundred facts and messages that they have, how many none has now, or are new.
     pub(super) distance: usize,
 }
 
@@ -115,6 +117,11 @@ impl Evidence {
         evidence
     }
 
+    /// The `#sometimes` properties that some good run satisfies.
+    pub(super) fn borne_out(&self) -> impl Iterator<Item = PropertyId> {
+        self.good.iter().filter_map(|(_, shown)| *shown)
+    }
+
     pub(super) fn good_runs(&self) -> impl Iterator<Item = &Trace> {
         self.good.iter().map(|(trace, _)| trace)
     }
@@ -160,6 +167,7 @@ impl Rehearsal<'_> {
     pub(super) fn harm(&self) -> Result<Option<Harm>, Stop> {
         let Evidence { good, fruitful, unmet, .. } = self.evidence;
         let (mut harm, mut unmet) = (Harm::default(), unmet.clone());
+        let (mut before, mut after) = (FxHashSet::default(), FxHashSet::default());
         for (schedule, shown) in good {
             match self.rerun(schedule)? {
                 Followed::EvalError => return Ok(None),
@@ -167,11 +175,14 @@ impl Rehearsal<'_> {
                 Followed::Run(run) => {
                     let still_shows = shown.map_or(Ok(true), |id| self.satisfies(&run, id))?;
                     harm.losses += usize::from(!still_shows);
-                    harm.distance += distance(schedule, &run);
+                    before.extend(facts(schedule).cloned());
+                    after.extend(facts(&run).cloned());
                     unmet.retain(|id| self.satisfies(&run, *id) != Ok(true));
                 }
             }
         }
+        harm.distance =
+            (100 * before.symmetric_difference(&after).count()).div_ceil(before.len().max(1));
         let former = fruitful.iter().map(|lasso| self.output(lasso)).collect_vec();
         let gives_one = fruitful.iter().any(|lasso| {
             matches!(self.rerun(lasso), Ok(Followed::Run(run)) if former.contains(&self.output(&run)))
@@ -194,10 +205,8 @@ impl Rehearsal<'_> {
 
     fn is_run(&self, trace: &Trace) -> Result<bool, Stop> {
         let relations = self.interpreter.program().relations();
-        let mut facts = trace.steps().flat_map(|(_, step)| {
-            step.shown().chain(&step.received).chain(step.sent.iter().map(|it| &it.fact))
-        });
-        Ok(facts.all(|fact| relations.contains_key(&fact.relation) || fact.relation.is_built_in())
+        Ok(facts(trace)
+            .all(|fact| relations.contains_key(&fact.relation) || fact.relation.is_built_in())
             && try_replay(&self.interpreter, trace, self.evidence.faults, &self.cancel)?
                 .is_ok_and(|replayed| replayed.eval_errors.is_empty()))
     }
@@ -213,14 +222,9 @@ impl Rehearsal<'_> {
     }
 }
 
-/// At how many steps of `old` the facts differ, and at how many the messages.
-fn distance(old: &Trace, new: &Trace) -> usize {
-    let difference = |(at, step): (StepId, &Step)| {
-        new.node_traces[at.node].steps.get(at.time).map_or(0, |other| {
-            let [ours, theirs] =
-                [step, other].map(|it| it.sent.iter().map(|it| it.channel()).collect_vec());
-            usize::from(!step.shown().eq(other.shown())) + usize::from(ours != theirs)
-        })
-    };
-    old.steps().map(difference).sum()
+/// The facts and the messages of all steps, with repeats.
+fn facts(trace: &Trace) -> impl Iterator<Item = &Fact> {
+    trace.steps().flat_map(|(_, step)| {
+        step.shown().chain(&step.received).chain(step.sent.iter().map(|it| &it.fact))
+    })
 }

@@ -163,7 +163,7 @@ impl<'a> Searcher<'a> {
             });
             self.counts.programs += tried.iter().flatten().count();
             let mut candidates = tried.into_iter().flatten().flatten().collect_vec();
-            candidates.order_by_key(|it| it.harm);
+            candidates.order_by_key(|it| (it.harm.losses > 0, it.change.rarity, it.harm));
             let harmless = candidates.partition_point(|it| it.harm.losses == 0);
             harmful.extend(candidates.split_off((harmless + HARMFUL).min(candidates.len())));
             let mut last = usize::MAX;

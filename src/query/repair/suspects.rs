@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::changes::{Change, Occasion, Size};
+use super::changes::{Change, Occasion};
 use super::evidence::{Counterexample, Evidence, Harm};
 use super::probe::{Finding, Prober};
 use super::version::Version;
 use crate::cancel::CancelToken;
-use crate::data::Order;
+use crate::data::{Order, Ordered};
 use crate::model::trace::Trace;
 use crate::pool;
 use crate::program::Program;
@@ -15,19 +15,23 @@ use crate::query::check::Subject;
 use crate::query::explanations::{Explanations, Form};
 use crate::query::{Report, Verdict};
 use crate::syntax::Span;
+use rustc_hash::FxHashMap;
 
 const MOST: usize = 3;
 
 /// What the trials of changes may cost for one report, in bytes of text read. Each fact of the input
 /// or of a counterexample counts as `BYTES_PER_FACT`. More tries rarer changes on large programs.
-const BYTES: usize = 8_000_000;
+const BYTES: usize = 5_000_000;
 const BYTES_PER_FACT: usize = 16;
 
 /// The effort of each search on a changed program, and how many a report may have. One that runs out of
 /// effort counts as `OPEN` of them.
 const EFFORT: usize = 100_000;
-const SEARCHES: usize = 40;
-const OPEN: usize = 8;
+const SEARCHES: usize = 24;
+const OPEN: usize = 6;
+
+/// Of the changes to one rule that stop the counterexample, only the likeliest so many meet the good runs.
+const AT_A_SITE: usize = 4;
 
 /// The searches that are made at once. It is fixed, so that no result depends on the threads.
 const BATCH: usize = 2;
@@ -61,6 +65,10 @@ pub(crate) enum Standing {
 struct Candidate {
     change: Change,
     harm: Harm,
+    /// A search has shown that a `#sometimes` no longer holds.
+    is_idle: bool,
+    /// On how many counterexamples of other verdicts it still fails.
+    leaves: usize,
     standing: Standing,
     is_searched: bool,
     /// How many of the counterexamples it has been tried on.
@@ -71,6 +79,8 @@ struct Inquest<'a> {
     version: &'a Version,
     evidence: &'a Evidence,
     prober: &'a Prober,
+    /// Those of the other required verdicts that fail. One slip is likelier than several.
+    others: Vec<Counterexample>,
     threads: usize,
     cancel: &'a CancelToken,
 }
@@ -98,14 +108,16 @@ impl Suspects {
         let prober = &Prober::new(report, EFFORT, cancel);
         let version = Version::of(program).map(|it| (it, Evidence::gather(report, prober, cancel)));
         let why = std::cell::LazyCell::new(|| Explanations::of_report(report, Form::Page, cancel));
-        let suspects = failed.into_iter().map(|subject| {
+        let suspects = failed.iter().map(|&subject| {
+            let others = failed.iter().filter(|it| **it != subject && is_required(**it));
+            let others = others.filter_map(|it| Counterexample::of(report, *it)).collect();
             let (bytes, searches) = if is_required(subject) {
                 (BYTES / shares, SEARCHES / shares)
             } else {
                 (BYTES / ASIDE, 0)
             };
             let by_changes = version.as_ref().map(|(version, evidence)| {
-                Inquest { version, evidence, prober, threads, cancel }
+                Inquest { version, evidence, prober, others, threads, cancel }
                     .suspects(report, subject, bytes, searches)
             });
             let by_changes = by_changes.filter(|it| !it.is_empty());
@@ -134,12 +146,17 @@ fn by_provenance(program: &Program, why: &Explanations, subject: Subject) -> Vec
 }
 
 impl Candidate {
-    /// A change that stops the protocol removes any failure, so that counts against it most.
-    fn rank(&self) -> (usize, Standing, usize) {
+    /// Less is better. A change that stops the protocol removes any failure, so that counts against it
+    /// most. A good run that it spoils counts little, since that run may have used the slip.
+    fn rank(&self) -> usize {
         let Harm { losses, distance } = self.harm;
-        let size =
-            if self.change.size == Size::Coordination { 0 } else { self.change.size as usize };
-        (losses, self.standing, distance + size)
+        let standing = match self.standing {
+            Standing::Passes => 0,
+            Standing::Unrefuted => 5,
+            Standing::Partial => 40,
+        };
+        let counts = 100 * usize::from(self.is_idle) + 20 * self.leaves + 8 * losses;
+        counts + standing + 12 * self.change.rarity + distance
     }
 }
 
@@ -163,16 +180,29 @@ impl Inquest<'_> {
         };
         let most = bytes / self.cost_of_trial(bad);
         let changes = if most == 0 { Vec::new() } else { occasion.changes(most) };
+        let stops = pool::map(self.threads, changes.len(), &|at| self.stops(&changes[at], &known));
+        let changes =
+            changes.into_iter().zip(stops).filter_map(|(change, stops)| stops.then_some(change));
+        let mut counts = FxHashMap::default();
+        let changes = changes.ordered_by_key(|it| it.rarity);
+        let changes = changes
+            .filter(|it| *counts.entry(it.site).and_modify(|n| *n += 1).or_insert(1) <= AT_A_SITE)
+            .collect_vec();
         let tried =
-            pool::map(self.threads, changes.len(), &|at| self.try_out(&changes[at], &known));
+            pool::map(self.threads, changes.len(), &|at| self.try_out(&changes[at], known.len()));
         let mut candidates = tried.into_iter().flatten().collect_vec();
         while searches > 0 && self.cancel.stopped().is_none() {
             let batch = self.next_batch(&mut candidates, &known);
             let search = |at: usize| {
                 let version = self.version.edited(&candidates[batch[at]].change.edits);
-                version.map_or(Finding::Open, |it| self.prober.judge(&it.program, subject))
+                let may_be_idle = candidates[batch[at]].harm.losses > 0;
+                version.map_or((Finding::Open, None), |it| {
+                    self.search(&it.program, subject, may_be_idle)
+                })
             };
-            for (&at, finding) in batch.iter().zip(pool::map(self.threads, batch.len(), &search)) {
+            for (&at, (finding, is_idle)) in
+                batch.iter().zip(pool::map(self.threads, batch.len(), &search))
+            {
                 let (standing, cost) = match finding {
                     Finding::Passes => (Standing::Passes, 1),
                     Finding::Open => (Standing::Unrefuted, OPEN),
@@ -182,6 +212,10 @@ impl Inquest<'_> {
                     }
                 };
                 (candidates[at].standing, candidates[at].is_searched) = (standing, true);
+                candidates[at].is_idle = is_idle == Some(true);
+                if is_idle == Some(false) {
+                    candidates[at].harm.losses = 0;
+                }
                 searches = searches.saturating_sub(cost);
             }
             if batch.is_empty() {
@@ -203,19 +237,48 @@ impl Inquest<'_> {
         program.sources().iter().map(|it| it.text().len()).sum::<usize>() + BYTES_PER_FACT * facts
     }
 
-    /// `None` unless the changed text is a program that stops the counterexamples.
-    fn try_out(&self, change: &Change, known: &[Counterexample]) -> Option<Candidate> {
+    /// The verdict, and whether a `#sometimes` fails if that is asked and settled.
+    fn search(
+        &self,
+        program: &Program,
+        subject: Subject,
+        may_be_idle: bool,
+    ) -> (Finding, Option<bool>) {
+        let finding = self.prober.judge(program, subject);
+        let asks = may_be_idle && !matches!(finding, Finding::Fails(_));
+        let mut is_idle = None;
+        for id in self.evidence.borne_out().filter(|_| asks) {
+            match self.prober.judge(program, Subject::Property(id)) {
+                Finding::Passes => is_idle = Some(false),
+                Finding::Fails(_) => return (finding, Some(true)),
+                Finding::Open => return (finding, None),
+            }
+        }
+        (finding, is_idle)
+    }
+
+    /// Whether the changed text is a program that fails on none of the counterexamples.
+    fn stops(&self, change: &Change, known: &[Counterexample]) -> bool {
+        let version = self.cancel.check().ok().and_then(|()| self.version.edited(&change.edits));
+        let rehearsal = version.map(|it| self.evidence.rehearse(&it.program, self.cancel));
+        rehearsal.is_some_and(|rehearsal| known.iter().all(|it| rehearsal.repeats(it) == Ok(false)))
+    }
+
+    /// `None` if a good run now has an evaluation error. It has stopped the first `tried` counterexamples.
+    fn try_out(&self, change: &Change, tried: usize) -> Option<Candidate> {
         self.cancel.check().ok()?;
         let rehearsal =
             self.evidence.rehearse(&self.version.edited(&change.edits)?.program, self.cancel);
-        known.iter().all(|it| rehearsal.repeats(it) == Ok(false)).then_some(())?;
         let (harm, standing) = (rehearsal.harm().ok()??, Standing::Unrefuted);
+        let leaves = self.others.iter().filter(|it| rehearsal.repeats(it) == Ok(true)).count();
         Some(Candidate {
             change: change.clone(),
+            leaves,
             harm,
             standing,
             is_searched: false,
-            tried: known.len(),
+            is_idle: false,
+            tried,
         })
     }
 

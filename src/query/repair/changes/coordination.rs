@@ -7,7 +7,7 @@
 use itertools::Itertools;
 
 use super::written::{Written, addressee};
-use super::{Change, Size};
+use super::{Change, RARER, Size};
 use crate::data::{Relation, Text};
 use crate::query::repair::version::Version;
 use crate::syntax::ast::{ExprKind, Literal, LiteralKind, Rule};
@@ -47,7 +47,7 @@ fn hold_back(
         rules[1..].iter().map(|(rule, _)| format!("that of {}", version.program.cite(rule.span)));
     let held = listed(["this rule".to_owned()].into_iter().chain(others), "and");
     let deed = format!("hold {held} back until every {} has arrived", listed(messages, "and"));
-    Some(Change { edits, site, deed, size: Size::Coordination })
+    Some(Change { edits, site, deed, size: Size::Coordination, rarity: RARER })
 }
 
 /// The messages behind what the rule negates, or behind all that it reads if it aggregates.

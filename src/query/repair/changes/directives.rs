@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::written::Written;
-use super::{Change, Size};
+use super::{COMMON, Change, RARER, Size};
 use crate::data::Relation;
 use crate::model::Network;
 use crate::program::RuleKind;
@@ -113,5 +113,5 @@ impl Editor<'_> {
 
 fn change(edits: Vec<Edit>, site: Span, deed: String, relations: &[Relation]) -> Change {
     let size = if relations.len() <= 1 { Size::Mark } else { Size::Literal };
-    Change { edits, site, deed, size }
+    Change { edits, site, deed, size, rarity: if size == Size::Mark { COMMON } else { RARER } }
 }

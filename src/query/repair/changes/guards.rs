@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 use super::literals::COMPARATORS;
 use super::sorts::{Place, Sorts};
 use super::written::Written;
-use super::{Doubted, Occasion, Size};
+use super::{Change, Doubted, Occasion, RARE, RARER, Size};
 use crate::data::{Pattern, Relation, Text, Value};
 use crate::model::interpreter::{Situation, compare};
 use crate::model::trace::Trace;
-use crate::program::{Comparator, Rule, RuleOrigin};
+use crate::program::{Comparator, Program, Rule, RuleOrigin};
 
 /// The most firings that are looked at, in one step and in all runs of a kind.
 const AT_A_STEP: usize = 8;
@@ -21,7 +21,8 @@ const IN_ALL: usize = 128;
 const MOST_ATOMS: usize = 256;
 const MOST_BOUND: usize = 3;
 
-/// Only a relation of so few columns is compared with a variable, as `fence(m), n >= m` does.
+/// Only a relation of so few columns is compared with a variable, as `fence(m), n >= m` does, or
+/// is tried with variables of a coarse sort.
 const MOST_COMPARED: usize = 2;
 
 /// `None` in `args` is `_`.
@@ -71,7 +72,9 @@ pub(super) fn all(written: &Written<'_>, sorts: &Sorts, occasion: &Occasion<'_>)
         let alike = seen.entry((in_bad, in_good)).and_modify(|it| *it += 1).or_insert(0);
         let doubt = 100 * stopped / good.len().max(1) + 15 * *alike;
         let size = if matches!(guard, Guard::Column(..)) { Size::Clause } else { Size::Literal };
-        Some((doubt, written.add(&guard.text(fresh.unwrap_or("guard_value")), size)?))
+        let rarity = guard.rarity(program) + usize::from(sorts.is_coarse);
+        let change = written.add(&guard.text(fresh.unwrap_or("guard_value")), size)?;
+        Some((doubt / 4 + 25 * rarity, Change { rarity, ..change }))
     });
     useful.collect()
 }
@@ -95,7 +98,10 @@ fn guards(rule: &Written<'_>, sorts: &Sorts) -> Vec<Guard> {
     let (mut guards, mut compared) = (Vec::new(), Vec::new());
     let place = |variable| Place::Variable(rule.span, variable);
     let relations = rule.version.program.relations().iter();
-    for (&relation, signature) in relations.filter(|(relation, _)| !relation.is_hidden()) {
+    let widest = if sorts.is_coarse { MOST_COMPARED } else { usize::MAX };
+    for (&relation, signature) in
+        relations.filter(|(relation, it)| !relation.is_hidden() && it.arity <= widest)
+    {
         let fitting = |column| sorts.variables(rule, Place::Column(relation.name().into(), column));
         let columns = (0..signature.arity).map(fitting).collect_vec();
         let options =
@@ -108,7 +114,7 @@ fn guards(rule: &Written<'_>, sorts: &Sorts) -> Vec<Guard> {
             for column in
                 atom.args.iter().positions(|it| it.is_none() && signature.arity <= MOST_COMPARED)
             {
-                let tests = columns[column].iter().cartesian_product(&COMPARATORS[1..]);
+                let tests = columns[column].iter().cartesian_product(&COMPARATORS[2..]);
                 compared.extend(
                     tests.map(|(it, test)| Guard::Column(*it, *test, atom.clone(), column)),
                 );
@@ -148,6 +154,18 @@ impl Atom {
 }
 
 impl Guard {
+    /// What people forget is mostly to rule out a state, or to compare two values.
+    fn rarity(&self, program: &Program) -> usize {
+        let is_state = |atom: &Atom| program.signature(atom.relation).derived;
+        match self {
+            Self::Atom { atom, holds: false } | Self::Column(_, _, atom, _) if is_state(atom) => {
+                RARER
+            }
+            Self::Variables(..) => RARER,
+            _ => RARE,
+        }
+    }
+
     fn holds(&self, firing: &Firing<'_>) -> bool {
         let passes = |variable, (comparator, _): &Test, other| {
             firing.values.get(variable).is_some_and(|own| compare(*own, *comparator, other))

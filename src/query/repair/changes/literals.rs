@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::sorts::{Place, Sorts, carrier};
 use super::written::{Written, addressee};
-use super::{Change, Doubted, Size};
+use super::{COMMON, Change, RARE, RARER, Size};
 use crate::query::repair::version::Edit;
 use crate::syntax::Span;
 use crate::syntax::ast::{Comparator, Expr, ExprKind, Form, Literal, LiteralKind, Operator};
@@ -18,18 +18,13 @@ pub(super) const COMPARATORS: [(Comparator, &str); 6] = [
     (Comparator::Ge, ">="),
 ];
 
-/// How likely people are to make the slip that a change undoes.
-const COMMON: usize = 0;
-const RARER: usize = 1;
-const RARE: usize = 2;
-
 struct Editor<'a> {
     rule: &'a Written<'a>,
     sorts: &'a Sorts,
-    changes: Doubted,
+    changes: Vec<Change>,
 }
 
-pub(super) fn all(rule: &Written<'_>, sorts: &Sorts) -> Doubted {
+pub(super) fn all(rule: &Written<'_>, sorts: &Sorts) -> Vec<Change> {
     let mut editor = Editor { rule, sorts, changes: Vec::new() };
     editor.change_head();
     for (at, literal) in rule.rule.body.iter().enumerate() {
@@ -41,8 +36,8 @@ pub(super) fn all(rule: &Written<'_>, sorts: &Sorts) -> Doubted {
 }
 
 impl Editor<'_> {
-    fn push(&mut self, doubt: usize, change: Option<Change>) {
-        self.changes.extend(change.map(|change| (doubt, change)));
+    fn push(&mut self, rarity: usize, change: Option<Change>) {
+        self.changes.extend(change.map(|change| Change { rarity, ..change }));
     }
 
     /// The last rule of a relation stays, since to derive nothing is no repair.
@@ -54,7 +49,10 @@ impl Editor<'_> {
             || others.any(|(_, it)| it.head.relation.text == rule.head.relation.text)
         {
             let (edits, deed) = (vec![version.removal(span)], "drop this rule".to_owned());
-            self.push(COMMON, Some(Change { edits, site: span, deed, size: Size::Clause }));
+            self.push(
+                COMMON,
+                Some(Change { edits, site: span, deed, size: Size::Clause, rarity: COMMON }),
+            );
         }
     }
 
@@ -67,7 +65,11 @@ impl Editor<'_> {
             (None, None) => return,
         };
         let deed = format!("drop `{}`", self.rule.quote(own));
-        self.push(COMMON, self.rule.change(Edit::new(span, ""), &[], Size::Literal, deed));
+        let is_test = body[at].atom().is_none();
+        self.push(
+            if is_test { COMMON } else { RARER },
+            self.rule.change(Edit::new(span, ""), &[], Size::Literal, deed),
+        );
     }
 
     fn change_head(&mut self) {
@@ -105,7 +107,7 @@ impl Editor<'_> {
             let sign = if matches!(literal.kind, LiteralKind::Positive(_)) { "not " } else { "" };
             let negated =
                 rule.replace(whole, Span { end: atom.relation.span.start, ..whole }, sign, &[]);
-            self.push(RARER, negated.map(|change| Change { size: Size::Literal, ..change }));
+            self.push(RARE, negated.map(|change| Change { size: Size::Literal, ..change }));
             for (column, arg) in atom.args.iter().enumerate() {
                 self.change_term(whole, arg, Some(Place::Column(atom.relation.text, column)));
                 if !matches!(arg.kind, ExprKind::Any) {
@@ -116,8 +118,14 @@ impl Editor<'_> {
         }
         if let LiteralKind::Comparison(left, comparator, right) = &literal.kind {
             let between = Span::new(whole.file, left.span.end..right.span.start);
-            for (_, sign) in COMPARATORS.iter().filter(|(other, _)| other != comparator) {
-                self.push(COMMON, rule.replace(whole, between, &format!(" {sign} "), &[]));
+            for (other, sign) in COMPARATORS.iter().filter(|(other, _)| other != comparator) {
+                use Comparator::{Eq, Ge, Gt, Le, Lt, Ne};
+                let rarity = match (comparator, other) {
+                    (Lt, Le) | (Le, Lt) | (Gt, Ge) | (Ge, Gt) => COMMON,
+                    (Eq, Ne) | (Ne, Eq) => RARER,
+                    _ => RARE,
+                };
+                self.push(rarity, rule.replace(whole, between, &format!(" {sign} "), &[]));
             }
         }
         for operand in literal.operands() {
@@ -150,7 +158,7 @@ impl Editor<'_> {
                 // The zero of a unary minus is not written.
                 if let Some(opposite) = opposite.filter(|_| left.span.end < right.span.start) {
                     let between = Span::new(whole.file, left.span.end..right.span.start);
-                    self.push(RARER, rule.replace(whole, between, opposite, &[]));
+                    self.push(RARE, rule.replace(whole, between, opposite, &[]));
                     self.change_term(whole, left, place);
                 }
                 return self.change_term(whole, right, None);
@@ -168,16 +176,19 @@ impl Editor<'_> {
             _ => {}
         }
         let Some(place) = place else { return };
-        let doubt = if term.name().is_some() { RARE } else { COMMON };
+        let rarity = match term.kind {
+            ExprKind::Any | ExprKind::Int(_) => COMMON,
+            _ => RARE,
+        } + usize::from(self.sorts.is_coarse);
         for other in
             self.sorts.variables(rule, place).into_iter().filter(|it| Some(*it) != term.name())
         {
-            self.push(doubt, write(&other, &[other]));
+            self.push(rarity, write(&other, &[other]));
         }
-        if matches!(term.kind, ExprKind::Str(_) | ExprKind::Const(_)) {
+        if matches!(term.kind, ExprKind::Str(_) | ExprKind::Const(_) | ExprKind::Any) {
             let own = rule.quote(term.span);
             for other in self.sorts.constants(place).into_iter().filter(|it| *it != own) {
-                self.push(RARER, write(other, &[]));
+                self.push(rarity.max(RARER), write(other, &[]));
             }
         }
     }

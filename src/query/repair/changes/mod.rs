@@ -15,7 +15,7 @@ use self::sorts::Sorts;
 use self::written::Written;
 use super::version::{Edit, Version};
 use crate::cancel::CancelToken;
-use crate::data::{Order, Relation};
+use crate::data::{Order, Ordered, Relation};
 use crate::model::Network;
 use crate::model::trace::Trace;
 use crate::query::check::Subject;
@@ -29,7 +29,13 @@ pub(super) struct Change {
     /// What to do, as an order: "add `not voted()`".
     pub(super) deed: String,
     pub(super) size: Size,
+    /// How unlikely the slip is that it undoes, from [`COMMON`] up.
+    pub(super) rarity: usize,
 }
+
+const COMMON: usize = 0;
+const RARER: usize = 1;
+const RARE: usize = 2;
 
 /// How much a change alters, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +66,8 @@ impl Occasion<'_> {
     /// Up to `most` changes, smallest first. Where there are more, the likelier are kept.
     pub(super) fn changes(&self, most: usize) -> Vec<Change> {
         let (version, relevant) = (self.version, self.relevant());
-        let sorts = Sorts::new(version);
+        let runs = self.bad.iter().chain(self.good.iter().copied()).collect_vec();
+        let [fine, coarse] = [None, Some(&runs[..])].map(|runs| Sorts::new(version, runs));
         let rules = version.rules().map(|(span, rule)| Written::new(version, span, rule));
         let rules = rules.filter(|rule| relevant.contains(&rule.relation())).collect_vec();
         let mut changes = directives::all(version, &rules, self.faults);
@@ -68,12 +75,20 @@ impl Occasion<'_> {
             changes.extend(coordination::all(version, &rules));
         }
         let rules = || rules.iter().take_while(|_| self.cancel.stopped().is_none());
-        let mut local = rules().flat_map(|rule| literals::all(rule, &sorts)).collect_vec();
-        local.order_by_key(|(doubt, _)| *doubt);
-        let mut guards = rules().flat_map(|rule| guards::all(rule, &sorts, self)).collect_vec();
-        guards.order_by_key(|(doubt, _)| *doubt);
-        changes.extend(local.into_iter().interleave(guards).map(|(_, change)| change));
-        let changes = changes.into_iter().unique_by(|change| change.edits.clone());
+        let likeliest = |make: &dyn Fn(&Written<'_>) -> Doubted| {
+            rules().flat_map(make).ordered_by_key(|(doubt, _)| *doubt).collect_vec()
+        };
+        let local = [&fine, &coarse]
+            .into_iter()
+            .flat_map(|sorts| rules().flat_map(move |rule| literals::all(rule, sorts)));
+        let local =
+            local.unique_by(|it| it.edits.clone()).ordered_by_key(|it| it.rarity).collect_vec();
+        // The coarse guards are many, and are made only if they are reached.
+        let guards = [fine, coarse]
+            .into_iter()
+            .flat_map(|it| likeliest(&|rule| guards::all(rule, &it, self)));
+        let others = local.into_iter().interleave(guards.map(|(_, change)| change));
+        let changes = changes.into_iter().chain(others).unique_by(|change| change.edits.clone());
         let mut changes = changes.take(most).collect_vec();
         changes.order_by_key(|change| change.size);
         changes

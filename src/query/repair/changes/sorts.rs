@@ -1,10 +1,12 @@
 //! Which columns and variables hold the same sort of value, such as a term or a node, as the rules
-//! join and compare them. A change mixes no sorts.
+//! join and compare them. A slip may have removed the only join, so there is also a coarse reading, in
+//! which columns are alike if runs show integers in both, or the same string.
 
 use itertools::Itertools;
 
 use super::written::{Written, addressee};
-use crate::data::Text;
+use crate::data::{Text, Value};
+use crate::model::trace::Trace;
 use crate::program::Components;
 use crate::query::repair::version::Version;
 use crate::syntax::Span;
@@ -16,16 +18,20 @@ pub(super) enum Place {
     Column(Text, usize),
     /// With the span of its rule.
     Variable(Span, Text),
+    /// Where this value has been seen. 0 stands for all integers.
+    Value(Value),
 }
 
 pub(super) struct Sorts {
     components: Components<Place>,
     /// The constants that are written at each place.
     constants: Vec<(Place, String)>,
+    pub(super) is_coarse: bool,
 }
 
 impl Sorts {
-    pub(super) fn new(version: &Version) -> Self {
+    /// With `runs`, the coarse reading.
+    pub(super) fn new(version: &Version, runs: Option<&[&Trace]>) -> Self {
         let node = Place::Column("Id".into(), 0);
         let (mut joins, mut constants) =
             (vec![(node, Place::Column("Node".into(), 0))], Vec::new());
@@ -62,8 +68,18 @@ impl Sorts {
                 meet(Place::Column(fact.relation.text, column), Span::default(), arg)
             });
         }
-        let edges = joins.into_iter().flat_map(|(one, other)| [(one, other), (other, one)]);
-        Self { components: Components::new(edges), constants }
+        let steps = runs.into_iter().flatten().flat_map(|run| run.steps());
+        let input =
+            runs.into_iter().flat_map(|_| version.program.nodes()).flat_map(|node| &node.facts);
+        for fact in steps.flat_map(|(_, step)| step.shown()).chain(input).unique() {
+            joins.extend(fact.args.iter().enumerate().map(|(column, &value)| {
+                let sort = Place::Value(value.as_int().map_or(value, |_| Value::Int(0)));
+                (Place::Column(fact.relation.name().into(), column), sort)
+            }));
+        }
+        let edges =
+            joins.into_iter().unique().flat_map(|(one, other)| [(one, other), (other, one)]);
+        Self { components: Components::new(edges), constants, is_coarse: runs.is_some() }
     }
 
     pub(super) fn are_alike(&self, one: Place, other: Place) -> bool {

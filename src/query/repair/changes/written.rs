@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Change, Size};
+use super::{COMMON, Change, Size};
 use crate::data::{Relation, Text};
 use crate::query::repair::version::{Edit, Version};
 use crate::syntax::Span;
@@ -55,7 +55,7 @@ impl<'a> Written<'a> {
                 edits.push((lone.span.start >= body).then(|| Edit::new(lone.span, "_"))?);
             }
         }
-        Some(Change { edits, site: self.span, deed, size })
+        Some(Change { edits, site: self.span, deed, size, rarity: COMMON })
     }
 
     /// Writes `text` for `part` of the literal or head at `whole`.
