@@ -152,3 +152,31 @@ fn what_it_cannot_do_is_refused() {
     let molly = "a(X)@next :- a(X); a(\"n\")@1;";
     repair(molly, &["--dialect=molly", "--nodes=n"]).exits(2);
 }
+
+#[test]
+fn any_way_of_writing_a_program_is_mended() {
+    let program = example("examples/nonemptiness.ded");
+    let (_, rules) = program.split_once('\n').unwrap();
+    mend(&rules.replace('\n', "\r"), &[]);
+    mend(&rules.replace('.', ";"), &[]);
+    mend(&rules.replace("#output T.", "#output T. /* one\n two */"), &[]);
+    mend(rules.replace("T()", "T").trim_end(), &[]);
+}
+
+#[test]
+fn an_include_keeps_its_place() {
+    let scratch = Scratch::new();
+    scratch.write("first.ded", "#const k = 1. #node z.\n");
+    let main = r#"#include "first.ded". #include "first.ded". #const j = $k + 1. #node a. R(1..3).
+        #output all. all(x) <- R(x). low(x) <- R(x), x <= $j. #never "n": low(2). #sometimes "s": low(1)."#;
+    run(&["repair", &scratch.write("main.ded", main)]).exits(0).says("x < $j");
+}
+
+#[test]
+fn a_change_that_leaves_only_dead_rules_is_no_repair() {
+    let start = r#"#output o. o() <- Id(_). #never "n": m(_)."#;
+    repair(&format!("{start} A(1). m(x) | y <- A(x), Node(y). m(x) | y <- m(x), Id(y)."), &[])
+        .exits(1);
+    let blocks = "#node a { C(2). m(x) <- C(x), x >= 2. } #node b { C(1). m(x) <- C(x), x > 2. }";
+    repair(&format!("{start} {blocks}"), &["--format=json"]).exits(1);
+}

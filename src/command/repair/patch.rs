@@ -19,9 +19,24 @@ pub(super) fn diff(old: &Program, new: &Program) -> String {
         // A tab ends a name that has spaces.
         let name =
             if old.name().contains(' ') { format!("{}\t", old.name()) } else { old.name().into() };
-        TextDiff::from_lines(&before, &after).unified_diff().header(&name, &name).to_string()
+        format!("--- {name}\n+++ {name}\n{}", hunks(&before, &after))
     });
     diffs.collect()
+}
+
+/// For `patch` only a line feed ends a line, though a carriage return does in a program.
+fn hunks(before: &str, after: &str) -> String {
+    let [before, after] = [before, after].map(|it| Vec::from_iter(it.split_inclusive('\n')));
+    let (diff, mut text) = (TextDiff::from_slices(&before, &after), String::new());
+    for hunk in diff.unified_diff().iter_hunks() {
+        text += &format!("{}\n", hunk.header());
+        for change in hunk.iter_changes() {
+            let line = change.value();
+            let end = if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+            text += &format!("{}{line}{end}", change.tag());
+        }
+    }
+    text
 }
 
 /// A pipe is not opened again.

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
 use super::evidence::Counterexample;
 use super::probe::{Finding, Prober};
@@ -87,7 +86,8 @@ impl Obligations {
                 return Ok(Ruling::Open);
             }
             let prober = Prober::new(report, EFFORT, cancel);
-            let fires = self.altered(program).map(|rule| fires(program, rule, &prober));
+            let fires =
+                self.altered(program).into_iter().map(|rules| fires(program, &rules, &prober));
             let mut findings =
                 fires.chain(std::iter::once_with(|| self.gives_output(program, &prober)));
             Ok(match findings.find(|it| !matches!(it, Finding::Passes)) {
@@ -102,15 +102,24 @@ impl Obligations {
         }
     }
 
-    /// The rules of `program` that the original lacks, but for those of new relations.
-    fn altered<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = &'a Rule> {
-        let is_written = |rule: &&Rule| rule.origin == RuleOrigin::Written;
-        let former = self.original.rules().iter().filter(is_written);
-        let former: FxHashSet<_> = former.map(|rule| self.original.quote(rule.span)).collect();
-        program.rules().iter().filter(is_written).filter(move |rule| {
-            self.original.relations().contains_key(&rule.head.relation)
-                && !former.contains(&program.quote(rule.span))
-        })
+    /// Groups of rules of which one must fire: each rule of a former relation that is not as it was, and the
+    /// rules that are left of a relation that has lost one.
+    fn altered<'a>(&self, program: &'a Program) -> Vec<Vec<&'a Rule>> {
+        let texts = |it: &Program| written(it).counts_by(|rule| it.quote(rule.span));
+        let heads = |it: &Program| written(it).counts_by(|rule| rule.head.relation);
+        let ([former, texts], [before, after]) =
+            ([&self.original, program].map(texts), [&self.original, program].map(heads));
+        let changed = written(program).filter(|rule| {
+            let text = program.quote(rule.span);
+            before.contains_key(&rule.head.relation) && texts.get(&text) > former.get(&text)
+        });
+        let fewer = written(program)
+            .map(|rule| rule.head.relation)
+            .unique()
+            .filter(|it| after.get(it) < before.get(it));
+        let left =
+            fewer.map(|it| written(program).filter(|rule| rule.head.relation == it).collect());
+        changed.map(|rule| vec![rule]).chain(left).collect()
     }
 
     /// Whether it still gives one of the former outputs that are not empty, if there was one.
@@ -146,8 +155,20 @@ impl Obligations {
     }
 }
 
-/// Whether the rule fires in some run.
-fn fires(program: &Program, rule: &Rule, prober: &Prober) -> Finding {
-    let probed = program.with_properties([Property::firing(rule)]);
-    prober.judge(&probed, Subject::Property(PropertyId::new(0)))
+fn written(program: &Program) -> impl Iterator<Item = &Rule> {
+    program.rules().iter().filter(|rule| rule.origin == RuleOrigin::Written)
+}
+
+/// Whether one of the rules fires in some run.
+fn fires(program: &Program, rules: &[&Rule], prober: &Prober) -> Finding {
+    let mut finding = Finding::Fails(None);
+    for rule in rules {
+        let probed = program.with_properties([Property::firing(rule)]);
+        match prober.judge(&probed, Subject::Property(PropertyId::new(0))) {
+            Finding::Passes => return Finding::Passes,
+            Finding::Open => finding = Finding::Open,
+            Finding::Fails(_) => {}
+        }
+    }
+    finding
 }

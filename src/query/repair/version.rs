@@ -1,13 +1,16 @@
 //! A program with its text, and the program that an edit of that text gives.
 
 use std::collections::BTreeMap;
+use std::iter::Peekable;
+use std::path::Path;
+use std::vec;
 
 use itertools::Itertools;
 
 use crate::data::Ordered;
 use crate::program::{Draft, Program, Role};
 use crate::syntax::ast::{self, Statement, StatementKind};
-use crate::syntax::{self, Dialect, Findings, Source, Sources, Span};
+use crate::syntax::{self, Dialect, Findings, Source, Sources, Span, printable};
 
 /// Puts `text` in the place of `span`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -66,19 +69,49 @@ impl Version {
         Edit::new(Span::new(span.file, start..end), "")
     }
 
-    /// Adds `lines` below the line on which `span` ends.
+    /// Adds `lines` after the statement at `span`, and after a comment that ends its line.
     pub(super) fn below(&self, span: Span, lines: &[String]) -> Edit {
         let source = &self.program.sources()[span.file];
-        let text = lines.iter().map(|line| format!("{}{line}", line_end(source))).join("");
-        Edit::insertion(span.file, source.line_bytes(span.end).end, text)
+        let text =
+            lines.iter().map(|it| format!("{}{}", line_end(source), self.ended(it, span))).join("");
+        let end = source.line_bytes(span.end).end.max(span.end);
+        let is_comment = source.text()[span.end..end].trim_start().starts_with("//");
+        Edit::insertion(span.file, if is_comment { end } else { span.end }, text)
     }
 
-    /// Adds `line` just before `span`.
-    pub(super) fn above(&self, span: Span, line: &str) -> Edit {
+    /// Adds `line` just before `span`, in the file of the statement `like`.
+    pub(super) fn above(&self, span: Span, line: &str, like: Span) -> Edit {
         let end = line_end(&self.program.sources()[span.file]);
-        Edit::insertion(span.file, span.start, format!("{line}{end}"))
+        Edit::insertion(span.file, span.start, self.ended(line, like) + end)
+    }
+
+    /// `line` with the terminator of the statement `like`, since a file has only one.
+    pub(super) fn ended(&self, line: &str, like: Span) -> String {
+        match line.strip_suffix('.').filter(|_| !line.starts_with("//")) {
+            Some(open) if self.program.sources().text(like).ends_with(';') => format!("{open};"),
+            _ => line.to_owned(),
+        }
     }
 }
+
+/// Adds the statements of the next file, and those of each file that it is the first to include.
+fn splice(sources: &Sources, files: &mut Files, statements: &mut Vec<Statement>) {
+    let Some((file, own)) = files.next() else { return };
+    let folder = Path::new(sources[file].name()).parent().unwrap_or(Path::new(""));
+    for statement in own {
+        let StatementKind::Include(path) = &statement.kind else {
+            statements.push(statement);
+            continue;
+        };
+        let included = folder.join(printable(&path.text));
+        if files.peek().is_some_and(|(next, _)| Path::new(sources[*next].name()) == included) {
+            splice(sources, files, statements);
+        }
+    }
+}
+
+/// The statements of each file, in the order in which the files were opened.
+type Files = Peekable<vec::IntoIter<(usize, Vec<Statement>)>>;
 
 fn line_end(source: &Source) -> &'static str {
     if source.text().contains("\r\n") { "\r\n" } else { "\n" }
@@ -95,14 +128,12 @@ fn read(program: &Program, edits: &[Edit], role: Option<Role>) -> Option<Version
             text.replace_range(span.start..span.end, new);
         }
         sources.add(Source::new(source.name(), text));
-        parsed.extend(syntax::parse(file, &sources[file], errors));
+        parsed.push((file, syntax::parse(file, &sources[file], errors)));
     }
-    // An include may have put the properties in another order than the files have.
-    let (properties, mut statements): (Vec<_>, Vec<_>) =
-        parsed.into_iter().partition(|it| matches!(it.kind, StatementKind::Property(_)));
-    statements.retain(|it| !matches!(it.kind, StatementKind::Include(_)));
-    let ids = program.properties().indices().ordered_by_key(|id| program.properties()[*id].span);
-    statements.extend(ids.zip(properties).ordered_by_key(|(id, _)| *id).map(|(_, it)| it));
+    let (mut files, mut statements) = (parsed.into_iter().peekable(), Vec::new());
+    while files.peek().is_some() {
+        splice(&sources, &mut files, &mut statements);
+    }
     // A tuple or a set cannot be overridden, and follows from the other constants.
     let constants = program.constants_shared_with(program).into_iter();
     let constants = constants.filter(|(_, value)| !value.starts_with(['(', '{']));

@@ -89,7 +89,10 @@ impl Editor<'_> {
             return self.directive(&text, relations);
         };
         let edits = others.iter().map(|(span, _)| self.version.removal(*span));
-        let edits = [Edit::new(*first, &text)].into_iter().chain(edits).collect();
+        let edits = [Edit::new(*first, self.version.ended(&text, *first))]
+            .into_iter()
+            .chain(edits)
+            .collect();
         let deed = format!("make one queue, `{text}`");
         (members.len() < names.len()).then(|| change(edits, *first, deed, &relations[1..]))
     }
@@ -105,7 +108,7 @@ impl Editor<'_> {
         let last = opening.rfind(|it| matches!(it.kind, Output(_) | Persist(_) | Marks(..)));
         let edit = match last.filter(|it| source.line(it.span.end) < source.line(first.start)) {
             Some(last) => self.version.below(last.span, &[text.to_owned()]),
-            None => self.version.above(first, text),
+            None => self.version.above(first, text, site),
         };
         Some(change(vec![edit], site, format!("add `{text}`"), relations))
     }

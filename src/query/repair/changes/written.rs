@@ -80,11 +80,12 @@ impl<'a> Written<'a> {
         self.change(edit, &[], size, format!("add `{literals}`"))
     }
 
-    /// The head, up to its closing bracket.
+    /// The head without its suffix. One with no arguments may have no brackets.
     pub(super) fn head(&self) -> Option<Span> {
         let (head, text) = (&self.rule.head, self.version.program.sources()[self.span.file].text());
         let last = head.args.last().map_or(head.relation.span, |arg| arg.span).end;
-        let end = last + text[last..self.span.end].find(')')? + 1;
+        let next = head.suffix.as_ref().map_or(self.rule.body.first()?.span, |(_, span)| *span);
+        let end = text.get(last..next.start)?.find(')').map_or(last, |at| last + at + 1);
         Some(Span { end, ..head.relation.span })
     }
 }
