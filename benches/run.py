@@ -39,7 +39,9 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--binary", type=Path, help="by default, a release build is made")
     parser.add_argument("--small", action="store_true", help="tiny sizes, to test the benchmark")
     parser.add_argument("--budget", type=float, default=900, help="seconds for all runs together")
-    parser.add_argument("--limit", type=float, default=60, help="seconds for each run on Raft, and each repair")
+    parser.add_argument(
+        "--limit", type=float, default=60, help="seconds for each run on Raft, and each repair"
+    )
     parsed = parser.parse_args()
     if unknown := set(parsed.groups) - set(names):
         parser.error(f"no such group: {', '.join(sorted(unknown))}")

@@ -76,7 +76,10 @@ def drawn(bench: Bench, file: Path) -> Iterator[Case]:
     for number, mutant in enumerate(chosen):
         path = bench.scratch / f"{file.parent.name}-{file.stem}-{number}.ded"
         path.write_text(mutant.text)
-        if once(bench, "check", path, "--no-suspects", "--fail-fast", cap=CHECK_SECONDS).status == 1:
+        if (
+            once(bench, "check", path, "--no-suspects", "--fail-fast", cap=CHECK_SECONDS).status
+            == 1
+        ):
             yield Case(path, {mutant.line})
 
 
@@ -111,10 +114,19 @@ def tally(bench: Bench, name: str, cases: list[Case], mended: float) -> Iterator
     trials = [attempt(bench, case) for case in cases]
     is_right = all(it.is_mended or it.repair.status != 0 for it in trials)
     for work, runs, count, share in [
-        ("faulty line blamed", [it.check for it in trials], sum(it.is_blamed for it in trials), 0.75),
+        (
+            "faulty line blamed",
+            [it.check for it in trials],
+            sum(it.is_blamed for it in trials),
+            0.75,
+        ),
         ("repaired", [it.repair for it in trials], sum(it.is_mended for it in trials), mended),
     ]:
-        median = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2] if runs else Run(0, 0, None, "")
+        median = (
+            sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+            if runs
+            else Run(0, 0, None, "")
+        )
         outcome = result([median], is_right.__bool__, count >= share * len(trials))
         target = f"≥ {share:.0%}" if share else ""
         yield Row(f"{name}: {work}", median, "", None, f"{count} of {len(trials)}", target, outcome)

@@ -38,11 +38,15 @@ impl Room {
     pub(crate) const ALL: Self =
         Self { rows: usize::MAX, items: usize::MAX, rules: usize::MAX, keeps_end: false };
     pub(crate) const SCREEN: Self = Self { rows: 20, items: 4, rules: 4, keeps_end: false };
-    /// Beside the suspects, in a report that would not fit a screen.
-    pub(crate) const BRIEF: Self = Self { rows: 10, items: 3, rules: 0, keeps_end: true };
+
     /// Above another run, which comes with the rules behind it.
     pub(crate) const SHARED: Self = Self { rules: 0, ..Self::SCREEN };
     pub(crate) const PAGE: Self = Self { rows: 60, items: 8, ..Self::SCREEN };
+
+    /// Beside the suspects, in a report that would not fit a screen.
+    pub(crate) fn brief(rows: usize) -> Self {
+        Self { rows, items: 3, rules: 0, keeps_end: true }
+    }
 }
 
 /// A run of steps of one node that read the same in every trace.

@@ -41,7 +41,7 @@ fn a_bounded_yes_states_its_bound() {
 #[test]
 fn a_failure_names_its_rule_on_one_screen() {
     let outcome = run(&["examples/nonemptiness.ded"]).exits(1);
-    assert!(outcome.stdout.lines().count() <= 30, "{}", outcome.stdout);
+    assert!(outcome.stdout.lines().count() <= 40, "{}", outcome.stdout);
     outcome.says("T() <- A(), B(). (line 8)").says("B goes into the past");
 }
 

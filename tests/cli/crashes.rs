@@ -13,7 +13,7 @@ fn a_crashed_sender_is_blamed_and_not_the_input_of_the_others() {
     let scratch = Scratch::new();
     let program = format!("{BACKUP} #never \"empty\": finally Primary(p)@p, not stored(_)@p.");
     let program = scratch.write("backup.ded", program);
-    let report = run(&[&program, "--crash=1", "--out", &scratch.path("")]).exits(1);
+    let report = run(&[&program, "--crash=1", "--full", "--out", &scratch.path("")]).exits(1);
     let report = report.says("might send put(_) from c to p, but c crashes before its first step");
     assert!(!report.stdout.contains("Req(_) is absent"), "{}", report.stdout);
     let trace = scratch.path("property-empty.json");
@@ -38,7 +38,7 @@ fn a_token_is_followed_back_to_the_node_that_crashes() {
     let ring = "#node a { token()@0. Next(b). } #node b { Next(c). } #node c { Next(a). }
                 token() | y <- token(), Next(y). #require properties.
                 #never recurring Next(\"b\")@x, not token()@x.";
-    let report = run_with_input(&["-", "--crash=1", "--horizon=4"], ring).exits(1);
+    let report = run_with_input(&["-", "--crash=1", "--horizon=4", "--no-suspects"], ring).exits(1);
     let report = report.says("no recurring token() at a").stdout;
     let (_, provenance) = report.split_once("That comes from").unwrap();
     assert!(provenance.contains("crashes") && !provenance.contains("#persist"), "{report}");

@@ -32,7 +32,7 @@ fn each_broadcast_withstands_its_own_faults() {
 
 #[test]
 fn a_failure_is_traced_through_post_to_the_protocol() {
-    example("check", "send_once", "--lose 1")
+    example("check", "send_once", "--lose 1 --full")
         .exits(1)
         .says("but a run has pre(a, news), not post(a, news)")
         .says("gives left_out(a, news)")

@@ -17,7 +17,7 @@ const SMALL: &str = "3";
 fn answers(file: &str, horizon: &str, encoding: &str) -> String {
     let flags =
         ["--horizon", horizon, "--encoding", encoding, "--max-outputs", "0", "--format", "json"];
-    let outcome = run(&[&[file][..], &flags].concat());
+    let outcome = run(&[&[file, "--no-suspects"][..], &flags].concat());
     let report = outcome.json();
     let list = |value: &Value| value.as_array().unwrap().clone();
     let mut text = format!("horizon {horizon}: exit {}\n", outcome.status);
@@ -54,7 +54,7 @@ fn the_report_on_each_twin_leads_to_its_faulty_rule() {
         let changed = lines.filter(|(_, (new, old))| new != old && !new.starts_with("//"));
         let (line, (rule, _)) = changed.exactly_one().unwrap_or_else(|_| panic!("{twin:?}"));
         let faults: &[_] = if faulty.contains("`--lose 2`") { &["--lose", "2"] } else { &[] };
-        let check = |path: &Path| run(&[&[path.to_str().unwrap()], faults].concat());
+        let check = |path: &Path| run(&[&[path.to_str().unwrap(), "--full"], faults].concat());
         check(&sound).exits(0);
         let head = rule.split("<-").next().unwrap();
         let outcome = check(&twin).exits(1);
@@ -95,7 +95,9 @@ fn every_protocol_has_a_twin_that_a_run_refutes() {
         assert!(twins.iter().any(|twin| twin.file_name() == file.file_name()), "{file:?}");
     }
     for twin in twins {
-        run_with_its_flags("prove", &twin, &["--fail-fast"]).exits(1).says("a run that breaks");
+        run_with_its_flags("prove", &twin, &["--fail-fast", "--no-suspects"])
+            .exits(1)
+            .says("a run that breaks");
     }
 }
 
@@ -129,7 +131,7 @@ fn the_report_points_to_a_fact_that_nobody_keeps() {
         let sound = fs::read_to_string(format!("{ROOT}/examples/{name}.ded")).unwrap();
         let (comment, rest) = sound.split_once("#persist ").unwrap();
         let faulty = format!("{comment}#persist {}", rest.replacen(relation, "", 1));
-        run_with_input(&["-", "--horizon", "6"], faulty).exits(1).says(words);
+        run_with_input(&["-", "--horizon", "6", "--full"], faulty).exits(1).says(words);
     }
 }
 

@@ -6,7 +6,8 @@ use crate::harness::{Scratch, run, run_with_input};
 
 #[track_caller]
 fn fails_with_no_advice_to_persist(program: &str) {
-    let report = run_with_input(&["-", "--horizon", "10"], program).exits(1).stdout;
+    let report =
+        run_with_input(&["-", "--horizon=10", "--full", "--no-suspects"], program).exits(1).stdout;
     assert!(!report.contains("`#persist"), "{report}");
 }
 
@@ -24,7 +25,7 @@ fn a_guard_is_not_to_be_kept_though_that_would_silence_the_output() {
            Even() <- Id("a"), not left(), not odd().
            #node a { R(1..2). } #node b."#,
     );
-    let report = run(&["examples/bugs/commit.ded"]).exits(1).stdout;
+    let report = run(&["examples/bugs/commit.ded", "--full", "--no-suspects"]).exits(1).stdout;
     assert!(!report.contains("`#persist"), "{report}");
 }
 
@@ -75,7 +76,7 @@ fn a_message_stands_under_the_rule_that_sent_it() {
 
 #[test]
 fn a_claim_says_that_it_is_of_causal_runs() {
-    run_with_input(&["examples/nonemptiness.ded", "-"], "#never B(), not A().")
+    run_with_input(&["examples/nonemptiness.ded", "-", "--full"], "#never B(), not A().")
         .exits(1)
         .says("claim: no causal run has a step");
 }

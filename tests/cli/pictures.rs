@@ -94,7 +94,7 @@ fn a_citation_links_to_the_line_of_its_own_file() {
     let scratch = Scratch::new();
     let network = scratch.write("network.ded", "#node a.\n#never T().");
     let rules = scratch.write("rules.ded", "\u{feff}// BOM and CRLF\r\n\r\nT() <- Start().\r\n");
-    run(&[&network, &rules, "--html", &scratch.path("a.html")]).exits(1);
+    run(&[&network, &rules, "--no-suspects", "--html", &scratch.path("a.html")]).exits(1);
     let page = scratch.read("a.html");
     assert!(page.contains(r##"<a href="#file-0-line-2">line 2</a>"##));
     assert!(page.contains(r##"<a href="#file-1-line-3">line 3 of"##));

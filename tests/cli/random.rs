@@ -72,6 +72,7 @@ fn every_command_takes_random_programs() {
         let [saved, page, other] =
             ["saved", "page", "other"].map(|name| runner.scratch.path(&format!("{name}{seed}")));
         runner.run(text, "check", &["--out", &saved, "--html", &page], &[0, 1, 3]);
+        runner.run(text, "repair", &["--timeout", "1"], &[0, 1, 3]);
         runner.run(text, "diff", &[], &[0, 1, 3]);
         runner.run(text, "models", &["--semantics", "sz", "--format", "svg"], &[0, 3]);
         runner.run(text, "emit", &["--ground"], &[0]);

@@ -33,10 +33,10 @@ pub(super) fn section(report: &Report, why: &Explanations, length: Length) -> Do
         let text = match length {
             _ if !report.questions.is_asked(subject) => heading,
             Length::Full => format!("{heading}\n{reading}"),
-            Length::Brief if judged.holds == Verdict::No => {
+            Length::Brief(_) if judged.holds == Verdict::No => {
                 format!("{heading}\n{}", self::grounds(report, judged, grounds))
             }
-            Length::Brief => heading,
+            Length::Brief(_) => heading,
         };
         [verdicts::answer(report, subject), text]
     });
@@ -97,14 +97,14 @@ pub(super) fn counterexample(report: &Report, why: &Explanations, length: Length
     let mut shown = report.decisive_pair().into_iter().flatten().zip(Labels::of(report).names);
     let (room, rules) = match length {
         Length::Full => (Room::SCREEN, rules(program, property, trace, grounds)),
-        Length::Brief => (Room::BRIEF, Document::default()),
+        Length::Brief(rows) => (Room::brief(rows), Document::default()),
     };
     match shown.find(|(found, _)| found.witness == *trace) {
         Some((_, name)) => {
             layout::paragraph(&format!("{title} is broken by {name} above.")) + &rules + &others
         }
         // The pair takes the room of a brief report.
-        None if length == Length::Brief && report.decisive_pair().is_some() => Document::default(),
+        None if length != Length::Full && report.decisive_pair().is_some() => Document::default(),
         None => layout::sections([run(program, &title, trace, room) + &others, rules]),
     }
 }

@@ -40,9 +40,11 @@ pub(super) fn why(program: &Program, subject: Subject, suspect: &Suspect) -> Str
     let Some((deed, standing)) = &suspect.change else {
         return "What goes wrong comes from this rule.".to_owned();
     };
+    // A directive's own full stop would be followed by the sentence's.
+    let deed = deed.strip_suffix(".`").map_or(deed.clone(), |open| format!("{open}`"));
     let (passes, stops) = match subject {
         Subject::Property(id) if program.properties()[id].claim == Claim::Sometimes => {
-            ("Some run has it", "")
+            ("Some run has it", "Some run has it")
         }
         Subject::Property(_) => ("No run breaks it", "This run no longer breaks it"),
         _ => ("The runs agree", "These two runs no longer differ"),
@@ -51,5 +53,6 @@ pub(super) fn why(program: &Program, subject: Subject, suspect: &Suspect) -> Str
         Standing::Passes => format!("{passes} if you {deed}."),
         Standing::Unrefuted => format!("{stops} if you {deed}."),
         Standing::Partial => format!("{stops} if you {deed}, though that is not enough."),
+        Standing::Idle => format!("{stops} if you {deed}, though a `#sometimes` then fails."),
     }
 }

@@ -21,9 +21,14 @@ use crate::syntax::{counted, listed};
 /// lines, it then fits a screen of about 40.
 const MOST_LINES: usize = 28;
 
+/// A brief report has as many rows of a run as fit into these lines, but no fewer than the last of `ROWS`.
+const BRIEF_LINES: usize = 24;
+const ROWS: [usize; 5] = [14, 12, 10, 8, 6];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Length {
-    Brief,
+    /// With so many rows of a run.
+    Brief(usize),
     Full,
 }
 
@@ -52,12 +57,12 @@ impl Report {
 
     /// The length at which the report fits a screen.
     pub(super) fn fitting_length(&self, why: &Explanations) -> Length {
-        let lines = || self.findings(why, Length::Full).to_string().lines().count();
-        if self.outcome() == Verdict::No && lines() > MOST_LINES {
-            Length::Brief
-        } else {
-            Length::Full
+        let lines = |length| self.findings(why, length).to_string().lines().count();
+        if self.outcome() != Verdict::No || lines(Length::Full) <= MOST_LINES {
+            return Length::Full;
         }
+        let [.., shortest] = ROWS.map(Length::Brief);
+        ROWS.into_iter().map(Length::Brief).find(|it| lines(*it) <= BRIEF_LINES).unwrap_or(shortest)
     }
 
     /// The verdicts, and the runs that show them.
@@ -80,7 +85,7 @@ impl Report {
         length: Length,
         stats: bool,
     ) -> Document {
-        let is_brief = length == Length::Brief;
+        let is_brief = length != Length::Full;
         let more = is_brief.then(|| {
             layout::paragraph("`--full` shows the claims, the outputs and more of each failure.")
         });
@@ -100,7 +105,7 @@ fn counterexample(report: &Report, why: &Explanations, length: Length) -> Docume
     let shared =
         report.questions.required.contains(&Requirement::Properties) && report.breaks_property();
     pair.section(match length {
-        Length::Brief => Room::BRIEF,
+        Length::Brief(rows) => Room::brief(rows),
         Length::Full if shared => Room::SHARED,
         Length::Full => Room::SCREEN,
     })

@@ -60,6 +60,8 @@ pub(crate) enum Standing {
     Unrefuted,
     /// It does not fail on the schedule that was reported, but on another.
     Partial,
+    /// It does not fail on that schedule, but a `#sometimes` no longer holds.
+    Idle,
 }
 
 struct Candidate {
@@ -153,10 +155,10 @@ impl Candidate {
         let standing = match self.standing {
             Standing::Passes => 0,
             Standing::Unrefuted => 5,
-            Standing::Partial => 40,
+            Standing::Partial | Standing::Idle => 40,
         };
         let counts = 100 * usize::from(self.is_idle) + 20 * self.leaves + 8 * losses;
-        counts + standing + 12 * self.change.rarity + distance
+        counts + standing + 12 * self.change.rarity + distance.min(25)
     }
 }
 
@@ -218,6 +220,9 @@ impl Inquest<'_> {
                 }
                 searches = searches.saturating_sub(cost);
             }
+            if known.is_empty() {
+                candidates.retain(|it| it.standing != Standing::Partial);
+            }
             if batch.is_empty() {
                 break;
             }
@@ -226,8 +231,11 @@ impl Inquest<'_> {
         // A `#sometimes` has no schedule to try, so only a search speaks for a change.
         candidates.retain(|it| !known.is_empty() || it.standing == Standing::Passes);
         let best = candidates.into_iter().unique_by(|it| it.change.site).take(MOST);
-        best.map(|it| Suspect { site: it.change.site, change: Some((it.change.deed, it.standing)) })
-            .collect()
+        let suspect = |Candidate { change, standing, is_idle, .. }| {
+            let standing = if is_idle { Standing::Idle } else { standing };
+            Suspect { site: change.site, change: Some((change.deed, standing)) }
+        };
+        best.map(suspect).collect()
     }
 
     fn cost_of_trial(&self, bad: &[Trace]) -> usize {
@@ -284,7 +292,7 @@ impl Inquest<'_> {
 
     /// Sorts the candidates until the leading ones have met all counterexamples, and gives those of them
     /// that have had no search.
-    fn next_batch(&self, candidates: &mut Vec<Candidate>, known: &[Counterexample]) -> Vec<usize> {
+    fn next_batch(&self, candidates: &mut [Candidate], known: &[Counterexample]) -> Vec<usize> {
         loop {
             candidates.order_by_key(Candidate::rank);
             let leading = (0..candidates.len()).unique_by(|at| candidates[*at].change.site);
