@@ -23,10 +23,10 @@ const MUTE = `read -r _; echo '{"ok":true,"observe":["A"]}'
   while read -r _; do echo '{"facts":[],"sent":[]}'; done`;
 
 export const COMMANDS = {
-  "check-fails": ["check", "examples/bugs/cart.ded", "--horizon", "10"],
+  "check-fails": ["check", "examples/bugs/cart.ded", "--horizon", "10", "--full"],
   "check-holds": ["check", "tests/cases/patience.ded", "--horizon", "6"],
   "check-unknown": ["check", SMALL, "--horizon", "1"],
-  "check-long": ["check", "tests/page/long.ded", "--horizon", "4"],
+  "check-long": ["check", "tests/page/long.ded", "--horizon", "4", "--full"],
   "diff-closest": ["diff", SMALL],
   "diff-none": ["diff", "examples/closure.ded"],
   "diff-prefix": ["diff", SMALL, "--prefix", "--horizon", "2", "-n", "1"],
