@@ -24,7 +24,7 @@ from harness.rows import HEADER, WRONG
 # The main job comes first, so that the budget cuts short only the groups of other commands.
 FIRST = ["proofs", "literal", "spin", "large", "growth", "cases", "properties", "stateright"]
 # These take so long that they run only if they are named.
-ON_REQUEST = ["raft-sizes", "repair"]
+ON_REQUEST = ["oracle", "raft-sizes", "repair"]
 
 
 def group_names() -> list[str]:
@@ -40,7 +40,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--small", action="store_true", help="tiny sizes, to test the benchmark")
     parser.add_argument("--budget", type=float, default=900, help="seconds for all runs together")
     parser.add_argument(
-        "--limit", type=float, default=60, help="seconds for each run on Raft, and each repair"
+        "--limit", type=float, default=60, help="seconds for each run on Raft, repair or fuzzing"
     )
     parsed = parser.parse_args()
     if unknown := set(parsed.groups) - set(names):

@@ -10,5 +10,6 @@ tools=target/python
 "$tools/bin/ruff" format --check .
 "$tools/bin/ruff" check .
 "$tools/bin/mypy" --strict benches/run.py benches/groups runtimes/python runtimes/dfir/*.py scripts/*.py
-# This folder is checked apart, because it has a second module named `runtime`.
+# These folders are checked apart, because each has another module named `runtime`.
 "$tools/bin/mypy" --strict runtimes/seminaive
+"$tools/bin/mypy" --strict runtimes/tiny

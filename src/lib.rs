@@ -71,6 +71,7 @@ mod encode;
 mod engine;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod generator;
 mod ground;
 mod judge;
 mod limits;

@@ -32,6 +32,9 @@ pub(crate) const HORIZON: Limit = Limit { name: "horizon", max: 10_000, unit: "s
 pub(crate) const RUN_LENGTH: Limit = Limit { name: "run length", max: 1_000_000, unit: "steps" };
 /// Of one node, from the first that a log leaves open.
 pub(crate) const OPEN_STEPS: Limit = Limit { name: "solving a log", max: 1000, unit: "steps" };
+/// Of a run that `verify` has abridged. JSON has it up to a tenth of this.
+pub(crate) const WITNESS_SIZE: Limit =
+    Limit { name: "witness size", max: 30_000_000, unit: "facts" };
 pub(crate) const SCHEDULES: Limit = Limit { name: "schedules", max: 9999, unit: "schedules" };
 pub(crate) const REPLY_SIZE: Limit = Limit { name: "reply size", max: 64 << 20, unit: "bytes" };
 pub(crate) const SCOPE_NODES: Limit = Limit { name: "a scope's network", max: 16, unit: "nodes" };

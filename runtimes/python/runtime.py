@@ -19,6 +19,9 @@ Value = Union[int, str, tuple["Value", ...], frozenset["Value"]]
 Fact = tuple[Value, ...]
 Valuation = dict[str, Value]
 
+# The optional parts of the language that `conform --fuzz` may use.
+FEATURES = ["choice", "compounds", "restarts"]
+
 BUGS = {
     "persistent-messages": "a received message holds at every later step",
     "next-at-once": "what an @next rule derives holds in the same step",
@@ -276,7 +279,7 @@ def main() -> None:
         request = json.loads(line)
         if request["op"] == "init":
             runtime = Runtime(request, arguments.bug)
-            reply = {"ok": True, "observe": runtime.observe}
+            reply = {"ok": True, "observe": runtime.observe, "features": FEATURES}
         elif request["op"] == "step":
             reply = runtime.step(request)
         else:

@@ -163,10 +163,16 @@ impl Flags {
         Ok(Options { require: self.required()?, ..self.bounds()? })
     }
 
+    pub(crate) fn timeout(&self) -> Option<Duration> {
+        self.solving.timeout
+    }
+
     pub(super) fn limits(&self) -> Limits {
         let deepens = self.question.horizon == Some(Horizon::Auto) || self.given.has("sweep");
+        // With no `-n`, the time is the work that `--fuzz` is asked for, and no limit on it.
+        let is_budget = self.given.has("fuzz") && !self.given.has("schedules");
         Limits {
-            timeout: self.solving.timeout.or(deepens.then_some(DEEPENING)),
+            timeout: self.solving.timeout.filter(|_| !is_budget).or(deepens.then_some(DEEPENING)),
             max_memory: Some(self.solving.max_memory),
             ..Limits::default()
         }

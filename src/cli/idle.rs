@@ -26,7 +26,7 @@ const SCHEDULES: &str =
 const READERS: [(&str, &[&str], &str); 4] = [
     (
         "require",
-        &["check", "prove", "repair", "calm"],
+        &["check", "prove", "repair", "calm", "verify --trace"],
         "has no verdicts to choose among, as `check` has",
     ),
     ("max-outputs", &["check", "prove", "repair", "models", "diff --prefix"], "lists no outputs"),
@@ -86,7 +86,11 @@ pub(crate) fn refuse(given: &Given) -> Result<(), Failure> {
 pub(crate) fn refuse_faults(given: &Given, program: &Program) -> Result<(), Failure> {
     let mode = mode(given);
     let reason = match mode {
-        "emit --format aiger" | "diff --prefix" | "verify --trace" => PREFIXES,
+        "verify --trace" if given.has("drained") => return Ok(()),
+        "verify --trace" => {
+            "without `--drained` takes prefixes, in which a lost message is one in flight and a crashed node is a slow one"
+        }
+        "emit --format aiger" | "diff --prefix" => PREFIXES,
         "models" | "emit" if given.has("prefix") => PREFIXES,
         "vectors" | "conform" => SCHEDULES,
         _ => return Ok(()),
@@ -173,6 +177,11 @@ fn idle_in(mode: &str, given: &Given) -> Vec<(&'static [&'static str], &'static 
         }
         "vectors" | "conform" => {
             add(true, &[&["lose"]], SCHEDULES);
+            add(
+                given.has("fuzz"),
+                &[FAULTS, PROGRAM, &["horizon", "max-int"]],
+                "with `--fuzz` draws its own programs and runs",
+            );
             add(given.has("suite"), &[FAULTS], "with `--suite` has no faults");
             add(given.has("suite"), &[PROGRAM], "with `--suite` runs its programs as they are");
         }

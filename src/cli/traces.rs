@@ -12,7 +12,7 @@ use super::status::Failure;
 use crate::data::NodeId;
 use crate::judge::try_replay;
 use crate::limits::LOG_SIZE;
-use crate::load::{JsonFile, Origin};
+use crate::load::JsonFile;
 use crate::model::Network;
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::{StepId, Trace, wire};
@@ -22,7 +22,6 @@ use crate::render::diagram::Panel;
 use crate::render::page::Page;
 use crate::render::timeline::{self, Room};
 use crate::render::{layout, outputs};
-use crate::syntax::printable;
 
 /// How many traces are drawn after a limit was reached. More would delay the end.
 const DRAWN_AFTER_STOP: usize = 16;
@@ -49,13 +48,13 @@ pub(crate) fn is_trace(path: &Path) -> bool {
 /// A saved trace. If there is a program, the trace has its nodes in order and passes its replay,
 /// with any faults unless `--lose`, `--crash` or `--restart` is given.
 pub(crate) fn read(
-    path: &Path,
+    json: &JsonFile,
+    file: &str,
     program: Option<&Program>,
     options: &Options,
     flags: &Flags,
 ) -> Result<Trace, Failure> {
-    let file = printable(&path.to_string_lossy());
-    let wire: wire::Trace = JsonFile::read(&Origin::argument(path))?.value()?;
+    let wire: wire::Trace = json.value()?;
     let trace = Trace::try_from(wire)
         .map_err(|cause| Failure::input(format!("{file} is no trace: {cause}")))?;
     let Some(program) = program else { return Ok(trace) };

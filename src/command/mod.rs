@@ -14,6 +14,7 @@ pub(crate) mod faults;
 pub(crate) mod manual;
 pub(crate) mod models;
 pub(crate) mod prove;
+mod recording;
 pub(crate) mod repair;
 pub(crate) mod run;
 #[cfg(test)]

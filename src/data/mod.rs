@@ -2,12 +2,14 @@
 
 mod compound;
 mod fact;
+mod parts;
 mod pattern;
 mod sort;
 mod value;
 
 pub use fact::{Argument, Fact, Items};
 pub(crate) use fact::{Auxiliary, Relation, Tuple};
+pub(crate) use parts::without_parts;
 pub(crate) use pattern::Pattern;
 pub(crate) use sort::{Order, Ordered};
 pub(crate) use value::{Text, Value, appearance, is_disruptive};

@@ -177,6 +177,12 @@ impl<'a> Instance<'a> {
                 {
                     window.forbid_idling(&mut rules);
                 }
+                if goal
+                    .property()
+                    .is_some_and(|id| !circuit.program.properties()[id].reads_one_step())
+                {
+                    window.keep_cut_unordered(&mut rules, cancel)?;
+                }
                 window.pose_view_rules(&mut rules, goal, cancel)?;
                 (pose(&mut rules, circuit, &mut window, goal, per_node), Some(window))
             }

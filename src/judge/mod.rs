@@ -37,6 +37,8 @@ struct Replay<'a> {
     trace: &'a Trace,
     network: Network,
     cancel: &'a CancelToken,
+    /// The facts and messages of each step are derived again.
+    takes_steps: bool,
 }
 
 /// Checks all that makes `trace` a window under its own semantics, and a lasso if it has loops.
@@ -46,10 +48,27 @@ pub(crate) fn try_replay(
     network: Network,
     cancel: &CancelToken,
 ) -> Result<Result<Replayed, Violation>, Stop> {
-    match (Replay { interpreter, trace, network, cancel }).check() {
-        Ok(replayed) => Ok(Ok(replayed)),
-        Err(Ended::Violation(violation)) => Ok(Err(violation)),
-        Err(Ended::Stop(stop)) => Err(stop),
+    Replay { interpreter, trace, network, cancel, takes_steps: true }.judge()
+}
+
+/// As [`try_replay`], for a causal window whose steps are taken on trust. They need list no facts but
+/// those of [`StepInput::chosen`](crate::model::StepInput::chosen).
+pub(crate) fn try_replay_network(
+    interpreter: &Interpreter,
+    trace: &Trace,
+    network: Network,
+    cancel: &CancelToken,
+) -> Result<Result<Replayed, Violation>, Stop> {
+    Replay { interpreter, trace, network, cancel, takes_steps: false }.judge()
+}
+
+impl Replay<'_> {
+    fn judge(self) -> Result<Result<Replayed, Violation>, Stop> {
+        match self.check() {
+            Ok(replayed) => Ok(Ok(replayed)),
+            Err(Ended::Violation(violation)) => Ok(Err(violation)),
+            Err(Ended::Stop(stop)) => Err(stop),
+        }
     }
 }
 

@@ -18,7 +18,7 @@ impl Replay<'_> {
         let mut channels = self.check_arrivals()?;
         self.check_queues()?;
         let mut replayed = Replayed::default();
-        for node in trace.node_traces.indices() {
+        for node in trace.node_traces.indices().filter(|_| self.takes_steps) {
             self.replay_node_trace(node, &mut replayed)?;
         }
         self.check_events()?;
@@ -136,7 +136,7 @@ fn check_causality(trace: &Trace) -> Checked {
     let Some(message) = trace.messages_into_past().next() else {
         // The cycle has no message that goes back, so a notice does.
         let (order, notices) =
-            (trace.linearise().0, trace.node_traces.iter().flat_map(|it| &it.notices));
+            (trace.linearise(), trace.node_traces.iter().flat_map(|it| &it.notices));
         let first = order.into_iter().find(|at| notices.clone().contains(at));
         return first.map_or(Ok(()), |at| Err(ViolationKind::EarlyNotice.at(trace, at)));
     };

@@ -31,6 +31,10 @@ pub struct Log {
     pub(crate) complete: bool,
     /// Steps after a node's last line may explain the rest, unless the log is `complete`.
     pub(crate) partial: bool,
+    /// The network has delivered all that it will. The log is then `complete` too.
+    pub(crate) drained: bool,
+    /// Each `#never` is judged on the logged run.
+    pub(crate) judges_properties: bool,
     /// The unknown keys that were passed over.
     pub(crate) ignored: Vec<String>,
     entries: Arc<PerNode<BTreeMap<Time, Entry>>>,
@@ -73,7 +77,23 @@ impl Log {
     /// that only further steps explain is neither accepted nor rejected.
     #[must_use]
     pub fn complete(self, complete: bool) -> Self {
-        Self { complete, ..self }
+        Self { complete: complete || self.drained, ..self }
+    }
+
+    /// Says whether the network has delivered all that it will, which makes the log
+    /// [complete](Self::complete) too. A message that is sent and not received then has the log rejected,
+    /// unless it is `#lossy`, or [`Options::lose`](crate::Options::lose) or
+    /// [`Options::crash`](crate::Options::crash) allows that.
+    #[must_use]
+    pub fn drained(self, drained: bool) -> Self {
+        Self { drained, complete: self.complete || drained, ..self }
+    }
+
+    /// Says whether each `#never` of the program is judged on the logged run too. See
+    /// [`Judgement::outcome`](crate::Judgement::outcome).
+    #[must_use]
+    pub fn with_properties(self, judges_properties: bool) -> Self {
+        Self { judges_properties, ..self }
     }
 
     /// Says whether a log is accepted if it takes steps after a node's last line to explain it.
@@ -108,6 +128,11 @@ impl Log {
     pub(crate) fn logged_length(&self, node: NodeId) -> Option<usize> {
         let last = self.entries[node].iter().rfind(|(_, entry)| entry.line.is_some());
         last.map(|(time, _)| time.index() + 1)
+    }
+
+    /// The nodes that have no line.
+    pub(crate) fn silent_nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.entries.indices().filter(|node| self.logged_length(*node).is_none())
     }
 
     /// Each node that has a line and goes on after its last one in `run`, and for how many steps.
@@ -168,7 +193,13 @@ impl Log {
                 !entry.is_blank()
             });
         }
-        Self { entries: entries.into(), complete: false, loops: None, ..self.clone() }
+        Self {
+            entries: entries.into(),
+            complete: false,
+            drained: false,
+            loops: None,
+            ..self.clone()
+        }
     }
 }
 

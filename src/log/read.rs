@@ -66,9 +66,16 @@ impl Log {
     pub(crate) fn read(
         program: &Program,
         origin: &Origin,
+        reading: Reading,
+    ) -> Result<Self, Diagnostics> {
+        Self::of_file(program, &JsonFile::read(origin)?, reading)
+    }
+
+    pub(crate) fn of_file(
+        program: &Program,
+        file: &JsonFile,
         Reading { observed, ignored, cancel }: Reading,
     ) -> Result<Self, Diagnostics> {
-        let file = &JsonFile::read(origin)?;
         let names = Names(program);
         let refuse = |at: usize, Refusal { cause, remedy }| file.error(at..at, cause, remedy);
         let (mut heading, bytes) = file.values::<wire::Heading>().next().unwrap_or_else(|| {
@@ -266,6 +273,8 @@ impl Reader<'_> {
             loops: is_lasso.then_some(starts),
             complete: false,
             partial: false,
+            drained: false,
+            judges_properties: false,
             ignored,
             entries: self.entries.into(),
             warnings: self.unknown.warnings(file),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Atom, Body, Program, Rule, Term, ViewRules};
+use super::{Atom, Body, Head, Program, Rule, RuleKind, RuleOrigin, Term, ViewRules};
 use crate::data::{Auxiliary, Relation};
 use crate::syntax::Span;
 use crate::syntax::ast::{Claim, Mode};
@@ -106,6 +106,34 @@ impl Property {
 
     pub(crate) fn is_at_cut(&self) -> bool {
         self.mode == Mode::Now && self.view_rules.is_some()
+    }
+
+    /// Whether all its atoms are read at one step of one node.
+    pub(crate) fn reads_one_step(&self) -> bool {
+        self.mode == Mode::Now
+            && self.view_rules.is_none()
+            && self.body.atoms().map(|atom| atom.args[0]).all_equal()
+    }
+
+    /// If it [reads one step](Self::reads_one_step), a rule that fires at the steps that satisfy it. The
+    /// head means nothing.
+    pub(crate) fn as_rule(&self) -> Rule {
+        let mut body = self.body.clone();
+        let atoms = body.positive.iter_mut().chain(&mut body.negative);
+        let places = atoms.map(|atom| atom.args.remove(0)).dedup().collect_vec();
+        let here = places.into_iter().map(|place| Atom {
+            relation: Relation::id(),
+            args: vec![place],
+            span: self.span,
+        });
+        body.positive.extend(here);
+        let head = Head { relation: Relation::start(), args: Vec::new() };
+        Rule::new(RuleKind::Deductive, head, body, RuleOrigin::Auxiliary, self.span)
+    }
+
+    /// The property in words, with `runs` where it speaks of a causal run.
+    pub(crate) fn claim_about(&self, runs: &str) -> String {
+        self.reading.replacen("causal run", runs, 1)
     }
 
     /// `#sometimes` of the rule's body, which holds exactly if the rule can fire.

@@ -289,7 +289,7 @@ impl Body {
         in_atoms.chain(self.expressions().flat_map(Expr::constants))
     }
 
-    pub(super) fn expressions(&self) -> impl Iterator<Item = &Expr> {
+    pub(crate) fn expressions(&self) -> impl Iterator<Item = &Expr> {
         let compared = self.comparisons.iter().flat_map(|c| [&c.left, &c.right]);
         let bound = self.bindings.iter().map(|binding| &binding.value);
         bound.chain(compared)

@@ -3,14 +3,14 @@
 use itertools::Itertools;
 
 use super::check::{Report, Verdict, Witnessed};
-use super::compare::Cause;
+use super::compare::{Cause, Pivot};
 use super::explain::{Explanation, Goal, Reason};
 use super::provenance::{Provenance, REACH, Tracer};
 use super::trial::Trial;
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{NodeId, Ordered, Pattern, Relation, Time};
 use crate::model::interpreter::{Instance, Interpreter, Literal};
-use crate::model::trace::{StepId, Trace};
+use crate::model::trace::{Semantics, StepId, Trace};
 use crate::pool::with_overtime;
 use crate::program::{Assertion, Program, PropertyId, Requirement};
 use crate::syntax::Span;
@@ -30,6 +30,8 @@ pub(crate) enum Form {
 pub(crate) struct Explanations {
     /// Why two lassos have different outputs.
     pub(crate) cause: Option<Cause>,
+    /// For `diff`: the message that sets them apart.
+    pub(crate) pivot: Option<Pivot>,
     /// One for each property of the report.
     pub(crate) properties: Vec<Grounds>,
     /// The limit that was reached while explaining, so that some of this may be missing.
@@ -65,7 +67,8 @@ impl Explanations {
     ) -> Self {
         with_overtime(cancel, |cancel| {
             let cause = Cause::find(program, traces, per_node, form != Form::Json, cancel);
-            Self { cause, properties: Vec::new(), stopped: cancel.stopped() }
+            let pivot = Pivot::find(program, traces, cause.as_ref(), cancel);
+            Self { cause, pivot, properties: Vec::new(), stopped: cancel.stopped() }
         })
     }
 
@@ -97,7 +100,7 @@ impl Explanations {
                 }
                 grounds
             });
-            Self { cause, properties: properties.collect(), stopped: cancel.stopped() }
+            Self { cause, pivot: None, properties: properties.collect(), stopped: cancel.stopped() }
         })
     }
 }
@@ -119,8 +122,10 @@ impl Grounds {
         // What is `flying` is no fact of a step.
         let literals = literals.filter(|it| program.relations().contains_key(&it.relation));
         let goals = literals.filter_map(goals).flatten().collect();
-        let mut trial = Trial::of_property(program, property, trace, cancel);
-        self.provenance = tracer.provenance(goals, None, Some(&mut trial));
+        // Advice is tried out on causal runs.
+        let mut trial = (trace.semantics == Semantics::Causal)
+            .then(|| Trial::of_property(program, property, trace, cancel));
+        self.provenance = tracer.provenance(goals, None, trial.as_mut());
     }
 
     /// Finds why a lasso of a Molly program ends with a tuple in `pre` and not in `post`: the rules

@@ -26,6 +26,8 @@ pub(crate) enum Note {
     StrayCounter,
     /// Tolerant is unknown: this failure of arithmetic, or value past the bound, is in a loose window.
     Borrowing(Box<Note>),
+    /// Under SZ, the property with this name is unknown: only a loose window or lasso satisfies its body.
+    MayBorrow(String),
     /// Values grow without end, so there is no proof. The required verdicts are settled at the
     /// horizon that is `cleared`, if one is known.
     Unfinished { cleared: Option<usize> },

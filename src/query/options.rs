@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::cancel::Limits;
 use crate::model::Network;
+use crate::model::trace::Semantics;
 use crate::program::{Program, Requirement};
 
 const NO_HORIZON: usize = usize::MAX;
@@ -22,6 +23,8 @@ pub struct Options {
     /// Try ever larger horizons, up to `horizon`, until a required verdict fails or a limit is
     /// reached. With a `horizon` of 10,000 or more, that is to ask about every run.
     pub deepen: bool,
+    /// The models on which the properties are judged. Under [`Semantics::Sz`] a message may arrive in the past.
+    pub semantics: Semantics,
     /// How the models are found. The answers do not depend on it.
     pub encoding: Encoding,
     /// How many threads may work side by side. Unless a limit is reached, the report does not depend on it.
@@ -65,6 +68,7 @@ impl Default for Options {
         Self {
             horizon: NO_HORIZON,
             deepen: false,
+            semantics: Semantics::Causal,
             encoding: Encoding::Tuned,
             threads: 1,
             max_outputs: 16,

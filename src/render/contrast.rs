@@ -7,10 +7,10 @@ use super::layout::{self, Document};
 use super::narration::{brief, place};
 use super::page::Figure;
 use super::timeline::{self, Room};
-use super::{cause, overtaking, provenance};
+use super::{cause, overtaking, pivot, provenance};
 use crate::model::trace::{IntoPast, Semantics, StepId, Trace};
 use crate::program::Program;
-use crate::query::compare::{Cause, first_difference};
+use crate::query::compare::{Cause, Pivot, first_difference};
 use crate::query::{Report, Verdict};
 use crate::syntax::counted;
 
@@ -39,16 +39,17 @@ pub(crate) struct Comparison<'a> {
     pub(crate) traces: [&'a Trace; 2],
     pub(crate) per_node: bool,
     pub(crate) cause: Option<&'a Cause>,
+    pub(crate) pivot: Option<&'a Pivot>,
 }
 
 impl<'a> Comparison<'a> {
     /// Two lassos of the report's program with different outputs.
     pub(crate) fn of(report: &'a Report, traces: [&'a Trace; 2], cause: Option<&'a Cause>) -> Self {
         let (program, labels) = (Some(&report.program), Labels::of(report));
-        Self { program, labels, traces, per_node: report.per_node, cause }
+        Self { program, labels, traces, per_node: report.per_node, cause, pivot: None }
     }
 
-    /// The table with its footnotes, and then the rule that makes the outputs differ. Without the
+    /// The message that matters, the table with its footnotes, and the rule that makes the outputs differ. Without the
     /// program no rule is named.
     pub(crate) fn section(self, room: Room) -> Document {
         let Self { program, labels, traces, .. } = self;
@@ -65,7 +66,7 @@ impl<'a> Comparison<'a> {
         let footnotes = [legend.into_iter().flatten().join(" ")].into_iter();
         let footnotes = footnotes.chain(named.flat_map(|(name, trace)| cycles(name, trace, room)));
         let footnotes = footnotes.chain(overtaking.take(1)).map(|line| layout::paragraph(&line));
-        layout::sections([table + &footnotes.collect(), self.cause(room)])
+        layout::sections([self.lead(), table + &footnotes.collect(), self.cause(room)])
     }
 
     /// Both traces with their first difference, and the rule that tells them apart.
@@ -75,7 +76,16 @@ impl<'a> Comparison<'a> {
         let panels = labels.titles.into_iter().zip(traces).map(|(title, trace)| {
             Panel { program: program.cloned(), ..Panel::bare(title, trace) }.flagged(first.clone())
         });
-        Figure { cause: self.cause(Room::PAGE), ..Figure::new(caption, panels) }
+        Figure {
+            cause: layout::sections([self.lead(), self.cause(Room::PAGE)]),
+            ..Figure::new(caption, panels)
+        }
+    }
+
+    fn lead(self) -> Document {
+        let told = self.program.zip(self.pivot);
+        told.map(|(program, it)| pivot::section(program, self.labels.names, self.traces, it))
+            .unwrap_or_default()
     }
 
     fn cause(self, room: Room) -> Document {
@@ -95,7 +105,7 @@ impl<'a> Comparison<'a> {
 }
 
 /// A sentence for each message into the past, with the cycle that it closes.
-fn cycles(name: &str, trace: &Trace, room: Room) -> Vec<String> {
+pub(crate) fn cycles(name: &str, trace: &Trace, room: Room) -> Vec<String> {
     let mut backward = trace.messages_into_past();
     let told = backward.by_ref().take(room.items).map(|IntoPast { from, to, fact, cycle }| {
         format!(

@@ -1,9 +1,13 @@
 //! A wrong fact or message, and its cause, in words.
 
 use super::layout;
+use crate::model::interpreter::{Blocked, Blocker};
 use crate::program::Program;
-use crate::query::difference::{Cause, Difference};
+use crate::query::difference::{Cause, Difference, Seen};
 use crate::syntax::{Span, counted};
+
+/// The most premises that are named.
+const MOST_PREMISES: usize = 4;
 
 pub(crate) fn subject(difference: &Difference) -> String {
     match difference.to {
@@ -12,9 +16,9 @@ pub(crate) fn subject(difference: &Difference) -> String {
     }
 }
 
-pub(crate) fn cause(program: &Program, difference: &Difference, cause: Cause) -> String {
+pub(crate) fn cause(program: &Program, difference: &Difference, cause: &Cause) -> String {
     let rule = |span: Span| format!("`{}` ({})", program.quote(span), program.cite(span));
-    match cause {
+    match *cause {
         Cause::Received(1) => "It is received at this step.".to_owned(),
         Cause::Received(together) => format!(
             "It is one of {} that arrive together, and a step takes all of them.",
@@ -22,11 +26,26 @@ pub(crate) fn cause(program: &Program, difference: &Difference, cause: Cause) ->
         ),
         Cause::Given => "It is given, as input or as a timed fact.".to_owned(),
         Cause::Remembered(span) => format!("{} derived it at the step before.", rule(span)),
-        Cause::Derived(_, span) if difference.to.is_some() => format!("{} sends it.", rule(span)),
-        Cause::Derived(_, span) if program.is_chosen(difference.fact.relation) => {
-            format!("{} offers it, and it is chosen.", rule(span))
+        Cause::Derived { rule: span, ref from, ref wrong, .. } => {
+            let verb = match difference.to {
+                Some(_) => "sends it",
+                None if program.is_chosen(difference.fact.relation) => {
+                    "offers it, and it is chosen"
+                }
+                None => "derives it",
+            };
+            let how = match wrong {
+                Some(Difference { fact, missing: true, .. }) => {
+                    format!(" from {fact}, which is missing too")
+                }
+                Some(Difference { fact, .. }) => format!(", since {fact} should not hold"),
+                None if from.is_empty() || program.is_chosen(difference.fact.relation) => {
+                    String::new()
+                }
+                None => format!(" from {}", layout::some_of(from, " ", MOST_PREMISES)),
+            };
+            format!("{} {verb}{how}.", rule(span))
         }
-        Cause::Derived(_, span) => format!("{} derives it.", rule(span)),
         Cause::SentToSelf(span) => {
             format!("{} sends it. A message to the node itself is sent like any other.", rule(span))
         }
@@ -41,25 +60,60 @@ pub(crate) fn cause(program: &Program, difference: &Difference, cause: Cause) ->
         Cause::Early(span) => {
             format!("{} derives it for the next step, so it does not hold yet.", rule(span))
         }
-        Cause::Withheld(span) => format!(
-            "A negated atom of {} blocks it. A relation must be complete before its negation is read.",
-            rule(span)
-        ),
+        Cause::Withheld { rule: span, ref blocker, seen } => {
+            let more = match seen {
+                Seen::Missing => ", which is missing".to_owned(),
+                Seen::Unobserved(Some(origin)) if !blocker.relation.is_hidden() => {
+                    format!(
+                        ", which {} derives. That fact is not observed, and may be missing",
+                        program.cite(origin)
+                    )
+                }
+                Seen::Deduced => {
+                    ". A relation must be complete before its negation is read".to_owned()
+                }
+                Seen::Unobserved(_) | Seen::Present => String::new(),
+            };
+            format!("{} is blocked by {blocker}{more}.", rule(span))
+        }
         Cause::Forgotten => {
             "The node has restarted, and the relation is not `#durable`.".to_owned()
         }
         Cause::Stale => "It held at the step before, and no inductive rule keeps it.".to_owned(),
-        Cause::Baseless
-            if difference.to.is_none() && program.is_chosen(difference.fact.relation) =>
-        {
-            format!(
-                "It holds only if it is both offered and chosen. {}",
-                baseless(program, difference)
-            )
+        Cause::Baseless { ref nearest, .. } => {
+            let is_chosen = difference.to.is_none() && program.is_chosen(difference.fact.relation);
+            let choice =
+                is_chosen.then(|| "It holds only if it is both offered and chosen.".to_owned());
+            let nearest = nearest
+                .as_ref()
+                .map(|(span, blocked)| format!("{} {}.", rule(*span), miss(program, blocked)));
+            Vec::from_iter(itertools::chain!(choice, [baseless(program, difference)], nearest))
+                .join(" ")
         }
-        Cause::Baseless => baseless(program, difference),
         Cause::Undeliverable => "The addressee is no node, so the message is dropped.".to_owned(),
         Cause::Repeated => "It is listed twice. A step sends each message once.".to_owned(),
+    }
+}
+
+/// What stops a rule, as the predicate of a sentence.
+pub(crate) fn miss(program: &Program, Blocked { literal, blocker, .. }: &Blocked) -> String {
+    match blocker {
+        Blocker::Missing(pattern) => format!("needs {pattern}, which does not hold"),
+        Blocker::Present(fact) => format!("is blocked by {fact}"),
+        Blocker::False { from, .. } if from.is_empty() => {
+            format!("fails at `{}`", program.quote(*literal))
+        }
+        Blocker::False { from, .. } => {
+            format!(
+                "fails at `{}`, on {}",
+                program.quote(*literal),
+                layout::some_of(from, " ", MOST_PREMISES)
+            )
+        }
+        Blocker::Aggregate { instead, .. } => format!("gives {instead} instead"),
+        Blocker::Undefined => "fails in arithmetic".to_owned(),
+        Blocker::NotChosen => "offers it, but it is not chosen".to_owned(),
+        Blocker::Restart => "gives it, but the node restarts".to_owned(),
     }
 }
 

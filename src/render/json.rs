@@ -28,7 +28,7 @@ pub(crate) fn kind(note: &Note) -> &'static str {
         Note::NoLasso { .. } => "no-lasso",
         Note::PastMaxInt { .. } => "past-max-int",
         Note::SzArithmetic { .. } => "sz-arithmetic",
-        Note::NotFree(_) => "not-free",
+        Note::NotFree(_) | Note::MayBorrow(_) => "not-free",
         Note::Borrowing(note) => kind(note),
         Note::StrayCounter => "stray-counter",
         Note::Unfinished { .. } => "unfinished",

@@ -16,6 +16,7 @@ pub(crate) mod outline;
 pub(crate) mod outputs;
 pub(crate) mod overtaking;
 pub(crate) mod page;
+mod pivot;
 pub(crate) mod provenance;
 pub(crate) mod style;
 pub(crate) mod timeline;

@@ -140,6 +140,7 @@ impl Narrator<'_> {
             let facts = self.list(facts);
             match from.map(|from| place(self.trace, from)) {
                 None if let Some(how) = unsent => format!("{facts} {}", how.words()),
+                None if !self.trace.is_lasso() => facts,
                 None => format!("{facts} {}", style::doubtful("(sent in a later round)")),
                 Some(from) if in_future => {
                     format!("{facts} {}", style::doubtful(format!("(sent at {from})")))

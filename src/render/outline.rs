@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use crate::data::{Auxiliary, Fact, Pattern};
+use crate::data::{Auxiliary, Fact, Order, Ordered, Pattern};
 use crate::model::interpreter::Blocker;
 use crate::model::trace::{Arrival, Message, StepId, Trace};
 use crate::program::{Program, RuleId, RuleKind};
-use crate::query::explain::{Absence, Explanation, Goal, Obstacle, Reason, Stretch};
+use crate::query::explain::{Absence, Explanation, Goal, Obstacle, Reason, Stretch, WayToPast};
 use crate::render::account::Unsent;
 use crate::render::narration::{crash, range};
 use crate::syntax::{Span, counted, listed, printable};
@@ -70,7 +70,7 @@ pub(super) fn assemble(
 
 pub(crate) fn outline(program: &Program, trace: &Trace, explanation: &Explanation) -> Vec<Item> {
     let writer = Writer { program, trace, explanation };
-    assemble(explanation, &|goal, reason| match (goal, reason) {
+    let mut items = assemble(explanation, &|goal, reason| match (goal, reason) {
         (Goal::Holds(fact, at), _) => (writer.presence(fact, *at, reason), Vec::new()),
         (Goal::Absent(pattern, steps), Some(Reason::Absent(absence))) => {
             let (mut sentence, parts) =
@@ -84,7 +84,28 @@ pub(crate) fn outline(program: &Program, trace: &Trace, explanation: &Explanatio
             let open = program.signature(pattern.relation).derived;
             (Item { open, ..Item::leaf(writer.absent(pattern, *steps)) }, Vec::new())
         }
-    })
+    });
+    // The way to a message into the past comes first, also through the parts of an absence.
+    let way = explanation.way_to_past.as_ref().map_or(&[][..], |it| &it.goals);
+    for (&from, to) in way.iter().tuple_windows() {
+        let mut children = std::mem::take(&mut items[from].children);
+        for &part in children.iter().filter(|it| **it >= explanation.goals.len()) {
+            items[part].children.order_by_key(|child| child != to);
+        }
+        children.order_by_key(|child| {
+            child != to
+                && (*child < explanation.goals.len() || !items[*child].children.contains(to))
+        });
+        items[from].children = children;
+    }
+    items
+}
+
+/// A sentence on the message into the past that the explanation leads to, if there is one.
+pub(crate) fn into_past(trace: &Trace, explanation: &Explanation) -> Option<String> {
+    let WayToPast { fact, from, to, .. } = explanation.way_to_past.as_ref()?;
+    let [from, to] = [from, to].map(|at| format!("{}:{}", trace.name(at.node), at.time));
+    Some(format!("This rests on {fact}, which goes into the past from {from} to {to}."))
 }
 
 struct Writer<'a> {
@@ -174,7 +195,11 @@ impl Writer<'_> {
                 format!("{line} might send it from {from}, but {crash}")
             })
         }));
-        parts.extend(obstacles.iter().map(|obstacle| self.obstacle(obstacle)));
+        // The last step is the one that was asked about.
+        let obstacles = obstacles
+            .iter()
+            .ordered_by_key(|it| (it.steps.node, it.steps.last) != (steps.node, steps.last));
+        parts.extend(obstacles.map(|obstacle| self.obstacle(obstacle)));
         let lack = if steps.last == 0 { "no step before to read" } else { "nothing to keep" };
         let idle = idle
             .iter()

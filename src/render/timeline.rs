@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{self, Document};
 use super::narration::{Narration, crash, narrate, range};
 use super::style;
 use crate::data::{NodeId, Order, Ordered, PerNode, PerStep, Time};
-use crate::model::trace::{StepId, Trace};
+use crate::model::trace::{Step, StepId, Trace};
 use crate::program::Program;
 use crate::syntax::counted;
 
@@ -58,20 +58,42 @@ struct Row {
     marked: bool,
 }
 
-/// One trace under its title, in an order in which its steps could run if there is one.
+/// One trace under its title, in an order in which its steps could run, but for messages into the past.
 pub(crate) fn single(program: &Program, title: &str, trace: &Trace, room: Room) -> Document {
-    let mut rows = rows(&[narrate(program, trace, room.items)], None);
-    if let Some(order) = trace.causal_order() {
-        let position = order.into_iter().zip(0_usize..).collect::<FxHashMap<_, _>>();
-        // A crash is no step, and comes last.
-        rows.order_by_key(|row| {
-            position.get(&StepId { node: row.node, time: row.first }).copied().unwrap_or(usize::MAX)
-        });
-    }
-    table(trace, &[title], rows, room)
+    let rows = rows(&[narrate(program, trace, room.items)], None);
+    table(trace, &[title], in_order(rows, trace.linearise()), room)
 }
 
-/// Two traces of the same nodes side by side, node by node, with [`MARK`] at one step.
+/// A crash is no step, and comes last.
+fn in_order(mut rows: Vec<Row>, order: Vec<StepId>) -> Vec<Row> {
+    let position = order.into_iter().zip(0_usize..).collect::<FxHashMap<_, _>>();
+    rows.order_by_key(|row| {
+        position.get(&StepId { node: row.node, time: row.first }).copied().unwrap_or(usize::MAX)
+    });
+    rows
+}
+
+/// The steps of both traces in one order, in which as many messages as can be are sent before they arrive.
+/// Those that go into the past do not count.
+fn story(traces: [&Trace; 2]) -> Vec<StepId> {
+    let mut both = traces[0].clone();
+    for (node_trace, other) in both.node_traces.iter_mut().zip(&traces[1].node_traces) {
+        node_trace.steps =
+            vec![Step::default(); node_trace.steps.len().max(other.steps.len())].into();
+        node_trace.notices.clear();
+    }
+    for trace in traces {
+        let past: FxHashSet<_> = trace.messages_into_past().map(|it| (it.from, it.to)).collect();
+        for (from, message) in trace.messages() {
+            if message.arrival().is_some_and(|to| !past.contains(&(from, to))) {
+                both[from].sent.push(message.clone());
+            }
+        }
+    }
+    both.linearise()
+}
+
+/// Two traces of the same nodes side by side, senders before receivers, with [`MARK`] at one step.
 pub(crate) fn pair(
     program: Option<&Program>,
     titles: [&str; 2],
@@ -80,7 +102,7 @@ pub(crate) fn pair(
     room: Room,
 ) -> Document {
     let rows = rows(&traces.map(|trace| narrate(program, trace, room.items)), mark);
-    table(traces[0], &titles, rows, room)
+    table(traces[0], &titles, in_order(rows, story(traces)), room)
 }
 
 /// Explains the mark on the steps of a loop.

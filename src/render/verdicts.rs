@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::layout::{self, Document};
 use super::{notes, outputs, style};
 use crate::model::Network;
-use crate::model::trace::Trace;
+use crate::model::trace::{Semantics, Trace};
 use crate::program::Program;
 use crate::query::check::{Note, Subject};
 use crate::query::{Report, Verdict};
@@ -51,6 +51,12 @@ pub(crate) fn bound(report: &Report, subject: Subject) -> String {
         _ => None,
     });
     match report.verdict(subject) {
+        _ if report.is_unbounded(subject)
+            && report.semantics == Semantics::Sz
+            && matches!(subject, Subject::Property(_)) =>
+        {
+            "(this input, in every SZ-model)".to_owned()
+        }
         _ if report.is_unbounded(subject) => "(this input, in every run)".to_owned(),
         Verdict::Unknown if !report.has_horizon => "(this input)".to_owned(),
         _ => format!(
@@ -136,6 +142,7 @@ pub(crate) fn header(report: &Report) -> Document {
         } else {
             "no horizon".to_owned()
         }),
+        (report.semantics == Semantics::Sz).then(|| "properties under SZ".to_owned()),
         (faults.lose > 0).then(|| format!("lose {}", faults.lose)),
         (faults.crash > 0).then(|| format!("crash {}", faults.crash)),
         (faults.restart > 0).then(|| format!("restart {}", faults.restart)),

@@ -7,25 +7,26 @@ pub(crate) mod differential;
 mod environment;
 mod executor;
 mod expected;
-mod generator;
 mod heartbeats;
+mod incremental;
 mod logs;
 mod mutation;
 mod replay;
+mod shapes;
 mod states;
+mod sz_properties;
 mod trial;
 
 use std::ops::Range;
 
 pub(crate) use answers::{Answers, Scope};
 pub(crate) use brute::{BruteForce, facts_of};
-pub(crate) use generator::{
-    random_environment, random_machine, random_program, random_protocol, random_race,
-};
 pub(crate) use heartbeats::random_heartbeat;
+pub(crate) use shapes::{random_machine, random_protocol, random_race};
 pub(crate) use states::StateGraph;
 pub(crate) use trial::{Trial, environment_trials, trials};
 
+pub(crate) use crate::generator::{random_environment, random_program};
 use crate::program::{Draft, Program};
 use crate::syntax::{self, Diagnostics, Findings, Source, Sources};
 

@@ -1,7 +1,11 @@
 //! Random valid programs go through every command that reads a program, which must end in a verdict.
 
-#[path = "../../src/testing/generator/mod.rs"]
-mod generator;
+#[path = "../../src/generator/environment.rs"]
+mod environment;
+#[path = "../../src/generator/protocol/mod.rs"]
+mod protocol;
+#[path = "../../src/testing/shapes/mod.rs"]
+mod shapes;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -67,7 +71,7 @@ fn every_command_takes_random_programs() {
     let mut runner = Runner { scratch: Scratch::new(), taken: BTreeMap::new() };
     for seed in 0..SEEDS {
         let generate =
-            if seed % 4 == 3 { generator::random_protocol } else { generator::random_program };
+            if seed % 4 == 3 { shapes::random_protocol } else { protocol::random_program };
         let text = &generate(seed);
         let [saved, page, other] =
             ["saved", "page", "other"].map(|name| runner.scratch.path(&format!("{name}{seed}")));
@@ -89,7 +93,7 @@ fn every_command_takes_random_programs() {
         }
         let with_input = format!("{text}#input R/1.\n");
         runner.run(&with_input, "calm", &["--values", "1", "--max-facts", "1"], &[0, 1, 3]);
-        let text = &[generator::random_machine, generator::random_race][seed as usize % 2](seed);
+        let text = &[shapes::random_machine, shapes::random_race][seed as usize % 2](seed);
         let certificate = runner.scratch.path(&format!("certificate{seed}.json"));
         let flags = ["--only", "properties", "--certificate", &certificate];
         runner.run(text, "prove", &flags, &[0, 1, 3]);
@@ -113,7 +117,7 @@ fn every_command_takes_random_programs() {
 fn the_python_runtime_passes_random_environments() {
     let scratch = Scratch::new();
     for seed in 0..3 * SEEDS {
-        let (text, [_, crash, restart]) = generator::random_environment(seed);
+        let (text, [_, crash, restart]) = environment::random_environment(seed);
         // With nothing to read it, one of these would be taken for a misspelling of another.
         let text = format!("{text}#never hadp(), hadq(), hadr(), went().\n");
         let program = scratch.write("program.ded", &text);

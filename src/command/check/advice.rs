@@ -42,18 +42,21 @@ pub(super) fn next(cli: &clap::Command, own: &str, report: &Report) -> Option<St
     let added = horizon.into_iter().flatten().chain(only.as_deref()).chain(more.iter().copied());
     let (before, after) =
         given.split_at(given.iter().position(|word| *word == "--").unwrap_or(given.len()));
-    let words = ["dedalus-sm", command]
-        .into_iter()
-        .chain(unspent(before, command == "diff" || is_race))
-        .chain(added);
+    let spent = [
+        &SPENT[..],
+        if command == "diff" || is_race { &CHOOSING } else { &[] },
+        if command == "diff" { &["--semantics"] } else { &[] },
+    ]
+    .concat();
+    let words = ["dedalus-sm", command].into_iter().chain(unspent(before, &spent)).chain(added);
     let lines = lines(words.chain(after.iter().copied()))?;
     let piped = if given.contains(&"-") { ", with the same standard input" } else { "" };
     Some(format!("\nNext, {purpose}{piped}:\n{INDENT}{lines}\n"))
 }
 
-/// The words that carry over. Those that choose questions do not, if the command `has_own`.
-fn unspent<'a>(words: &[&'a str], has_own: bool) -> Vec<&'a str> {
-    let is_spent = |flag| SPENT.contains(&flag) || has_own && CHOOSING.contains(&flag);
+/// The words that carry over, without the flags that are `spent` and their values.
+fn unspent<'a>(words: &[&'a str], spent: &[&str]) -> Vec<&'a str> {
+    let is_spent = |flag| spent.contains(&flag);
     let (mut words, mut kept) = (words.iter().copied(), Vec::new());
     while let Some(word) = words.next() {
         match word.split_once('=') {

@@ -3,7 +3,7 @@
 mod advice;
 mod outputs;
 mod page;
-mod properties;
+pub(super) mod properties;
 mod suspects;
 mod text;
 pub(super) mod wire;
@@ -34,6 +34,7 @@ Examples:
   dedalus-sm rules.ded network.ded --const n=5 --require properties
   dedalus-sm program.ded --timeout 600 --out witnesses
   dedalus-sm program.ded --only properties --fail-fast
+  dedalus-sm program.ded --only properties --semantics sz
   dedalus-sm program.ded --lose 1 --crash 1 --format json";
 
 /// Find the outputs, and judge consistency, tolerance and the properties (the default command)
@@ -42,6 +43,9 @@ Examples:
 pub(crate) struct Args {
     #[command(flatten)]
     asking: Asking,
+    /// The models on which the properties are judged: under `sz` a message may arrive in the past
+    #[arg(long, default_value = "causal")]
+    semantics: Semantics,
 }
 
 // What `check` and `prove` share. A doc comment here would become their description.
@@ -75,11 +79,8 @@ pub(super) struct Questions {
 impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.asking.load(flags)?;
-        Ok(self
-            .asking
-            .answer(&program, flags.deepening_options()?, flags, console)?
-            .outcome()
-            .into())
+        let options = Options { semantics: self.semantics, ..flags.deepening_options()? };
+        Ok(self.asking.answer(&program, options, flags, console)?.outcome().into())
     }
 }
 

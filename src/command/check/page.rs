@@ -45,10 +45,11 @@ impl Report {
             let Some(trace) = &judged.witness else { continue };
             let panel = [Panel::new(title, program, trace).flagged(sites(program, grounds))];
             let aside = judged.holds != Verdict::No;
-            let caption = if aside {
-                "A run that bears out a property"
-            } else {
-                "A run that breaks a property"
+            let caption = match (trace.semantics, aside) {
+                (Semantics::Causal, true) => "A run that bears out a property",
+                (Semantics::Causal, false) => "A run that breaks a property",
+                (Semantics::Sz, true) => "An SZ-model that bears out a property",
+                (Semantics::Sz, false) => "An SZ-model that breaks a property",
             };
             let cause = properties::rules(program, property, trace, grounds);
             page = page.with(Figure { cause, aside, ..Figure::new(caption, panel) });

@@ -5,13 +5,13 @@ use itertools::Itertools;
 use super::text::Length;
 use crate::data::Relation;
 use crate::model::interpreter::{Instance, Literal};
-use crate::model::trace::Trace;
+use crate::model::trace::{Semantics, Trace};
 use crate::program::{Claim, Mode, Program, Property};
 use crate::query::check::{PropertyVerdict, Subject};
 use crate::query::explain::Goal;
 use crate::query::explanations::{Explanations, Grounds};
 use crate::query::{Report, Verdict};
-use crate::render::contrast::Labels;
+use crate::render::contrast::{self, Labels};
 use crate::render::layout::{self, Document};
 use crate::render::timeline::{self, Room};
 use crate::render::{overtaking, provenance, verdicts};
@@ -45,21 +45,37 @@ pub(super) fn section(report: &Report, why: &Explanations, length: Length) -> Do
 
 /// A line with the property's claim, and one with the grounds for its verdict.
 pub(super) fn reading(report: &Report, judged: &PropertyVerdict, grounds: &Grounds) -> String {
-    let claim = &report.program.properties()[judged.property].reading;
+    let claim = claim(report, judged);
     format!("claim: {claim}\n{}", self::grounds(report, judged, grounds))
+}
+
+/// The property in words, which say of which runs it speaks.
+pub(super) fn claim(report: &Report, judged: &PropertyVerdict) -> String {
+    let property = &report.program.properties()[judged.property];
+    property.claim_about(if report.semantics == Semantics::Sz { "SZ-model" } else { "causal run" })
+}
+
+/// What a witness is called.
+pub(super) fn witness_name(report: &Report, witness: Option<&Trace>) -> &'static str {
+    match (report.semantics, witness.map(|trace| trace.semantics)) {
+        (Semantics::Causal, _) => "a run",
+        (Semantics::Sz, Some(Semantics::Causal)) => "a causal run",
+        (Semantics::Sz, _) => "an SZ-model",
+    }
 }
 
 fn grounds(report: &Report, judged: &PropertyVerdict, grounds: &Grounds) -> String {
     let property = &report.program.properties()[judged.property];
     let facts = grounds.instance.as_ref().map(|found| literals(found, property.mode));
     let bound = verdicts::bound(report, Subject::Property(judged.property));
+    let run = witness_name(report, judged.witness.as_ref());
     match (facts, judged.holds) {
         (Some(facts), holds) if facts.is_empty() => {
             let but = if holds == Verdict::No { "but " } else { "" };
             format!("{but}its body has no atom, and is true in every run")
         }
-        (Some(facts), Verdict::No) => format!("but a run has {facts}"),
-        (Some(facts), _) => format!("a run has {facts}"),
+        (Some(facts), Verdict::No) => format!("but {run} has {facts}"),
+        (Some(facts), _) => format!("{run} has {facts}"),
         (None, Verdict::No) => format!("but none was found   {bound}"),
         (None, Verdict::Yes) => bound,
         (None, _) => format!("not settled   {bound}"),
@@ -67,7 +83,7 @@ fn grounds(report: &Report, judged: &PropertyVerdict, grounds: &Grounds) -> Stri
 }
 
 /// The literals that satisfy a body, without those that only name a node.
-fn literals(found: &Instance, mode: Mode) -> String {
+pub(crate) fn literals(found: &Instance, mode: Mode) -> String {
     let names_node = |one: &&Literal| [Relation::id(), Relation::node()].contains(&one.relation);
     let all = found.literals.iter().all(|one| names_node(&one));
     let told = found.literals.iter().filter(|one| all || !names_node(one));
@@ -105,18 +121,24 @@ pub(super) fn counterexample(report: &Report, why: &Explanations, length: Length
         }
         // The pair takes the room of a brief report.
         None if length != Length::Full && report.decisive_pair().is_some() => Document::default(),
-        None => layout::sections([run(program, &title, trace, room) + &others, rules]),
+        None => layout::sections([run(report, &title, trace, room) + &others, rules]),
     }
 }
 
 /// The run as a table, with its footnotes.
-fn run(program: &Program, title: &str, trace: &Trace, room: Room) -> Document {
-    let table = timeline::single(program, &format!("a run that breaks {title}"), trace, room);
+fn run(report: &Report, title: &str, trace: &Trace, room: Room) -> Document {
+    let heading = format!("{} that breaks {title}", witness_name(report, Some(trace)));
+    let table = timeline::single(&report.program, &heading, trace, room);
     let crashes =
         timeline::crashes(trace, trace.node_traces.indices().filter(|&at| trace.crashes(at)));
-    let footnotes =
-        [trace.is_lasso().then(timeline::legend), overtaking::remark("this run", trace)];
-    let footnotes = footnotes.into_iter().flatten().map(|line| layout::paragraph(&line));
+    let overtaking =
+        (trace.semantics == Semantics::Causal).then(|| overtaking::remark("this run", trace));
+    let footnotes = [trace.is_lasso().then(timeline::legend), overtaking.flatten()];
+    let footnotes = footnotes
+        .into_iter()
+        .flatten()
+        .chain(contrast::cycles("this model", trace, room))
+        .map(|line| layout::paragraph(&line));
     table + &crashes + &footnotes.collect()
 }
 
@@ -143,7 +165,7 @@ pub(super) fn rules(
 }
 
 /// The claim and the name, since "two holders: yes" would read as the opposite of what it means.
-pub(super) fn title(program: &Program, property: &Property) -> String {
+pub(crate) fn title(program: &Program, property: &Property) -> String {
     let unnamed = program.quote(property.span).starts_with(&property.name);
     match property.claim {
         _ if unnamed && property.name.starts_with('#') => property.name.clone(),

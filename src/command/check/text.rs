@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::{outputs, properties, suspects};
 use crate::cancel::CancelToken;
+use crate::model::trace::Semantics;
 use crate::program::Requirement;
 use crate::query::check::Subject;
 use crate::query::explanations::{Explanations, Form};
@@ -139,6 +140,9 @@ pub(super) fn outcome(report: &Report) -> Document {
         Verdict::Yes => {
             let (holds, steps) = (style::good("Holds"), counted(report.horizon, "step"));
             match report.required().all(|subject| report.is_unbounded(subject)) {
+                true if report.semantics == Semantics::Sz => {
+                    format!("{holds} in every run, and under SZ.")
+                }
                 true => format!("{holds} in every run."),
                 false if report.has_horizon => format!("{holds} up to {steps} a node."),
                 false => format!("{holds} in every causal run, and under SZ up to {steps} a node."),
@@ -160,6 +164,9 @@ pub(super) fn outcome(report: &Report) -> Document {
     let mut deciding = names(|_| true);
     if report.questions.omits_a_property() {
         deciding = deciding.replace("properties", "the properties that were asked");
+    }
+    if report.semantics == Semantics::Sz && deciding.contains("properties") {
+        deciding += " under SZ";
     }
     layout::paragraph(&format!("{result} The exit status is decided by {deciding}."))
 }

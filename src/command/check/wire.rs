@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::cancel::CancelToken;
-use crate::model::trace::wire::{Output, Trace};
+use crate::model::trace::wire::{Output, Semantics, Trace};
 use crate::program::{self, Program};
 use crate::query::check::{self, Subject};
 use crate::query::repair::Suspects;
@@ -35,6 +35,9 @@ pub(crate) struct Report {
     /// If there is such a pair: up to three rules to blame, the best first.
     #[serde(skip_serializing_if = "Option::is_none")]
     suspects: Option<Vec<Suspect>>,
+    /// The models on which the properties were judged.
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
+    semantics: Semantics,
     properties: Vec<Property>,
     notes: Vec<Note>,
     /// The limit that ended the work, if one did.
@@ -102,7 +105,7 @@ struct Property {
     /// Whether that is known to be so at every larger horizon.
     #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     unbounded: bool,
-    /// A causal trace that satisfies the body, or that breaks a `#whenever`.
+    /// A trace that satisfies the body, or that breaks a `#whenever`.
     witness: Option<Trace>,
     /// If it fails: up to three rules to blame, the best first.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -199,6 +202,7 @@ impl check::Report {
                 .into_iter()
                 .find_map(|it| blamed(self, suspects, it)),
             properties: self.properties.iter().map(|one| property(self, one, suspects)).collect(),
+            semantics: self.semantics.into(),
             notes: json::notes(&self.program, self.horizon, &self.notes),
             stopped: self.stopped.map(Into::into),
             per_node: self.per_node,
@@ -238,7 +242,7 @@ fn property(
             program::Claim::Never => Claim::Never,
             program::Claim::Sometimes => Claim::Sometimes,
         },
-        reading: property.reading.clone(),
+        reading: super::properties::claim(report, judged),
         holds: judged.holds.into(),
         unbounded: report.is_unbounded(Subject::Property(judged.property)),
         witness: judged.witness.as_ref().map(Into::into),

@@ -9,10 +9,12 @@ use clap::ValueHint;
 use clap::builder::RangedU64ValueParser;
 use itertools::Itertools;
 
+use super::fuzz::{Budget, Fuzzer};
 use super::plan::Source;
-use super::protocol::{self, Saved, SavedRequest, Step};
+use super::protocol;
 use super::runtime::Runtime;
-use super::session::Session;
+use super::saved::Vector;
+use super::session::{Session, Subject};
 use super::{json, suite, text};
 use crate::cli::console::{self, Console};
 use crate::cli::flags::{Flags, seconds};
@@ -23,16 +25,19 @@ use crate::cli::pictures;
 use crate::cli::status::{Failure, Status};
 use crate::data::Order;
 use crate::limits::{self, Limit};
-use crate::load::{JsonFile, Loader, Origin};
-use crate::program::Program;
+use crate::load::{JsonFile, Origin};
 use crate::query::{Error, Options, Verdict};
 use crate::syntax::printable;
 
 const SCHEDULES: usize = 100;
 
+/// How many programs `--fuzz` tries if it is given no budget.
+const PROGRAMS: usize = 500;
+
 const EXAMPLES: &str = "\
 Examples:
   dedalus-sm conform --suite -- python3 runtime.py       every feature of the language
+  dedalus-sm conform --fuzz --timeout 60 -- ./my-runtime  random programs, for a minute
   dedalus-sm conform program.ded -- ./my-runtime         one program
   dedalus-sm conform programs/ -- ./my-runtime           each .ded file in a folder
   dedalus-sm conform program.ded --replay conform-failures/program.jsonl -- ./my-runtime
@@ -49,17 +54,21 @@ Exit status:
 pub(crate) struct Args {
     /// The program, read as one text; or one folder, in which each .ded file is a program
     #[arg(value_name = "FILE", value_hint = ValueHint::AnyPath)]
-    #[arg(required_unless_present = "suite", conflicts_with = "suite")]
+    #[arg(required_unless_present_any = ["suite", "fuzz", "replay"], conflicts_with_all = ["suite", "fuzz"])]
     files: Vec<PathBuf>,
     /// Run the built-in conformance suite
     #[arg(long)]
     suite: bool,
+    /// Generate programs: `-n` of them [default: 500], or for `--timeout` seconds. The first that fails
+    /// is shrunk and saved
+    #[arg(long, conflicts_with_all = ["suite", "steps", "replay"])]
+    fuzz: bool,
     /// Let programs that the runtime calls unsupported pass, if some other program passes
     #[arg(long)]
     allow_unsupported: bool,
     #[command(flatten)]
     schedules: Schedules,
-    /// Run only the schedule in this file: a saved failure, or a vector
+    /// Run only the schedule in this file: a saved failure, or a vector. With no FILE, on its own program
     #[arg(long, value_name = "FILE.jsonl", value_hint = ValueHint::FilePath)]
     #[arg(conflicts_with_all = ["suite", "schedules", "steps", "seed", "out"])]
     replay: Option<PathBuf>,
@@ -78,7 +87,7 @@ pub(crate) struct Args {
 // The flags that choose schedules, which `vectors` has too.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Schedules {
-    /// How many schedules [default: 100 for `conform`, 10 for `vectors`]
+    /// How many schedules, or with `--fuzz` programs [default: 100 for `conform`, 10 for `vectors`]
     #[arg(short = 'n', long, value_name = "N", value_parser = up_to(limits::SCHEDULES))]
     schedules: Option<usize>,
     /// How many steps each node takes in a schedule [default: the horizon]
@@ -106,27 +115,59 @@ impl Schedules {
 
 impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let programs = self.programs(flags)?;
-        let saved = self.replay.as_deref().map(saved_steps).transpose()?;
-        let options = flags.options()?;
-        let source = saved.map_or(self.schedules.source(SCHEDULES, &options), Source::Saved);
+        if self.fuzz {
+            return self.fuzz(flags, console);
+        }
+        let saved = self
+            .replay
+            .as_deref()
+            .map(|path| Vector::read(&JsonFile::read(&Origin::argument(path))?))
+            .transpose()?;
+        let programs = self.programs(saved.as_ref(), flags)?;
+        let mut options = flags.options()?;
+        options.restart = options.restart.max(saved.map_or(0, |it| it.restarts()));
         // The default folder is shared by runs on different programs, so there a run replaces only
         // the failures of its own.
         let results = Results::of("conform", "jsonl")
-            .titled(programs.iter().map(|(name, _)| name))
+            .titled(programs.iter().map(|it| &it.name))
             .sparing_other_names(!flags.given.has("out"));
         let failures =
             self.replay.is_none().then(|| Folder::on_demand(&self.out, results)).transpose()?;
         let mut session = console.working(&options, |options| {
-            Session::run(&programs, &source, &|| self.launch(flags), options, &flags.cancel)
+            Session::run(&programs, &|| self.launch(flags), options, &flags.cancel)
         })?;
         let verdict = session.verdict(self.allow_unsupported);
         // The verdict is worth more than the files, so it stands if they cannot be written.
         if let Some(Err(failure)) = failures.map(|folder| save(folder, &mut session, verdict)) {
             console::fail(failure);
         }
-        let text = || text::text(&session, verdict, self.suite || self.folder().is_some());
-        let (json, page) = (|| json::json(&session, verdict), || text::page(&session, verdict));
+        self.present(&session, flags, console)
+    }
+
+    fn fuzz(&self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
+        let budget = match (self.schedules.schedules, flags.timeout()) {
+            (None, Some(time)) => Budget::Time(time),
+            (count, _) => Budget::Programs(count.unwrap_or(PROGRAMS)),
+        };
+        let mut session = console.working(&flags.options()?, |options| {
+            Fuzzer { launch: &|| self.launch(flags), options, cancel: &flags.cancel }
+                .run(self.schedules.seed, budget)
+        })?;
+        if let Err(failure) = save_case(&self.out, &mut session) {
+            console::fail(failure);
+        }
+        self.present(&session, flags, console)
+    }
+
+    fn present(
+        &self,
+        session: &Session,
+        flags: &Flags,
+        console: &Console,
+    ) -> Result<Status, Failure> {
+        let verdict = session.verdict(self.allow_unsupported);
+        let text = || text::text(session, verdict, self.suite || self.folder().is_some());
+        let (json, page) = (|| json::json(session, verdict), || text::page(session, verdict));
         pictures::present(flags, console, text, json, page)?;
         Ok(verdict.into())
     }
@@ -135,22 +176,33 @@ impl Args {
         self.files.iter().exactly_one().ok().map(PathBuf::as_path).filter(|path| path.is_dir())
     }
 
-    /// Each with its name.
-    fn programs(&self, flags: &Flags) -> Result<Vec<(String, Program)>, Failure> {
-        let load = |paths: Vec<PathBuf>| {
-            let stem = paths[0].file_stem().filter(|&stem| stem != "-");
-            let name = stem.map_or("program".into(), |stem| printable(&stem.to_string_lossy()));
-            let program = Files::from(paths).load(&flags.reading)?;
-            idle::refuse_faults(&flags.given, &program)?;
-            Ok((name, program))
+    fn programs(&self, saved: Option<&Vector>, flags: &Flags) -> Result<Vec<Subject>, Failure> {
+        let seeded = self.schedules.source(SCHEDULES, &flags.options()?);
+        let source = saved.map_or(seeded, |it| Source::Saved(it.steps.clone()));
+        let name = |path: &Path| {
+            let stem = path.file_stem().filter(|&stem| stem != "-");
+            stem.map_or("program".into(), |stem| printable(&stem.to_string_lossy()))
         };
-        match self.folder() {
-            None if self.suite => suite::PROGRAMS.iter().map(built_in).collect(),
-            None => Ok(vec![load(self.files.clone())?]),
-            Some(_) if self.replay.is_some() => {
+        let load = |paths: Vec<PathBuf>| {
+            let (name, program) = (name(&paths[0]), Files::from(paths).load(&flags.reading)?);
+            idle::refuse_faults(&flags.given, &program)?;
+            Ok(Subject { name, program, source: source.clone() })
+        };
+        match (self.folder(), saved.zip(self.replay.as_deref())) {
+            (None, Some((vector, path))) if self.files.is_empty() => {
+                flags.given.refuse(&["const", "facts"], "the saved file has its own program")?;
+                let refusal = "the saved file was made with includes, constants or tables; name the program's files too";
+                let program = vector.program(&name(path)).ok_or_else(|| Failure::input(refusal))?;
+                Ok(vec![Subject { name: name(path), program, source }])
+            }
+            (None, _) if self.suite => suite::subjects(&source),
+            (None, _) => Ok(vec![load(self.files.clone())?]),
+            (Some(_), Some(_)) => {
                 Err(Failure::input("`--replay` needs the files of one program, not a folder"))
             }
-            Some(folder) => programs_in(folder)?.into_iter().map(|path| load(vec![path])).collect(),
+            (Some(folder), None) => {
+                programs_in(folder)?.into_iter().map(|path| load(vec![path])).collect()
+            }
         }
     }
 
@@ -170,7 +222,7 @@ impl Args {
 fn save(mut folder: Folder, session: &mut Session, verdict: Verdict) -> Result<(), Failure> {
     for findings in &mut session.results {
         if let Some(run) = findings.failing_run() {
-            let vector = protocol::vector(findings.plan.program(), run);
+            let vector = protocol::vector(findings.plan.program(), run, &findings.differences());
             findings.saved = Some(folder.save(&findings.name, "jsonl", vector)?);
         }
     }
@@ -181,9 +233,23 @@ fn save(mut folder: Folder, session: &mut Session, verdict: Verdict) -> Result<(
     Ok(())
 }
 
-fn built_in(&(name, text): &(&str, &str)) -> Result<(String, Program), Failure> {
-    let program = Loader::new().text(format!("suite/{name}.ded"), text).load()?;
-    Ok((name.to_owned(), program))
+/// Saves a generated program that fails, with its schedule. No run removes an earlier case, since another seed
+/// or budget does not show that it is mended.
+fn save_case(path: &Path, session: &mut Session) -> Result<(), Failure> {
+    let Some(findings) = session.results.first_mut() else { return Ok(()) };
+    let (name, program) = (&findings.name, findings.plan.program());
+    let vector =
+        findings.failing_run().map(|run| protocol::vector(program, run, &findings.differences()));
+    for (extension, contents) in [("ded", Some(text::source(program))), ("jsonl", vector)] {
+        let Some(contents) = contents else { continue };
+        let mut folder = Folder::on_demand(
+            path,
+            Results::of("fuzz", extension).titled([name]).sparing_other_names(true),
+        )?;
+        findings.saved = Some(folder.save(name, extension, contents)?);
+        folder.finish()?;
+    }
+    Ok(())
 }
 
 fn programs_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
@@ -198,25 +264,5 @@ fn programs_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
         Err(Failure::input(format!("{name} has no .ded file")))
     } else {
         Ok(paths)
-    }
-}
-
-fn saved_steps(path: &Path) -> Result<Vec<Step>, Failure> {
-    let file = JsonFile::read(&Origin::argument(path))?;
-    let (mut steps, mut last) = (Vec::new(), None);
-    for line in file.values() {
-        let (Saved { send }, bytes) = line?;
-        last = Some((matches!(send, SavedRequest::End {}), bytes));
-        if let SavedRequest::Step(step) = send {
-            steps.push(step);
-        }
-    }
-    let remedy = "give a whole file that `conform` or `vectors` wrote";
-    match last {
-        Some((false, bytes)) => {
-            Err(file.error(bytes, "the vector stops before `end`", remedy).into())
-        }
-        _ if steps.is_empty() => Err(file.error(0..0, "this file has no step", remedy).into()),
-        _ => Ok(steps),
     }
 }

@@ -87,7 +87,7 @@ impl Tally {
 }
 
 // What was exercised, and what was not. Doc comments on these types are part of the schemas.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Coverage {
     pub(super) schedules: usize,
@@ -113,7 +113,7 @@ pub(super) struct RuleCoverage {
 }
 
 /// The number of steps at which messages arrive in each way.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Arrivals {
     pub(super) alone: usize,
@@ -162,6 +162,18 @@ impl Coverage {
             rules: rules.ordered_by_key(|rule| rule.span).collect(),
             arrivals: Arrivals { alone, together, late, out_of_order },
         }
+    }
+
+    /// Adds that of another program.
+    pub(crate) fn add(&mut self, other: Self) {
+        self.schedules += other.schedules;
+        self.steps += other.steps;
+        self.rules.extend(other.rules);
+        let (all, more) = (&mut self.arrivals, other.arrivals);
+        all.alone += more.alone;
+        all.together += more.together;
+        all.late += more.late;
+        all.out_of_order += more.out_of_order;
     }
 
     /// Whether more schedules could add nothing to it.

@@ -1,6 +1,7 @@
 //! Takes a runtime through one schedule.
 
 use std::collections::BTreeSet;
+use std::time::Instant;
 
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
@@ -29,10 +30,16 @@ pub(super) struct Dialogue<'a> {
     init: String,
     /// What the runtime last said that it reports.
     pub(super) observed: BTreeSet<Relation>,
+    /// The optional features that it last said that it has.
+    pub(super) features: Vec<String>,
+    /// After this moment no further step is asked for.
+    pub(super) deadline: Option<Instant>,
+    /// How many steps have been compared.
+    pub(super) steps: usize,
     /// Some step had a fact, observed or not.
     has_facts: bool,
     /// Some right reply was not empty.
-    has_compared: bool,
+    pub(super) has_compared: bool,
 }
 
 impl<'a> Dialogue<'a> {
@@ -42,7 +49,19 @@ impl<'a> Dialogue<'a> {
         runtime: &'a mut Runtime,
     ) -> Self {
         let (init, observed) = (Request::init(interpreter.program()).line(), BTreeSet::new());
-        Self { interpreter, cancel, runtime, init, observed, has_facts: false, has_compared: false }
+        let (features, deadline, steps) = Default::default();
+        Self {
+            interpreter,
+            cancel,
+            runtime,
+            init,
+            observed,
+            features,
+            deadline,
+            steps,
+            has_facts: false,
+            has_compared: false,
+        }
     }
 
     /// Whether `observe` has hidden all that happened, so that an idle runtime would have agreed.
@@ -66,6 +85,10 @@ impl<'a> Dialogue<'a> {
     ) -> Result<Vec<Difference>, Breakdown> {
         self.observed = self.start()?;
         for next in schedule {
+            if self.deadline.is_some_and(|it| Instant::now() >= it) {
+                break;
+            }
+            self.steps += 1;
             let Ok(at) = next.make(run).map_err(Breakdown::Stopped)? else { break };
             let (program, trace) = (self.interpreter.program(), run.trace());
             let reply = read(&self.runtime.ask(&Request::Step(Step::of(trace, at, next)).line())?)?;
@@ -85,7 +108,9 @@ impl<'a> Dialogue<'a> {
         let line = self.runtime.ask(&self.init)?;
         let garbage = |cause| Breakdown::Garbage { line: line.clone(), cause };
         let relations = self.interpreter.program().relations();
-        let mut observed: BTreeSet<_> = match read(&line)? {
+        let mut ready: Ready = read(&line)?;
+        self.features = std::mem::take(&mut ready.features);
+        let mut observed: BTreeSet<_> = match ready {
             Ready { unsupported: Some(what), .. } => return Err(Breakdown::Unsupported(what)),
             Ready { ok: false, .. } => {
                 return Err(garbage(r#"it has neither "ok": true nor "unsupported""#.into()));

@@ -3,10 +3,12 @@
 use serde::Serialize;
 
 use super::coverage::Coverage;
+use super::fuzz::Campaign;
 use super::protocol::Step;
 use super::session::{Findings, Outcome, Session, Status};
 use super::text;
 use crate::data::Value;
+use crate::generator::Construct;
 use crate::model::trace::wire::Fact;
 use crate::query::Verdict;
 use crate::render::difference::cause;
@@ -24,6 +26,25 @@ pub(crate) struct Report<'a> {
     /// What went wrong outside any program: a limit, the runtime's reaction to `end`, or that
     /// nothing was compared.
     ending: Option<String>,
+    /// Only with `--fuzz`. `programs` then has just the one that did not pass, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fuzz: Option<Fuzz>,
+}
+
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Fuzz {
+    seed: u64,
+    /// How many programs passed.
+    passed: usize,
+    steps: usize,
+    /// How many programs the runtime called unsupported. They are not among those that passed.
+    declined: usize,
+    /// The parts of the language that the programs may have, and those that the runtime does not declare.
+    features: Vec<&'static str>,
+    left_out: Vec<&'static str>,
+    /// The program that did not pass, once it is shrunk.
+    source: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -105,7 +126,19 @@ pub(super) fn json(session: &Session, verdict: Verdict) -> String {
     });
     let left_out = session.left_out.iter().map(|name| Program { name, ..Program::default() });
     let (programs, ending) = (results.chain(left_out).collect(), text::ending(session));
-    line(&Report { format: Format::First, conforms: verdict.into(), programs, ending })
+    let fuzz = session.campaign.as_ref().map(|campaign| {
+        let [features, left_out] = [true, false].map(|is_used| {
+            Construct::ALL
+                .into_iter()
+                .filter(|it| campaign.constructs.contains(it) == is_used)
+                .map(Construct::name)
+                .collect()
+        });
+        let source = session.results.first().map(|findings| text::source(findings.plan.program()));
+        let Campaign { seed, passed, steps, declined, .. } = *campaign;
+        Fuzz { seed, passed, steps, declined, features, left_out, source }
+    });
+    line(&Report { format: Format::First, conforms: verdict.into(), programs, ending, fuzz })
 }
 
 pub(crate) fn vectors(coverage: &Coverage) -> String {
@@ -119,7 +152,7 @@ fn mismatch(findings: &Findings) -> Option<Mismatch> {
         missing: difference.missing,
         fact: Fact(difference.fact.clone()),
         to: difference.to,
-        cause: cause(findings.plan.program(), difference, *why),
+        cause: cause(findings.plan.program(), difference, why),
     });
     Some(Mismatch {
         node: trace.node_traces[order.last()?.node].node.as_str(),

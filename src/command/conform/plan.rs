@@ -8,7 +8,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::coverage::{Coverage, Tally};
-use super::execution::{Executor, Halt, Move, executor, in_flight};
+use super::execution::{Execution, Executor, Halt, Move, executor, follow, in_flight};
 use super::protocol::Step;
 use super::scheduler::Scheduler;
 use crate::cancel::CancelToken;
@@ -27,10 +27,14 @@ const SEARCH_WORK: usize = 500_000;
 const STEP_WORK: usize = 50;
 
 /// Where the schedules come from.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Source {
     /// `count` random ones, in which each node takes `steps` steps.
     Seeded { count: usize, steps: usize, seed: u64 },
+    /// The same, with no search for what they miss.
+    Random { count: usize, steps: usize, seed: u64 },
+    /// One schedule, up to its first move that cannot be made.
+    Moves(Vec<Move>),
     /// The steps of a vector. A failure among them is not shrunk.
     Saved(Vec<Step>),
 }
@@ -43,6 +47,8 @@ pub(crate) struct Plan {
     pub(crate) coverage: Coverage,
     /// A rule that passed `max-int`. A schedule ends before such a step.
     pub(super) cut_by: Option<Span>,
+    /// The steps, facts and messages of all schedules, as [`SEARCH_WORK`] counts them.
+    pub(super) work: usize,
 }
 
 impl Plan {
@@ -58,6 +64,9 @@ impl Plan {
         }
         let steps = match source {
             Source::Seeded { steps, .. } => *steps,
+            // A part of such a schedule gets at least this bound when it is replayed.
+            Source::Random { .. } => options.horizon,
+            Source::Moves(moves) => moves.len().max(options.horizon),
             Source::Saved(steps) => steps.len().max(options.horizon),
         };
         let max_int = options.max_int.unwrap_or_else(|| program.default_max_int(steps));
@@ -65,7 +74,16 @@ impl Plan {
         options.progress.report("choosing schedules");
         let chosen = match *source {
             Source::Seeded { count, steps, seed } => {
-                choose(&interpreter, count, steps, seed, options.faults(), cancel)?
+                choose(&interpreter, (count, SEARCH_WORK), steps, seed, options.faults(), cancel)?
+            }
+            Source::Random { count, steps, seed } => {
+                choose(&interpreter, (count, 0), steps, seed, options.faults(), cancel)?
+            }
+            Source::Moves(ref moves) => {
+                let mut moves = Execution::new(follow(&interpreter, moves, cancel)?, moves)
+                    .schedule
+                    .into_iter();
+                vec![Candidate::new(&interpreter, &mut |_| Ok(moves.next()), cancel)?]
             }
             Source::Saved(ref steps) => {
                 let mut steps = steps.iter();
@@ -76,11 +94,12 @@ impl Plan {
             }
         };
         let cut_by = chosen.iter().find_map(|candidate| candidate.cut_by);
-        let mut tally = Tally::default();
+        let (mut tally, work) =
+            (Tally::default(), chosen.iter().map(|candidate| candidate.work).sum());
         chosen.iter().for_each(|candidate| tally.add(&candidate.tally));
         let schedules: Vec<_> = chosen.into_iter().map(|candidate| candidate.schedule).collect();
         let coverage = Coverage::new(&interpreter, &tally, &schedules);
-        Ok(Self { interpreter, schedules, coverage, cut_by })
+        Ok(Self { interpreter, schedules, coverage, cut_by, work })
     }
 
     pub(super) fn program(&self) -> &Program {
@@ -130,9 +149,10 @@ impl Candidate {
     }
 }
 
+/// `count` schedules. Up to `search` work goes into further ones, which may take their place.
 fn choose(
     interpreter: &Interpreter,
-    count: usize,
+    (count, search): (usize, usize),
     steps: usize,
     seed: u64,
     faults: Network,
@@ -144,7 +164,7 @@ fn choose(
     for made in 0.. {
         let searching = made >= count;
         let is_full = || Coverage::new(interpreter, &known, &[]).is_full(interpreter.program());
-        if searching && (searched >= SEARCH_WORK || is_full()) {
+        if searching && (searched >= search || is_full()) {
             break;
         }
         // What is deep in a protocol is best reached from a schedule that got somewhere new.

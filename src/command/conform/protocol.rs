@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::execution::{Execution, Move};
 use super::rules;
 use crate::data::{self, Ordered, Value};
+use crate::generator::Construct;
 use crate::model::trace::wire::{Fact, Name};
 use crate::model::trace::{StepId, Trace};
-use crate::program::{Feature, Node, Program, Rule};
+use crate::program::Program;
+use crate::query::difference::Difference;
 use crate::render::json::line;
 
 /// What a runtime is sent.
@@ -82,6 +84,9 @@ pub(crate) struct Ready {
     /// What the program needs and the runtime lacks.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) unsupported: Option<String>,
+    /// Which of `choice`, `compounds` and `restarts` the runtime has. `--fuzz` uses no others.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) features: Vec<String>,
 }
 
 /// The reply to `step`. Both lists may be in any order.
@@ -110,6 +115,26 @@ pub(crate) struct Exchange {
     send: Request,
     /// Null for `end`.
     expect: Option<Expectation>,
+    /// At the last step of a saved failure: how the runtime's reply departed from `expect`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    differences: Vec<Departure>,
+}
+
+/// A fact or a message that only one of two replies has.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct Departure {
+    /// The runtime lacks it. Otherwise the runtime alone has it.
+    missing: bool,
+    fact: Fact,
+    /// The addressee, if it is a message.
+    to: Option<Value>,
+}
+
+impl From<Departure> for Difference {
+    fn from(Departure { missing, fact, to }: Departure) -> Self {
+        Self { fact: fact.0, to, missing }
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -120,29 +145,8 @@ enum Expectation {
     Step(Reply),
 }
 
-/// What a replay reads of an [`Exchange`].
-#[derive(Debug, Deserialize)]
-#[serde(expecting = r#"a line of a vector: {"send": …, "expect": …}"#)]
-pub(crate) struct Saved {
-    pub(crate) send: SavedRequest,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(tag = "op", rename_all = "lowercase")]
-pub(crate) enum SavedRequest {
-    Init {},
-    Step(Step),
-    End {},
-}
-
 fn facts(facts: &[data::Fact]) -> Vec<Fact> {
     facts.iter().cloned().map(Fact).collect()
-}
-
-fn has_compounds(program: &Program) -> bool {
-    let given = program.nodes().iter().flat_map(Node::given).flat_map(|(_, fact)| fact.args);
-    let mut values = program.rules().iter().flat_map(Rule::constants).chain(given);
-    program.uses(Feature::Compounds) || values.any(|value| value.depth() > 0)
 }
 
 /// The relations whose facts a runtime may report: those that head a rule.
@@ -157,17 +161,13 @@ impl Request {
             step: at.raw(),
             fact: Fact(fact.clone()),
         };
-        let features = [
-            (program.uses(Feature::Choice), "choice"),
-            (has_compounds(program), "compounds"),
-            (program.restarts(), "restarts"),
-        ];
+        let features = [Construct::Choice, Construct::Compounds, Construct::Restarts];
         Self::Init {
             protocol: Protocol::First,
             features: features
                 .into_iter()
-                .filter(|(is_used, _)| *is_used)
-                .map(|(_, name)| name)
+                .filter(|it| it.is_in(program))
+                .map(Construct::name)
                 .collect(),
             durable: program.marked(|it| it.durable).map(data::Relation::name).collect(),
             source: program.sources().iter().map(|source| source.text()).join("\n"),
@@ -223,15 +223,26 @@ impl Reply {
     }
 }
 
-/// The whole dialogue of one run, as JSON Lines.
-pub(crate) fn vector(program: &Program, execution: &Execution) -> String {
+/// The whole dialogue of one run, as JSON Lines. A runtime has got the `wrong` things at its last step.
+pub(crate) fn vector(program: &Program, execution: &Execution, wrong: &[Difference]) -> String {
     let observe = observable(program).map(|relation| relation.name().to_owned()).collect();
-    let ready = Ready { ok: true, observe: Some(observe), unsupported: None };
-    let init = Exchange { send: Request::init(program), expect: Some(Expectation::Init(ready)) };
+    let ready = Ready { ok: true, observe: Some(observe), unsupported: None, features: Vec::new() };
+    let departure =
+        |it: &Difference| Departure { missing: it.missing, fact: Fact(it.fact.clone()), to: it.to };
+    let init = Exchange {
+        send: Request::init(program),
+        expect: Some(Expectation::Init(ready)),
+        differences: Vec::new(),
+    };
     let steps = execution.order.iter().zip(&execution.schedule).map(|(&at, made)| Exchange {
         send: Request::Step(Step::of(&execution.trace, at, made)),
         expect: Some(Expectation::Step(Reply::expected(program, &execution.trace, at))),
+        differences: wrong
+            .iter()
+            .filter(|_| execution.order.last() == Some(&at))
+            .map(departure)
+            .collect(),
     });
-    let end = Exchange { send: Request::End, expect: None };
+    let end = Exchange { send: Request::End, expect: None, differences: Vec::new() };
     itertools::chain!([init], steps, [end]).map(|exchange| line(&exchange) + "\n").collect()
 }

@@ -2,6 +2,7 @@
 //! quiet stretches and long backlogs too rare.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use itertools::Itertools;
 use rand::Rng;
@@ -62,7 +63,13 @@ const CRASH: f64 = 0.05;
 const OPTION: f64 = 0.4;
 const DECOY: f64 = 0.3;
 
+/// In a schedule of more steps than this, the network mostly falls silent for over half of them.
+const LONG: usize = 20;
+const LULL: f64 = 0.7;
+
 pub(super) struct Scheduler<'a> {
+    /// The steps at which no node receives anything.
+    lull: Range<usize>,
     turns: Turns,
     receipts: Receipts,
     steps: usize,
@@ -79,7 +86,10 @@ impl<'a> Scheduler<'a> {
         faults: Network,
         cancel: &'a CancelToken,
     ) -> Self {
+        let lull = (steps > LONG && random.random_bool(LULL))
+            .then(|| random.random_range(0..4)..random.random_range(steps * 3 / 5..steps - 1));
         Self {
+            lull: lull.unwrap_or_default(),
             turns: TURNS[random.random_range(0..TURNS.len())],
             receipts: RECEIPTS[random.random_range(0..RECEIPTS.len())],
             steps,
@@ -106,6 +116,7 @@ impl<'a> Scheduler<'a> {
         let program = run.stepper().program();
         let mut received = match self.notice(run, node, random) {
             Some(notice) => vec![notice],
+            None if self.lull.contains(&run.time(node).index()) => Vec::new(),
             None => self.received(run, node, random),
         };
         if program.is_serial() {

@@ -1,11 +1,13 @@
 //! One runtime on one program or on a suite of them.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::dialogue::{Dialogue, Failure};
-use super::execution::Execution;
+use super::execution::{Execution, Move};
+use super::fuzz::Campaign;
 use super::plan::{Plan, Source};
 use super::protocol::{Request, observable};
 use super::runtime::{Breakdown, Runtime};
@@ -13,13 +15,24 @@ use super::shrink::{Mismatch, Shrinker};
 use crate::cancel::CancelToken;
 use crate::data::Relation;
 use crate::program::Program;
+use crate::query::difference::Difference;
 use crate::query::{Error, Options, Verdict};
 
 /// A runtime that breaks down on so many programs in a row is not started again.
 const MOST_BREAKDOWNS: usize = 3;
 
+/// A program to test, and where its schedules come from.
+#[derive(Debug)]
+pub(crate) struct Subject {
+    pub(crate) name: String,
+    pub(crate) program: Program,
+    pub(crate) source: Source,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Session {
+    /// If the programs were generated. `results` then has only one that did not pass.
+    pub(super) campaign: Option<Campaign>,
     pub(super) results: Vec<Findings>,
     /// The names of the programs that were not reached.
     pub(super) left_out: Vec<String>,
@@ -66,17 +79,16 @@ pub(super) enum Status {
 }
 
 impl Session {
-    /// One runtime serves all the programs, which come with their names. It is launched anew only
+    /// One runtime serves all the programs. It is launched anew only
     /// after it has broken down.
     pub(super) fn run(
-        programs: &[(String, Program)],
-        source: &Source,
+        programs: &[Subject],
         launch: &dyn Fn() -> Result<Runtime, Error>,
         options: &Options,
         cancel: &CancelToken,
     ) -> Result<Self, Error> {
         let (mut session, mut running, mut breakdowns) = (Self::default(), None, 0);
-        for (name, program) in programs {
+        for Subject { name, program, source } in programs {
             let plan = match Plan::new(program, source, options, cancel) {
                 Err(Error::Stopped(stop)) if !session.results.is_empty() => {
                     (session.ending, running) = (Some(Breakdown::Stopped(stop)), None);
@@ -104,7 +116,7 @@ impl Session {
             session.ending.get_or_insert(Breakdown::NothingCompared);
         }
         let left_out = programs.iter().skip(session.results.len());
-        session.left_out = left_out.map(|(name, _)| name.clone()).collect();
+        session.left_out = left_out.map(|it| it.name.clone()).collect();
         Ok(session)
     }
 
@@ -115,10 +127,34 @@ impl Session {
         let is_open = has(Status::Unknown) || has(Status::Unsupported) && !allow_unsupported;
         if has(Status::Failed) {
             Verdict::No
-        } else if is_finished && !is_open && has(Status::Passed) {
+        } else if is_finished
+            && !is_open
+            && (has(Status::Passed)
+                || self
+                    .campaign
+                    .as_ref()
+                    .is_some_and(|it| it.passed > 0 && self.results.is_empty()))
+        {
             Verdict::Yes
         } else {
             Verdict::Unknown
+        }
+    }
+}
+
+impl Outcome {
+    /// A wrong step is explained, and first its schedule `shrinks`. `passed` is one that passed.
+    pub(super) fn of(
+        Failure { execution, cause }: Failure,
+        dialogue: &mut Dialogue<'_>,
+        shrinks: bool,
+        passed: Option<&Vec<Move>>,
+    ) -> Self {
+        match cause {
+            Err(breakdown) => Self::Broke(breakdown, execution),
+            Ok(differences) => Self::Differs(
+                Shrinker { dialogue, best: execution, differences }.study(shrinks, passed),
+            ),
         }
     }
 }
@@ -141,23 +177,46 @@ impl Findings {
         });
         let (passed, outcome) = match failure {
             None => (total, Outcome::Agrees),
-            Some((passed, Failure { execution, cause: Err(breakdown) })) => {
-                (passed, Outcome::Broke(breakdown, execution))
-            }
-            Some((passed, Failure { execution: best, cause: Ok(differences) })) => {
+            Some((passed, failure)) => {
                 options.progress.report("shrinking");
-                let shrinker = Shrinker { dialogue, best, differences };
                 (
                     passed,
-                    Outcome::Differs(shrinker.study(is_seeded, plan.schedules[..passed].first())),
+                    Outcome::of(failure, dialogue, is_seeded, plan.schedules[..passed].first()),
                 )
             }
         };
-        let unobserved = observable(plan.program())
-            .filter(|relation| !dialogue.observed.contains(relation))
-            .collect();
-        let is_blind = is_seeded && dialogue.is_blind();
-        Self { name: name.to_owned(), plan, passed, unobserved, is_blind, outcome, saved: None }
+        let (observed, is_blind) = (dialogue.observed.clone(), is_seeded && dialogue.is_blind());
+        Self { passed, is_blind, ..Self::of(name, plan, &observed, outcome) }
+    }
+
+    /// For a failure at the first schedule.
+    pub(super) fn of(
+        name: &str,
+        plan: Plan,
+        observed: &BTreeSet<Relation>,
+        outcome: Outcome,
+    ) -> Self {
+        let unobserved =
+            observable(plan.program()).filter(|relation| !observed.contains(relation)).collect();
+        Self {
+            name: name.to_owned(),
+            plan,
+            passed: 0,
+            unobserved,
+            is_blind: false,
+            outcome,
+            saved: None,
+        }
+    }
+
+    /// What the runtime got wrong at the last step of [`Self::failing_run`].
+    pub(super) fn differences(&self) -> Vec<Difference> {
+        match &self.outcome {
+            Outcome::Differs(mismatch) => {
+                mismatch.differences.iter().map(|(it, _)| it.clone()).collect()
+            }
+            Outcome::Agrees | Outcome::Broke(..) => Vec::new(),
+        }
     }
 
     pub(super) fn status(&self) -> Status {

@@ -5,11 +5,15 @@ use itertools::Itertools;
 use super::dialogue::{Dialogue, Failure};
 use super::execution::{Execution, Executor, Move, follow, in_flight};
 use super::runtime::Breakdown;
+use crate::data::without_parts;
 use crate::query::difference::{self, Cause, Difference};
 
 /// The most schedules that are tried while cutting, and again in the search for a shorter one.
 /// More would shorten more failures, at one dialogue each.
 const TRIALS: usize = 2000;
+
+/// While cutting, a schedule counts once more for so many steps, so that a long one does not take long.
+const STEPS_PER_TRIAL: usize = 12;
 
 /// A step that the runtime gets wrong.
 #[derive(Debug)]
@@ -42,7 +46,12 @@ impl Shrinker<'_, '_> {
         let Self { dialogue, best, differences } = self;
         let last = *best.order.last().expect("a failing schedule has a step");
         Mismatch {
-            differences: difference::explain(dialogue.interpreter, &best.trace, last, differences),
+            differences: difference::explain(
+                dialogue.interpreter,
+                (&best.trace, last),
+                &dialogue.observed,
+                &differences,
+            ),
             execution: best,
             found_at,
             is_shortest: shrunk == Ok(true),
@@ -92,7 +101,10 @@ impl Shrinker<'_, '_> {
         let mut trials = 0..TRIALS;
         'smaller: loop {
             let current = self.best.schedule.clone();
-            for (candidate, _) in reductions(&current).zip(&mut trials) {
+            for candidate in reductions(&current) {
+                if trials.nth(candidate.len() / STEPS_PER_TRIAL).is_none() {
+                    break;
+                }
                 if !candidate.is_empty() && self.fails(&candidate)? {
                     continue 'smaller;
                 }
@@ -136,7 +148,7 @@ fn moves(run: &Executor<'_>) -> impl Iterator<Item = Move> {
 }
 
 /// Schedules with fewer steps, receipts or choices, the boldest first.
-fn reductions(schedule: &[Move]) -> impl Iterator<Item = Vec<Move>> {
+pub(super) fn reductions(schedule: &[Move]) -> impl Iterator<Item = Vec<Move>> {
     let nodes = schedule.iter().map(|one| one.node).unique();
     let without_node =
         nodes.map(|node| schedule.iter().filter(|one| one.node != node).cloned().collect());
@@ -162,13 +174,4 @@ fn reductions(schedule: &[Move]) -> impl Iterator<Item = Vec<Move>> {
         })
     });
     itertools::chain!(without_node, without_parts(schedule), merged, fewer_receipts, fewer_choices)
-}
-
-/// `items` without all of them, without each half, each quarter, and so on down to each one.
-fn without_parts<T: Clone>(items: &[T]) -> impl Iterator<Item = Vec<T>> {
-    let sizes = std::iter::successors(Some(items.len()), |size| Some(size / 2));
-    sizes.take_while(|&size| size > 0).flat_map(move |size| {
-        let rest = move |start: usize| &items[items.len().min(start + size)..];
-        (0..items.len()).step_by(size).map(move |start| [&items[..start], rest(start)].concat())
-    })
 }

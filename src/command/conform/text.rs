@@ -4,11 +4,14 @@ use itertools::Itertools;
 
 use super::coverage::{Arrivals, Coverage, RuleCoverage};
 use super::execution::Execution;
+use super::fuzz::Campaign;
 use super::plan::Plan;
 use super::runtime::Breakdown;
 use super::session::{Findings, Outcome, Session, Status};
 use super::shrink::Mismatch;
+use crate::generator::Construct;
 use crate::model::trace::Semantics;
+use crate::program::Program;
 use crate::query::Verdict;
 use crate::query::check::Note;
 use crate::render::diagram::Panel;
@@ -24,6 +27,9 @@ const SHOWN: usize = 5;
 /// The most steps of a schedule that are shown.
 const STEPS: usize = 20;
 
+/// The most lines of a generated program that are shown.
+const LINES: usize = 40;
+
 /// The most lines that are cited in one remark.
 const CITED: usize = 8;
 
@@ -32,6 +38,7 @@ const LONGEST_QUOTE: usize = 200;
 
 pub(super) fn text(session: &Session, verdict: Verdict, is_suite: bool) -> Document {
     let body = match session.results.as_slice() {
+        _ if let Some(campaign) = &session.campaign => fuzzed(campaign, session.results.first()),
         [findings] if !is_suite => program(findings),
         _ => suite(session),
     };
@@ -73,6 +80,79 @@ fn program(findings: &Findings) -> Document {
         .map(|path| format!("Saved as {path}. To run it again, give that file to `--replay`.\n"));
     let unobserved = unobserved(findings).map(|text| layout::paragraph(&text));
     layout::sections(itertools::chain!([header.into()], body, unobserved, saved.map(Into::into)))
+}
+
+/// What was tried, and the program that did not pass.
+fn fuzzed(campaign: &Campaign, failed: Option<&Findings>) -> Document {
+    let Campaign { seed, passed, steps, declined, constructs, found_with, is_cut_short } = campaign;
+    let lacking = Construct::ALL
+        .into_iter()
+        .filter(|it| !constructs.contains(it) && *steps > 0)
+        .map(Construct::name)
+        .join(", ");
+    let rows = [
+        Some([
+            "fuzzed".to_owned(),
+            format!(
+                "seed {seed}: {} passed, in {}",
+                counted(*passed, "program"),
+                counted(*steps, "step")
+            ),
+        ]),
+        (!lacking.is_empty()).then(|| {
+            ["left out".to_owned(), format!("{lacking}, which the runtime does not declare")]
+        }),
+        (*declined > 0).then(|| {
+            [
+                "declined".to_owned(),
+                format!("{}, which the runtime calls unsupported", counted(*declined, "program")),
+            ]
+        }),
+    ];
+    let summary = layout::table(&rows.into_iter().flatten().collect_vec());
+    let Some((findings, (rules, steps))) = failed.zip(*found_with) else { return summary };
+    let rest = if *is_cut_short {
+        format!(
+            " The time was up before it was shrunk in full; `--seed {seed} -n {}` goes on.",
+            passed + 1
+        )
+    } else {
+        String::new()
+    };
+    let intro = format!(
+        "Program {} fails, with {} and after {}.{rest} The smallest case that was found:",
+        passed + 1,
+        counted(rules, "rule"),
+        counted(steps, "step")
+    );
+    let source = source(findings.plan.program());
+    let lines = source
+        .lines()
+        .zip(1..)
+        .take(LINES)
+        .map(|(line, number): (_, usize)| [format!("{number:>3}"), printable(line)]);
+    let more = (source.lines().count() > LINES).then(|| [String::new(), "…".to_owned()]);
+    let body = match &findings.outcome {
+        Outcome::Differs(found) => vec![
+            differences(findings, found),
+            erratic(found).map(layout::paragraph).unwrap_or_default() + &schedule(&found.execution),
+        ],
+        _ => Vec::from_iter(reason(findings).map(|text| layout::paragraph(&text))),
+    };
+    let saved = findings.saved.as_ref().map(|path| {
+        let [program, run] = ["ded", "jsonl"]
+            .map(|extension| printable(&path.with_extension(extension).to_string_lossy()));
+        let again =
+            findings.failing_run().map(|_| format!(" To run it again, give `--replay {run}`."));
+        layout::paragraph(&format!("Saved as {program}.{}", again.unwrap_or_default()))
+    });
+    let program = layout::paragraph(&intro) + &layout::table(&lines.chain(more).collect_vec());
+    layout::sections(itertools::chain!([summary, program], body, saved))
+}
+
+/// The text of a generated program.
+pub(super) fn source(program: &Program) -> String {
+    program.sources().iter().map(|source| source.text()).collect()
 }
 
 fn suite(session: &Session) -> Document {
@@ -126,7 +206,10 @@ pub(super) fn saved(findings: &Findings) -> Option<String> {
 }
 
 pub(super) fn ending(session: &Session) -> Option<String> {
-    Some(breakdown(session.ending.as_ref()?, "`end`"))
+    Some(breakdown(
+        session.ending.as_ref()?,
+        if session.campaign.as_ref().is_some_and(|it| it.steps == 0) { "`init`" } else { "`end`" },
+    ))
 }
 
 pub(super) fn shrinking_ended(found: &Mismatch) -> Option<String> {
@@ -140,11 +223,16 @@ fn unobserved(findings: &Findings) -> Option<String> {
 }
 
 fn mismatch(findings: &Findings, found: &Mismatch) -> Vec<Document> {
+    let history = layout::paragraph(&history(findings, found));
+    vec![differences(findings, found), history + &schedule(&found.execution)]
+}
+
+fn differences(findings: &Findings, found: &Mismatch) -> Document {
     let rows = found.differences.iter().take(SHOWN).map(|(difference, why)| {
         [
             style::bad(if difference.missing { "missing" } else { "extra" }),
             subject(difference),
-            cause(findings.plan.program(), difference, *why),
+            cause(findings.plan.program(), difference, why),
         ]
     });
     let mut differences =
@@ -153,8 +241,7 @@ fn mismatch(findings: &Findings, found: &Mismatch) -> Vec<Document> {
     if let Some(more @ 1..) = found.differences.len().checked_sub(SHOWN) {
         differences += &format!("and {more} more, which `--format json` lists\n").into();
     }
-    let history = layout::paragraph(&history(findings, found));
-    vec![differences, history + &schedule(&found.execution)]
+    differences
 }
 
 fn history(findings: &Findings, found: &Mismatch) -> String {
@@ -166,11 +253,18 @@ fn history(findings: &Findings, found: &Mismatch) -> String {
         text += &format!(", and shrinks to {length}");
     }
     text += if found.is_shortest { ". No shorter schedule fails." } else { "." };
-    if found.is_erratic {
-        text += " The runtime answers differently when a schedule is repeated, so this one may not \
-                 fail by itself. `init` must reset all state.";
-    }
-    [text].into_iter().chain(shrinking_ended(found)).join(" ")
+    [text]
+        .into_iter()
+        .chain(erratic(found).map(str::to_owned))
+        .chain(shrinking_ended(found))
+        .join(" ")
+}
+
+fn erratic(found: &Mismatch) -> Option<&'static str> {
+    found.is_erratic.then_some(
+        "The runtime answers differently when a schedule is repeated, so this one may not fail by \
+         itself. `init` must reset all state.",
+    )
 }
 
 /// The last steps of the right run.
@@ -208,7 +302,7 @@ pub(super) fn reason(findings: &Findings) -> Option<String> {
         Outcome::Differs(mismatch) => {
             let (difference, why) = mismatch.differences.first()?;
             let side = if difference.missing { "lacks" } else { "has an extra" };
-            let why = cause(findings.plan.program(), difference, *why);
+            let why = cause(findings.plan.program(), difference, why);
             let place = last_step(&mismatch.execution);
             Some(format!("At {place} the runtime {side} {}. {why}", subject(difference)))
         }

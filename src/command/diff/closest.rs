@@ -1,12 +1,15 @@
 //! The closest two lassos with different outputs.
 //!
-//! `check` says whether there are any. Then two exact windows in one solver are asked for a pair at
+//! `check` says whether there are any. If one is an SZ-model, it first gets as few messages into the past
+//! as it can. Then two exact windows in one solver are asked for a pair at
 //! each horizon in turn, and at the first that has one, for ever fewer receipts that differ.
 
 use std::time::Duration;
 
 use itertools::{Itertools, iproduct};
 
+use super::fewest::{self, Fewest};
+use super::minimise::minimise;
 use crate::asp::{Lit, Rules};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, Time};
@@ -30,6 +33,9 @@ const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 /// The conflicts that one attempt to drop idle steps may take. More give shorter runs, later.
 const SHORTENING: u32 = 2_000;
 
+/// How many steps more than the known pair an SZ-model may take, so as to send fewer messages into the past.
+const SLACK: usize = 4;
+
 /// What `diff` finds.
 #[derive(Debug)]
 pub(super) struct Closest {
@@ -37,6 +43,8 @@ pub(super) struct Closest {
     pub(super) report: Report,
     /// A causal lasso and another: causal if the program is inconsistent, else SZ.
     pub(super) pair: Option<[Trace; 2]>,
+    /// If the other is an SZ-model, how few messages it sends into the past.
+    pub(super) fewest: Option<Fewest>,
     pub(super) why: Explanations,
     /// The limit that ended the search, if the pair may not be the closest.
     pub(super) stopped: Option<Stop>,
@@ -61,7 +69,13 @@ pub(super) fn closest(
     let verdicts_only = Options { require, only, max_outputs: 2, ..options.clone() };
     let report = check_until(&program.with_properties([]), &verdicts_only, cancel)?;
     let Some(known) = &report.counterexample else {
-        return Ok(Closest { report, pair: None, why: Explanations::default(), stopped: None });
+        return Ok(Closest {
+            report,
+            pair: None,
+            fewest: None,
+            why: Explanations::default(),
+            stopped: None,
+        });
     };
     let known = known.each_ref().map(|found| &found.witness);
     let search = Search {
@@ -70,10 +84,12 @@ pub(super) fn closest(
         known,
         options: Options { horizon: report.horizon, ..options.clone() },
     };
-    let mut best = known.map(Trace::clone);
+    let (mut best, mut fewest) = (known.map(Trace::clone), None);
     let ended = match options.limits.timeout {
-        Some(_) => search.run(&mut best, cancel),
-        None => pool::with_timeout(cancel, USUAL_TIMEOUT, |cancel| search.run(&mut best, cancel)),
+        Some(_) => search.run(&mut best, &mut fewest, cancel),
+        None => pool::with_timeout(cancel, USUAL_TIMEOUT, |cancel| {
+            search.run(&mut best, &mut fewest, cancel)
+        }),
     };
     let stopped = match ended {
         Ok(()) => None,
@@ -82,7 +98,7 @@ pub(super) fn closest(
     };
     let why =
         Explanations::of_pair(&report.program, best.each_ref(), report.per_node, form, cancel);
-    Ok(Closest { report, pair: Some(best), why, stopped })
+    Ok(Closest { report, pair: Some(best), fewest, why, stopped })
 }
 
 struct Search<'a> {
@@ -94,36 +110,59 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// Each better pair replaces `best` at once, so that it is not lost if the work is stopped.
-    fn run(&self, best: &mut [Trace; 2], cancel: &CancelToken) -> Result<(), Error> {
-        let max_int = self.options.max_int(self.program);
-        let mut enough = self.known[0].horizon().max(self.known[1].horizon());
-        if self.second == Semantics::Sz && self.program.unfree_messages().next().is_some() {
-            // A smaller horizon may leave fewer channels free.
-            enough = self.options.horizon;
+    fn run(
+        &self,
+        best: &mut [Trace; 2],
+        fewest: &mut Option<Fewest>,
+        cancel: &CancelToken,
+    ) -> Result<(), Error> {
+        let Self { program, known, options, .. } = self;
+        let (max_int, is_sz) = (options.max_int(program), self.second == Semantics::Sz);
+        let mut enough = known[0].horizon().max(known[1].horizon());
+        let deepest = if is_sz { options.horizon.clamp(enough, enough + SLACK) } else { enough };
+        // A smaller horizon may leave fewer channels free.
+        let grounded = if is_sz && program.unfree_messages().next().is_some() {
+            options.horizon.max(deepest)
+        } else {
+            deepest
+        };
+        let circuit = Circuit::new(&options.faults().prepare(program), grounded, max_int, cancel)?;
+        let interpreter = Interpreter::new(program, max_int);
+        let mut keep = |pair: [Trace; 2]| {
+            self.confirm(&interpreter, &pair)?;
+            *best = pair.map(|trace| plainer(&interpreter, trace, options.faults()));
+            Ok(())
+        };
+        if is_sz {
+            options.progress.report("the fewest messages into the past");
+            let causal =
+                known[0].output(|relation| program.signature(relation).output, options.per_node);
+            let offer = &mut |lasso| keep([known[0].clone(), lasso]);
+            *fewest = fewest::find(
+                &circuit,
+                self.shapes(deepest)[1],
+                (&causal, options.per_node),
+                offer,
+                cancel,
+            )?;
+            enough = fewest.as_ref().map_or(grounded, |it| it.horizon.max(known[0].horizon()));
         }
-        let circuit =
-            Circuit::new(&self.options.faults().prepare(self.program), enough, max_int, cancel)?;
-        let interpreter = Interpreter::new(self.program, max_int);
         for horizon in 1..=enough {
-            self.options.progress.report(&format!("the closest pair at horizon {horizon}"));
-            let mut pairs =
-                PairSolver::new(&circuit, self.shapes(horizon), self.options.per_node, cancel)?;
-            let Answer::Model(model) = pairs.solver.solve(&[], None)? else { continue };
-            let (receipts, steps) = (pairs.differing.clone(), pairs.steps.clone());
-            let mut offer = |pairs: &PairSolver<'_>, model: &Assignment| {
-                let pair = pairs.traces(model);
-                self.confirm(&interpreter, &pair)?;
-                if horizon < enough
-                    || distance(Some(self.program), pair.each_ref())
-                        <= distance(Some(self.program), self.known)
-                {
-                    *best = pair.map(|trace| plainer(&interpreter, trace, self.options.faults()));
-                }
-                Ok(())
+            options.progress.report(&format!("the closest pair at horizon {horizon}"));
+            let most = fewest.as_ref().map(|it| it.cost);
+            let PairSolver { mut solver, windows, differing, steps } =
+                PairSolver::new(&circuit, self.shapes(horizon), most, options.per_node, cancel)?;
+            let Answer::Model(model) = solver.solve(&[], None)? else { continue };
+            let mut offer = |model: &Assignment| {
+                let pair = windows.each_ref().map(|window| window.trace(|lit| model[lit]));
+                let is_better = is_sz
+                    || horizon < enough
+                    || distance(Some(program), pair.each_ref()) <= distance(Some(program), *known);
+                if is_better { keep(pair) } else { Ok(()) }
             };
-            offer(&pairs, &model)?;
-            let model = pairs.minimise(model, &receipts, None, &mut offer)?;
-            return match pairs.minimise(model, &steps, Some(SHORTENING), &mut offer) {
+            offer(&model)?;
+            let (model, _) = minimise(&mut solver, model, &differing, None, &mut offer)?;
+            return match minimise(&mut solver, model, &steps, Some(SHORTENING), &mut offer) {
                 Ok(_) | Err(Error::Stopped(_)) => Ok(()),
                 Err(error) => Err(error),
             };
@@ -174,6 +213,7 @@ impl<'a> PairSolver<'a> {
     fn new(
         circuit: &'a Circuit,
         shapes: [Shape; 2],
+        most_into_past: Option<usize>,
         per_node: bool,
         cancel: &CancelToken,
     ) -> Result<Self, Error> {
@@ -183,6 +223,10 @@ impl<'a> PairSolver<'a> {
         let [left, right] = windows
             .each_mut()
             .map(|window| pose(&mut rules, circuit, window, Goal::Outputs, per_node));
+        if let Some(most) = most_into_past {
+            let costs = windows[1].messages_into_past(&mut rules);
+            rules.require_at_most(most, costs);
+        }
         let outputs: Vec<_> = left
             .literals()
             .zip(right.literals())
@@ -214,36 +258,6 @@ impl<'a> PairSolver<'a> {
         let steps = iproduct!(&windows, circuit.nodes.indices(), times);
         let steps = steps.map(|(window, node, time)| window.live(node, time)).collect();
         Ok(Self { solver: Solver::new(rules, cancel)?, windows, differing, steps })
-    }
-
-    fn traces(&self, model: &Assignment) -> [Trace; 2] {
-        self.windows.each_ref().map(|window| window.trace(|lit| model[lit]))
-    }
-
-    /// Halves the gap between what is refuted and what is reached, until as few of `costs` hold as
-    /// can. No later model has more.
-    fn minimise(
-        &mut self,
-        mut model: Assignment,
-        costs: &[Lit],
-        conflicts: Option<u32>,
-        offer: &mut dyn FnMut(&Self, &Assignment) -> Result<(), Error>,
-    ) -> Result<Assignment, Error> {
-        let cost = |model: &Assignment| costs.iter().filter(|&&lit| model[lit]).count();
-        let mut least = 0;
-        while least < cost(&model) {
-            let most = least.midpoint(cost(&model) - 1);
-            let more = self.solver.rules.at_least(most + 1, costs.iter().copied());
-            match self.solver.solve(&[!more], conflicts)? {
-                Answer::Model(better) => {
-                    offer(self, &better)?;
-                    model = better;
-                }
-                Answer::NoModel | Answer::Undecided => least = most + 1,
-            }
-        }
-        self.solver.rules.require_at_most(cost(&model), costs.iter().copied());
-        Ok(model)
     }
 }
 

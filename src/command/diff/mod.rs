@@ -1,6 +1,8 @@
 //! `diff`: the closest models with different outputs, or two saved traces.
 
 mod closest;
+mod fewest;
+mod minimise;
 mod page;
 mod prefixes;
 pub(crate) mod report;
@@ -10,7 +12,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use self::prefixes::sz_only;
-use super::models;
+use super::{models, recording};
 use crate::cli::console::Console;
 use crate::cli::flags::Flags;
 use crate::cli::folder::Results;
@@ -31,10 +33,11 @@ Examples:
   dedalus-sm diff program.ded --prefix --horizon 3
   dedalus-sm diff a.json b.json
   dedalus-sm diff program.ded a.json b.json      also names the rule that tells them apart
+  dedalus-sm diff program.ded failure.jsonl      the wrong step, beside the right one
 
-A file whose name ends in .json is a saved trace. The exit status is 1 if there is a difference.";
+A file whose name ends in .json or .jsonl is a trace, a log or a failure of `conform`. The exit status is 1 if there is a difference.";
 
-/// Show the closest two models with different outputs, or two saved traces, side by side
+/// Show the closest two models with different outputs, or two saved traces or logs, side by side
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -121,20 +124,40 @@ impl Args {
         flags: &Flags,
         console: &Console,
     ) -> Result<Status, Failure> {
-        let Some(paths) = paths.into_iter().collect_array::<2>().filter(|_| !self.prefix) else {
-            return Err(Failure::input(
-                "give exactly two .json files, and no `--prefix` with them",
-            ));
+        let refusal = || {
+            Failure::input(
+                "give two .json files, or one with a wrong step, and no `--prefix` with them",
+            )
         };
+        if paths.len() > 2 || self.prefix {
+            return Err(refusal());
+        }
         let program = (!self.files.paths().is_empty()).then(|| self.files.load(&flags.reading));
         let program = program.transpose()?;
         let options = flags.options()?;
-        let [left, right] = console.working(&options, |options| {
-            paths.each_ref().map(|path| traces::read(path, program.as_ref(), options, flags))
-        });
-        let names = paths.map(|path| printable(&path.to_string_lossy()));
-        let (left, names) = (left?, names.each_ref().map(String::as_str));
-        let right = right?
+        let recordings = console.working(&options, |options| {
+            paths
+                .iter()
+                .map(|path| recording::read(path, program.as_ref(), options, flags))
+                .collect::<Result<Vec<_>, _>>()
+        })?;
+        recordings.iter().flat_map(|it| &it.remark).for_each(|remark| console.remark(remark));
+        let (is_run, mut names) = (
+            recordings.iter().all(|it| it.observed.is_none()),
+            paths.iter().map(|path| printable(&path.to_string_lossy())).collect_vec(),
+        );
+        let sides = match recordings.into_iter().exactly_one() {
+            Ok(only) => {
+                names.insert(0, "the semantics".to_owned());
+                vec![only.trace, only.observed.ok_or_else(refusal)?]
+            }
+            Err(both) => both.map(|it| it.observed.unwrap_or(it.trace)).collect(),
+        };
+        let ([left, right], names) = (
+            sides.into_iter().collect_array().ok_or_else(refusal)?,
+            [names[0].as_str(), names[1].as_str()],
+        );
+        let right = right
             .with_nodes(left.node_traces.iter().map(|node_trace| node_trace.node))
             .ok_or_else(|| {
                 Failure::input(format!("{} and {} have different nodes", names[0], names[1]))
@@ -142,9 +165,16 @@ impl Args {
         let (traces, per_node, form) = ([&left, &right], options.per_node, pictures::form(flags));
         let explain =
             |program| Explanations::of_pair(program, traces, per_node, form, &flags.cancel);
-        let why = program.as_ref().map(explain).unwrap_or_default();
+        let why = program.as_ref().filter(|_| is_run).map(explain).unwrap_or_default();
         let (program, labels) = (program.as_ref(), Labels { titles: names, names });
-        let pair = Comparison { program, labels, traces, per_node, cause: why.cause.as_ref() };
+        let pair = Comparison {
+            program,
+            labels,
+            traces,
+            per_node,
+            cause: why.cause.as_ref(),
+            pivot: why.pivot.as_ref(),
+        };
         let text = || layout::sections([pair.styled(), notes::unexplained(why.stopped)]);
         pictures::present(flags, console, text, || pair.json(), || pair.page())?;
         Ok(if pair.differs() { Status::Counterexample } else { Status::Holds })

@@ -83,6 +83,18 @@ impl Comparison<'_> {
             distance: distance(self.program, self.traces),
             first: first_difference(self.traces).map(step),
             cause: self.program.and_then(|program| self.reason(program)),
+            message: self.program.zip(self.pivot).map(|(program, pivot)| Message {
+                side: pivot.side,
+                fact: traces::Fact(pivot.fact.clone()),
+                from: pivot.sender.map(|(from, _)| step(from)),
+                to: step(pivot.at),
+                into_past: pivot.is_into_past,
+                reaches: Vec::from_iter(pivot.reached.iter().map(|reached| {
+                    let span = program.rules()[reached.rule].span;
+                    let (file, line) = program.sources().place(span);
+                    Rule { file: file.to_owned(), line, text: program.quote(span) }
+                })),
+            }),
             sides: self.traces.map(side),
         }
     }
@@ -108,7 +120,9 @@ impl Comparison<'_> {
 
 impl Closest {
     pub(super) fn comparison(&self) -> Option<Comparison<'_>> {
-        Some(Comparison::of(&self.report, self.pair.as_ref()?.each_ref(), self.why.cause.as_ref()))
+        let pair =
+            Comparison::of(&self.report, self.pair.as_ref()?.each_ref(), self.why.cause.as_ref());
+        Some(Comparison { pivot: self.why.pivot.as_ref(), ..pair })
     }
 
     pub(super) fn styled(&self) -> Document {
@@ -152,6 +166,19 @@ impl Closest {
         let distance = pair.distance();
         let horizon = pair.traces[0].horizon().max(pair.traces[1].horizon());
         match self.stopped {
+            None if let Some(fewest) = &self.fewest => {
+                let models = match (fewest.cost, fewest.shown_up_to) {
+                    (..=1, _) => "No SZ-model with another output sends".to_owned(),
+                    (_, Some(steps)) => format!(
+                        "No SZ-model of up to {} a node with another output sends",
+                        counted(steps, "step")
+                    ),
+                    (_, None) => "No SZ-model was found with another output that sends".to_owned(),
+                };
+                format!(
+                    "{distance} {models} fewer messages into the past, and no pair with so few is closer at horizon {horizon}, the least that has one."
+                )
+            }
             None => format!(
                 "{distance} No pair is closer at horizon {horizon}, the least that has one."
             ),
@@ -203,7 +230,32 @@ struct Pair {
     distance: usize,
     first: Option<Step>,
     cause: Option<Reason>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<Message>,
     sides: [Side; 2],
+}
+
+/// The receipt that sets the two apart.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Message {
+    /// Which of `sides` has it.
+    side: usize,
+    fact: traces::Fact,
+    /// Null if no step of the trace sends it.
+    from: Option<Step>,
+    to: Step,
+    into_past: bool,
+    /// The rules of its addressee that fire otherwise because it arrives.
+    reaches: Vec<Rule>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Rule {
+    file: String,
+    line: usize,
+    text: String,
 }
 
 #[derive(Serialize)]

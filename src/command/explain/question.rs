@@ -73,14 +73,15 @@ fn atom(text: &str) -> Option<Atom> {
     }
 }
 
-/// The step that `NODE:STEP` names. Whatever is left out is chosen: the latest step at which the
-/// fact holds, or else the last step of the first node.
-pub(super) fn step(
+/// The step that `NODE:STEP` names. What it leaves out is that of the `fault`, or else of the latest step at
+/// which the fact holds. If there is none, the result has the last step of each node, and at least one.
+pub(super) fn steps(
     program: &Program,
     trace: &Trace,
     pattern: &Pattern,
     text: Option<&str>,
-) -> Result<StepId, Failure> {
+    fault: Option<StepId>,
+) -> Result<Vec<StepId>, Failure> {
     let text = text.map(str::trim);
     let refuse = |cause| Failure::input(format!("--at {}: {cause}", printable(text.unwrap_or(""))));
     let (node, time) = text.map(|text| place(trace, text)).transpose().map_err(refuse)?.unzip();
@@ -88,7 +89,15 @@ pub(super) fn step(
         node.is_none_or(|node| node == at.node) && time.flatten().is_none_or(|time| time == at.time)
     });
     let holds = |at: StepId| Situation { program, trace, at }.holds(pattern);
-    steps.max_by_key(|&at| (holds(at), Reverse(at.node), at.time)).ok_or_else(|| {
+    let steps = steps.collect_vec();
+    let held = || {
+        steps.iter().copied().filter(|at| holds(*at)).max_by_key(|at| (Reverse(at.node), at.time))
+    };
+    let chosen = match fault.filter(|at| steps.contains(at)).or_else(held) {
+        Some(at) => vec![at],
+        None => steps.chunk_by(|a, b| a.node == b.node).filter_map(<[_]>::last).copied().collect(),
+    };
+    Some(chosen).filter(|it| !it.is_empty()).ok_or_else(|| {
         refuse(match trace.node_traces[node.unwrap_or(NodeId::new(0))].steps.len() {
             0 => "that node takes no step in the trace".to_owned(),
             steps => format!("the trace has steps 0 to {} of that node", steps - 1),

@@ -8,7 +8,7 @@ use crate::model::trace::Trace;
 use crate::program::Program;
 use crate::query::explain::Explanation;
 use crate::render::layout::{self, Document};
-use crate::render::outline::{Item, outline};
+use crate::render::outline::{Item, into_past, outline};
 use crate::render::style;
 use crate::syntax::Span;
 
@@ -26,7 +26,8 @@ pub(crate) fn text(program: &Program, trace: &Trace, explanation: &Explanation) 
         quoted: FxHashSet::default(),
         text: String::new(),
     };
-    let mut trees = Vec::new();
+    let mut trees =
+        Vec::from_iter(into_past(trace, explanation).map(|text| layout::paragraph(&text)));
     while let Some(root) = tree.roots.pop_front() {
         tree.branch(root, ["", ""], 0);
         trees.push(std::mem::take(&mut tree.text).into());

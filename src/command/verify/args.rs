@@ -16,15 +16,17 @@ use crate::cli::input::Files;
 use crate::cli::pictures;
 use crate::cli::status::{Failure, Status};
 use crate::cli::traces::{self, Saving};
+use crate::limits::WITNESS_SIZE;
 use crate::load::Origin;
 use crate::log::{Log, Names, Reading};
 use crate::model::trace::{Output, Semantics};
-use crate::program::Program;
+use crate::program::{Program, Requirement};
 use crate::render::style;
 
 const EXAMPLES: &str = "\
 Examples:
   dedalus-sm verify program.ded --trace log.jsonl --complete
+  dedalus-sm verify program.ded --trace log.jsonl --drained --require properties
   dedalus-sm verify program.ded --trace log.jsonl --observe vote,decided --format json
   dedalus-sm verify program.ded --trace tail-lost.jsonl --partial --ignore-key spans
   dedalus-sm verify program.ded --output final.json --horizon 20";
@@ -55,6 +57,10 @@ pub(crate) struct Args {
     /// A node may have taken steps after its last one in the log, and they may explain the rest
     #[arg(long, conflicts_with_all = ["output", "complete"])]
     partial: bool,
+    /// The network has delivered all that it will, so the log is complete, and a message that is not
+    /// received is a fault
+    #[arg(long, conflicts_with_all = ["output", "partial"])]
+    drained: bool,
     /// Ignore this key of the log, though its value could be facts or messages
     #[arg(long, value_name = "NAME", conflicts_with = "output")]
     ignore_key: Vec<String>,
@@ -85,9 +91,9 @@ impl Args {
         let (text, page) = (|| text::text(&judgement), || text::page(&judgement));
         pictures::present(flags, console, text, || judgement.to_json(), page)?;
         if let Some(folder) = folder {
-            console.mention(save(&judgement, folder)?);
+            console.mention(save(&judgement, folder, console)?);
         }
-        Ok(judgement.accepted().into())
+        Ok(judgement.outcome().into())
     }
 
     fn read_log(
@@ -119,7 +125,24 @@ impl Args {
         for warning in log.warnings() {
             console.remark(format_args!("{}: {warning}", style::doubtful("warning")));
         }
-        Ok(log.complete(self.complete).partial(self.partial))
+        if let Some(node) = log.silent_nodes().next().filter(|_| self.drained && !self.complete) {
+            return Err(Failure::input(format!(
+                "`--drained` needs the last step of every node, but {} has no line; join its log to this one, or add `--complete` if it took no step",
+                program.nodes()[node].value()
+            )));
+        }
+        let required = flags.required::<Requirement>()?.unwrap_or_default();
+        if let Some(other) = required.iter().find(|it| **it != Requirement::Properties) {
+            return Err(Failure::input(format!(
+                "one run cannot show `{}`; `verify` takes only `--require properties`",
+                other.word()
+            )));
+        }
+        Ok(log
+            .complete(self.complete)
+            .partial(self.partial)
+            .drained(self.drained)
+            .with_properties(!required.is_empty()))
     }
 }
 
@@ -131,12 +154,15 @@ fn read_output(program: &Program, path: &Path, flags: &Flags) -> Result<Output, 
     Ok(output)
 }
 
-fn save(judgement: &Judgement, mut folder: Folder) -> Result<String, Failure> {
-    let found = [
-        ("witness", judgement.witness()),
-        ("prefix", judgement.legal_prefix()),
-        ("sz", judgement.under_sz()),
-    ];
+fn save(judgement: &Judgement, mut folder: Folder, console: &Console) -> Result<String, Failure> {
+    let [witness, prefix] = [judgement.fitting_run(), judgement.legal_prefix()].map(|run| {
+        let whole = run?.whole(&judgement.program, 1);
+        whole.or_else(|| {
+            console.complain(format_args!("The run is not saved: it passes {WITNESS_SIZE}."));
+            None
+        })
+    });
+    let found = [("witness", witness), ("prefix", prefix), ("sz", judgement.under_sz())];
     for (title, trace) in found {
         trace.map(|trace| traces::save(&mut folder, title, trace)).transpose()?;
     }

@@ -35,6 +35,9 @@ pub(super) struct Observed {
     /// Whether steps after a node's last line were allowed to explain it.
     #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     partial: bool,
+    /// Whether the network was taken to have delivered all that it will.
+    #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
+    drained: bool,
     /// The unknown keys that were ignored.
     #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     ignored: Vec<String>,
@@ -55,6 +58,7 @@ impl From<&Log> for Observed {
             lost: arrivals(log).filter(|arrival| *arrival == Arrival::Lost).count(),
             complete: log.complete,
             partial: log.partial && !log.complete,
+            drained: log.drained,
             ignored: log.ignored.clone(),
         }
     }
@@ -79,7 +83,7 @@ pub(super) fn sentence(log: &Log) -> String {
     let keys = keys.chain((known > 0).then(|| counted(known, "arrival")));
     let lost = match lost {
         0 => String::new(),
-        _ if log.loops.is_some() => String::new(),
+        _ if log.loops.is_some() || log.drained => String::new(),
         lost => format!(
             " It loses {}, which a prefix cannot tell from a delay.",
             counted(lost, "message")

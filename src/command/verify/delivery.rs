@@ -51,6 +51,32 @@ impl Delivery {
         repeats.map(|fact| (fact.clone(), 1)).chain(sent).collect()
     }
 
+    /// Goes back to an `earlier` state of its own, and undoes the arrivals that were set in `trace` since.
+    pub(super) fn restore(&mut self, earlier: &Self, trace: &mut Trace) {
+        for node in self.next.indices() {
+            let served = &mut trace.node_traces[node].steps[earlier.next[node]..self.next[node]];
+            served
+                .iter_mut()
+                .flat_map(|step| &mut step.sent)
+                .for_each(|it| it.arrives = Arrival::InFlight);
+            for copy in earlier.buffers.to(node).values().flatten() {
+                trace[*copy].arrives = Arrival::InFlight;
+            }
+        }
+        *self = earlier.clone();
+    }
+
+    /// How many steps are served.
+    pub(super) fn served(&self) -> usize {
+        self.next.iter().map(|time| time.index()).sum()
+    }
+
+    /// About what it costs to copy.
+    pub(super) fn size(&self) -> usize {
+        let copies = self.next.indices().flat_map(|node| self.buffers.to(node).values());
+        copies.map(|queue| queue.len()).chain(self.heard.iter().map(BTreeMap::len)).sum()
+    }
+
     /// Whether `fact` can arrive at this step, which is the next of its node, though no copy is left.
     fn comes_unsent(&self, log: &Log, trace: &Trace, at: StepId, fact: &Fact) -> bool {
         let marks = log.program.marks(fact.relation);

@@ -3,15 +3,20 @@
 use itertools::Itertools;
 
 use super::delivery::truncate;
-use super::findings::{Fault, Flaw, Rejection};
+use super::findings::{Fault, Flaw, Miss, Rejection};
 use super::problem::Problem;
 use super::reconstruction::{Halt, Reconstruction};
 use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, Ordered};
 use crate::model::StepInput;
-use crate::model::interpreter::EvalError;
-use crate::model::trace::{Semantics, Step, StepId};
-use crate::query::difference::{self, Difference};
+use crate::model::interpreter::{EvalError, Situation, input_allows};
+use crate::model::trace::{Semantics, Step, StepId, Trace};
+use crate::program::{Program, RuleKind};
+use crate::query::difference::{self, Cause, Difference};
+
+/// To say why a message is never sent, so many last steps of each node are looked at, and so many in all.
+const RECENT_STEPS: usize = 8;
+const MOST_SENDERS: usize = 64;
 
 impl Reconstruction<'_> {
     /// The first step, in time, at which the log contradicts itself or the rules whatever the network
@@ -27,7 +32,7 @@ impl Reconstruction<'_> {
             (_, Some((at, fault))) if differs.is_none_or(|other| at < other) => {
                 Some(self.rejection(at, fault))
             }
-            _ => differs.map(|at| self.mismatch(at, self.differences(at), false)),
+            _ => differs.map(|at| self.mismatch(at, false, &self.problem.log.program)),
         }
     }
 
@@ -127,9 +132,47 @@ impl Reconstruction<'_> {
         Some(self.rejection(at, Fault::Message(fact.clone(), flaw)))
     }
 
-    pub(super) fn mismatch(&self, at: StepId, all: Vec<Difference>, several: bool) -> Rejection {
-        let differences = difference::explain(self.problem.interpreter, &self.trace, at, all);
+    /// For a step that is not as logged, in the relations of this part of the program.
+    pub(super) fn mismatch(&self, at: StepId, several: bool, part: &Program) -> Rejection {
+        let trace = self.detailed([at]);
+        let mut all = self.differences(&trace, at);
+        all.retain(|one| part.relations().contains_key(&one.fact.relation));
+        let differences = self.explained(&trace, at, &all);
         self.rejection(at, Fault::Differs { differences, several })
+    }
+
+    fn explained(&self, trace: &Trace, at: StepId, all: &[Difference]) -> Vec<(Difference, Cause)> {
+        difference::explain(self.problem.interpreter, (trace, at), &self.problem.log.observed, all)
+    }
+
+    /// The rule that comes nearest to sending `fact` to the node of `at`, at one of the last steps of `run`.
+    fn nearest_sender(&self, run: &Trace, at: StepId, fact: &Fact) -> Option<Miss> {
+        let program = &self.problem.log.program;
+        let rules = program
+            .rules()
+            .iter()
+            .filter(|rule| matches!(rule.kind, RuleKind::Asynchronous { .. }));
+        let is_able = |node| {
+            rules
+                .clone()
+                .any(|rule| input_allows(program, node, rule, &fact.into(), run.name(at.node)))
+        };
+        let steps = run.node_traces.indices().filter(|node| is_able(*node)).flat_map(|node| {
+            let times = run.node_traces[node].steps.indices().rev();
+            times
+                .map(move |time| StepId { node, time })
+                .filter(move |other| *other != at)
+                .take(RECENT_STEPS)
+        });
+        let steps = steps.take(MOST_SENDERS).collect_vec();
+        let trace = &self.detailed(steps.iter().copied());
+        let misses = steps.into_iter().filter_map(|from| {
+            let situation = Situation { program, trace, at: from };
+            let (_, blocked) =
+                difference::nearest_miss(situation, rules.clone(), fact, run.name(at.node))?;
+            Some(Miss { at: from, blocked })
+        });
+        misses.min_by_key(|miss| std::cmp::Reverse(miss.blocked.passed))
     }
 
     /// For a receipt that no message can serve.
@@ -180,12 +223,12 @@ impl Reconstruction<'_> {
             sent.iter().filter(|from| log.entry(**from).arrival(at.node, fact).is_none());
         match open.nth(spent.count()) {
             Some(from) => late(*from),
-            None if sent.is_empty() => Flaw::NeverSent,
+            None if sent.is_empty() => Flaw::NeverSent(None),
             None => Flaw::Overdrawn { sent, earlier },
         }
     }
 
-    fn rejection(&self, at: StepId, fault: Fault) -> Rejection {
+    fn rejection(&self, at: StepId, mut fault: Fault) -> Rejection {
         // Steps that the solver has filled in are not served yet.
         let (mut run, mut delivery) = (self.trace.clone(), self.delivery.clone());
         delivery.serve(self.problem.log, &mut run, &self.sound_ends());
@@ -194,7 +237,10 @@ impl Reconstruction<'_> {
             false => delivery.next(node).time,
         };
         truncate(&mut run, &self.nodes().map(end).collect());
-        Rejection { at, fault, run, prefix: None, under_sz: None }
+        if let Fault::Message(fact, Flaw::NeverSent(nearest)) = &mut fault {
+            *nearest = self.nearest_sender(&run, at, fact);
+        }
+        Rejection::new(at, fault, self.run_of(run))
     }
 
     /// The first step that is wrong whatever happened in the gaps before it.
@@ -209,6 +255,7 @@ impl Reconstruction<'_> {
             return Ok(None);
         }
         let (mut sketch, mut wrong) = (self.clone(), Vec::new());
+        sketch.trace = self.detailed(self.nodes().filter_map(|node| self.trace.last_step(node)));
         for node in self.nodes() {
             wrong.extend(sketch.sketch(node)?);
         }
@@ -248,10 +295,9 @@ impl Reconstruction<'_> {
                 continue;
             };
             steps.push(Step { facts: next.facts, received, sent: next.sent });
-            let found = self.differences(at);
+            let found = self.differences(&self.trace, at);
             if !found.is_empty() {
-                let differences =
-                    difference::explain(self.problem.interpreter, &self.trace, at, found);
+                let differences = self.explained(&self.trace, at, &found);
                 return Ok(Some((at, Fault::Differs { differences, several: false })));
             }
             memory = Some(next.memory);

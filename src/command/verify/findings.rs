@@ -1,11 +1,13 @@
 //! What `verify` finds.
 
+use super::run::Run;
 use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, Time};
 use crate::judge::Violation;
 use crate::log::Log;
+use crate::model::interpreter::{Blocked, Instance};
 use crate::model::trace::{Output, Semantics, StepId, Trace};
-use crate::program::Program;
+use crate::program::{Program, PropertyId};
 use crate::query::Verdict;
 use crate::query::check::Note;
 use crate::query::difference::{Cause, Difference};
@@ -19,6 +21,64 @@ pub struct Judgement {
     /// The most steps of a node that were searched.
     pub(super) horizon: usize,
     pub(super) finding: Finding,
+    pub(super) unreceived: Vec<Unreceived>,
+    /// The log decides the receipts and choices of every step.
+    pub(super) is_decided: bool,
+    /// If they were asked for, and the log is accepted.
+    pub(super) properties: Option<Properties>,
+}
+
+/// A message that no receipt of the log accounts for.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Unreceived {
+    pub(super) from: StepId,
+    pub(super) to: NodeId,
+    pub(super) fact: Fact,
+}
+
+/// What the runs that fit a log make of the program's `#never` properties.
+#[derive(Clone, Debug)]
+pub(super) struct Properties {
+    pub(super) each: Vec<(PropertyId, Standing)>,
+    /// Every run that fits breaks one, though perhaps not the same.
+    pub(super) are_broken: bool,
+    /// The limit that ended the work on them, if one did.
+    pub(super) stopped: Option<Stop>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Standing {
+    /// No run that fits breaks it.
+    Holds,
+    /// Every run that fits does.
+    Broken(Instance),
+    /// One run that fits does, and perhaps not all.
+    Doubtful(Instance),
+    /// No run was found that does, and there may be one.
+    Open,
+    /// It is judged on lassos, and the log is none.
+    Infinite,
+}
+
+impl Standing {
+    pub(super) fn verdict(&self) -> Verdict {
+        match self {
+            Self::Holds => Verdict::Yes,
+            Self::Broken(_) => Verdict::No,
+            Self::Doubtful(_) | Self::Open => Verdict::Unknown,
+            Self::Infinite => Verdict::NotApplicable,
+        }
+    }
+
+    /// The last of the steps at which the property's body is read.
+    pub(super) fn place(&self, program: &Program) -> Option<StepId> {
+        let (Self::Broken(instance) | Self::Doubtful(instance)) = self else { return None };
+        let steps = instance
+            .literals
+            .iter()
+            .filter_map(|it| Some(StepId { node: program.node_id(it.node?)?, time: it.step? }));
+        steps.max()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -30,7 +90,7 @@ pub(super) enum Subject {
 #[derive(Clone, Debug)]
 pub(super) enum Finding {
     /// A window or lasso that fits, and has been replayed.
-    Accepted(Trace),
+    Accepted(Run),
     Rejected(Box<Rejection>),
     /// No lasso has the output. `nearest` is, of some that exist, the one that is most like it.
     NoSuchOutput {
@@ -46,11 +106,24 @@ pub(super) struct Rejection {
     pub(super) at: StepId,
     pub(super) fault: Fault,
     /// What the rules make of the log, as far as that step. It may be no window.
-    pub(super) run: Trace,
+    pub(super) run: Run,
     /// The legal part of the log, if it has one and that was asked for.
-    pub(super) prefix: Option<Trace>,
+    pub(super) prefix: Option<Run>,
     /// An SZ window that fits a log which no causal one does.
     pub(super) under_sz: Option<Trace>,
+}
+
+impl Rejection {
+    pub(super) fn new(at: StepId, fault: Fault, run: Run) -> Self {
+        Self { at, fault, run, prefix: None, under_sz: None }
+    }
+}
+
+/// What stops a rule at one step.
+#[derive(Clone, Debug)]
+pub(super) struct Miss {
+    pub(super) at: StepId,
+    pub(super) blocked: Blocked,
 }
 
 #[derive(Clone, Debug)]
@@ -72,12 +145,12 @@ pub(super) enum Fault {
 /// What is wrong with a message to the step at fault.
 #[derive(Clone, Debug)]
 pub(super) enum Flaw {
-    NeverSent,
+    /// With the step at which a rule comes nearest to sending it.
+    NeverSent(Option<Miss>),
+    /// The step at fault sends it to that node, and the network is drained.
+    Undelivered(NodeId),
     /// All of the copies `sent` are spent on the `earlier` receipts, or said to arrive elsewhere.
-    Overdrawn {
-        sent: Vec<StepId>,
-        earlier: Vec<Time>,
-    },
+    Overdrawn { sent: Vec<StepId>, earlier: Vec<Time> },
     /// The step that sends it cannot come first.
     Early(StepId),
     /// Under SZ: that step sends it only because it is received.
@@ -104,6 +177,8 @@ pub(super) enum Doubt {
     Loops,
     /// Too many steps are left to the solver, from this one on.
     TooLong(StepId),
+    /// The steps fit, but whether the network can have been drained is not settled.
+    Undrained,
     Note(Note),
     Stopped(Stop),
 }
@@ -124,17 +199,74 @@ impl Judgement {
         }
     }
 
+    /// As [`Self::accepted`], unless the log is judged [with the properties](Log::with_properties). Then it
+    /// is `No` if every run that fits breaks a `#never`, and `Yes` only if none does.
+    pub fn outcome(&self) -> Verdict {
+        match &self.properties {
+            None => self.accepted(),
+            Some(Properties { are_broken: true, .. }) => Verdict::No,
+            Some(_) if self.properties().any(|(_, holds)| holds == Verdict::Unknown) => {
+                Verdict::Unknown
+            }
+            Some(_) => Verdict::Yes,
+        }
+    }
+
+    /// The name of each `#never` that was judged, and whether it holds on the logged run. One that is about
+    /// infinite runs is `NotApplicable`, unless the log is a lasso.
+    pub fn properties(&self) -> impl Iterator<Item = (&str, Verdict)> {
+        let each = self.properties.iter().flat_map(|it| &it.each);
+        each.map(|(id, standing)| {
+            (self.program.properties()[*id].name.as_str(), standing.verdict())
+        })
+    }
+
+    /// The messages that were sent and not received: each with its sender, that node's step, and its addressee.
+    pub fn unreceived(&self) -> impl Iterator<Item = (&str, usize, &str, &Fact)> {
+        let name = |node: NodeId| self.program.nodes()[node].name.as_str();
+        self.unreceived
+            .iter()
+            .map(move |it| (name(it.from.node), it.from.time.index(), name(it.to), &it.fact))
+    }
+
     /// The node and the step at which a rejected log first cannot be explained.
     pub fn first_unexplained(&self) -> Option<(&str, usize)> {
         let at = self.rejection()?.at;
         Some((self.program.nodes()[at.node].name.as_str(), at.time.index()))
     }
 
-    /// If it is accepted, a run that fits, with all that was not observed filled in.
+    /// If it is accepted, a run that fits, with all that was not observed filled in. `None` too if
+    /// that would list over 30 million facts which the log does not.
     pub fn witness(&self) -> Option<&Trace> {
+        self.fitting_run()?.whole(&self.program, 1)
+    }
+
+    pub(super) fn fitting_run(&self) -> Option<&Run> {
         match &self.finding {
-            Finding::Accepted(trace) => Some(trace),
+            Finding::Accepted(run) => Some(run),
             _ => None,
+        }
+    }
+
+    /// What the rules make of the log, and for a rejected one the step at fault, which is the last of its node.
+    pub(crate) fn run(&self) -> Option<(&Trace, Option<StepId>)> {
+        match self.rejection() {
+            Some(rejection) => Some((rejection.run.whole(&self.program, 1)?, Some(rejection.at))),
+            None => Some((self.witness()?, None)),
+        }
+    }
+
+    pub(crate) fn is_decided(&self) -> bool {
+        self.is_decided
+    }
+
+    /// How the step at fault departs from the right one.
+    pub(crate) fn differences(&self) -> Vec<Difference> {
+        match self.rejection().map(|it| &it.fault) {
+            Some(Fault::Differs { differences, .. }) => {
+                differences.iter().map(|(it, _)| it.clone()).collect()
+            }
+            _ => Vec::new(),
         }
     }
 
@@ -157,7 +289,7 @@ impl Judgement {
         self.log()?.entry(self.rejection()?.at).line
     }
 
-    pub(super) fn legal_prefix(&self) -> Option<&Trace> {
+    pub(super) fn legal_prefix(&self) -> Option<&Run> {
         self.rejection()?.prefix.as_ref()
     }
 

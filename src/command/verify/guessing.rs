@@ -31,7 +31,7 @@ pub(super) fn advance(mut run: Reconstruction<'_>) -> Result<Reconstruction<'_>,
 /// The receipts of as many next steps of the log as can be taken, with no more steps past its end and
 /// no more receipts than those need.
 fn guess(run: &Reconstruction<'_>) -> Result<PerNode<Vec<Inputs>>, Error> {
-    let rest = Rest::new(run)?;
+    let rest = Rest::new(run);
     let end = |node: NodeId| run.problem.most_steps(node).min(rest.start(node) + LOOKAHEAD);
     let (encoding, mut solver) = rest.encode(&rest.excerpt(Form::Tentative, end), "guessing")?;
     let Answer::Model(model) = solver.solve(&[], Some(CONFLICTS))? else {
@@ -65,6 +65,6 @@ fn keep(
         run.fill(next.node, next.time.index(), receipts[..receipts.len() / share].to_vec())?;
     }
     run.serve();
-    before.iter().try_for_each(|&(_, end)| run.rewind(end.max(run.delivery.next(end.node))))?;
+    before.iter().for_each(|&(_, end)| run.rewind(end.max(run.delivery.next(end.node))));
     Ok(before.iter().any(|&(next, _)| run.delivery.has_served(next)))
 }

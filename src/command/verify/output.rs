@@ -38,7 +38,7 @@ pub(super) fn judge(
     let options = &Options { per_node, ..options.bounded() };
     let mut found = with_output(program, options, semantics, output, cancel)?;
     let finding = match (found.traces.pop(), doubt(&found)) {
-        (Some(lasso), _) => Finding::Accepted(lasso),
+        (Some(lasso), _) => Finding::Accepted(lasso.into()),
         (None, Some(doubt)) => Finding::Unknown(doubt),
         (None, None) => {
             let some = Selection { semantics, prefix: false, most: COMPARED, count_only: false };
@@ -55,7 +55,17 @@ pub(super) fn judge(
         }
     };
     let (program, subject) = (program.clone(), Subject::Output(output.clone()));
-    Ok(Judgement { program, subject, semantics, horizon: options.horizon, finding })
+    let (horizon, unreceived) = (options.horizon, Vec::new());
+    Ok(Judgement {
+        program,
+        subject,
+        semantics,
+        horizon,
+        finding,
+        unreceived,
+        is_decided: false,
+        properties: None,
+    })
 }
 
 fn doubt(found: &Models) -> Option<Doubt> {

@@ -5,9 +5,10 @@ use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Relation};
 use crate::program::Feature;
 
-use crate::judge::{Replayed, Violation, try_replay};
+use super::run::Run;
+use crate::judge::{Replayed, Violation, try_replay, try_replay_network};
 use crate::log::Log;
-use crate::model::interpreter::{EvalError, EvalErrorKind, Interpreter};
+use crate::model::interpreter::{EvalError, EvalErrorKind, Incremental, Interpreter};
 use crate::model::trace::{Semantics, StepId, Trace};
 use crate::model::{Network, StepInput, Stepper, Transition};
 use crate::query::check::Note;
@@ -17,6 +18,7 @@ use crate::query::{Error, Options};
 pub(super) struct Problem<'a> {
     pub(super) log: &'a Log,
     pub(super) interpreter: &'a Interpreter,
+    pub(super) plans: &'a Incremental,
     pub(super) semantics: Semantics,
     pub(super) horizon: usize,
     pub(super) options: &'a Options,
@@ -77,6 +79,16 @@ impl Problem<'_> {
 
     pub(super) fn replay(self, trace: &Trace) -> Result<Result<Replayed, Violation>, Stop> {
         try_replay(self.interpreter, trace, self.network(), self.cancel)
+    }
+
+    /// The same, though of an abridged run only the network is checked.
+    pub(super) fn replay_run(self, run: &Run) -> Result<Result<Replayed, Violation>, Stop> {
+        match run.abridged {
+            None => self.replay(&run.trace),
+            Some(_) => {
+                try_replay_network(self.interpreter, &run.trace, self.network(), self.cancel)
+            }
+        }
     }
 
     /// What it means that a step of a run under `semantics` has this error.

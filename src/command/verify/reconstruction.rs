@@ -4,14 +4,20 @@ use itertools::{EitherOrBoth, Itertools};
 
 use super::delivery::Delivery;
 use super::problem::Problem;
+use super::run::{Run, completed, with_restart};
 use crate::cancel::Stop;
-use crate::data::{Fact, NodeId, PerNode, Time, Tuple};
+use crate::data::{Fact, NodeId, PerNode, Relation, Time, Tuple};
 use crate::encode::observed::Inputs;
-use crate::model::interpreter::EvalError;
-use crate::model::trace::{Step, StepId, Trace};
+use crate::model::interpreter::{EvalError, NodeState};
+use crate::model::trace::{Message, Step, StepId, Trace};
 use crate::model::{StepInput, Transition};
 use crate::program::{Rule, RuleKind};
 use crate::query::difference::Difference;
+
+/// The trace lists all facts while they are no more than this many, and so many more for each step and
+/// for each fact in the log. More has more logs replayed whole, and takes longer.
+const LISTED: usize = 200_000;
+const LISTED_FOR_EACH: usize = 16;
 
 /// Each node's steps follow from its receipts and choices alone. Whether the receipts can be served
 /// is up to the network.
@@ -22,7 +28,15 @@ pub(super) struct Reconstruction<'a> {
     /// The first step of each node that went wrong.
     pub(super) halts: PerNode<Option<(Time, Halt)>>,
     pub(super) delivery: Delivery,
-    memory: PerNode<Vec<Fact>>,
+    states: PerNode<NodeState<'a>>,
+    /// The relations that head a rule, and those of them that even an abridged step lists.
+    derived: Vec<Relation>,
+    inputs: Vec<Relation>,
+    /// How many facts the steps have had, and how many of them may be listed.
+    size: usize,
+    room: usize,
+    /// See [`Run`].
+    is_abridged: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -38,8 +52,42 @@ impl<'a> Reconstruction<'a> {
     pub(super) fn empty(problem: Problem<'a>) -> Self {
         let nodes = problem.log.program.nodes();
         let trace = Trace::empty(&problem.log.program, problem.semantics);
-        let (halts, memory) = nodes.iter().map(|_| (None, Vec::new())).unzip();
-        Self { problem, trace, halts, delivery: Delivery::new(nodes.len()), memory }
+        let (halts, states) =
+            nodes.indices().map(|node| (None, NodeState::new(problem.plans, node))).unzip();
+        let relations = problem.log.program.relations().iter().filter(|(_, it)| it.derived);
+        let derived = relations.clone().map(|(name, _)| *name).collect();
+        let inputs = relations
+            .filter(|(_, it)| it.chosen || it.marks.serial)
+            .map(|(name, _)| *name)
+            .collect();
+        let delivery = Delivery::new(nodes.len());
+        Self {
+            problem,
+            trace,
+            halts,
+            delivery,
+            states,
+            derived,
+            inputs,
+            size: 0,
+            room: LISTED,
+            is_abridged: false,
+        }
+    }
+
+    pub(super) fn is_abridged(&self) -> bool {
+        self.is_abridged
+    }
+
+    /// `trace`, whose steps are among those of this one.
+    pub(super) fn run_of(&self, trace: Trace) -> Run {
+        Run::new(trace, self.is_abridged.then_some(self.size))
+    }
+
+    /// The same with all its facts, however many they are.
+    pub(super) fn completed(&self, trace: Trace) -> Result<Trace, Stop> {
+        let Problem { log, plans, cancel, .. } = self.problem;
+        if self.is_abridged { completed(&log.program, plans, &trace, cancel) } else { Ok(trace) }
     }
 
     /// As much of the run as the log decides.
@@ -59,9 +107,18 @@ impl<'a> Reconstruction<'a> {
 
     /// Takes each node as far as the log decides its receipts, and serves those that can be.
     pub(super) fn follow(&mut self) -> Result<(), Stop> {
+        self.follow_within(usize::MAX)
+    }
+
+    /// The same, but no node gets more than `lead` steps past those that were served.
+    pub(super) fn follow_within(&mut self, lead: usize) -> Result<(), Stop> {
         for node in self.nodes() {
-            while self.halts[node].is_none() && self.end(node).time < self.problem.log.length(node)
-            {
+            let end = self
+                .problem
+                .log
+                .length(node)
+                .min(self.delivery.next(node).time.index().saturating_add(lead));
+            while self.halts[node].is_none() && self.end(node).time < end {
                 let Some(received) = self.receipts(self.end(node)) else { break };
                 let Some(chosen) = self.choices(self.end(node), &received)? else { break };
                 self.take(node, Inputs { received, chosen })?;
@@ -96,26 +153,63 @@ impl<'a> Reconstruction<'a> {
         self.nodes().all(is_whole)
     }
 
-    fn take(&mut self, node: NodeId, Inputs { received, chosen }: Inputs) -> Result<(), Stop> {
-        let at = self.end(node);
-        let Transition { facts, memory, sent, eval_errors, effort: _ } = self.problem.step(
-            at,
-            &self.memory[node],
-            StepInput { received: &received, chosen: &chosen },
-        )?;
-        let program = &self.problem.log.program;
-        let is_crowded = program.is_serial() && program.events(&received, &facts) > 1;
-        self.memory[node] = memory;
+    pub(super) fn take(
+        &mut self,
+        node: NodeId,
+        Inputs { received, chosen }: Inputs,
+    ) -> Result<(), Stop> {
+        let (at, Problem { log, cancel, .. }) = (self.end(node), self.problem);
+        let (state, entry) = (&mut self.states[node], log.entry(at));
+        let input = StepInput { received: &received, chosen: &chosen };
+        let (is_restarted, sent) = (input.restarts(at.time), state.step(input, cancel)?);
+        self.size += self.derived.iter().map(|relation| state.count_of(*relation)).sum::<usize>();
+        self.room += LISTED_FOR_EACH * (1 + entry.named().count());
+        self.is_abridged |= self.size > self.room;
+        let listed = if self.is_abridged { &self.inputs } else { &self.derived };
+        let facts = with_restart(state.facts_of(listed.iter().copied()), is_restarted);
+        let is_crowded = log.program.is_serial() && log.program.events(&received, &facts) > 1;
+        let has_facts = |logged: &Vec<Fact>| {
+            log.observed.iter().map(|relation| state.count_of(*relation)).sum::<usize>()
+                == logged.len()
+                && logged.iter().all(|fact| state.holds(fact))
+        };
+        let is_as_logged = entry.facts.iter().all(has_facts)
+            && entry.sent.iter().all(|logged| {
+                logged.iter().map(|it| (it.to, &it.fact)).eq(sent.iter().map(Message::channel))
+            });
+        let has_failed = state.has_failed();
         self.trace.node_traces[node].steps.push(Step { facts, received, sent });
         if self.halts[node].is_none() {
-            let eval_error = eval_errors.into_iter().next().map(Halt::EvalError);
-            let halt = is_crowded
-                .then_some(Halt::TwoEvents)
-                .or(eval_error)
-                .or_else(|| self.differences(at).first().map(|_| Halt::Differs));
+            let halt = match () {
+                () if is_crowded => Some(Halt::TwoEvents),
+                () if has_failed => {
+                    self.retake(at)?.eval_errors.into_iter().next().map(Halt::EvalError)
+                }
+                () => None,
+            };
+            let halt = halt.or((!is_as_logged).then_some(Halt::Differs));
             self.halts[node] = halt.map(|halt| (at.time, halt));
         }
         Ok(())
+    }
+
+    /// Takes a step that is worked out once more, from all of its memory, on the interpreter.
+    pub(super) fn retake(&self, at: StepId) -> Result<Transition, Stop> {
+        self.problem.step(at, &self.memory_before(at), self.trace[at].input())
+    }
+
+    /// The trace, in which these steps list all their facts, and so does the step before each.
+    pub(super) fn detailed(&self, steps: impl IntoIterator<Item = StepId>) -> Trace {
+        let mut trace = self.trace.clone();
+        let around = |at: StepId| {
+            (at.time.index().saturating_sub(1)..=at.time.index())
+                .map(move |time| StepId { time: Time::new(time), ..at })
+        };
+        for at in steps.into_iter().flat_map(around).unique().filter(|_| self.is_abridged) {
+            let (memory, input) = (self.memory_before(at), self.trace[at].input());
+            trace[at].facts = self.problem.interpreter.step(at.node, at.time, &memory, input).facts;
+        }
+        trace
     }
 
     /// Takes those of a node's steps from `start` on that are not worked out yet.
@@ -135,13 +229,10 @@ impl<'a> Reconstruction<'a> {
     }
 
     /// Forgets this step of its node, which is not served, and all later ones.
-    pub(super) fn rewind(&mut self, at: StepId) -> Result<(), Stop> {
-        if at < self.end(at.node) {
-            self.memory[at.node] = self.memory_before(at)?;
-            self.halts[at.node].take_if(|(time, _)| *time >= at.time);
-            self.trace.node_traces[at.node].steps.truncate(at.time.index());
-        }
-        Ok(())
+    pub(super) fn rewind(&mut self, at: StepId) {
+        self.states[at.node].rewind(at.time);
+        self.halts[at.node].take_if(|(time, _)| *time >= at.time);
+        self.trace.node_traces[at.node].steps.truncate(at.time.index());
     }
 
     /// The most steps of the log that one node has still to be served.
@@ -153,26 +244,13 @@ impl<'a> Reconstruction<'a> {
     }
 
     /// What the inductive rules derive for a step that is worked out, or is the next.
-    pub(super) fn memory_before(&self, at: StepId) -> Result<Vec<Fact>, Stop> {
-        if at.time == 0 {
-            return Ok(Vec::new());
-        }
-        let before = StepId { time: at.time - 1, ..at };
-        // The step is taken again with its own facts as memory, which a restart would clear.
-        let facts = self.trace[before].facts.clone();
-        Ok(self
-            .problem
-            .step(
-                before,
-                &facts,
-                StepInput { chosen: &without_restart(&facts), ..self.trace[before].input() },
-            )?
-            .memory)
+    pub(super) fn memory_before(&self, at: StepId) -> Vec<Fact> {
+        self.states[at.node].memory_before(at.time)
     }
 
-    /// How the log departs from a step that is worked out.
-    pub(super) fn differences(&self, at: StepId) -> Vec<Difference> {
-        let (entry, step) = (self.problem.log.entry(at), &self.trace[at]);
+    /// How the log departs from a step of `trace` that lists all its facts.
+    pub(super) fn differences(&self, trace: &Trace, at: StepId) -> Vec<Difference> {
+        let (entry, step) = (self.problem.log.entry(at), &trace[at]);
         let facts = entry.facts.iter().flat_map(|logged| {
             let right =
                 step.facts.iter().filter(|one| self.problem.log.observed.contains(&one.relation));
@@ -192,7 +270,7 @@ impl<'a> Reconstruction<'a> {
     }
 
     /// The choices of a node's next step, with its restart, if the log decides them.
-    fn choices(&self, at: StepId, received: &[Fact]) -> Result<Option<Vec<Fact>>, Stop> {
+    pub(super) fn choices(&self, at: StepId, received: &[Fact]) -> Result<Option<Vec<Fact>>, Stop> {
         let Problem { log, interpreter, cancel, .. } = self.problem;
         let entry = log.entry(at);
         let logged =
@@ -213,7 +291,7 @@ impl<'a> Reconstruction<'a> {
             };
             interpreter.choose(
                 (at.node, at.time),
-                &self.memory[at.node],
+                &self.memory_before(at),
                 StepInput { received, chosen: &chosen },
                 &mut pick,
                 cancel,
@@ -235,34 +313,36 @@ impl<'a> Reconstruction<'a> {
         {
             return None;
         }
-        let node = &program.nodes()[at.node];
-        let arrived = entry.facts.iter().flatten().filter(|&fact| {
-            program.signature(fact.relation).message
-                && self.memory[at.node].binary_search(fact).is_err()
-                && node.facts.binary_search(fact).is_err()
-                && node.timed.binary_search(&(at.time, fact.clone())).is_err()
-        });
-        let is_deduced = |fact: &Fact| {
-            let mut rules =
-                program.rules().iter().filter(|rule| rule.head.relation == fact.relation);
-            rules.any(|rule| match rule.kind {
-                RuleKind::Deductive => true,
-                RuleKind::Inductive | RuleKind::Asynchronous { addressee: _ } => false,
-            })
-        };
+        let arrived = self.news(at);
         let due = entry.due.iter().map(|(fact, _)| fact);
         // It may not stay in flight if it could block a queue, or be replayed.
         let held =
             entry.facts.iter().flatten().filter(|fact| program.signature(fact.relation).message);
         let hides_receipt = !self.problem.is_resumable() && held.count() > arrived.clone().count();
-        let is_open =
-            hides_receipt || arrived.clone().any(|fact| !entry.is_due(fact) && is_deduced(fact));
+        let is_open = hides_receipt
+            || arrived.clone().any(|fact| !entry.is_due(fact) && self.is_deduced(fact));
         (!is_open).then(|| arrived.merge(due).dedup().cloned().collect())
     }
-}
 
-fn without_restart(facts: &[Fact]) -> Vec<Fact> {
-    facts.iter().filter(|fact| **fact != Fact::start()).cloned().collect()
+    /// The logged facts of a node's next step that could be messages, and that it neither remembers nor is given.
+    pub(super) fn news(&self, at: StepId) -> impl Iterator<Item = &'a Fact> + Clone {
+        let log = self.problem.log;
+        let node = &log.program.nodes()[at.node];
+        log.entry(at).facts.iter().flatten().filter(move |&fact| {
+            log.program.signature(fact.relation).message
+                && !self.states[at.node].remembers(fact)
+                && node.facts.binary_search(fact).is_err()
+                && node.timed.binary_search(&(at.time, fact.clone())).is_err()
+        })
+    }
+
+    pub(super) fn is_deduced(&self, fact: &Fact) -> bool {
+        let rules = self.problem.log.program.rules().iter();
+        rules.filter(|rule| rule.head.relation == fact.relation).any(|rule| match rule.kind {
+            RuleKind::Deductive => true,
+            RuleKind::Inductive | RuleKind::Asynchronous { addressee: _ } => false,
+        })
+    }
 }
 
 /// The items that only one of two sorted lists has, each with whether that is the first.

@@ -43,14 +43,28 @@ pub(super) struct Rest<'a> {
 }
 
 impl<'a> Rest<'a> {
-    pub(super) fn new(run: &'a Reconstruction<'a>) -> Result<Self, Stop> {
-        let memory = run.nodes().map(|node| run.memory_before(run.delivery.next(node)));
-        let memory: PerNode<_> = memory.collect::<Result<_, _>>()?;
-        let state = |node| (run.delivery.next(node).time, memory[node].clone());
+    pub(super) fn new(run: &'a Reconstruction<'a>) -> Self {
+        let state =
+            |node| (run.delivery.next(node).time, run.memory_before(run.delivery.next(node)));
         let in_flight =
             run.nodes().map(|node| run.delivery.in_flight(run.problem.log, node)).collect();
         let program = run.problem.options.faults().prepare(&run.problem.log.program.resumed(state));
-        Ok(Self { run, program, in_flight })
+        Self { run, program, in_flight }
+    }
+
+    /// A run that fits a whole drained log, and leaves no more messages undelivered than the options
+    /// allow. No step may be served yet.
+    pub(super) fn drain(&self) -> Result<Result<Option<Reconstruction<'a>>, Doubt>, Error> {
+        let Problem { log, options, .. } = self.run.problem;
+        if log.longest() > OPEN_STEPS.max {
+            return Ok(Err(Doubt::Undrained));
+        }
+        let end = |node| log.length(node);
+        let excerpt = Excerpt { drained: Some(options.faults()), ..self.excerpt(Form::Exact, end) };
+        Ok(match (self.search(&excerpt, None)?, self.doubt(end)) {
+            (None, doubt @ Doubt::Note(_)) => Err(doubt),
+            (found, _) => Ok(found),
+        })
     }
 
     /// Searches and refutes in turn, with ever more steps past the end of the log.
@@ -124,6 +138,7 @@ impl<'a> Rest<'a> {
             in_flight,
             max_int: options.max_int,
             spare,
+            drained: None,
             is_resumable,
         }
     }
@@ -185,11 +200,9 @@ impl<'a> Rest<'a> {
             let (encoding, mut solver) = self.encode(&excerpt, "looking for a fault")?;
             let Some(blame) = blame::find(&encoding, &mut solver, conflicts)? else { continue };
             let run = self.filled(&encoding, &blame.model)?;
-            let mut differences = run.differences(blame.at);
-            differences.retain(|one| program.relations().contains_key(&one.fact.relation));
             return Ok(Some(match blame.receipt {
                 Some(fact) => run.shortfall(blame.at, fact),
-                None => run.mismatch(blame.at, differences, true),
+                None => run.mismatch(blame.at, true, program),
             }));
         }
         Ok(None)

@@ -5,7 +5,8 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::coverage;
-use super::findings::{Doubt, Fault, Finding, Flaw, Judgement, Rejection, Subject};
+use super::findings::{Doubt, Fault, Finding, Flaw, Judgement, Miss, Rejection, Subject};
+use super::remarks::{self, step};
 use crate::data::{Fact, Time};
 use crate::limits::OPEN_STEPS;
 use crate::log::Log;
@@ -30,20 +31,28 @@ pub(super) fn text(judgement: &Judgement) -> Document {
     let (headline, rows) = account(judgement);
     let verdict = ["accepted".to_owned(), verdicts::word(judgement.accepted()), headline];
     let observed = judgement.log().map(|log| ("observed", coverage::sentence(log)));
-    let rows = rows.into_iter().chain(observed).map(|(name, text)| [name.to_owned(), text]);
+    let unreceived = remarks::unreceived(judgement).map(|text| ("network", text));
+    let rows = rows
+        .into_iter()
+        .chain(observed)
+        .chain(unreceived)
+        .map(|(name, text)| [name.to_owned(), text]);
     let under_sz = judgement.under_sz().filter(|trace| trace.horizon() <= MOST_STEPS);
     let table = |trace| timeline::single(&judgement.program, "under SZ", trace, Room::SCREEN);
     layout::sections([
         layout::table(&[verdict]),
         layout::table(&rows.collect::<Vec<_>>()),
         under_sz.map(table).unwrap_or_default(),
+        remarks::properties(judgement),
     ])
 }
 
 pub(super) fn page(judgement: &Judgement) -> Page<'_> {
     let run: Option<(&str, &Trace)> = match &judgement.finding {
-        Finding::Accepted(witness) => Some(("a run that fits", witness)),
-        Finding::Rejected(rejection) => Some(("the run up to the fault", &rejection.run)),
+        Finding::Accepted(_) => judgement.run().map(|(trace, _)| ("a run that fits", trace)),
+        Finding::Rejected(_) => {
+            judgement.run().map(|(trace, _)| ("the run up to the fault", trace))
+        }
         Finding::NoSuchOutput { nearest, .. } => {
             nearest.as_ref().map(|(_, lasso)| ("a run with another output", lasso))
         }
@@ -51,7 +60,10 @@ pub(super) fn page(judgement: &Judgement) -> Page<'_> {
     };
     let under_sz = judgement.under_sz().map(|trace| ("an SZ-model that fits", trace));
     let fault = judgement.rejection().map(|found| (found.at, "rejected here".to_owned()));
-    let traces = run.into_iter().chain(under_sz).zip([fault, None]);
+    let mut standings = judgement.properties.iter().flat_map(|it| &it.each);
+    let broken = standings
+        .find_map(|(_, it)| Some((it.place(&judgement.program)?, "breaks a property".to_owned())));
+    let traces = run.into_iter().chain(under_sz).zip([fault.or(broken), None]);
     let traces = traces.filter(|((_, trace), _)| trace.horizon() > 0);
     let panels = traces
         .map(|((title, trace), fault)| Panel::new(title, &judgement.program, trace).flagged(fault));
@@ -64,10 +76,12 @@ impl fmt::Display for Judgement {
     }
 }
 
-/// The grounds of the verdict, as one paragraph.
-pub(super) fn reason(judgement: &Judgement) -> String {
-    let (headline, rows) = account(judgement);
-    [headline].into_iter().chain(rows.into_iter().map(|(_, text)| text)).join(" ")
+impl Judgement {
+    /// The grounds of the verdict, as one paragraph.
+    pub(crate) fn reason(&self) -> String {
+        let (headline, rows) = account(self);
+        [headline].into_iter().chain(rows.into_iter().map(|(_, text)| text)).join(" ")
+    }
 }
 
 /// Sentences, each under a label.
@@ -82,13 +96,18 @@ fn account(judgement: &Judgement) -> (String, Rows) {
     };
     let (headline, mut rows) = match (&judgement.finding, &judgement.subject) {
         (Finding::Accepted(witness), Subject::Log(log)) => {
-            (format!("Some {run} starts as the log says."), assumptions(log, witness))
+            (format!("Some {run} starts as the log says."), assumptions(log, &witness.trace))
         }
         (Finding::Accepted(_), _) => (format!("Some {run} has this output."), Vec::new()),
         (Finding::Rejected(rejection), _) => {
             let line = judgement.line().map(|line| format!(" (line {line} of the log)"));
-            let at = step(program, rejection.at);
-            let headline = format!("No {run} explains {at}{}.", line.unwrap_or_default());
+            let at = format!("{}{}", step(program, rejection.at), line.unwrap_or_default());
+            let headline = match &rejection.fault {
+                Fault::Message(fact, Flaw::Undelivered(_)) => {
+                    format!("The network is drained, but has not delivered {fact} from {at}.")
+                }
+                _ => format!("No {run} explains {at}."),
+            };
             (headline, fault(program, rejection))
         }
         (Finding::NoSuchOutput { nearest, .. }, subject) => {
@@ -128,10 +147,6 @@ fn counts_from_one(log: &Log) -> bool {
         let times = steps.map(|at| at.time.index()).collect_vec();
         times.len() > 1 && times.last() == Some(&times.len()) && times[0] == 1
     })
-}
-
-fn step(program: &Program, at: StepId) -> String {
-    format!("step {} of {}", at.time, program.nodes()[at.node].value())
 }
 
 /// What an acceptance rests on, or leaves out, that the reader may not expect.
@@ -191,6 +206,9 @@ fn doubt(judgement: &Judgement, run: &str, doubt: &Doubt) -> String {
              last step.",
             step(program, *at)
         ),
+        Doubt::Undrained => format!(
+            "Some {run} starts as the log says, but none was found that is drained, and the search for one passes {OPEN_STEPS}. Give every step `received` and every message `arrives`."
+        ),
         Doubt::Note(note) => notes::sentence(program, *horizon, note),
         Doubt::Stopped(stop) => notes::stopped_early(*stop),
     }
@@ -234,7 +252,7 @@ fn mismatch(program: &Program, differences: &[(Difference, Cause)], several: boo
         false => "From these receipts and the node's memory, the step",
         true => "Whatever is received, no step agrees. A nearest one",
     };
-    let cause = difference::cause(program, first, *cause);
+    let cause = difference::cause(program, first, cause);
     vec![
         ("logged", format!("The log {}.", sides(["has", "lacks"]))),
         ("possible", format!("{possible} {}.", sides(["lacks", "has"]))),
@@ -247,10 +265,23 @@ fn message(program: &Program, at: StepId, fact: &Fact, flaw: &Flaw) -> [String; 
     let (step, node) = (|at| step(program, at), program.nodes()[at.node].value());
     let needs = format!("The log needs {fact} to arrive here.");
     match flaw {
-        Flaw::NeverSent => [
-            needs,
-            format!("No step that can come before this one sends it to {node}."),
-            format!("{fact} is never sent."),
+                Flaw::NeverSent(nearest) => {
+            let nearest = nearest.as_ref().map(|Miss { at, blocked }| {
+                format!(" At {}, which comes nearest, {} {}.", step(*at), program.cite(blocked.literal), difference::miss(program, blocked))
+            });
+            [
+                needs,
+                format!("No step that can come before this one sends it to {node}.{}", nearest.unwrap_or_default()),
+                format!("{fact} is never sent."),
+            ]
+        }
+        Flaw::Undelivered(to) => [
+            format!("{fact} is sent here to {}, and no receipt is left for it.", program.nodes()[*to].value()),
+            match *to == at.node {
+                true => "It is not `#lossy`, and a node loses no message to itself.".into(),
+                false => "It is not `#lossy`, and neither `--lose` nor `--crash` allows for it.".into(),
+            },
+            format!("{fact} is sent and never received."),
         ],
         Flaw::Overdrawn { sent, earlier } => {
             let places = sent.iter().map(|from| step(*from)).collect_vec();

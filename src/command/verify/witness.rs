@@ -1,15 +1,19 @@
 //! The traces that `verify` hands out. No log is accepted until one that fits has been replayed.
 
 use super::delivery::{Delivery, truncate};
-use super::findings::{Doubt, Fault, Finding, Rejection};
+use super::findings::{Doubt, Fault, Finding, Flaw, Rejection};
 use super::problem::Problem;
 use super::reconstruction::{Halt, Reconstruction};
+use super::run::Run;
 use crate::cancel::Stop;
 use crate::data::{PerNode, Time};
 use crate::judge::{Violation, ViolationKind};
-use crate::model::trace::{Arrival, Step, StepId, Trace};
+use crate::model::trace::{Arrival, Message, Semantics, Step, StepId, Trace};
 use crate::model::{StepInput, Transition};
 use crate::query::Error;
+
+/// How many steps of each node of an abridged run are taken again. Each costs as much as its memory is large.
+const SAMPLES: usize = 6;
 
 impl Reconstruction<'_> {
     /// For a run that is known to fit the log.
@@ -56,14 +60,45 @@ impl Reconstruction<'_> {
                 None => {}
             }
         }
-        truncate(&mut self.trace, &ends);
-        start_all(&mut self.trace, problem)?;
-        self.trace.link_notices(&problem.log.program);
-        match problem.replay(&self.trace)?.as_ref().map(|found| found.eval_errors.first()) {
-            Ok(None) => Ok(Ok(Finding::Accepted(self.trace))),
+        if let Some(at) = self.first_unconfirmed_step()? {
+            return Ok(Err(format!("the interpreter takes step {} otherwise", at.time)));
+        }
+        let mut trace = std::mem::replace(
+            &mut self.trace,
+            Trace::empty(&problem.log.program, problem.semantics),
+        );
+        truncate(&mut trace, &ends);
+        start_all(&mut trace, problem)?;
+        trace.link_notices(&problem.log.program);
+        // Support and loops are judged on the facts.
+        let needs_facts = self.is_abridged()
+            && (problem.log.loops.is_some()
+                || problem.semantics == Semantics::Sz && trace.causal_order().is_none());
+        let run = if needs_facts { self.completed(trace)?.into() } else { self.run_of(trace) };
+        match problem.replay_run(&run)?.as_ref().map(|found| found.eval_errors.first()) {
+            Ok(None) => Ok(Ok(Finding::Accepted(run))),
             Ok(Some((_, error))) => doubt(error),
             Err(violation) => Ok(Err(violation.to_string())),
         }
+    }
+
+    /// The replay does not take the steps of an abridged run, so a sample of them is taken again here.
+    fn first_unconfirmed_step(&self) -> Result<Option<StepId>, Stop> {
+        for node in self.nodes().filter(|_| self.is_abridged()) {
+            let times = self.trace.node_traces[node].steps.indices().rev();
+            for time in times.step_by(self.end(node).time.index() / SAMPLES + 1) {
+                let at = StepId { node, time };
+                let Transition { memory, sent, .. } = self.retake(at)?;
+                let is_same = sent
+                    .iter()
+                    .map(Message::channel)
+                    .eq(self.trace[at].sent.iter().map(Message::channel));
+                if !is_same || memory != self.memory_before(StepId { time: time + 1, node }) {
+                    return Ok(Some(at));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// Where each node may end: after its log, and after each step that sends to one that is kept.
@@ -85,6 +120,7 @@ impl Reconstruction<'_> {
     /// gives every step and every arrival.
     pub(super) fn lasso(&self) -> Result<Option<Result<Trace, Violation>>, Stop> {
         let Some(lasso) = self.stated_lasso() else { return Ok(None) };
+        let lasso = self.completed(lasso)?;
         Ok(Some(self.problem.replay(&lasso)?.map(|_| lasso)))
     }
 
@@ -105,10 +141,12 @@ impl Reconstruction<'_> {
 
 /// Accepts a window that fits the log; but a log with `loop` only as the lasso that it claims to
 /// be. Some of the window was solved for, so another one might close where this one does not.
-pub(super) fn close_loops(problem: Problem<'_>, window: Trace) -> Result<Finding, Error> {
-    let Some(loops) = &problem.log.loops else { return Ok(Finding::Accepted(window)) };
-    let lasso = with_loops(&window, loops);
-    let Err(violation) = problem.replay(&lasso)? else { return Ok(Finding::Accepted(lasso)) };
+pub(super) fn close_loops(problem: Problem<'_>, run: Run) -> Result<Finding, Error> {
+    let Some(loops) = &problem.log.loops else { return Ok(Finding::Accepted(run)) };
+    let (window, lasso) = (&run.trace, with_loops(&run.trace, loops));
+    let Err(violation) = problem.replay(&lasso)? else {
+        return Ok(Finding::Accepted(lasso.into()));
+    };
     let node = place(problem, &violation).node;
     let mut steps = window.node_traces[node].steps.indices().map(|time| StepId { node, time });
     let fails_in_every_window = match violation.kind {
@@ -121,14 +159,13 @@ pub(super) fn close_loops(problem: Problem<'_>, window: Trace) -> Result<Finding
         _ => false,
     };
     Ok(match fails_in_every_window {
-        true => broken_loop(problem, violation, window),
+        true => broken_loop(problem, violation, run),
         false => Finding::Unknown(Doubt::Loops),
     })
 }
 
-pub(super) fn broken_loop(problem: Problem<'_>, violation: Violation, run: Trace) -> Finding {
-    let at = place(problem, &violation);
-    Rejection { at, fault: Fault::Loop(violation), run, prefix: None, under_sz: None }.into()
+pub(super) fn broken_loop(problem: Problem<'_>, violation: Violation, run: Run) -> Finding {
+    Rejection::new(place(problem, &violation), Fault::Loop(violation), run).into()
 }
 
 fn place(problem: Problem<'_>, violation: &Violation) -> StepId {
@@ -146,9 +183,12 @@ fn with_loops(window: &Trace, loops: &PerNode<Option<Time>>) -> Trace {
 pub(super) fn legal_prefix(
     problem: Problem<'_>,
     Rejection { at, fault, run, .. }: &Rejection,
-) -> Result<Option<Trace>, Stop> {
+) -> Result<Option<Run>, Stop> {
     problem.cancel.check()?;
-    let log = problem.log;
+    if matches!(fault, Fault::Message(_, Flaw::Undelivered(_))) {
+        return Ok(Some(run.clone()));
+    }
+    let (log, abridged, run) = (problem.log, run.abridged, &run.trace);
     let mut ends: PerNode<_> = run.node_traces.iter().map(|one| one.steps.next_idx()).collect();
     for (node, further) in log.overruns(run).into_iter().filter(|_| !log.partial) {
         ends[node] -= further;
@@ -168,10 +208,11 @@ pub(super) fn legal_prefix(
     }
     start_all(&mut prefix, problem)?;
     prefix.link_notices(&log.program);
-    if !problem.is_resumable() && problem.replay(&prefix)?.is_err() {
-        prefix.pair_under(&log.program);
+    let mut prefix = Run::new(prefix, abridged);
+    if !problem.is_resumable() && problem.replay_run(&prefix)?.is_err() {
+        prefix.trace.pair_under(&log.program);
     }
-    Ok(problem.replay(&prefix)?.is_ok().then_some(prefix))
+    Ok(problem.replay_run(&prefix)?.is_ok().then_some(prefix))
 }
 
 /// Gives each node that takes no step one with no receipts, since a window has a step of each.

@@ -230,10 +230,11 @@ impl<'a> Channel<'a> {
             left.push([stays]);
             if let Some(from) = copy {
                 let lost = queues.loss(rules, self.marks, from.node != self.to, stays);
+                let waits = rules.all([stays, !lost]);
                 let ends = arrivals
                     .iter()
                     .map(|&(time, lit)| (Arrival::At(time), lit))
-                    .chain([(Arrival::Lost, lost)]);
+                    .chain([(Arrival::Lost, lost), (Arrival::InFlight, waits)]);
                 fates.extend(ends.map(|(arrives, holds)| Fate {
                     from,
                     to: self.to,

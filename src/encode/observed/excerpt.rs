@@ -43,6 +43,9 @@ pub(crate) struct Excerpt<'a> {
     pub(crate) max_int: Option<u32>,
     /// The faults that are allowed beside those that the log states.
     pub(crate) spare: Network,
+    /// If it is given, every message arrives but for those that these faults allow. The form is then
+    /// exact, and the steps of each node start at 0.
+    pub(crate) drained: Option<Network>,
     /// There is no queue, detector or restart. Otherwise the steps of each node start at 0.
     pub(crate) is_resumable: bool,
 }
@@ -62,7 +65,7 @@ impl Excerpt<'_> {
 
     /// Whether it is enough to count the copies of a message. Otherwise each chooses its arrival.
     pub(crate) fn counts_copies(&self) -> bool {
-        self.semantics == Semantics::Causal && self.is_resumable
+        self.semantics == Semantics::Causal && self.is_resumable && self.drained.is_none()
     }
 
     /// Whether the fact belongs to the part of the program that is encoded.

@@ -20,6 +20,7 @@ use self::queue::Queues;
 use crate::asp::{Lit, Rules};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Ordered, PerNode};
+use crate::model::Network;
 use crate::model::trace::{Arrival, StepId};
 use crate::program::Feature;
 
@@ -140,6 +141,9 @@ impl Encoding {
             losses.extend(queues.finish(rules, escaped));
         }
         rules.require_at_most(excerpt.spare.lose, losses);
+        if let Some(allowed) = excerpt.drained {
+            drain(rules, excerpt, allowed, &fates, &crashes);
+        }
         let steps = node_traces
             .into_iter()
             .map(|node_trace| node_trace.finish(rules, excerpt.form))
@@ -162,14 +166,46 @@ impl Encoding {
     }
 }
 
-/// For each node, that it crashes after all its steps and a detector tells of that. A node that would
+/// Lets no message stay in flight or be lost, beyond what is `allowed`.
+fn drain(
+    rules: &mut Rules,
+    excerpt: &Excerpt<'_>,
+    allowed: Network,
+    fates: &[Fate],
+    crashes: &PerNode<Lit>,
+) {
+    let open = fates.iter().filter(|fate| !matches!(fate.arrives, Arrival::At(_)));
+    let open = open.map(|fate| (fate.from, fate.to, &fate.fact, fate.holds));
+    let logged = excerpt
+        .log
+        .entries()
+        .flat_map(|(from, entry)| entry.sent.iter().flatten().map(move |sent| (from, sent)));
+    let stated =
+        logged.filter(|(_, sent)| matches!(sent.arrives, Some(Arrival::InFlight | Arrival::Lost)));
+    let mut losses = Vec::new();
+    for (from, to, fact, holds) in
+        open.chain(stated.map(|(from, sent)| (from, sent.to, &sent.fact, Lit::TRUE)))
+    {
+        let is_missed = rules.all([
+            holds,
+            !crashes[to],
+            Lit::constant(!excerpt.program.marks(fact.relation).lossy),
+        ]);
+        rules.forbid([is_missed, Lit::constant(from.node == to)]);
+        losses.push(is_missed);
+    }
+    rules.require_at_most(allowed.lose, losses);
+    rules.require_at_most(allowed.crash, crashes.iter().copied());
+}
+
+/// For each node, that it crashes after all its steps, where a detector or a drained network shows that. A node that would
 /// crash sooner may as well take idle steps first.
 fn crashes(
     rules: &mut Rules,
     excerpt: &Excerpt<'_>,
     node_traces: &PerNode<NodeTrace<'_>>,
 ) -> PerNode<Lit> {
-    let is_told = excerpt.program.uses(Feature::Detector);
+    let is_told = excerpt.program.uses(Feature::Detector) || excerpt.drained.is_some();
     let crashes = |it: &NodeTrace<'_>| {
         rules.choose([it.done, Lit::constant(is_told && !excerpt.program.is_reliable(it.id))])
     };

@@ -77,7 +77,11 @@ impl Channel {
                         sent,
                         if marks.lossy { Lit::TRUE } else { !step.looping },
                     ]);
-                    let held_back = rules.all([node_traces[from].frozen, step.last]);
+                    let held_back = rules.all([
+                        node_traces[from].frozen,
+                        step.last,
+                        Lit::constant(shape.is_causal()),
+                    ]);
                     let travels = rules.all([sent, !lost, !held_back]);
                     let (vertex, looping, arrivals) = (step.vertex, step.looping, Vec::new());
                     messages.push(Message {

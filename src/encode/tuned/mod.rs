@@ -6,6 +6,7 @@ mod frame;
 mod goal;
 mod node_trace;
 mod paired;
+mod past;
 mod queue;
 mod relaxed;
 mod shape;

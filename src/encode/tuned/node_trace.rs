@@ -22,6 +22,8 @@ pub(super) struct NodeTrace<'a> {
 pub(super) struct Step {
     pub(super) live: Lit,
     pub(super) last: Lit,
+    /// A property with no mode reads this step, if the node is frozen.
+    pub(super) focus: Lit,
     pub(super) looping: Lit,
     /// Its place in the causal order.
     pub(super) vertex: Vertex,
@@ -76,10 +78,14 @@ impl<'a> NodeTrace<'a> {
                 let conditions = may_restart.into_iter().filter(|_| Some(at) == restart);
                 rules.choose(conditions.chain([live[time]]))
             });
+            let choices = choices.collect();
+            let last = rules.all([live[time], !live[time + 1]]);
+            let focus = if shape.is_causal() { last } else { rules.choose([frozen, live[time]]) };
             let mut step = Step {
-                choices: choices.collect(),
+                focus,
+                choices,
                 live: live[time],
-                last: rules.all([live[time], !live[time + 1]]),
+                last,
                 looping: rules.all([live[time], entered]),
                 vertex: rules.vertex(),
                 receipts: node.inbox.iter().map(|_| rules.atom()).collect(),
@@ -97,6 +103,10 @@ impl<'a> NodeTrace<'a> {
                 rules.edge(previous.vertex, step.vertex, []);
             }
             steps.push(step);
+        }
+        if !shape.is_causal() {
+            rules.require_at_most(1, steps.iter().map(|step| step.focus));
+            rules.forbid(steps.iter().map(|step| !step.focus).chain([frozen]));
         }
         let mut node_trace = Self { node, crashed, frozen, steps };
         if program.is_serial() {

@@ -4,7 +4,8 @@ use super::Shape;
 use super::channel::Channel;
 use crate::asp::{Lit, Rules};
 
-pub(super) fn deliver(rules: &mut Rules, shape: Shape, channel: &mut Channel) {
+/// Returns that the loops take more from the stems than they repay, which only an ample channel may.
+pub(super) fn deliver(rules: &mut Rules, shape: Shape, channel: &mut Channel) -> Lit {
     channel.may_arrive(rules, channel.ample);
     let (mut borrowed, mut repaid) = (Vec::new(), Vec::new());
     for message in &mut channel.messages {
@@ -41,4 +42,5 @@ pub(super) fn deliver(rules: &mut Rules, shape: Shape, channel: &mut Channel) {
     let debts = borrowed.into_iter().chain(repaid.iter().map(|repaid| !*repaid));
     let overdrawn = rules.at_least(repaid.len() + 1, debts);
     rules.forbid([overdrawn, !channel.ample]);
+    overdrawn
 }

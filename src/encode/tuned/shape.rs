@@ -24,7 +24,8 @@ pub(crate) enum Extent {
     /// Each node has an end of its own.
     Window,
     /// A window in which nodes may be *frozen*: nothing that they send at their last step arrives,
-    /// so the last steps of frozen nodes are causally unordered.
+    /// so the last steps of frozen nodes are causally unordered. Under SZ a step may need a message that
+    /// its own node sends later, so there a frozen node is read at any one step, and goes on.
     Cut,
     Lasso,
 }

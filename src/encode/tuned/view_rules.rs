@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
+use super::channel::Message;
 use super::{Frame, View, Window};
 use crate::asp::{Lit, Rules};
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{Fact, Time};
+use crate::data::{Fact, NodeId, Time};
 use crate::encode::Goal;
 use crate::ground::{Builder, Input, Signal, Unroller};
 use crate::program::{Mode, Property, ViewRules};
@@ -56,6 +57,28 @@ impl Window<'_> {
         Ok(())
     }
 
+    /// The literals that all hold if the message is sent before the cut, and not received by then.
+    fn flies(&self, rules: &mut Rules, to: NodeId, message: &Message) -> Vec<Lit> {
+        // What a frozen node of a causal window sends at its last step does not travel.
+        if self.shape.is_causal() {
+            return message
+                .arrivals
+                .iter()
+                .map(|arrives| !*arrives)
+                .chain([message.travels])
+                .collect();
+        }
+        let is_read_from = |rules: &mut Rules, node: NodeId, time: usize| {
+            rules.any(self.node_traces[node].steps[time..].iter().map(|step| step.focus))
+        };
+        let mut lits = vec![message.travels, is_read_from(rules, message.from, message.time + 1)];
+        for (time, arrives) in message.arrivals.iter().enumerate() {
+            let is_in_time = is_read_from(rules, to, time);
+            lits.push(!rules.all([*arrives, is_in_time]));
+        }
+        lits
+    }
+
     /// Each located fact that `property` could read, with where it is in view.
     fn view(&mut self, rules: &mut Rules, property: &Property) -> Vec<(Fact, Lit)> {
         let (circuit, reads, mut view) = (self.circuit, property.reads().collect_vec(), Vec::new());
@@ -90,10 +113,8 @@ impl Window<'_> {
         }
         for (channel, messages) in circuit.channels.iter().zip(&self.messages) {
             if property.flying().contains(&channel.fact.relation) {
-                // What a frozen node sends at its last step does not travel.
-                let ways = messages
-                    .iter()
-                    .map(|it| it.arrivals.iter().map(|arrives| !*arrives).chain([it.travels]));
+                let ways =
+                    messages.iter().map(|it| self.flies(rules, channel.to, it)).collect_vec();
                 view.push((
                     ViewRules::flying(circuit.program.nodes()[channel.to].value(), &channel.fact),
                     rules.define(ways),

@@ -14,7 +14,7 @@ use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, PerNode, Time};
 use crate::ground::{ChannelId, Circuit, NodeSchedule, Signal};
 use crate::model::Network;
-use crate::model::trace::{Arrival, Trace};
+use crate::model::trace::{Arrival, StepId, Trace};
 use crate::program::{Feature, Mode};
 
 /// The atoms of a window. It may have evaluation errors, until a goal is
@@ -22,9 +22,13 @@ use crate::program::{Feature, Mode};
 #[derive(Debug)]
 pub(crate) struct Window<'a> {
     pub(super) circuit: &'a Circuit,
-    shape: Shape,
+    pub(super) shape: Shape,
     pub(super) node_traces: PerNode<NodeTrace<'a>>,
     pub(super) messages: IndexVec<ChannelId, Vec<Message>>,
+    /// For each node, the steps at which a notice of its crash may arrive, each with that it does.
+    pub(super) notices: PerNode<Vec<(StepId, Lit)>>,
+    /// For each channel, that it breaks lasso condition 3. Empty in a relaxation.
+    pub(super) overdrawn: Vec<Lit>,
 }
 
 impl<'a> Window<'a> {
@@ -71,14 +75,17 @@ impl<'a> Window<'a> {
             .zip(memory)
             .map(|(id, memory)| NodeTrace::new(rules, (circuit, id), shape, memory, cancel));
         let node_traces: PerNode<_> = node_traces.collect::<Result<_, _>>()?;
-        let mut window = Self { circuit, shape, node_traces, messages: IndexVec::new() };
+        let (messages, notices, overdrawn) = Default::default();
+        let mut window = Self { circuit, shape, node_traces, messages, notices, overdrawn };
         let (mut totals, mut lost) = (relaxed::Totals::default(), Vec::new());
         let mut notices: PerNode<_> = circuit.nodes.iter().map(|_| Vec::new()).collect();
         for ground in &circuit.channels {
             cancel.check()?;
             let mut channel = Channel::new(rules, shape, ground, program, &window.node_traces);
             match shape.precision {
-                Precision::Paired => paired::deliver(rules, shape, &mut channel),
+                Precision::Paired => {
+                    window.overdrawn.push(paired::deliver(rules, shape, &mut channel))
+                }
                 _ => relaxed::deliver(rules, shape, &channel, &mut totals),
             }
             window.add_unsent(rules, &channel, &ground.fact, &mut notices);
@@ -94,10 +101,11 @@ impl<'a> Window<'a> {
         );
         rules.require_at_most(restart, node_traces.iter().flat_map(NodeTrace::restarts));
         // With no loops, only a notice shows a crash.
-        for (node_trace, notices) in node_traces.iter().zip(notices).filter(|_| !shape.is_lasso()) {
-            rules.forbid(notices.into_iter().map(|arrives| !arrives).chain([node_trace.crashed]));
+        for (node_trace, notices) in node_traces.iter().zip(&notices).filter(|_| !shape.is_lasso())
+        {
+            rules.forbid(notices.iter().map(|(_, arrives)| !*arrives).chain([node_trace.crashed]));
         }
-        Ok(window)
+        Ok(Self { notices, ..window })
     }
 
     /// Adds what else may bring `fact` on its `channel`, and lists the arrivals of `notices` by the node
@@ -107,7 +115,7 @@ impl<'a> Window<'a> {
         rules: &mut Rules,
         channel: &Channel,
         fact: &Fact,
-        notices: &mut PerNode<Vec<Lit>>,
+        notices: &mut PerNode<Vec<(StepId, Lit)>>,
     ) {
         let (program, mut others) = (&self.circuit.program, Vec::new());
         if channel.marks.duplicating {
@@ -119,7 +127,8 @@ impl<'a> Window<'a> {
         if let Some(about) = channel.marks.detector.then(|| program.node_id(fact.args[0])).flatten()
         {
             let arrivals = unsent::notify(rules, self.shape, channel, &self.node_traces[about]);
-            notices[about].extend(&arrivals);
+            let steps = (0..).map(|time| StepId { node: channel.to, time: Time::new(time) });
+            notices[about].extend(steps.zip(arrivals.iter().copied()));
             others.push(arrivals);
         }
         for time in (0..self.shape.horizon).filter(|_| program.is_serial()) {
@@ -256,8 +265,8 @@ impl View for Window<'_> {
             Mode::Ever => node_trace.at_some(rules, signal, |step| step.live),
             Mode::Recurring => node_trace.at_some(rules, signal, |step| step.looping),
             Mode::Now => {
-                let at_end = node_trace.at_some(rules, signal, |step| step.last);
-                rules.all([node_trace.frozen, at_end])
+                let in_focus = node_trace.at_some(rules, signal, |step| step.focus);
+                rules.all([node_trace.frozen, in_focus])
             }
             Mode::Whenever => unreachable!("it has view rules, which read each step"),
             Mode::Finally => {

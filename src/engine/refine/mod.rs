@@ -10,6 +10,7 @@ use crate::encode::Goal;
 use crate::encode::tuned::{Decomposition, Precision, summary};
 use crate::ground::Circuit;
 use crate::model::trace::{Output, Semantics};
+use crate::program::Mode;
 
 pub(super) const ENTRY: Entry = Entry { handles: summary::handles, start: Start::OnCircuit(start) };
 
@@ -67,7 +68,14 @@ fn relaxations<'a>(
     let is_large = decomposition.size(true) >= LARGE_SUMMARY.max(4 * decomposition.size(false));
     let outline = (is_large && query.among.is_none()).then_some(Encoding::Outline(decomposition));
     let summaries = summaries.map(|semantics| Encoding::Summary(decomposition, semantics));
-    let encodings = outline.into_iter().chain(summaries).chain(windows);
+    // A summary reads a property with no mode at the end of a node's steps, which under SZ is not enough.
+    let reads_any_step = query.question.semantics == Semantics::Sz
+        && query
+            .question
+            .goal
+            .property()
+            .is_some_and(|id| search.program().properties()[id].mode == Mode::Now);
+    let encodings = outline.into_iter().chain(summaries).filter(|_| !reads_any_step).chain(windows);
     let relaxation = |it| (Instance::new(search, circuit, query.question, it), Vec::new());
     Ok(Some(Box::new(Refinement {
         relaxations: encodings.map(relaxation).collect(),

@@ -9,7 +9,7 @@ use super::table::Tuples;
 use super::valuation::{Valuation, pattern, unify, value_of};
 use super::{Situation, facts_of};
 use crate::data::{Fact, NodeId, Pattern, Tuple, Value};
-use crate::program::{Aggregate, Function, HeadTerm, Program, Rule};
+use crate::program::{Aggregate, Atom, Function, HeadTerm, Program, Rule};
 
 /// What one firing of a rule rests on. For an aggregate, that is all that makes its result.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -64,6 +64,21 @@ impl<'a> Situation<'a> {
             }
             Err(blocked) => Attempt::Blocked(blocked),
         }
+    }
+
+    /// A fact that matches one of `atoms`, under some valuation of the rule's body that fits `head`.
+    pub(crate) fn first_match(
+        self,
+        rule: &Rule,
+        head: &Pattern,
+        to: Value,
+        atoms: &[Atom],
+    ) -> Option<Fact> {
+        let most = if rule.head.has_aggregate() { usize::MAX } else { 1 };
+        let matches = Matcher::run(self, rule, bind_head(rule, head, to)?, most, &mut 0).ok()?;
+        let patterns =
+            matches.iter().flat_map(|one| atoms.iter().map(|atom| pattern(atom, &one.valuation)));
+        patterns.into_iter().find_map(|pattern| self.matching(&pattern).next().cloned())
     }
 
     /// All facts that match a positive atom, in any valuation of the body that fits `head`.

@@ -32,6 +32,13 @@ impl Firing<'_> {
         self.has(&self.rows, fact, to)
     }
 
+    /// The least fact, with its addressee, that the rule derives here and not in the `other` firing.
+    pub(crate) fn beyond(&self, other: &Self) -> Option<(Fact, Option<Value>)> {
+        let mut args = self.rows.difference(&other.rows).min()?.clone();
+        let to = addressee(self.rule).and_then(|_| args.pop());
+        Some((Fact { relation: self.rule.head.relation, args }, to))
+    }
+
     /// Whether it would, were it not for a negated atom.
     pub(crate) fn withholds(&self, fact: &Fact, to: Option<Value>) -> bool {
         !self.derives(fact, to) && self.has(&self.unhindered, fact, to)

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use super::join::{Meter, Scope};
+use super::join::{Meter, Outermost, Scope};
 use super::plan::{Plan, Probe};
 use super::rule::addressee;
 use super::table::{Database, Given, Layout, Slot};
@@ -77,7 +77,7 @@ impl Join {
 
     /// Shows `visit` each valuation with its rows, and whether its arithmetic fails.
     fn run(&self, scope: Scope<'_>, visit: &mut dyn FnMut(&Valuation, Rows, bool)) {
-        self.plan.run(scope, None, |valuation, failure| {
+        self.plan.run(scope, Outermost::All, |valuation, failure| {
             let atoms = self.probes.iter().enumerate().map(|(at, probe)| {
                 let rows = probe.rows(scope.given, scope.positive, valuation).into_iter().flatten();
                 let rows = rows.filter_map(|row| scope.positive[probe.slot].position(row));

@@ -57,12 +57,21 @@ pub(super) struct Scope<'a> {
 
 type Candidates<'a> = Chain<Rows<'a>, Rows<'a>>;
 
+/// Which rows the outermost loop of a plan reads.
+#[derive(Clone, Copy)]
+pub(super) enum Outermost<'a> {
+    All,
+    /// Those that were added from this position on.
+    Since(usize),
+    /// This one, whether or not its relation has it.
+    Row(&'a [Value]),
+}
+
 /// The rows that a loop has still to try.
 enum Left<'a> {
     Facts(Candidates<'a>),
     Members(std::slice::Chunks<'a, Value>),
-    /// The set is undefined, and so is its one member.
-    Undefined,
+    One(&'a [Value]),
     Nothing,
 }
 
@@ -71,9 +80,9 @@ impl<'a> Left<'a> {
         match self {
             Self::Facts(rows) => rows.next().map(Tuple::as_slice),
             Self::Members(members) => members.next(),
-            Self::Undefined => {
+            &mut Self::One(row) => {
                 *self = Self::Nothing;
-                Some(&[])
+                Some(row)
             }
             Self::Nothing => None,
         }
@@ -157,16 +166,14 @@ impl Level {
 
 impl Plan {
     /// Visits each valuation that no literal refutes, with the cause if a part of it is undefined.
-    /// With `since`, the outermost loop reads only the rows that were added from that position on.
-    pub(super) fn run(
+    pub(super) fn run<'a>(
         &self,
-        scope: Scope<'_>,
-        since: Option<usize>,
+        scope: Scope<'a>,
+        outermost: Outermost<'a>,
         mut visit: impl FnMut(&Valuation, Option<Failure>) -> ControlFlow<()>,
     ) {
-        if self
-            .levels
-            .iter()
+        let mut read = self.levels.iter().skip(matches!(outermost, Outermost::Row(_)).into());
+        if read
             .any(|it| matches!(&it.source, Source::Relation(probe) if scope.is_empty(probe.slot)))
         {
             return;
@@ -181,8 +188,9 @@ impl Plan {
         let mut loops = Vec::new();
         loop {
             if let Some(Level { source, .. }) = self.levels.get(loops.len()) {
-                let rows = match (source, since) {
-                    (Source::Relation(probe), Some(start)) if loops.is_empty() => {
+                let rows = match (source, outermost) {
+                    (_, Outermost::Row(row)) if loops.is_empty() => Left::One(row),
+                    (Source::Relation(probe), Outermost::Since(start)) if loops.is_empty() => {
                         Left::Facts(scope.recent(probe.slot, start))
                     }
                     (Source::Relation(probe), _) => {
@@ -191,7 +199,8 @@ impl Plan {
                     (Source::Set(target, set), _) => {
                         valuation[*target] = None;
                         let set = evaluate(set, &valuation, &mut failure);
-                        set.map_or(Left::Undefined, |set| Left::Members(set.members().chunks(1)))
+                        // An undefined set has one member, which is undefined too.
+                        set.map_or(Left::One(&[]), |set| Left::Members(set.members().chunks(1)))
                     }
                 };
                 loops.push((rows, failure));

@@ -6,9 +6,11 @@
 mod assertion;
 mod attempt;
 mod choice;
+mod cuts;
 mod eval_error;
 mod firing;
 mod gates;
+mod incremental;
 mod join;
 mod matching;
 #[cfg(test)]
@@ -31,11 +33,13 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::attempt::{Attempt, Premises, input_allows};
+pub(crate) use self::cuts::CutJudge;
 pub(crate) use self::eval_error::{EvalError, EvalErrorKind};
 pub(crate) use self::firing::Firing;
 pub(crate) use self::gates::{Conditions, GateMaker, GatedStep, GroundLiteral};
+pub(crate) use self::incremental::{Incremental, NodeState};
 pub(crate) use self::matching::{Blocked, Blocker};
-pub(crate) use self::property::{Instance, Literal, Satisfaction};
+pub(crate) use self::property::{Instance, Literal, Moments, Satisfaction};
 pub(crate) use self::situation::Situation;
 pub(crate) use self::valuation::compare;
 pub(crate) use self::view_rules::ViewJudge;

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use itertools::Itertools;
 
-use super::join::{Meter, Scope};
+use super::join::{Meter, Outermost, Scope};
 use super::plan::{Plan, Probe};
 use super::step::sorted;
 use super::table::Layout;
@@ -23,6 +23,12 @@ pub(crate) struct Satisfaction {
     pub(crate) found: Option<Instance>,
     /// An arithmetic error in a valuation that satisfies the rest of the body.
     pub(crate) eval_error: Option<EvalError>,
+}
+
+/// The steps of a trace at which a property may be read, and their order.
+pub(crate) struct Moments<'a> {
+    pub(crate) has: &'a dyn Fn(StepId) -> bool,
+    pub(crate) clocks: Clocks<'a>,
 }
 
 /// The atoms of a satisfied body: the positive ones, then the negated ones.
@@ -77,6 +83,22 @@ impl Interpreter {
         property: &Property,
         cancel: &CancelToken,
     ) -> Result<Satisfaction, Stop> {
+        self.satisfies_at(
+            trace,
+            property,
+            Moments { has: &|_| true, clocks: Clocks::new(trace) },
+            cancel,
+        )
+    }
+
+    /// The same at some `moments` only. They mean nothing to a property with view rules.
+    pub(crate) fn satisfies_at<'a>(
+        &'a self,
+        trace: &'a Trace,
+        property: &'a Property,
+        Moments { has, mut clocks }: Moments<'a>,
+        cancel: &'a CancelToken,
+    ) -> Result<Satisfaction, Stop> {
         let lasso = trace.is_lasso();
         if property.mode.on_lassos() && !lasso {
             return Ok(Satisfaction::default());
@@ -88,14 +110,13 @@ impl Interpreter {
             return self.satisfies_view_rules(trace, property, rules, cancel);
         }
         let mut layout = Layout::default();
-        let mut search = Search::new(self, trace, property, Meter::new(cancel), &mut layout);
+        let mut search = Search::new(self, (trace, has), property, Meter::new(cancel), &mut layout);
         let lives = |&node: &NodeId| !lasso || trace.node_traces[node].loop_start.is_some();
         let nodes = trace.node_traces.indices().filter(lives).collect_vec();
-        let one_node = property.body.atoms().map(|atom| atom.args[0]).all_equal();
-        if property.mode == Mode::Now && one_node {
-            search.each_step(&layout, &nodes);
+        if property.reads_one_step() {
+            search.each_step(&layout, &nodes, &mut clocks);
         } else {
-            search.all_steps(&layout, &nodes);
+            search.all_steps(&layout, &nodes, &mut clocks);
         }
         search.meter.rows().map(|_| search.result)
     }
@@ -107,6 +128,8 @@ type Chosen = BTreeMap<NodeId, Time>;
 struct Search<'a> {
     interpreter: &'a Interpreter,
     trace: &'a Trace,
+    /// The steps that count.
+    has: &'a dyn Fn(StepId) -> bool,
     property: &'a Property,
     plan: Plan,
     /// One for each of [`Body::atoms`].
@@ -119,7 +142,7 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn new(
         interpreter: &'a Interpreter,
-        trace: &'a Trace,
+        (trace, has): (&'a Trace, &'a dyn Fn(StepId) -> bool),
         property: &'a Property,
         meter: Meter<'a>,
         layout: &mut Layout,
@@ -133,24 +156,29 @@ impl<'a> Search<'a> {
         let wanted = body.variables.indices().collect_vec();
         let plan = Plan::new(&interpreter.program, &body, &wanted, None, layout);
         let (fallible, result) = (body.has_arithmetic(), Satisfaction::default());
-        Self { interpreter, trace, property, plan, probes, fallible, meter, result }
+        Self { interpreter, trace, has, property, plan, probes, fallible, meter, result }
     }
 
     /// A body that reads one step need not join the facts of different steps.
-    fn each_step(&mut self, layout: &Layout, nodes: &[NodeId]) {
+    fn each_step(&mut self, layout: &Layout, nodes: &[NodeId], clocks: &mut Clocks<'_>) {
         for &node in nodes {
             let given = self.interpreter.given_view(layout, &[node]);
-            for time in self.trace.node_traces[node].steps.indices() {
+            for time in self.times(node) {
                 let mut view = View::new(layout, &given);
                 view.add_step(self.interpreter, self.trace, StepId { node, time });
-                if self.search(&view, Some(time)).is_break() || self.meter.rows().is_err() {
+                if self.search(&view, Some(time), clocks).is_break() || self.meter.rows().is_err() {
                     return;
                 }
             }
         }
     }
 
-    fn all_steps(&mut self, layout: &Layout, nodes: &[NodeId]) {
+    fn times(&self, node: NodeId) -> Vec<Time> {
+        let times = self.trace.node_traces[node].steps.indices();
+        times.filter(|&time| (self.has)(StepId { node, time })).collect()
+    }
+
+    fn all_steps(&mut self, layout: &Layout, nodes: &[NodeId], clocks: &mut Clocks<'_>) {
         let (trace, mode) = (self.trace, self.property.mode);
         let given = self.interpreter.given_view(layout, nodes);
         let mut view = View::new(layout, &given);
@@ -160,29 +188,33 @@ impl<'a> Search<'a> {
                 node_trace.ultimate().for_each(|fact| view.add(trace.name(node), fact, None));
                 continue;
             }
-            let steps = node_trace.steps.indices().map(|time| StepId { node, time });
+            let steps = self.times(node).into_iter().map(|time| StepId { node, time });
             for at in steps.filter(|&at| mode != Mode::Recurring || trace.in_loop(at)) {
                 view.add_step(self.interpreter, trace, at);
             }
         }
-        let _ = self.search(&view, None);
+        let _ = self.search(&view, None, clocks);
     }
 
     /// Breaks when there is nothing more to find. `only` is the view's step, if it has just one.
-    fn search(&mut self, view: &View<'_>, only: Option<Time>) -> ControlFlow<()> {
-        let mut clocks = Clocks::new(self.trace);
+    fn search(
+        &mut self,
+        view: &View<'_>,
+        only: Option<Time>,
+        clocks: &mut Clocks<'_>,
+    ) -> ControlFlow<()> {
         let mut result = std::mem::take(&mut self.result);
         let mut flow = ControlFlow::Continue(());
         self.plan.run(
             Scope::new(view.given, &view.held, &self.meter),
-            None,
+            Outermost::All,
             |valuation, failure| {
                 let is_news = if failure.is_some() {
                     result.eval_error.is_none()
                 } else {
                     result.found.is_none()
                 };
-                if is_news && let Some(chosen) = self.choose(view, valuation, only, &mut clocks) {
+                if is_news && let Some(chosen) = self.choose(view, valuation, only, clocks) {
                     match failure {
                         Some(failure) => result.eval_error = Some(failure.at(self.property.span)),
                         None => result.found = self.instance(view, valuation, &chosen),
@@ -224,7 +256,7 @@ impl<'a> Search<'a> {
         let mut candidates: BTreeMap<NodeId, Option<Vec<Time>>> = BTreeMap::new();
         let all = |node: NodeId| match only {
             Some(time) => vec![time],
-            None => self.trace.node_traces[node].steps.indices().collect(),
+            None => self.times(node),
         };
         for (atom, probe, negated) in self.atoms() {
             let node = self.location(atom, valuation)?;

@@ -7,16 +7,16 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 use super::eval_error::{EvalError, Failure};
-use super::join::Scope;
+use super::join::{Outermost, Scope};
 use super::plan::Plan;
 use super::table::{Layout, Slot, Tuples};
 use super::valuation::{Valuation, value_of};
 use crate::data::{Tuple, Value};
-use crate::program::{Function, HeadTerm, Program, Rule, RuleKind, Term};
+use crate::program::{Function, HeadTerm, Program, Rule, RuleKind, Term, Var};
 
 /// A plan takes time quadratic in its body. A rule gets one for each recursive atom only if they
 /// come to no more than this together: more spares repeated joins in longer bodies, and plans slower.
-const MOST_PLANNING: usize = 1 << 20;
+pub(super) const MOST_PLANNING: usize = 1 << 20;
 
 /// For each value of a head's plain terms, the tuples that each of its aggregates ranges over.
 pub(super) type Groups = IndexMap<Tuple, Vec<Tuples>, FxBuildHasher>;
@@ -55,12 +55,7 @@ impl Planned {
         });
         let mut terms = plain.collect_vec();
         terms.extend(addressee(rule));
-        let variables = terms.iter().filter_map(|term| match term {
-            Term::Var(var) => Some(var),
-            Term::Const(_) | Term::Any => None,
-        });
-        let over = rule.head.aggregates().flat_map(|aggregate| &aggregate.over);
-        let wanted = variables.chain(over).copied().collect_vec();
+        let wanted = wanted(rule);
         let slots = rule.body.positive.iter().map(|atom| layout.add(atom.relation)).collect_vec();
         let firsts = slots.iter().positions(|&slot| is_recursive(slot)).collect_vec();
         let mut plan = |first| Plan::new(program, &rule.body, &wanted, first, layout);
@@ -134,7 +129,7 @@ impl Planned {
         row
     }
 
-    fn plain(&self, valuation: &Valuation) -> Tuple {
+    pub(super) fn plain(&self, valuation: &Valuation) -> Tuple {
         self.terms.iter().filter_map(|&term| value_of(term, valuation)).collect()
     }
 
@@ -147,14 +142,31 @@ impl Planned {
         mut visit: impl FnMut(&Valuation),
     ) {
         let (plan, since) = recent.unzip();
-        plan.unwrap_or(&self.plan).run(scope, since, |valuation, failure| {
-            match failure {
-                Some(failure) => failure.record(self.rule.span, eval_errors),
-                None => visit(valuation),
-            }
-            ControlFlow::Continue(())
-        });
+        plan.unwrap_or(&self.plan).run(
+            scope,
+            since.map_or(Outermost::All, Outermost::Since),
+            |valuation, failure| {
+                match failure {
+                    Some(failure) => failure.record(self.rule.span, eval_errors),
+                    None => visit(valuation),
+                }
+                ControlFlow::Continue(())
+            },
+        );
     }
+}
+
+/// The variables that a row of the rule is made from.
+pub(super) fn wanted(rule: &Rule) -> Vec<Var> {
+    let terms = rule.head.args.iter().filter_map(|arg| match arg {
+        HeadTerm::Term(term) => Some(*term),
+        HeadTerm::Aggregate(_) => None,
+    });
+    let plain = terms.chain(addressee(rule)).filter_map(|term| match term {
+        Term::Var(var) => Some(var),
+        Term::Const(_) | Term::Any => None,
+    });
+    plain.chain(rule.head.aggregates().flat_map(|aggregate| aggregate.over.clone())).collect()
 }
 
 pub(super) fn addressee(rule: &Rule) -> Option<Term> {

@@ -96,10 +96,28 @@ impl Layout {
         }
         position
     }
+
+    /// Takes `row` out of the table for `slot`. The last row moves to its position.
+    pub(super) fn remove(&self, slot: Slot, table: &mut Table, row: &[Value]) {
+        let Some((position, gone)) = table.rows.swap_remove_full(row) else { return };
+        let (last, moved) = (table.rows.len(), table.rows.get_index(position));
+        for (columns, index) in self.0[slot.index()].iter().zip(&mut table.indexes) {
+            let key =
+                |row: &Tuple| -> Tuple { columns.iter().map(|&column| row[column]).collect() };
+            let listed = index.get_mut(&key(&gone)).expect("every row is in every index");
+            let at = listed.iter().rposition(|it| *it == position);
+            listed.swap_remove(at.expect("a row is listed under its key"));
+            if listed.is_empty() {
+                index.remove(&key(&gone));
+            }
+            let others = moved.and_then(|moved| index.get_mut(&key(moved))).into_iter().flatten();
+            others.rev().filter(|it| **it == last).take(1).for_each(|it| *it = position);
+        }
+    }
 }
 
-/// The rows of one relation. Rows are only ever appended.
-#[derive(Debug, Default)]
+/// The rows of one relation. A new row comes last.
+#[derive(Clone, Debug, Default)]
 pub(super) struct Table {
     rows: Tuples,
     indexes: Vec<FxHashMap<Tuple, SmallVec<[usize; 2]>>>,

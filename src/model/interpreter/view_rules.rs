@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{Attempt, Instance, Interpreter, Literal, Satisfaction, Situation, facts_of};
+use super::{Attempt, CutJudge, Instance, Interpreter, Literal, Satisfaction, Situation, facts_of};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Pattern, Relation, Time, Value};
-use crate::model::trace::{Arrival, Semantics, Step, StepId, Trace};
+use crate::model::trace::{Arrival, Clocks, Semantics, Step, StepId, Trace};
 use crate::model::{StepInput, Transition};
 use crate::program::{Mode, Program, Property, ViewRules};
 
@@ -25,6 +25,18 @@ impl ViewJudge {
     pub(crate) fn judge(&self, view: &[Fact], cancel: &CancelToken) -> Result<(bool, bool), Stop> {
         let step = self.step(view, cancel)?;
         Ok((step.facts.binary_search(&ViewRules::goal()).is_ok(), !step.eval_errors.is_empty()))
+    }
+
+    pub(super) fn satisfaction(
+        &self,
+        view: &[Fact],
+        step: &dyn Fn(Value) -> Option<Time>,
+        cancel: &CancelToken,
+    ) -> Result<Satisfaction, Stop> {
+        let Transition { facts, eval_errors, .. } = self.step(view, cancel)?;
+        let found =
+            facts.binary_search(&ViewRules::goal()).is_ok().then(|| self.instance(facts, step));
+        Ok(Satisfaction { found, eval_error: eval_errors.into_iter().next() })
     }
 
     /// What the goal rests on, down to the facts in view. `step` gives the step of a literal at a node.
@@ -80,34 +92,46 @@ impl Interpreter {
         rules: &ViewRules,
         cancel: &CancelToken,
     ) -> Result<Satisfaction, Stop> {
+        // A step may need a message that its own node sends later, so an SZ window cannot end at the cut.
+        if let Some(judge) = CutJudge::new(&self.program, trace, property)
+            .filter(|_| trace.semantics == Semantics::Sz && !trace.is_lasso())
+        {
+            let length = |node: NodeId| trace.node_traces[node].steps.len();
+            return Ok(judge
+                .first(&length, &mut Clocks::new(trace), usize::MAX, cancel)?
+                .unwrap_or_default());
+        }
         let Some(view) = view(&self.program, trace, property) else {
             return Ok(Satisfaction::default());
         };
-        let judge = ViewJudge::new(rules);
-        let Transition { facts, eval_errors, .. } = judge.step(&view, cancel)?;
+
         let step = |name| {
             Some(
                 trace.last_step(self.program.node_id(name).filter(|_| property.is_at_cut())?)?.time,
             )
         };
-        let found =
-            facts.binary_search(&ViewRules::goal()).is_ok().then(|| judge.instance(facts, &step));
-        Ok(Satisfaction { found, eval_error: eval_errors.into_iter().next() })
+        ViewJudge::new(rules).satisfaction(&view, &step, cancel)
     }
+}
+
+/// The facts of the relations `reads` at one step, with the input.
+pub(super) fn held<'a>(
+    program: &'a Program,
+    trace: &'a Trace,
+    reads: &'a [Relation],
+    at: StepId,
+) -> impl Iterator<Item = &'a Fact> {
+    let node = &program.nodes()[at.node];
+    let listed = reads.iter().flat_map(move |it| {
+        facts_of(&node.facts, *it).iter().chain(facts_of(&trace[at].facts, *it))
+    });
+    listed.chain(node.timed_at(at.time.index()).filter(move |fact| reads.contains(&fact.relation)))
 }
 
 /// The located facts that `property` reads. `None` if it is read at a cut, and the last steps are none.
 fn view(program: &Program, trace: &Trace, property: &Property) -> Option<Vec<Fact>> {
     let (reads, lasso) = (property.reads().unique().collect_vec(), trace.is_lasso());
-    let held = |at: StepId| {
-        let (node, reads) = (&program.nodes()[at.node], &reads);
-        let listed = reads.iter().flat_map(move |it| {
-            facts_of(&node.facts, *it).iter().chain(facts_of(&trace[at].facts, *it))
-        });
-        listed.chain(
-            node.timed_at(at.time.index()).filter(move |fact| reads.contains(&fact.relation)),
-        )
-    };
+    let held = |at: StepId| held(program, trace, &reads, at);
     let mut view = Vec::new();
     for (node, node_trace) in trace.node_traces.iter_enumerated() {
         let name = trace.name(node);

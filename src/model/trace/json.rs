@@ -118,7 +118,7 @@ impl From<&Trace> for wire::Trace {
             format: wire::Format::First,
             semantics: trace.semantics.into(),
             loops: trace.is_lasso().then(|| trace.node_traces.iter().map(start).collect()),
-            steps: trace.linearise().0.into_iter().map(|at| trace.wire_step(at)).collect(),
+            steps: trace.linearise().into_iter().map(|at| trace.wire_step(at)).collect(),
         }
     }
 }

@@ -1,12 +1,14 @@
 //! Windows and lassos, and their wire form. It does not know how they were found.
 
+mod clocks;
 mod json;
 mod order;
 mod output;
 mod steps;
 pub(crate) mod wire;
 
-pub(crate) use self::order::{Clocks, IntoPast};
+pub(crate) use self::clocks::{Clocks, Latest};
+pub(crate) use self::order::IntoPast;
 pub use self::output::Output;
 pub(crate) use self::steps::{Sent, StepId};
 

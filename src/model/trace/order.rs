@@ -7,10 +7,14 @@ use std::collections::{BTreeSet, VecDeque};
 use itertools::Itertools;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{StepId, Trace};
-use crate::data::{Fact, NodeId, Ordered, PerNode, PerStep, Time};
+use crate::data::{Fact, Ordered, PerNode, PerStep};
+
+/// How many steps are copied in the search for the fewest messages into the past. More finds the fewest
+/// in more tangled traces, and slows all that shows one.
+const MOST_COPIED: usize = 200_000;
 
 /// A message that arrives at a step which leads to its own sending.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,40 +29,20 @@ pub(crate) struct IntoPast<'a> {
 impl Trace {
     /// All steps in an order in which they could run; `None` if one comes before itself.
     pub(crate) fn causal_order(&self) -> Option<Vec<StepId>> {
-        let (order, causal) = self.linearise();
-        causal.then_some(order)
+        let replay = Replay::new(self);
+        replay.next.is_empty().then_some(replay.order)
     }
 
-    /// All steps, low times first as far as messages allow, and whether the order is causal. When
-    /// every node waits for a message, the one that has taken the fewest steps goes on.
-    pub(crate) fn linearise(&self) -> (Vec<StepId>, bool) {
-        let mut awaited = self.per_step(0_usize);
-        self.steps()
-            .flat_map(|(at, _)| self.reached_from(at))
-            .for_each(|to| awaited[to.node][to.time] += 1);
-        // Each node's next step, and whether it waits: those that do not come first.
-        let firsts = self.steps().map(|(at, _)| at).filter(|at| at.time == 0);
-        let mut next: BTreeSet<_> =
-            firsts.map(|at| (awaited[at.node][at.time] > 0, at)).collect_tree();
-        let (mut order, mut causal) = (Vec::new(), true);
-        while let Some((waits, at)) = next.pop_first() {
-            order.push(at);
-            causal &= !waits;
-            for to in self.reached_from(at) {
-                awaited[to.node][to.time] -= 1;
-                if awaited[to.node][to.time] == 0 && next.remove(&(true, to)) {
-                    next.insert((false, to));
-                }
-            }
-            next.extend(self.after(at).map(|at| (awaited[at.node][at.time] > 0, at)));
-        }
-        (order, causal)
+    /// All steps, low times first as far as messages allow. If they allow no order, as few as possible
+    /// arrive before they are sent.
+    pub(crate) fn linearise(&self) -> Vec<StepId> {
+        Replay::new(self).finish().order
     }
 
     /// The messages that close cycles, earliest arrival first. Without them there is no cycle.
     pub(crate) fn messages_into_past(&self) -> impl Iterator<Item = IntoPast<'_>> {
         let mut rank = self.per_step(0);
-        for (position, at) in self.linearise().0.into_iter().enumerate() {
+        for (position, at) in self.linearise().into_iter().enumerate() {
             rank[at.node][at.time] = position;
         }
         let rank = move |at: StepId| rank[at.node][at.time];
@@ -72,7 +56,7 @@ impl Trace {
         })
     }
 
-    fn successors(&self, at: StepId) -> impl Iterator<Item = StepId> {
+    pub(super) fn successors(&self, at: StepId) -> impl Iterator<Item = StepId> {
         self.after(at).into_iter().chain(self.reached_from(at))
     }
 
@@ -118,57 +102,82 @@ impl Trace {
     }
 }
 
-/// Vector clocks, of which only the components that are asked for are computed.
-pub(crate) struct Clocks<'a> {
+/// A trace that is run step by step, though a step may not have got all its messages.
+#[derive(Clone)]
+struct Replay<'a> {
     trace: &'a Trace,
-    /// For a node x and each step, the last step of x that is that step or comes before it.
-    latest: FxHashMap<NodeId, PerNode<PerStep<Option<Time>>>>,
+    /// For each step, how many of its messages and notices are not sent yet.
+    awaited: PerNode<PerStep<usize>>,
+    /// Each node's next step, and whether it waits: those that do not come first.
+    next: BTreeSet<(bool, StepId)>,
+    order: Vec<StepId>,
+    /// How many messages and notices have arrived before they were sent.
+    early: usize,
 }
 
-impl<'a> Clocks<'a> {
-    pub(crate) fn new(trace: &'a Trace) -> Self {
-        Self { trace, latest: FxHashMap::default() }
+impl<'a> Replay<'a> {
+    /// It has gone as far as it can without an early message.
+    fn new(trace: &'a Trace) -> Self {
+        let mut awaited = trace.per_step(0_usize);
+        let arrivals = trace.steps().flat_map(|(at, _)| trace.reached_from(at));
+        arrivals.for_each(|to| awaited[to.node][to.time] += 1);
+        let firsts = trace.steps().map(|(at, _)| at).filter(|at| at.time == 0);
+        let next = firsts.map(|at| (awaited[at.node][at.time] > 0, at)).collect_tree();
+        let mut replay = Self { trace, awaited, next, order: Vec::new(), early: 0 };
+        replay.go_on(None);
+        replay
     }
 
-    /// One step for each node, from its ascending candidates, such that none comes before another.
-    ///
-    /// A candidate that comes before another node's first comes before all of that node's, so it is
-    /// of no use (Garg and Waldecker's detection of weak conjunctive predicates).
-    pub(crate) fn unordered(&mut self, candidates: &[(NodeId, Vec<Time>)]) -> Option<Vec<StepId>> {
-        let mut left = candidates.iter().map(|(node, times)| (*node, &times[..])).collect_vec();
-        loop {
-            let firsts =
-                left.iter().map(|&(node, times)| Some(StepId { node, time: *times.first()? }));
-            let firsts: Vec<_> = firsts.collect::<Option<_>>()?;
-            let mut settled = true;
-            for (node, times) in &mut left {
-                let others = firsts.iter().filter(|other| other.node != *node);
-                let known = others.filter_map(|&other| self.latest(*node, other)).max();
-                let useless = times.partition_point(|&time| Some(time) <= known);
-                *times = &times[useless..];
-                settled &= useless == 0;
+    /// Takes the step that is `forced`, and then, low times first, all that need not wait.
+    fn go_on(&mut self, mut forced: Option<StepId>) {
+        let ready =
+            |next: &BTreeSet<(bool, StepId)>| next.first().filter(|it| !it.0).map(|it| it.1);
+        while let Some(at) = forced.take().or_else(|| ready(&self.next)) {
+            self.next.remove(&(self.awaits(at) > 0, at));
+            self.early += self.awaits(at);
+            self.order.push(at);
+            for to in self.trace.reached_from(at) {
+                self.awaited[to.node][to.time] -= 1;
+                if self.awaits(to) == 0 && self.next.remove(&(true, to)) {
+                    self.next.insert((false, to));
+                }
             }
-            if settled {
-                return Some(firsts);
-            }
+            self.next
+                .extend(self.trace.after(at).map(|at| (self.awaited[at.node][at.time] > 0, at)));
         }
     }
 
-    fn latest(&mut self, node: NodeId, at: StepId) -> Option<Time> {
-        let trace = self.trace;
-        let latest = self.latest.entry(node).or_insert_with(|| {
-            let mut latest = trace.per_step(None);
-            for time in trace.node_traces[node].steps.indices().rev() {
-                let mut stack = vec![StepId { node, time }];
-                while let Some(at) = stack.pop() {
-                    if latest[at.node][at.time].is_none() {
-                        latest[at.node][at.time] = Some(time);
-                        stack.extend(trace.successors(at));
-                    }
+    fn awaits(&self, at: StepId) -> usize {
+        self.awaited[at.node][at.time]
+    }
+
+    fn waiting(&self) -> impl Iterator<Item = StepId> {
+        self.next.iter().map(|(_, at)| *at)
+    }
+
+    /// Ends the run with the fewest early messages, by a cheapest-first search over which waiting step
+    /// goes on. Past its effort, the step that waits for the fewest does.
+    fn finish(self) -> Self {
+        let size = self.awaited.iter().map(|steps| steps.len()).sum::<usize>().max(1);
+        let (mut effort, mut seen, mut open) = (0, FxHashSet::default(), VecDeque::from([self]));
+        loop {
+            let cheapest = open.iter().position_min_by_key(|it| it.early);
+            let mut replay =
+                cheapest.and_then(|at| open.remove(at)).expect("some way leads to the end");
+            if effort > MOST_COPIED || replay.next.is_empty() {
+                while let Some(at) = replay.waiting().min_by_key(|at| replay.awaits(*at)) {
+                    replay.go_on(Some(at));
+                }
+                return replay;
+            }
+            if seen.insert(replay.waiting().collect_vec()) {
+                for at in replay.waiting().take(MOST_COPIED / size + 1) {
+                    let mut further = replay.clone();
+                    further.go_on(Some(at));
+                    effort += size + open.len();
+                    open.push_back(further);
                 }
             }
-            latest
-        });
-        latest[at.node][at.time]
+        }
     }
 }

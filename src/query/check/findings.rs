@@ -31,6 +31,8 @@ pub struct Report {
     pub(crate) horizon: usize,
     /// The questions were about that horizon, and not about every run.
     pub(crate) has_horizon: bool,
+    /// The models on which the properties were judged.
+    pub(crate) semantics: Semantics,
     pub(crate) max_int: u32,
     pub(crate) per_node: bool,
     pub(crate) faults: Network,
@@ -77,7 +79,7 @@ pub(crate) struct Witnessed {
 pub(crate) struct PropertyVerdict {
     pub(crate) property: PropertyId,
     pub(crate) holds: Verdict,
-    /// A causal window or lasso that satisfies the body.
+    /// A window or lasso that satisfies the body. It is causal if a causal one was found.
     pub(crate) witness: Option<Trace>,
 }
 

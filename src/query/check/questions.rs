@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::model::trace::Semantics;
 use crate::program::{Asked, Program, PropertyId, Requirement};
 use crate::query::{Error, Options};
 
@@ -63,6 +64,14 @@ impl Questions {
             _ if !named.is_empty() => questions.restrict(program, &named, None)?,
             Some(only) => questions.restrict(program, only, Some("`#only`"))?,
             None => {}
+        }
+        let mut asked = program
+            .properties()
+            .iter_enumerated()
+            .filter(|(id, _)| questions.is_asked(Subject::Property(*id)));
+        if options.semantics == Semantics::Sz && !asked.any(|(_, it)| it.assertion.is_none()) {
+            let cause = "`--semantics sz` says how `#never`, `#sometimes` and `#whenever` are judged, and none is asked here. `tolerant` is the verdict on the outputs of SZ-models";
+            return Err(Error::Option(cause.into()));
         }
         if options.is_proof {
             let needs_consistent = questions.is_required(Subject::Tolerant);

@@ -35,10 +35,12 @@ impl Report {
         for judged in &mut self.properties {
             let property = &program.properties()[judged.property];
             let satisfies = |trace: &Trace| interpreter.satisfies(trace, property).found.is_some();
-            judged.witness = judged
-                .witness
-                .take()
-                .map(|witness| trim(&interpreter, witness, faults, &satisfies, cancel));
+            judged.witness = judged.witness.take().map(|witness| {
+                let trimmed = trim(&interpreter, witness, faults, &satisfies, cancel);
+                let plain = (trimmed.semantics == Semantics::Sz)
+                    .then(|| plainer(&interpreter, trimmed.clone(), faults));
+                plain.filter(satisfies).unwrap_or(trimmed)
+            });
         }
     }
 }

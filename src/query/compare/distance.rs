@@ -31,7 +31,7 @@ pub(crate) fn first_difference(traces: [&Trace; 2]) -> Option<StepId> {
         |trace: &Trace| trace.node_traces.indices().filter(|&node| trace.crashes(node)).count();
     let [fuller, other] =
         if crashes(traces[1]) < crashes(traces[0]) { [traces[1], traces[0]] } else { traces };
-    let order = fuller.linearise().0;
+    let order = fuller.linearise();
     let first = |differ: fn(&Step, &Step) -> bool| {
         order.iter().copied().find(|&at| {
             let step = other.node_traces[at.node].steps.get(at.time);

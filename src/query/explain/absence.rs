@@ -89,7 +89,7 @@ impl Explainer<'_> {
             absence
                 .idle
                 .extend((misses.is_empty() && rule.kind == RuleKind::Inductive).then_some(id));
-            for (steps, blocked) in self.nearest(misses) {
+            for (steps, blocked) in self.nearest(misses, steps) {
                 let causes = self.causes(&blocked.blocker, steps);
                 absence.obstacles.push(Obstacle { rule: id, steps, blocked, causes });
             }
@@ -155,8 +155,13 @@ impl Explainer<'_> {
         runs
     }
 
-    /// A node whose input rules the rule out is of interest only if that is so at every node.
-    fn nearest(&self, mut misses: Vec<(Stretch, Blocked)>) -> Vec<(Stretch, Blocked)> {
+    /// A node whose input rules the rule out is of interest only if that is so at every node. The last step
+    /// that is `asked` about always is.
+    fn nearest(
+        &self,
+        mut misses: Vec<(Stretch, Blocked)>,
+        asked: Stretch,
+    ) -> Vec<(Stretch, Blocked)> {
         let hopeless = |(steps, blocked): &(Stretch, Blocked)| {
             let relation = match &blocked.blocker {
                 Blocker::Missing(pattern) => pattern.relation,
@@ -170,14 +175,20 @@ impl Explainer<'_> {
         if !misses.iter().all(hopeless) {
             misses.retain(|miss| !hopeless(miss));
         }
-        misses.order_by_key(|(steps, blocked)| Reverse((blocked.passed, steps.last)));
+        misses.order_by_key(|(steps, blocked)| {
+            Reverse((
+                (steps.node, steps.last) == (asked.node, asked.last),
+                blocked.passed,
+                steps.last,
+            ))
+        });
         misses.truncate(MOST_MISSES);
         misses.order_by_key(|(steps, _)| (steps.node, steps.first));
         misses
     }
 
     fn causes(&mut self, blocker: &Blocker, steps: Stretch) -> Vec<Goal> {
-        let holds = |fact| Goal::Holds(fact, StepId { node: steps.node, time: steps.first });
+        let holds = |fact| Goal::Holds(fact, StepId { node: steps.node, time: steps.last });
         match blocker.clone() {
             Blocker::Missing(pattern) => vec![self.absent(pattern, steps)],
             Blocker::Present(fact) => vec![holds(fact)],

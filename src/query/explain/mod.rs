@@ -3,7 +3,9 @@
 //! An explanation is a graph: each [`Goal`] has one [`Reason`], which names further goals.
 
 mod absence;
+mod closest;
 mod effort;
+mod past;
 mod persistence;
 mod proof;
 
@@ -13,6 +15,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::absence::{Absence, Obstacle, is_carried};
+pub(crate) use self::past::WayToPast;
 use self::proof::Prover;
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Pattern, Relation, Time};
@@ -106,6 +109,8 @@ pub(crate) struct Explanation {
     pub(crate) goals: IndexMap<Goal, Option<Reason>>,
     /// The sending and the receiving step of each message of the trace that goes into the past.
     pub(crate) into_past: Vec<(StepId, StepId)>,
+    /// Only if it was asked for.
+    pub(crate) way_to_past: Option<WayToPast>,
     /// The limit that left goals within reach without a reason.
     pub(crate) stopped: Option<Stop>,
 }
@@ -184,6 +189,11 @@ impl<'a> Explainer<'a> {
     }
 
     pub(crate) fn explain(&mut self, questions: Vec<Goal>, reach: Reach) -> Explanation {
+        self.explain_along(questions, reach, &[])
+    }
+
+    /// The same, and the goals of the `way` get a reason however deep they are.
+    fn explain_along(&mut self, questions: Vec<Goal>, reach: Reach, way: &[Goal]) -> Explanation {
         let mut goals: IndexMap<_, _> = questions.into_iter().map(|goal| (goal, None)).collect();
         let questions = goals.len();
         self.allow(reach.attempts);
@@ -192,7 +202,7 @@ impl<'a> Explainer<'a> {
         while let Some((index, above)) = pending.pop_front() {
             let (goal, _) = goals.get_index(index).expect("only indices of goals are pending");
             let absences = above + usize::from(matches!(goal, Goal::Absent(..)));
-            if absences > reach.absences {
+            if absences > reach.absences && !way.contains(goal) {
                 continue;
             }
             let reason = (!self.is_spent()).then(|| self.reason(goal));
@@ -207,7 +217,7 @@ impl<'a> Explainer<'a> {
             goals[index] = Some(reason);
         }
         let into_past = self.trace.messages_into_past().map(|sent| (sent.from, sent.to)).collect();
-        Explanation { questions, goals, into_past, stopped }
+        Explanation { questions, goals, into_past, way_to_past: None, stopped }
     }
 
     fn situation(&self, at: StepId) -> Situation<'a> {

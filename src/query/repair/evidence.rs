@@ -2,6 +2,7 @@
 //! good runs, which it should leave alone.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::probe::Prober;
 use super::schedule::{Followed, follow};
@@ -9,12 +10,11 @@ use crate::cancel::{CancelToken, Stop};
 use crate::data::Fact;
 use crate::judge::try_replay;
 use crate::model::interpreter::Interpreter;
-use crate::model::trace::{Output, Trace};
+use crate::model::trace::{Output, Semantics, Trace};
 use crate::model::{Network, random};
 use crate::program::{Claim, Program, PropertyId};
 use crate::query::check::Subject;
 use crate::query::{Report, Verdict};
-use rustc_hash::FxHashSet;
 
 /// The random runs among the good ones, and the steps of each node in them. More tell changes apart
 /// better, and slow the trial of each.
@@ -67,9 +67,13 @@ impl Counterexample {
     pub(super) fn of(report: &Report, subject: Subject) -> Option<Self> {
         report.is_refuted(subject).then_some(())?;
         Some(match subject {
-            Subject::Property(id) => {
-                Self::Breaks(id, report.properties[id.index()].witness.clone()?)
-            }
+            Subject::Property(id) => Self::Breaks(
+                id,
+                report.properties[id.index()]
+                    .witness
+                    .clone()
+                    .filter(|it| it.semantics == Semantics::Causal)?,
+            ),
             _ => Self::Differ(report.counterexample.clone()?.map(|it| it.witness)),
         })
     }
@@ -103,7 +107,11 @@ impl Evidence {
             if judged.holds == Verdict::No {
                 evidence.unmet.push(id);
             } else {
-                let witness = judged.witness.clone().or_else(|| prober.witness(program, id));
+                let witness = judged
+                    .witness
+                    .clone()
+                    .filter(|it| it.semantics == Semantics::Causal)
+                    .or_else(|| prober.witness(program, id));
                 evidence.good.extend(witness.map(|trace| (trace, Some(id))));
             }
         }

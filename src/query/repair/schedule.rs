@@ -41,7 +41,7 @@ pub(super) fn follow(
         }
     }
     schedule.node_traces.indices().for_each(|node| follower.crash_if_due(node));
-    for at in schedule.linearise().0 {
+    for at in schedule.linearise() {
         if !follower.step(at, &arrivals[at.node][at.time])? {
             return Ok(Followed::EvalError);
         }

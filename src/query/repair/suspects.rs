@@ -1,6 +1,7 @@
 //! The rules to blame for a failure: those at which a small change removes it, and harms least.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::changes::{Change, Occasion};
 use super::evidence::{Counterexample, Evidence, Harm};
@@ -8,14 +9,13 @@ use super::probe::{Finding, Prober};
 use super::version::Version;
 use crate::cancel::CancelToken;
 use crate::data::{Order, Ordered};
-use crate::model::trace::Trace;
+use crate::model::trace::{Semantics, Trace};
 use crate::pool;
 use crate::program::Program;
 use crate::query::check::Subject;
 use crate::query::explanations::{Explanations, Form};
 use crate::query::{Report, Verdict};
 use crate::syntax::Span;
-use rustc_hash::FxHashMap;
 
 const MOST: usize = 3;
 
@@ -118,7 +118,10 @@ impl Suspects {
             } else {
                 (BYTES / ASIDE, 0)
             };
-            let by_changes = version.as_ref().map(|(version, evidence)| {
+            // A change is tried on the properties of causal runs.
+            let is_causal =
+                report.semantics == Semantics::Causal || !matches!(subject, Subject::Property(_));
+            let by_changes = version.as_ref().filter(|_| is_causal).map(|(version, evidence)| {
                 Inquest { version, evidence, prober, others, threads, cancel }
                     .suspects(report, subject, bytes, searches)
             });

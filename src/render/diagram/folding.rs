@@ -49,12 +49,14 @@ impl Diagram {
         diagram
     }
 
-    /// Each mark goes in the highest row that is below all that come before it.
+    /// Each mark goes in the highest row that is below all that come before it. A message into the past
+    /// leaves from below its arrival, so that its arrow points back.
     fn assign_rows(&mut self) {
         let next =
             (1..self.marks.len()).filter(|&at| self.marks[at - 1].node == self.marks[at].node);
         let sent = self.arrows.iter().filter_map(|arrow| match arrow.end {
             End::Later(to) => Some((arrow.from, to)),
+            End::Past(to) if to != arrow.from => Some((to, arrow.from)),
             End::Past(_) | End::Lost(_) => None,
         });
         let edges = next.map(|at| (at - 1, at)).chain(sent);

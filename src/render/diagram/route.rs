@@ -16,6 +16,10 @@ const BEND: f64 = CLEARANCE + 2.0;
 /// How much of each leg a rounded bend takes, at most.
 const ROUNDING: f64 = 8.0;
 
+/// How far a message into the past passes from the straight line. It is less than half a row, so that all of
+/// the arrow points back.
+const BOW: f64 = 15.0;
+
 /// A bound on the bends within bends of one arrow. A crowded diagram needs three or four.
 const DEEPEST: usize = 10;
 
@@ -68,7 +72,28 @@ impl<'a> Router<'a> {
         if from.centre.x == to.centre.x {
             return self.swing(arrow, from, to);
         }
-        through(from, &self.bends(ends, ends, DEEPEST), to)
+        if !matches!(arrow.end, End::Past(_)) {
+            return through(from, &self.bends(ends, ends, DEEPEST), to);
+        }
+        // It bows, since an ordinary message may join the same two steps the other way.
+        let [a, b] = ends;
+        let is_clear = |point: &Point| self.in_the_way([*point; 2], ends).next().is_none();
+        let bows = [0.5, 0.4, 0.6, 0.3, 0.7].into_iter().flat_map(|share| {
+            [BOW, -BOW].map(|bow| Point {
+                x: a.x + share * (b.x - a.x),
+                y: a.y + share * (b.y - a.y) + bow,
+            })
+        });
+        let bends = match bows.into_iter().find(is_clear) {
+            Some(bow) => [
+                self.bends([a, bow], ends, DEEPEST),
+                vec![bow],
+                self.bends([bow, b], ends, DEEPEST),
+            ]
+            .concat(),
+            None => self.bends(ends, ends, DEEPEST),
+        };
+        through(from, &bends, to)
     }
 
     fn spot(&self, mark: usize) -> Spot {

@@ -17,17 +17,10 @@ type Choice = Vec<(StepId, usize, Arrival)>;
 impl BruteForce {
     /// A complete log must have a line for each node.
     pub(crate) fn fits(&self, log: &Log, semantics: Semantics, faults: Network) -> bool {
-        let parts = self.histories.iter_enumerated().map(|(node, histories)| {
-            let agreeing = histories.iter().filter(|history| agrees(log, node, history));
-            agreeing.map(|history| (history, None)).collect()
-        });
-        combine(parts).any(|parts| {
-            let mut window = trace(&parts, semantics);
-            if !self.interpreter.program().is_plain() {
-                let stated =
-                    |from, message: &Message| log.entry(from).arrival(message.to, &message.fact);
-                return with_any_fates(&self.interpreter, window, faults, &stated, &|_| true);
-            }
+        if !self.interpreter.program().is_plain() {
+            return self.fits_so_that(log, semantics, faults, &|_| true);
+        }
+        self.agreeing(log, semantics).any(|mut window| {
             let choices = self.channels.iter().map(|(to, fact)| choices(log, &window, *to, fact));
             choices.collect_vec().into_iter().multi_cartesian_product().any(|choice| {
                 for (from, place, arrives) in choice.into_iter().flatten() {
@@ -36,6 +29,28 @@ impl BruteForce {
                 replay(&self.interpreter, &window, Network::default()).is_ok()
             })
         })
+    }
+
+    /// Whether a window that fits is `wanted`, with any fate of each message whose fate is not logged.
+    pub(crate) fn fits_so_that(
+        &self,
+        log: &Log,
+        semantics: Semantics,
+        faults: Network,
+        wanted: &dyn Fn(&Trace) -> bool,
+    ) -> bool {
+        let stated = |from, message: &Message| log.entry(from).arrival(message.to, &message.fact);
+        self.agreeing(log, semantics)
+            .any(|window| with_any_fates(&self.interpreter, window, faults, &stated, wanted))
+    }
+
+    /// The steps that are as logged, with all messages in flight.
+    fn agreeing(&self, log: &Log, semantics: Semantics) -> impl Iterator<Item = Trace> {
+        let parts = self.histories.iter_enumerated().map(|(node, histories)| {
+            let agreeing = histories.iter().filter(|history| agrees(log, node, history));
+            agreeing.map(|history| (history, None)).collect()
+        });
+        combine(parts.collect_vec().into_iter()).map(move |parts| trace(&parts, semantics))
     }
 }
 

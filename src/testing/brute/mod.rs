@@ -162,10 +162,19 @@ impl BruteForce {
     }
 
     pub(crate) fn is_satisfied(&self, property: &Property, faults: Network) -> bool {
+        self.is_satisfied_under(Semantics::Causal, property, faults)
+    }
+
+    pub(crate) fn is_satisfied_under(
+        &self,
+        semantics: Semantics,
+        property: &Property,
+        faults: Network,
+    ) -> bool {
         let holds = |trace: &Trace| self.interpreter.satisfies(trace, property).found.is_some();
         // Arrivals only order steps, so what fails with every message in flight always fails.
         let witnesses = |parts: Vec<Part<'_>>| {
-            let trace = trace(&parts, Semantics::Causal);
+            let trace = trace(&parts, semantics);
             let faults = if trace.is_lasso() {
                 faults
             } else {

@@ -1,6 +1,7 @@
 //! `verify` on the logs of random runs, whole, thinned and damaged.
 
 mod draft;
+mod network;
 
 use std::collections::BTreeMap;
 
@@ -15,7 +16,7 @@ use super::{
     random_program, seeds,
 };
 use crate::cancel::CancelToken;
-use crate::command::verify::{Judgement, verify};
+use crate::command::verify::{Judgement, fits_by_gaps, verify};
 use crate::log::Log;
 use crate::model::Network;
 use crate::model::interpreter::Interpreter;
@@ -235,6 +236,14 @@ fn compare_damaged_logs(trials: impl Iterator<Item = (Trial, BruteForce)>, tried
             let verdict = judgement.accepted();
             assert_eq!(verdict == Verdict::Yes, fits, "{judgement}\n{context}");
             assert!(verdict != Verdict::Unknown || !complete, "{judgement}\n{context}");
+            if semantics == Semantics::Causal
+                && let Some(by_gaps) = fits_by_gaps(
+                    &log,
+                    &Scope { horizon, faults, per_node: false }.options(Encoding::Tuned),
+                )
+            {
+                assert_eq!(by_gaps, fits, "by trying the gaps\n{context}");
+            }
             if verdict == Verdict::No && semantics == Semantics::Causal {
                 let under_sz = judgement.under_sz().is_some();
                 assert_eq!(

@@ -74,7 +74,9 @@ pub(super) fn note(
 /// Drops the rules that fire in an SZ-model which fails the check. The report shows them at work.
 pub(super) fn drop_shown(notes: &mut Vec<Note>, report: &Report) {
     let fails = report.tolerant == Verdict::No && report.questions.is_required(Subject::Tolerant);
-    let Some([_, sz]) = report.counterexample.as_ref().filter(|_| fails) else { return };
+    let pair = report.counterexample.iter().filter(|_| fails).map(|[_, sz]| &sz.witness);
+    let witnesses = report.properties.iter().filter_map(|judged| judged.witness.as_ref());
+    let shown: Vec<_> = pair.chain(witnesses.filter(|it| it.semantics == Semantics::Sz)).collect();
     let program = &report.program;
     notes.retain_mut(|note| {
         let (Note::Dormant(rules) | Note::Unused(rules)) = note else { return true };
@@ -82,7 +84,7 @@ pub(super) fn drop_shown(notes: &mut Vec<Note>, report: &Report) {
         let interpreter = Interpreter::new(program, u32::MAX);
         rules.retain(|&rule| {
             let probe = Property::firing(&program.rules()[rule]);
-            interpreter.satisfies(&sz.witness, &probe).found.is_none()
+            shown.iter().all(|sz| interpreter.satisfies(sz, &probe).found.is_none())
         });
         !rules.is_empty()
     });

@@ -12,7 +12,7 @@ use crate::data::Ordered;
 
 use crate::model::interpreter::Interpreter;
 use crate::model::random;
-use crate::model::trace::{NodeTrace, Step, Trace};
+use crate::model::trace::{NodeTrace, Semantics, Step, Trace};
 use crate::program::RuleKind;
 use crate::query::Options;
 use crate::syntax::Dialect;
@@ -101,7 +101,8 @@ fn rests_on_horizon(report: &Report) -> bool {
 
 fn causal_witnesses(report: &Report) -> impl Iterator<Item = &Trace> {
     let outputs = report.causal.listed.iter().map(|found| &found.witness);
-    outputs.chain(report.properties.iter().filter_map(|judged| judged.witness.as_ref()))
+    let witnesses = report.properties.iter().filter_map(|judged| judged.witness.as_ref());
+    outputs.chain(witnesses.filter(|trace| trace.semantics == Semantics::Causal))
 }
 
 fn seen_disagreement(report: &Report, options: &Options, cancel: &CancelToken) -> Option<Note> {

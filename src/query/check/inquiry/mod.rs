@@ -3,6 +3,7 @@
 mod assertion;
 mod loose;
 mod remarks;
+mod sz_properties;
 mod tolerance;
 mod verdicts;
 
@@ -10,6 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 use index_vec::IndexVec;
 
+use self::sz_properties::SzProperty;
 use super::questions::{Questions, Subject};
 use super::{Note, Report};
 use crate::cancel::{CancelToken, Stop};
@@ -78,6 +80,7 @@ impl Request<'_> {
             causal,
             sz,
             properties,
+            sz_properties: program.properties().iter().map(|_| SzProperty::default()).collect(),
             failures,
             uncovered,
             sz_horizon,
@@ -148,6 +151,8 @@ struct Inquiry<'a> {
     causal: Tally,
     sz: Sz,
     properties: IndexVec<PropertyId, Tally>,
+    /// Only if they are judged under SZ.
+    sz_properties: IndexVec<PropertyId, SzProperty>,
     /// For each property, the windows on which its own arithmetic fails.
     failures: IndexVec<PropertyId, Tally>,
     /// Why an SZ-model with no lasso could have another output. Unset until that has been searched.
@@ -172,6 +177,7 @@ enum Job {
     /// That the property's own arithmetic fails in no window.
     Arithmetic(PropertyId),
     Property(PropertyId),
+    SzProperty(PropertyId),
 }
 
 impl Inquiry<'_> {
@@ -181,7 +187,8 @@ impl Inquiry<'_> {
         let asked = properties.filter(|id| self.questions.is_asked(Subject::Property(*id)));
         let of_properties = asked.flat_map(|id| {
             let computes = self.program.properties()[id].can_fail();
-            computes.then_some(Job::Arithmetic(id)).into_iter().chain([Job::Property(id)])
+            let sz = (self.options.semantics == Semantics::Sz).then_some(Job::SzProperty(id));
+            computes.then_some(Job::Arithmetic(id)).into_iter().chain([Job::Property(id)]).chain(sz)
         });
         let jobs: Vec<_> =
             [Job::Values, Job::Growth, Job::Outputs].into_iter().chain(of_properties).collect();
@@ -243,6 +250,7 @@ impl Inquiry<'_> {
             }
             Job::Arithmetic(id) => self.arithmetic(id, task).await,
             Job::Property(id) => self.property(id, task).await,
+            Job::SzProperty(id) => self.sz_property(id, task).await,
         }
     }
 
@@ -251,7 +259,9 @@ impl Inquiry<'_> {
         let requires = |subject| self.questions.is_required(subject);
         match job {
             Job::Values | Job::Growth => true,
-            Job::Arithmetic(id) | Job::Property(id) => requires(Subject::Property(id)),
+            Job::Arithmetic(id) | Job::Property(id) | Job::SzProperty(id) => {
+                requires(Subject::Property(id))
+            }
             Job::Outputs => {
                 let causal = self.causal.lock();
                 match causal.witnesses.len() {

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::Inquiry;
 use crate::model::Network;
+use crate::model::trace::Semantics;
 use crate::program::{Claim, Feature};
 use crate::query::check::{Note, Report, Subject, Verdict};
 
@@ -19,6 +20,11 @@ impl Inquiry<'_> {
         let uncovered = self.uncovered.get().and_then(|it| it.note.clone());
         let mut notes =
             [no_lasso.cloned(), hidden, unjudged, uncovered].into_iter().flatten().collect_vec();
+        let open = report.properties.iter().filter(|it| it.holds == Verdict::Unknown);
+        for note in open.filter_map(|it| self.sz_properties[it.property].hidden.get()?.note.clone())
+        {
+            notes.extend((!notes.contains(&note)).then_some(note));
+        }
         if report.tolerant == Verdict::No
             && self.program.is_positive()
             && !self.program.uses(Feature::Arithmetic)
@@ -74,6 +80,12 @@ impl Inquiry<'_> {
                     self.program.properties()[id].mode.on_lassos()
                         || self.search.window_faults() != Network::default(),
                 ),
+            };
+            let tally = match subject {
+                Subject::Property(id) if self.options.semantics == Semantics::Sz => {
+                    &self.sz_properties[id].witnesses
+                }
+                _ => tally,
             };
             let found = tally.lock();
             let is_known =

@@ -11,11 +11,11 @@ use crate::query::setup::{self, Hidden};
 use crate::query::{Error, USUAL_HORIZON};
 
 /// The steps that a run needs after an event: to answer it, and to close a loop.
-const AFTERMATH: usize = 3;
+pub(super) const AFTERMATH: usize = 3;
 
 /// Where a yes holds only up to a horizon, a no is sought at these multiples of it, each with this
 /// effort: by `check`, and by `prove`. More finds deeper ones, and slows each answer that has none.
-const LOOKAHEAD: [(&[usize], usize); 2] = [(&[2, 4], 100_000), (&[2, 4, 8], 600_000)];
+pub(super) const LOOKAHEAD: [(&[usize], usize); 2] = [(&[2, 4], 100_000), (&[2, 4, 8], 600_000)];
 
 impl Inquiry<'_> {
     pub(super) async fn tolerance(&self, task: &Task) -> Result<(), Error> {

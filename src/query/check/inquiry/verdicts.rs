@@ -32,7 +32,8 @@ impl Inquiry<'_> {
                     || causal == 1 && self.sz.outputs.len() > 0 && self.lacks_errors().is_some()
             }
             Subject::Property(id) => {
-                self.program.properties()[id].claim == Claim::Never && self.properties[id].len() > 0
+                self.program.properties()[id].claim == Claim::Never
+                    && self.properties[id].len() + self.sz_properties[id].witnesses.len() > 0
             }
         };
         self.options.fail_fast
@@ -112,10 +113,16 @@ impl Inquiry<'_> {
             && ids.all(|id| {
                 self.is_sound(id).is_some() || !self.questions.is_required(Subject::Property(id))
             });
+        let sz_horizons = self.sz_properties.iter().filter_map(|it| it.horizon.get());
         let mut report = Report {
             is_sound,
             program: self.program.clone(),
-            horizon: *self.sz_horizon.get().unwrap_or(&self.options.bounded().horizon),
+            // What holds at a horizon holds at a smaller one.
+            horizon: *sz_horizons
+                .chain(self.sz_horizon.get())
+                .min()
+                .unwrap_or(&self.options.bounded().horizon),
+            semantics: self.options.semantics,
             has_horizon: self.options.has_horizon(),
             max_int: self.search.bounds().max_int,
             growth: self.past_bound.get().filter(|_| !self.options.has_horizon()).cloned(),
@@ -162,6 +169,18 @@ impl Inquiry<'_> {
     ) -> Vec<PropertyVerdict> {
         let judge = |(id, property): (PropertyId, &Property)| {
             let mut found = self.properties[id].lock().clone();
+            if self.options.semantics == Semantics::Sz && found.witnesses.is_empty() {
+                let sz = &self.sz_properties[id];
+                let (own, hidden) =
+                    (sz.witnesses.lock().clone(), sz.hidden.get().filter(|it| it.note.is_none()));
+                let unbounded =
+                    found.unbounded && own.unbounded && hidden.is_some_and(|it| it.unbounded);
+                let exhausted = found.exhausted
+                    && own.exhausted
+                    && hidden.is_some()
+                    && (unbounded || !self.options.is_proof);
+                found = Found { exhausted, unbounded, ..own };
+            }
             let witness = found.witnesses.pop().map(|(_, witness)| witness);
             let premises = self.lacks_errors().zip(self.is_sound(id));
             let has_none =

@@ -1,26 +1,17 @@
-//! Small random programs, as text.
+//! Small random protocols, with few enough runs for brute force.
 //!
 //! A program has a few sources of messages, rules that react to them, and properties. Rules chosen
 //! blindly seldom fire or settle, so most come from the idioms of real protocols. A relation is
 //! read only after it is made, which keeps deductive rules stratified; rules that feed back are
 //! inductive or asynchronous.
 
-mod environment;
-mod flags;
 mod idioms;
-mod machines;
 mod properties;
-mod races;
 
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-
-pub(crate) use self::environment::random_environment;
-pub(crate) use self::flags::random_protocol;
-pub(crate) use self::machines::random_machine;
-pub(crate) use self::races::random_race;
 
 /// A valid program with one statement on each line. The same seed gives the same program.
 pub(crate) fn random_program(seed: u64) -> String {

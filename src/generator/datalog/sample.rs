@@ -1,0 +1,59 @@
+//! A short run of a draft, which shows whether its last block is worth keeping.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHasher;
+
+use super::{LAST_EVENT, Size};
+use crate::cancel::CancelToken;
+use crate::data::{Fact, PerNode, Time};
+use crate::model::interpreter::Interpreter;
+use crate::model::{StepInput, Stepper};
+use crate::program::Program;
+
+/// The looks at its token that a run may take. Each stands for some thousand rows of a join.
+const CHECKS: usize = 60;
+
+/// All that a run holds and sends, as one number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Sample(u64);
+
+impl Sample {
+    /// The nodes go in lockstep, and each message takes one round. `None` if arithmetic fails, or a step is
+    /// too large for a simple runtime.
+    pub(super) fn of(program: &Program, size: Size) -> Option<Self> {
+        let (most_facts, most_effort, rounds) = match size {
+            Size::Rules => (200, 150_000, LAST_EVENT + 3),
+            Size::Data => (2500, 1_500_000, 3),
+            Size::Time => (30, 15_000, LAST_EVENT + 3),
+            Size::Network => (80, 50_000, 4),
+        };
+        let (interpreter, cancel) = (
+            Interpreter::new(program, program.default_max_int(rounds)),
+            CancelToken::default().with_budget(CHECKS),
+        );
+        let mut memories: PerNode<Vec<Fact>> = program.nodes().iter().map(|_| Vec::new()).collect();
+        let (mut inboxes, mut hasher) = (memories.clone(), FxHasher::default());
+        for time in (0..rounds).map(Time::new) {
+            let received: PerNode<_> = inboxes.iter_mut().map(std::mem::take).collect();
+            for (node, memory) in memories.iter_mut_enumerated() {
+                let step = interpreter
+                    .try_step(node, time, memory, StepInput::receiving(&received[node]), &cancel)
+                    .ok()?;
+                (step.eval_errors.is_empty()
+                    && step.facts.len() + step.sent.len() <= most_facts
+                    && step.effort <= most_effort)
+                    .then_some(())?;
+                step.facts.iter().for_each(|fact| (time, node, fact).hash(&mut hasher));
+                step.sent.into_iter().for_each(|message| inboxes[message.to].push(message.fact));
+                *memory = step.memory;
+            }
+        }
+        Some(Self(hasher.finish()))
+    }
+
+    /// With no `earlier` one, whether anything holds at all.
+    pub(super) fn differs_from(self, earlier: Option<Self>) -> bool {
+        self != earlier.unwrap_or_else(|| Self(FxHasher::default().finish()))
+    }
+}
