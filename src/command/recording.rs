@@ -13,7 +13,7 @@ use super::verify::verify_log;
 use crate::cli::flags::Flags;
 use crate::cli::status::Failure;
 use crate::cli::traces;
-use crate::data::{Order, Ordered};
+use crate::data::{Fact, Order, Ordered};
 use crate::limits::{RUN_LENGTH, WITNESS_SIZE};
 use crate::load::{JsonFile, Origin};
 use crate::log::{Log, Reading};
@@ -33,6 +33,24 @@ pub(super) struct Recording {
     pub(super) observed: Option<Trace>,
     /// What a reader must know of how it was read.
     pub(super) remark: Option<String>,
+    /// Whether it has the facts of its steps, and their messages. A log that is taken as written may lack them.
+    has_facts: bool,
+    has_sent: bool,
+}
+
+/// Leaves out of each what another says nothing of, so that it does not count as a difference.
+pub(super) fn keep_what_all_observe(recordings: &mut [Recording]) {
+    let has_facts = recordings.iter().all(|it| it.has_facts);
+    let has_sent = recordings.iter().all(|it| it.has_sent);
+    let traces = recordings.iter_mut().flat_map(|it| it.observed.iter_mut().chain([&mut it.trace]));
+    for step in traces.flat_map(|it| &mut it.node_traces).flat_map(|it| &mut it.steps) {
+        if !has_facts {
+            step.facts.retain(|fact| *fact == Fact::start() || step.received.contains(fact));
+        }
+        if !has_sent {
+            step.sent.clear();
+        }
+    }
 }
 
 /// The keys of a file's first value that tell its kind.
@@ -68,7 +86,14 @@ pub(super) fn read(
                 .values::<Line>()
                 .map(|line| Ok(line?.0))
                 .collect::<Result<Vec<_>, Failure>>()?;
-            Ok(Recording::new(as_written(lines, &name)?, None, &[]))
+            let all = || lines.iter().flat_map(|line| line.steps.iter().chain([line]));
+            let (has_facts, has_sent) =
+                (all().any(|it| it.facts.is_some()), all().any(|it| it.sent.is_some()));
+            Ok(Recording {
+                has_facts,
+                has_sent,
+                ..Recording::new(as_written(lines, &name)?, None, &[])
+            })
         }
         _ => Ok(Recording::new(traces::read(&file, &name, program, options, flags)?, None, &[])),
     }
@@ -99,7 +124,7 @@ impl Recording {
             step.sent.order();
             observed
         });
-        Self { trace, fault, observed, remark: None }
+        Self { trace, fault, observed, remark: None, has_facts: true, has_sent: true }
     }
 }
 

@@ -4,7 +4,7 @@ use super::interface::{Known, Validity};
 use super::{Search, SearchError};
 use crate::asp::Rules;
 use crate::encode::Question;
-use crate::encode::tuned::{Decomposition, OutputAtoms, Precision, Shape, Window, pose, summarise};
+use crate::encode::tuned::{Decomposition, OutputAtoms, Precision, Shape, Window, summarise};
 use crate::ground::Circuit;
 use crate::model::trace::{Output, Semantics, Trace};
 use crate::program::Mode;
@@ -177,14 +177,7 @@ impl<'a> Instance<'a> {
                 {
                     window.forbid_idling(&mut rules);
                 }
-                if goal
-                    .property()
-                    .is_some_and(|id| !circuit.program.properties()[id].reads_one_step())
-                {
-                    window.keep_cut_unordered(&mut rules, cancel)?;
-                }
-                window.pose_view_rules(&mut rules, goal, cancel)?;
-                (pose(&mut rules, circuit, &mut window, goal, per_node), Some(window))
+                (window.pose(&mut rules, goal, per_node, cancel)?, Some(window))
             }
         };
         Ok(Opened { solver: Solver::new(rules, cancel)?, atoms, window, excluded: 0, bounds: 0 })

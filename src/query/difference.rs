@@ -215,7 +215,10 @@ impl Context<'_> {
                 _ => derived,
             }
         });
-        causes.min_by_key(Cause::rank).unwrap_or(Cause::Given)
+        let is_circular = |cause: &Cause| {
+            to.is_none() && matches!(cause, Cause::Derived { from, .. } if from.contains(fact))
+        };
+        causes.min_by_key(|cause| (is_circular(cause), cause.rank())).unwrap_or(Cause::Given)
     }
 
     /// A way in which the rule gives the fact: if there is one, with no premise that the observed step has wrong.
@@ -250,7 +253,7 @@ impl Context<'_> {
         let best = ways
             .into_iter()
             .map(|way| (wrong(&way), way.positive))
-            .min_by_key(|(wrong, _)| wrong.is_some());
+            .min_by_key(|(wrong, from)| (wrong.is_some(), to.is_none() && from.contains(fact)));
         let (wrong, mut from) = best.unwrap_or_default();
         from.retain(|it| !it.relation.is_built_in());
         Cause::Derived { place, rule: rule.span, from, wrong }

@@ -7,6 +7,7 @@ pub(crate) mod difference;
 mod error;
 pub(crate) mod explain;
 pub(crate) mod explanations;
+pub(crate) mod fewest;
 pub(crate) mod models;
 pub(crate) mod no_lasso;
 pub(crate) mod note;

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::difference::miss;
 use super::layout::{self, Document};
 use super::narration::place;
 use super::provenance::effect;
@@ -16,7 +17,7 @@ pub(super) fn section(
     traces: [&Trace; 2],
     pivot: &Pivot,
 ) -> Document {
-    let Pivot { side, at, fact, sender, is_into_past, reached } = pivot;
+    let Pivot { side, at, fact, sender, is_into_past, reached, stalled } = pivot;
     let (trace, name, other) = (traces[*side], names[*side], names[1 - side]);
     let here = place(trace, *at);
     let origin = sender.map(|(from, rule)| {
@@ -53,7 +54,18 @@ pub(super) fn section(
             format!("{}\n{what} at {}", program.quote(written.span), place(trace, *at)),
         ]
     });
-    let ending =
-        if reached.is_empty() { "No rule fires otherwise for that." } else { "It reaches:" };
-    layout::paragraph(&format!("{story} {ending}")) + &layout::table(&rows.collect_vec())
+    let stalled = stalled.iter().map(|(rule, blocked)| {
+        [
+            String::new(),
+            program.cite(*rule),
+            format!("{}\nat {here} {}", program.quote(*rule), miss(program, blocked)),
+        ]
+    });
+    let rows = rows.chain(stalled).collect_vec();
+    let ending = match (reached.is_empty(), rows.is_empty()) {
+        (false, _) => "It reaches:",
+        (true, false) => "No rule can use it there:",
+        (true, true) => "It changes nothing there.",
+    };
+    layout::paragraph(&format!("{story} {ending}")) + &layout::table(&rows)
 }

@@ -69,6 +69,8 @@ fn a_cycle_does_not_support_itself_and_a_passing_error_is_none() {
     let long = vec!["r(x)"; 110].join(", ");
     for text in [
         "r(y) <- r(x), E(x, y). r(1)@0. r(2)@2. E(1, 2). E(2, 1).".to_owned(),
+        "r(1) <- Start(). r(2) <- r(_).".to_owned(),
+        "r(x, y) <- r(y, _), E(x). s(x) <- r(_, x). r(x, x) <- s(z), E(x). r(1, 1)@0. s(2)@2. E(1..2).".to_owned(),
         "p(6 / x) <- R(x), not zero(). zero() <- R(0). R(0)@1. R(2). q(sum<x>) <- R(x). R(\"a\")@3.".to_owned(),
         format!("r(y) <- {long}, E(x, y), not S(y). r(1)@0..2. S(3)@1. E(1, 2). E(2, 3). E(3, 2)."),
     ] {

@@ -40,7 +40,16 @@ fn mismatches(page: &str) -> Vec<String> {
     let scratch = Scratch::new();
     finish(
         Command::new("cp")
-            .args(["-R", "--parents", "examples", "suite", "runtimes/python", "runtimes/seminaive", "runtimes/tiny"]).arg(scratch.path(""))
+            .args([
+                "-R",
+                "--parents",
+                "examples",
+                "suite",
+                "runtimes/python",
+                "runtimes/seminaive",
+                "runtimes/tiny",
+            ])
+            .arg(scratch.path(""))
             .current_dir(ROOT),
         "",
     )

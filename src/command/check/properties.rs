@@ -22,7 +22,8 @@ const MOST_RULES: usize = 8;
 /// The same for each of the two lists behind Molly's `post`.
 const MOST_MOLLY_RULES: usize = 4;
 
-/// In a brief report, only a property that fails has more than its name.
+/// In a brief report, only a property that fails has more than its name. Under SZ each has, since a yes may be
+/// for fewer steps than the verdicts above it.
 pub(super) fn section(report: &Report, why: &Explanations, length: Length) -> Document {
     let program = &report.program;
     let rows = report.properties.iter().zip(&why.properties).map(|(judged, grounds)| {
@@ -33,7 +34,9 @@ pub(super) fn section(report: &Report, why: &Explanations, length: Length) -> Do
         let text = match length {
             _ if !report.questions.is_asked(subject) => heading,
             Length::Full => format!("{heading}\n{reading}"),
-            Length::Brief(_) if judged.holds == Verdict::No => {
+            Length::Brief(_)
+                if judged.holds == Verdict::No || report.semantics == Semantics::Sz =>
+            {
                 format!("{heading}\n{}", self::grounds(report, judged, grounds))
             }
             Length::Brief(_) => heading,

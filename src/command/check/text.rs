@@ -140,8 +140,10 @@ pub(super) fn outcome(report: &Report) -> Document {
         Verdict::Yes => {
             let (holds, steps) = (style::good("Holds"), counted(report.horizon, "step"));
             match report.required().all(|subject| report.is_unbounded(subject)) {
-                true if report.semantics == Semantics::Sz => {
-                    format!("{holds} in every run, and under SZ.")
+                // Only an SZ-model may bear out a `#sometimes`, so nothing is said of causal runs.
+                true if report.semantics == Semantics::Sz => format!("{holds} with no horizon."),
+                false if report.semantics == Semantics::Sz && !report.has_horizon => {
+                    format!("{holds}, under SZ up to {steps} a node.")
                 }
                 true => format!("{holds} in every run."),
                 false if report.has_horizon => format!("{holds} up to {steps} a node."),

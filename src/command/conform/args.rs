@@ -186,14 +186,14 @@ impl Args {
         let load = |paths: Vec<PathBuf>| {
             let (name, program) = (name(&paths[0]), Files::from(paths).load(&flags.reading)?);
             idle::refuse_faults(&flags.given, &program)?;
-            Ok(Subject { name, program, source: source.clone() })
+            Ok(Subject { name, program, source: source.clone(), is_heavy: false })
         };
         match (self.folder(), saved.zip(self.replay.as_deref())) {
             (None, Some((vector, path))) if self.files.is_empty() => {
                 flags.given.refuse(&["const", "facts"], "the saved file has its own program")?;
                 let refusal = "the saved file was made with includes, constants or tables; name the program's files too";
                 let program = vector.program(&name(path)).ok_or_else(|| Failure::input(refusal))?;
-                Ok(vec![Subject { name: name(path), program, source }])
+                Ok(vec![Subject { name: name(path), program, source, is_heavy: false }])
             }
             (None, _) if self.suite => suite::subjects(&source),
             (None, _) => Ok(vec![load(self.files.clone())?]),

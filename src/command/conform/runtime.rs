@@ -53,6 +53,8 @@ pub(super) struct Runtime {
     requests: Option<Sender<String>>,
     replies: Receiver<Result<String, Breakdown>>,
     timeout: Duration,
+    /// How many times the timeout a reply may take.
+    pub(super) patience: u32,
     cancel: CancelToken,
 }
 
@@ -83,7 +85,15 @@ impl Runtime {
         let ((requests, to_write), (read, replies)) = (mpsc::channel(), mpsc::sync_channel(1));
         thread::Builder::new().spawn(move || write_requests(input, &to_write))?;
         thread::Builder::new().spawn(move || read_replies(output, &read))?;
-        Ok(Self { process, _leader: leader, requests: Some(requests), replies, timeout, cancel })
+        Ok(Self {
+            process,
+            _leader: leader,
+            requests: Some(requests),
+            replies,
+            timeout,
+            patience: 1,
+            cancel,
+        })
     }
 
     fn send(&self, request: &str) {
@@ -93,7 +103,7 @@ impl Runtime {
 
     /// The next line, or `None` if no more can come.
     fn listen(&mut self, since: Instant) -> Result<Option<String>, Breakdown> {
-        let mut exited = None;
+        let (mut exited, timeout) = (None, self.timeout.saturating_mul(self.patience));
         loop {
             self.cancel.check().map_err(Breakdown::Stopped)?;
             match self.replies.recv_timeout(TICK) {
@@ -105,8 +115,8 @@ impl Runtime {
             exited = exited.or_else(|| self.status().map(|_| Instant::now()));
             match exited {
                 Some(at) if at.elapsed() > LAG => return Ok(None),
-                None if since.elapsed() > self.timeout => {
-                    return Err(Breakdown::Hang(self.timeout));
+                None if since.elapsed() > timeout => {
+                    return Err(Breakdown::Hang(timeout));
                 }
                 _ => {}
             }

@@ -21,12 +21,17 @@ use crate::query::{Error, Options, Verdict};
 /// A runtime that breaks down on so many programs in a row is not started again.
 const MOST_BREAKDOWNS: usize = 3;
 
+/// How many times the usual timeout a heavy program gets, so that a naive evaluator is not taken to hang.
+const PATIENCE: u32 = 10;
+
 /// A program to test, and where its schedules come from.
 #[derive(Debug)]
 pub(crate) struct Subject {
     pub(crate) name: String,
     pub(crate) program: Program,
     pub(crate) source: Source,
+    /// One of its steps is much work, so a reply may take longer.
+    pub(crate) is_heavy: bool,
 }
 
 #[derive(Debug, Default)]
@@ -88,7 +93,7 @@ impl Session {
         cancel: &CancelToken,
     ) -> Result<Self, Error> {
         let (mut session, mut running, mut breakdowns) = (Self::default(), None, 0);
-        for Subject { name, program, source } in programs {
+        for Subject { name, program, source, is_heavy } in programs {
             let plan = match Plan::new(program, source, options, cancel) {
                 Err(Error::Stopped(stop)) if !session.results.is_empty() => {
                     (session.ending, running) = (Some(Breakdown::Stopped(stop)), None);
@@ -97,6 +102,7 @@ impl Session {
                 plan => plan?,
             };
             let mut runtime = running.take().map_or_else(launch, Ok)?;
+            runtime.patience = if *is_heavy { PATIENCE } else { 1 };
             let is_seeded = matches!(source, Source::Seeded { .. });
             let findings = Findings::new(name, plan, is_seeded, &mut runtime, options, cancel);
             running = findings.breakdown().is_none_or(Breakdown::is_orderly).then_some(runtime);

@@ -51,7 +51,12 @@ pub(crate) fn subjects(source: &Source) -> Result<Vec<Subject>, Failure> {
                 own.first().copied().unwrap_or((*steps, if has_one { 2 } else { usize::MAX }));
             (*steps, *count) = (own_steps, most.min(*count));
         }
-        Ok(Subject { name: name.to_owned(), program, source })
+        Ok(Subject {
+            name: name.to_owned(),
+            program,
+            source,
+            is_heavy: own.first().is_some_and(|(_, most)| *most == 1),
+        })
     };
     PROGRAMS.iter().map(subject).collect()
 }

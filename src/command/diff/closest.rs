@@ -8,8 +8,6 @@ use std::time::Duration;
 
 use itertools::{Itertools, iproduct};
 
-use super::fewest::{self, Fewest};
-use super::minimise::minimise;
 use crate::asp::{Lit, Rules};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, Time};
@@ -24,6 +22,7 @@ use crate::program::{Feature, Program, Requirement};
 use crate::query::check::check_until;
 use crate::query::compare::{distance, plainer};
 use crate::query::explanations::{Explanations, Form};
+use crate::query::fewest::{self, Aim, Fewest, minimise};
 use crate::query::{Error, Options, Report, Verdict};
 use crate::solver::{Answer, Assignment, Solver};
 
@@ -32,6 +31,10 @@ const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The conflicts that one attempt to drop idle steps may take. More give shorter runs, later.
 const SHORTENING: u32 = 2_000;
+
+/// The conflicts of one attempt to do with fewer messages into the past. More shows the fewest in larger
+/// programs, later.
+const FEWEST: u32 = 50_000;
 
 /// How many steps more than the known pair an SZ-model may take, so as to send fewer messages into the past.
 const SLACK: usize = 4;
@@ -138,13 +141,14 @@ impl Search<'_> {
             let causal =
                 known[0].output(|relation| program.signature(relation).output, options.per_node);
             let offer = &mut |lasso| keep([known[0].clone(), lasso]);
-            *fewest = fewest::find(
-                &circuit,
-                self.shapes(deepest)[1],
-                (&causal, options.per_node),
-                offer,
-                cancel,
-            )?;
+            let search = fewest::Search {
+                circuit: &circuit,
+                shape: self.shapes(deepest)[1],
+                aim: Aim::OtherThan(&causal),
+                per_node: options.per_node,
+                conflicts: FEWEST,
+            };
+            *fewest = search.run(offer, cancel)?;
             enough = fewest.as_ref().map_or(grounded, |it| it.horizon.max(known[0].horizon()));
         }
         for horizon in 1..=enough {

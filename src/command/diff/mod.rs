@@ -1,8 +1,6 @@
 //! `diff`: the closest models with different outputs, or two saved traces.
 
 mod closest;
-mod fewest;
-mod minimise;
 mod page;
 mod prefixes;
 pub(crate) mod report;
@@ -135,13 +133,14 @@ impl Args {
         let program = (!self.files.paths().is_empty()).then(|| self.files.load(&flags.reading));
         let program = program.transpose()?;
         let options = flags.options()?;
-        let recordings = console.working(&options, |options| {
+        let mut recordings = console.working(&options, |options| {
             paths
                 .iter()
                 .map(|path| recording::read(path, program.as_ref(), options, flags))
                 .collect::<Result<Vec<_>, _>>()
         })?;
         recordings.iter().flat_map(|it| &it.remark).for_each(|remark| console.remark(remark));
+        recording::keep_what_all_observe(&mut recordings);
         let (is_run, mut names) = (
             recordings.iter().all(|it| it.observed.is_none()),
             paths.iter().map(|path| printable(&path.to_string_lossy())).collect_vec(),

@@ -67,7 +67,7 @@ impl Args {
             None => suite::subjects(&source)?,
             Some(program) => {
                 idle::refuse_faults(&flags.given, &program)?;
-                vec![Subject { name: "vector".to_owned(), program, source }]
+                vec![Subject { name: "vector".to_owned(), program, source, is_heavy: false }]
             }
         };
         let is_itf = flags.given.value("format").is_some_and(|name| name == "itf");

@@ -78,14 +78,21 @@ fn drain(problem: Problem<'_>, witness: Run) -> Result<Outcome, Error> {
         deliver_most(log, &witness.trace, problem.cancel)?;
     let run = Run::new(trace, witness.abridged);
     let is_run = problem.replay_run(&run)?.is_ok();
-    let Some(first) = excess(problem, &run.trace) else {
+    if excess(problem, &run.trace).is_none() {
         return Ok(if is_run { Outcome::Drained(run) } else { Outcome::Open(witness) });
+    }
+    // Under `#serial` a channel's number of leftovers is fixed, unless a receipt may be a replay or a repeat.
+    // Who sent them is not, and that matters because a node loses no message to itself.
+    let is_fixed = |it: &Unreceived| {
+        let marks = log.program.marks(it.fact.relation);
+        !marks.duplicating
+            && (faults.restart == 0 || !marks.logged)
+            && (faults.lose == 0 || it.from.node != it.to)
     };
-    // Under `#serial` a channel's number of leftovers is fixed, but not who sent them.
     let is_certain = match log.program.is_serial() {
         true => {
             log.entries().all(|(_, entry)| entry.received.is_some() || entry.facts.is_none())
-                && (faults.lose == 0 || first.from.node != first.to)
+                && listed(log, &run.trace).iter().all(is_fixed)
         }
         false => !has_gone_without || faults.crash == 0 && (faults.lose == 0 || !is_guess),
     };

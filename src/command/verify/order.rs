@@ -13,7 +13,7 @@ use crate::model::trace::{Arrival, Clocks, Latest, Semantics, StepId, Trace};
 /// states are certain.
 pub(super) fn necessary<'a>(log: &'a Log, trace: &Trace) -> Clocks<'a> {
     let mut scratch = with_arrivals(log, trace, &mut |_, _, _| None);
-    if trace.semantics == Semantics::Sz || log.partial && !log.complete {
+    if trace.semantics == Semantics::Sz || !log.complete {
         return Clocks::of(move |node| Clocks::new(&scratch).into_component(node));
     }
     Clocks::of(move |node| {

@@ -43,6 +43,21 @@ pub(super) fn is_beyond(log: &Log, property: &Property) -> bool {
     property.mode.on_lassos() && log.loops.is_none()
 }
 
+/// Why the logged steps cannot clear a property, in words.
+pub(super) fn blind_spot(log: &Log, property: &Property) -> Option<String> {
+    if let Some(node) = log.silent_nodes().next().filter(|_| property.is_at_cut()) {
+        return Some(format!(
+            "It reads a step of every node, and {} has no line.",
+            log.program.nodes()[node].value()
+        ));
+    }
+    let spans_rounds =
+        log.loops.is_some() && property.mode == Mode::Now && !property.reads_one_step();
+    spans_rounds.then(|| {
+        "One round of the loops does not break it, but steps of different rounds may.".to_owned()
+    })
+}
+
 /// What is known before any work.
 pub(super) fn unjudged(log: &Log) -> Properties {
     let standing =
@@ -78,11 +93,16 @@ pub(super) fn judge(
         };
         known.are_broken |= matches!(standing, Standing::Broken(_));
     }
-    let ends_with_log = has_all_nodes && (log.complete || !log.partial) && log.loops.is_none();
+    let ends_with_log = log.complete && log.loops.is_none();
     if let Some(gaps) = decided.filter(|_| ends_with_log).and_then(Gaps::new) {
         on_every_filling(gaps, known)?;
     }
     for (id, standing) in &mut known.each {
+        if matches!(standing, Standing::Holds)
+            && blind_spot(log, &program.properties()[*id]).is_some()
+        {
+            *standing = Standing::Open;
+        }
         if matches!(standing, Standing::Open) && holds_in_every_run(problem, *id)? {
             *standing = Standing::Holds;
         }
@@ -143,8 +163,8 @@ fn on_steps(problem: Problem<'_>, run: &Run, property: &Property) -> Result<Stan
     let mut necessary = order::necessary(log, trace);
     let earliest = order::earliest(log, trace, &mut necessary);
     // Such a message may have come from a step that the trace lacks.
-    let has_all_senders = (log.complete || !log.partial)
-        && (log.loops.is_none() || trace.semantics == Semantics::Causal);
+    let has_all_senders =
+        log.complete && (log.loops.is_none() || trace.semantics == Semantics::Causal);
     if property.flying().next().is_some() {
         let is_only = has_all_senders && is_only_pairing(problem, trace, &earliest, property);
         return Ok(if is_only {
@@ -322,8 +342,11 @@ fn holds_in_every_run(problem: Problem<'_>, id: PropertyId) -> Result<bool, Stop
     if property.mode.on_lassos() {
         return Ok(false);
     }
-    let horizon =
-        if log.complete && log.longest() <= SHORT { log.longest().max(1) } else { usize::MAX };
+    let horizon = if log.complete && log.loops.is_none() && log.longest() <= SHORT {
+        log.longest().max(1)
+    } else {
+        usize::MAX
+    };
     let (only, require) = (vec!["properties".to_owned()], Some(vec![Requirement::Properties]));
     let options = &Options {
         horizon,

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::findings::{Judgement, Standing, Unreceived};
+use super::properties::blind_spot;
 use crate::command::check::properties::{literals, title};
 use crate::model::trace::StepId;
 use crate::program::{Program, PropertyId};
@@ -65,8 +66,11 @@ pub(super) fn grounds(judgement: &Judgement, id: PropertyId, standing: &Standing
             .map(|line| format!(" (line {line} of the log)"));
         format!(" at {}{}", step(program, at), line.unwrap_or_default())
     });
-    let (place, advice) =
-        (place.unwrap_or_default(), "Log every step, with `received` and `arrives`.");
+    let (place, log) = (place.unwrap_or_default(), judgement.log());
+    let advice = match log.is_some_and(|log| log.complete) {
+        true => "Log every step, with `received` and `arrives`.",
+        false => "Log every step, with `received` and `arrives`, and give `--complete`.",
+    };
     match standing {
         Standing::Holds => "No run that fits the log breaks it within the logged steps.".to_owned(),
         Standing::Broken(instance) => format!("It is broken{place}: {}.", facts(instance)),
@@ -75,6 +79,11 @@ pub(super) fn grounds(judgement: &Judgement, id: PropertyId, standing: &Standing
                 "One run that fits the log breaks it{place}: {}. Another may not. {advice}",
                 facts(instance)
             )
+        }
+        Standing::Open
+            if let Some(why) = log.and_then(|log| blind_spot(log, &program.properties()[id])) =>
+        {
+            why
         }
         Standing::Open => format!(
             "The run that was found does not break it, but another that fits the log may. {advice}"

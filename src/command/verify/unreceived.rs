@@ -108,6 +108,16 @@ pub(super) fn deliver_most(
     let mut delivered = Delivered { trace: run.clone(), has_gone_without: false, is_guess: false };
     let mut joining = Vec::new();
     if run.semantics == Semantics::Sz {
+        // A loss that the log does not state is only the witness's guess.
+        let open = run.steps().flat_map(|(from, step)| {
+            (0..step.sent.len()).map(move |position| Sent { from, position })
+        });
+        for copy in open.filter(|it| {
+            run[*it].arrives == Arrival::Lost
+                && log.entry(it.from).arrival(run[*it].to, &run[*it].fact).is_none()
+        }) {
+            delivered.trace[copy].arrives = Arrival::InFlight;
+        }
         let all = waits.into_iter_enumerated().flat_map(|(node, all)| {
             all.into_iter().map(move |(time, waits)| (StepId { node, time }, waits))
         });

@@ -88,12 +88,24 @@ impl Reconstruction<'_> {
             let times = self.trace.node_traces[node].steps.indices().rev();
             for time in times.step_by(self.end(node).time.index() / SAMPLES + 1) {
                 let at = StepId { node, time };
-                let Transition { memory, sent, .. } = self.retake(at)?;
+                let Transition { facts, memory, sent, .. } = self.retake(at)?;
+                let observed =
+                    facts.iter().filter(|it| self.problem.log.observed.contains(&it.relation));
+                let is_as_logged = self
+                    .problem
+                    .log
+                    .entry(at)
+                    .facts
+                    .as_ref()
+                    .is_none_or(|logged| observed.eq(logged));
                 let is_same = sent
                     .iter()
                     .map(Message::channel)
                     .eq(self.trace[at].sent.iter().map(Message::channel));
-                if !is_same || memory != self.memory_before(StepId { time: time + 1, node }) {
+                if !is_same
+                    || !is_as_logged
+                    || memory != self.memory_before(StepId { time: time + 1, node })
+                {
                     return Ok(Some(at));
                 }
             }

@@ -2,12 +2,28 @@
 
 use itertools::Itertools;
 
-use super::{Extent, Precision, Window};
+use super::{Extent, OutputAtoms, Precision, Window, pose};
 use crate::asp::{Lit, Rules};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::PerNode;
+use crate::encode::Goal;
 
 impl Window<'_> {
+    /// Keeps only the models that `goal` wants. A property of several steps reads them where they are unordered.
+    pub(crate) fn pose(
+        &mut self,
+        rules: &mut Rules,
+        goal: Goal,
+        per_node: bool,
+        cancel: &CancelToken,
+    ) -> Result<OutputAtoms, Stop> {
+        let circuit = self.circuit;
+        if goal.property().is_some_and(|id| !circuit.program.properties()[id].reads_one_step()) {
+            self.keep_cut_unordered(rules, cancel)?;
+        }
+        self.pose_view_rules(rules, goal, cancel)?;
+        Ok(pose(rules, circuit, self, goal, per_node))
+    }
     /// Literals of which at least as many hold as messages go into the past, and in some model just as many.
     /// Without those messages the window has no cycle. What is borrowed from a later round of a loop is
     /// borrowed in every round, and counts twice.
@@ -43,11 +59,7 @@ impl Window<'_> {
     }
 
     /// In an exact SZ window with frozen nodes, lets no step at which one is read lead to that of another.
-    pub(crate) fn keep_cut_unordered(
-        &self,
-        rules: &mut Rules,
-        cancel: &CancelToken,
-    ) -> Result<(), Stop> {
+    fn keep_cut_unordered(&self, rules: &mut Rules, cancel: &CancelToken) -> Result<(), Stop> {
         let shape = self.shape;
         if shape.is_causal() || shape.extent != Extent::Cut || shape.precision != Precision::Paired
         {

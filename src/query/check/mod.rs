@@ -92,7 +92,7 @@ pub(crate) fn check_until(
     let searches =
         !(report.stopped.is_some() || options.is_proof || report.notes.contains(&Note::FailedFast));
     let mut finish = |cancel: &CancelToken| {
-        profiler.time("trimming", || report.trim(cancel));
+        profiler.time("trimming", || report.trim(options.caveats, cancel));
         if !report.has_horizon && report.bounded.is_empty() {
             report.horizon =
                 report.longest_witness().max(if options.is_proof { 1 } else { USUAL_HORIZON });

@@ -7,11 +7,12 @@ use rustc_hash::FxHashSet;
 
 use super::{Cause, Divergence};
 use crate::cancel::{CancelToken, Stop};
-use crate::data::{Fact, NodeId, Order};
-use crate::model::interpreter::{Attempt, Interpreter, Situation};
+use crate::data::{Fact, NodeId, Order, Pattern};
+use crate::model::interpreter::{Attempt, Blocked, Interpreter, Situation};
 use crate::model::trace::{Semantics, StepId, Trace};
 use crate::model::{StepInput, Stepper};
 use crate::program::{Program, Rule, RuleId, RuleKind};
+use crate::syntax::Span;
 
 /// So many receipts are tried, each for so many steps of its node. More finds the telling one among more,
 /// and delays the report.
@@ -32,6 +33,8 @@ pub(crate) struct Pivot {
     pub(crate) is_into_past: bool,
     /// In the order in which they are evaluated.
     pub(crate) reached: Vec<Reached>,
+    /// If it reaches none, the rules that read it, each with what stops it at that step.
+    pub(crate) stalled: Vec<(Span, Blocked)>,
 }
 
 /// With the receipt, the rule gives `fact` to the node `to`, and without it does not; or the other way round.
@@ -82,7 +85,30 @@ impl Pivot {
         while pivot.reached.len() > MOST_RULES {
             pivot.reached.remove(pivot.reached.iter().rposition(|it| !is_decisive(it))?);
         }
+        if pivot.reached.is_empty() {
+            pivot.stalled = pivot.stalled_readers(program, traces[pivot.side]);
+        }
         Some(pivot)
+    }
+
+    fn stalled_readers(&self, program: &Program, trace: &Trace) -> Vec<(Span, Blocked)> {
+        let situation = Situation { program, trace, at: self.at };
+        let reads =
+            |rule: &&Rule| rule.body.positive.iter().any(|it| it.relation == self.fact.relation);
+        let stalled = program.rules().iter().filter(reads).filter_map(|rule| {
+            let head =
+                Pattern { relation: rule.head.relation, args: vec![None; rule.head.args.len()] };
+            let attempts =
+                program.nodes().iter().map(|node| situation.attempt(rule, &head, node.value(), 1));
+            let blocked = attempts.filter_map(|attempt| match attempt {
+                Attempt::Blocked(blocked) => Some(Some(blocked)),
+                Attempt::Fires(_) => Some(None),
+                Attempt::Unfit => None,
+            });
+            let blocked = blocked.collect::<Option<Vec<_>>>()?;
+            Some((rule.span, blocked.into_iter().max_by_key(|it| it.passed)?))
+        });
+        stalled.take(MOST_RULES).collect()
     }
 
     /// Runs the node on without the receipt, until that makes no difference any more.
@@ -182,6 +208,7 @@ fn candidates(traces: [&Trace; 2]) -> Vec<Pivot> {
                         sender: from.map(|from| (from, None)),
                         is_into_past,
                         reached: Vec::new(),
+                        stalled: Vec::new(),
                     };
                     all.push(((!is_into_past, is_borrowed, position), pivot));
                 }

@@ -202,7 +202,8 @@ impl<'a> Explainer<'a> {
         while let Some((index, above)) = pending.pop_front() {
             let (goal, _) = goals.get_index(index).expect("only indices of goals are pending");
             let absences = above + usize::from(matches!(goal, Goal::Absent(..)));
-            if absences > reach.absences && !way.contains(goal) {
+            let is_given = matches!(goal, Goal::Holds(fact, _) if !self.program.signature(fact.relation).derived);
+            if absences > reach.absences && !is_given && !way.contains(goal) {
                 continue;
             }
             let reason = (!self.is_spent()).then(|| self.reason(goal));

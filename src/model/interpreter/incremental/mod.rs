@@ -182,6 +182,26 @@ impl Maintained {
         row: &Tuple,
         is_held: bool,
     ) -> Valuations {
+        self.matching(scope, (relation, row), is_held, false)
+    }
+
+    /// The valuations in which an atom with `_` matches this fact, which holds, and another fact too. They
+    /// outlast the fact, but the other one may rest on them: in `r(2) <- r(_).`, r(2) does for r(1).
+    fn sharing(&self, scope: Scope<'_>, relation: Relation, row: &Tuple) -> Valuations {
+        self.seeds
+            .as_ref()
+            .map(|_| self.matching(scope, (relation, row), true, true))
+            .unwrap_or_default()
+    }
+
+    /// The valuations in which the fact decides an atom, or with `is_shared` in which another does as well.
+    fn matching(
+        &self,
+        scope: Scope<'_>,
+        (relation, row): (Relation, &Tuple),
+        is_held: bool,
+        is_shared: bool,
+    ) -> Valuations {
         let Some(seeds) = &self.seeds else { return self.all_valuations(scope) };
         let mut found = Vec::new();
         for seed in
@@ -194,10 +214,9 @@ impl Maintained {
                 .iter()
                 .zip(row)
                 .all(|(term, value)| unify(*term, *value, &mut fixed));
-            // Another fact may do as well for the atom.
             let others =
                 || seed.alike.rows(scope.given, scope.positive, &fixed)?.nth(is_held.into());
-            if !fits || others().is_some() {
+            if !fits || others().is_some() != is_shared {
                 continue;
             }
             seed.plan.run(scope, Outermost::Row(row), |valuation, failure| {

@@ -310,6 +310,14 @@ impl<'a> NodeState<'a> {
             }
             Ok(())
         };
+        let on_cycle =
+            |number: &&usize| !holds && plans.rules[**number].level == plans.levels[slot];
+        for &number in plans.readers[slot].iter().filter(on_cycle) {
+            // To end a valuation and make it again leaves its head weakened.
+            let shared = plans.rules[number].sharing(self.scope(meter), plans.relations[slot], row);
+            self.count(number, shared.clone(), -1);
+            self.count(number, shared, 1);
+        }
         recount(self, !holds, -1)?;
         match holds {
             true => _ = plans.layout.insert(slot, &mut self.held[slot], row.clone()),

@@ -6,7 +6,7 @@ use crate::solver::{Answer, Assignment, Solver};
 
 /// Halves the gap between what is refuted and what is reached, and offers each better model. No later model
 /// of the solver has more of `costs`. The result says whether `conflicts` were enough to show it the best.
-pub(super) fn minimise(
+pub(crate) fn minimise(
     solver: &mut Solver,
     mut model: Assignment,
     costs: &[Lit],
