@@ -83,7 +83,7 @@ fn traces_that_cannot_be_compared_are_bad_input() {
     let save =
         |name, program| scratch.write(name, run(&["run", program, "--format", "json"]).stdout);
     let (one, three) = (save("one.json", PROGRAM), save("three.json", "examples/lock.ded"));
-    run(&["diff", &one]).exits(2).complains("exactly two");
+    run(&["diff", &one]).exits(2).complains("give two .json files");
     run(&["diff", &one, &three]).exits(2).complains("different nodes");
     run(&["diff", "examples/coincidence.ded", &one, &one]).exits(2).complains("one.json");
     run(&["diff", &one, &scratch.write("cut.json", "{\"format\":")]).exits(2).complains("cut.json");

@@ -23,7 +23,7 @@ fn a_flag_that_would_have_no_effect_is_refused() {
         ("check P", "--header, --separator ;"),
         (
             "verify P --trace T",
-            "--require properties, --lose 0, --crash 1, --per-node, --max-outputs 16, --encoding tuned",
+            "--lose 0, --crash 1, --per-node, --max-outputs 16, --encoding tuned",
         ),
         ("verify P --output O", "--require consistent, --max-outputs 1, --per-node"),
         ("diff P", "--require consistent, --max-outputs 1"),
@@ -48,6 +48,7 @@ fn a_flag_that_would_have_no_effect_is_refused() {
             "faults examples/molly/send_once.ded -Na,b,c",
             "--lose 0, --crash 0, --horizon 5, --per-node, --encoding literal",
         ),
+        ("conform --fuzz -- true", "--const n=1, --restart 1, --horizon 3"),
         ("calm P", "--per-node, --max-outputs 1"),
         ("calm P --format dot", "--values 2, --nodes 2, --horizon 5, --spec P, --lose 0"),
         ("calm P --shard 1/2", "--format text"),

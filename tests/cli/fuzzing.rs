@@ -81,7 +81,7 @@ fn the_suite_names_the_missing_fact_of_a_fixpoint_that_is_cut_short() {
     let bugs = [
         ("delta-first-atom", "late-join"),
         ("rounds-5", "chain"),
-        ("strata-merged", "four-strata"),
+        ("strata-merged", "deep-strata"),
         ("forget-after-12", "idle"),
     ];
     for (bug, name) in bugs {

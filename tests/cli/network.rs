@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use crate::harness::{Outcome, Scratch, run, run_with_input};
 
-const WAIT: &str = "tests/cases/oracle/wait.ded";
-const DROPPED: &str = include_str!("../cases/oracle/wait.jsonl");
+const WAIT: &str = "examples/logs/wait.ded";
+const DROPPED: &str = include_str!("../../examples/logs/wait.jsonl");
 
 fn verify(files: &[&str], log: &str, flags: &[&str]) -> Outcome {
     run_with_input(&[&["verify", "--trace", "-"], files, flags].concat(), log)

@@ -21,7 +21,8 @@ fn it_passes_the_suite_which_exercises_every_rule() {
     let report = conform(&Scratch::new(), &arguments, &["python3", RUNTIME]).exits(0).json();
     for program in report["programs"].as_array().unwrap() {
         for rule in program["coverage"]["rules"].as_array().unwrap() {
-            assert_eq!(rule["fired"], true, "{rule}");
+            // Some rules are there to show that they derive nothing.
+            assert!(rule["fired"] == true || rule["blocked"] == true, "{rule}");
         }
     }
 }

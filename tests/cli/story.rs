@@ -3,9 +3,9 @@
 use crate::harness::{Scratch, run};
 
 const BARRIER: &str = "tests/cases/oracle/barrier.ded";
-const COLLECTOR: &str = "tests/cases/oracle/gc_ack.ded";
-const WAIT: &str = "tests/cases/oracle/wait.ded";
-const DROPPED: &str = "tests/cases/oracle/wait.jsonl";
+const COLLECTOR: &str = "examples/collector.ded";
+const WAIT: &str = "examples/logs/wait.ded";
+const DROPPED: &str = "examples/logs/wait.jsonl";
 
 #[test]
 fn one_message_goes_into_the_past_where_one_is_enough() {
@@ -58,8 +58,8 @@ fn explain_reads_a_log_and_answers_about_the_step_that_was_asked() {
 fn diff_reads_logs_and_compares_only_what_both_observe() {
     let scratch = Scratch::new();
     run(&["verify", WAIT, "--trace", DROPPED, "--complete", "--out", &scratch.path("")]).exits(0);
-    let other =
-        include_str!("../cases/oracle/wait.jsonl").replace(r#"[["hi","a"]]"#, r#"[["hi","b"]]"#);
+    let other = include_str!("../../examples/logs/wait.jsonl")
+        .replace(r#"[["hi","a"]]"#, r#"[["hi","b"]]"#);
     let other = scratch.write("other.jsonl", other);
     for program in [&[WAIT][..], &[]] {
         run(&[&["diff", DROPPED, &scratch.path("witness.json")], program].concat()).exits(0);

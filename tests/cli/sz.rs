@@ -2,7 +2,7 @@
 
 use crate::harness::{Outcome, Scratch, run, run_with_input};
 
-const COLLECTOR: &str = "tests/cases/oracle/gc_ack.ded";
+const COLLECTOR: &str = "examples/collector.ded";
 
 fn properties(text: &str, semantics: &str) -> Outcome {
     run_with_input(&["-", "--only", "properties", "--semantics", semantics], text)

@@ -41,12 +41,15 @@ pub(super) fn unreceived(judgement: &Judgement) -> Option<String> {
     let more = (copies.len() > MOST_CHANNELS)
         .then(|| "… and others, which `--format json` lists".to_owned());
     let verb = if unreceived.len() == 1 { "is" } else { "are" };
-    let place = if judgement.is_decided {
+    let has_all_nodes =
+        judgement.log().is_some_and(|log| log.complete || log.silent_nodes().next().is_none());
+    let place = if judgement.is_decided && has_all_nodes {
         ""
     } else {
         " in the run that was found, which fills the log's gaps"
     };
-    let is_advised = judgement.accepted() == Verdict::Yes
+    let is_advised = has_all_nodes
+        && judgement.accepted() == Verdict::Yes
         && judgement.log().is_some_and(|log| !log.drained && log.loops.is_none());
     let advice = is_advised
         .then(|| "If the network has delivered all that it will, add `--drained`.".to_owned());

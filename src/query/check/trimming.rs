@@ -36,10 +36,11 @@ impl Report {
             let trimmed = trim(&interpreter, witness, faults, keeps, cancel);
             let fewer = is_read
                 .then(|| fewer_into_past(&interpreter, &trimmed, (aim, per_node), horizon, cancel));
-            fewer
-                .flatten()
-                .filter(keeps)
-                .map_or(trimmed, |it| trim(&interpreter, it, faults, keeps, cancel))
+            fewer.flatten().filter(keeps).map_or(trimmed, |fewer| {
+                let most = fewer.messages_into_past().count();
+                let keeps = |it: &Trace| keeps(it) && it.messages_into_past().count() <= most;
+                trim(&interpreter, fewer, faults, &keeps, cancel)
+            })
         };
         for Witnessed { output, witness } in self.counterexample.iter_mut().flatten() {
             let keeps_output = |trace: &Trace| {

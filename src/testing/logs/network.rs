@@ -59,8 +59,10 @@ fn for_each_log(usual: u64, judge: &dyn Fn(Sample<'_>) -> Option<Verdict>) {
                 .choose(&mut draft.random)
                 .unwrap();
             let context = format!("{trial}{semantics:?}, {:?}\n{}", scope.faults, draft.text());
-            let verdict =
-                judge(Sample { log: log.complete(true), semantics, scope, brute: &brute, context });
+            let sample =
+                Sample { log: log.complete(true), semantics, scope, brute: &brute, context };
+            // A log whose last lines were deleted is not complete.
+            let verdict = sample.fits(&|_| true).then(|| judge(sample)).flatten();
             verdict.into_iter().for_each(|it| *seen.entry(format!("{it:?}")).or_default() += 1);
         }
     }
