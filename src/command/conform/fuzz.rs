@@ -21,6 +21,9 @@ use crate::query::{Error, Options};
 const MOST_WORK: usize = 250_000;
 pub(super) const CHECKS: usize = 20_000;
 
+/// A program whose steps have more work than this, on average, gets longer for a reply.
+const HEAVY: usize = 150;
+
 /// After so many programs in a row that the runtime declines, no more are tried.
 const MOST_DECLINED: usize = 500;
 
@@ -101,6 +104,8 @@ impl Fuzzer<'_> {
             let plan = case.as_ref().and_then(|case| self.plan(case, random.random()));
             self.cancel.check().map_err(Breakdown::Stopped)?;
             let Some((case, plan)) = case.zip(plan) else { continue };
+            let steps = plan.schedules.iter().map(Vec::len).sum::<usize>();
+            runtime.is_patient = plan.work > HEAVY * steps;
             let mut dialogue = Dialogue::new(&plan.interpreter, self.cancel, runtime);
             dialogue.deadline = deadline;
             let failure = plan.schedules.iter().find_map(|schedule| dialogue.play(schedule));

@@ -17,6 +17,9 @@ const TICK: Duration = Duration::from_millis(10);
 /// How long the last output of a child may take to reach us, or its exit to follow that.
 const LAG: Duration = Duration::from_millis(500);
 
+/// How many times the usual timeout a heavy program gets, so that a naive evaluator is not taken to hang.
+const PATIENCE: u32 = 10;
+
 /// Kills its process group once its standard input closes, which happens however we end.
 const GROUP_LEADER: &str = "trap '' HUP INT TERM; read -r _; kill -s KILL 0";
 
@@ -53,8 +56,8 @@ pub(super) struct Runtime {
     requests: Option<Sender<String>>,
     replies: Receiver<Result<String, Breakdown>>,
     timeout: Duration,
-    /// How many times the timeout a reply may take.
-    pub(super) patience: u32,
+    /// The program is heavy, so a reply may take longer.
+    pub(super) is_patient: bool,
     cancel: CancelToken,
 }
 
@@ -91,7 +94,7 @@ impl Runtime {
             requests: Some(requests),
             replies,
             timeout,
-            patience: 1,
+            is_patient: false,
             cancel,
         })
     }
@@ -103,7 +106,8 @@ impl Runtime {
 
     /// The next line, or `None` if no more can come.
     fn listen(&mut self, since: Instant) -> Result<Option<String>, Breakdown> {
-        let (mut exited, timeout) = (None, self.timeout.saturating_mul(self.patience));
+        let (mut exited, timeout) =
+            (None, self.timeout.saturating_mul(if self.is_patient { PATIENCE } else { 1 }));
         loop {
             self.cancel.check().map_err(Breakdown::Stopped)?;
             match self.replies.recv_timeout(TICK) {

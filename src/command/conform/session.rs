@@ -21,9 +21,6 @@ use crate::query::{Error, Options, Verdict};
 /// A runtime that breaks down on so many programs in a row is not started again.
 const MOST_BREAKDOWNS: usize = 3;
 
-/// How many times the usual timeout a heavy program gets, so that a naive evaluator is not taken to hang.
-const PATIENCE: u32 = 10;
-
 /// A program to test, and where its schedules come from.
 #[derive(Debug)]
 pub(crate) struct Subject {
@@ -102,7 +99,7 @@ impl Session {
                 plan => plan?,
             };
             let mut runtime = running.take().map_or_else(launch, Ok)?;
-            runtime.patience = if *is_heavy { PATIENCE } else { 1 };
+            runtime.is_patient = *is_heavy;
             let is_seeded = matches!(source, Source::Seeded { .. });
             let findings = Findings::new(name, plan, is_seeded, &mut runtime, options, cancel);
             running = findings.breakdown().is_none_or(Breakdown::is_orderly).then_some(runtime);

@@ -2,17 +2,22 @@
 
 use std::hash::{Hash, Hasher};
 
+use itertools::Itertools;
 use rustc_hash::FxHasher;
 
 use super::{LAST_EVENT, Size};
 use crate::cancel::CancelToken;
-use crate::data::{Fact, PerNode, Time};
+use crate::data::{Fact, NodeId, PerNode, Time};
 use crate::model::interpreter::Interpreter;
 use crate::model::{StepInput, Stepper};
-use crate::program::Program;
+use crate::program::{Program, Rule};
 
 /// The looks at its token that a run may take. Each stands for some thousand rows of a join.
 const CHECKS: usize = 60;
+
+/// What one round of all rules may cost a runtime with no indexes. More allows larger joins, which such a runtime
+/// takes seconds over.
+const MOST_NAIVE_WORK: usize = 300_000;
 
 /// All that a run holds and sends, as one number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +47,8 @@ impl Sample {
                     .ok()?;
                 (step.eval_errors.is_empty()
                     && step.facts.len() + step.sent.len() <= most_facts
-                    && step.effort <= most_effort)
+                    && step.effort <= most_effort
+                    && naive_work(program, node, &step.facts) <= MOST_NAIVE_WORK)
                     .then_some(())?;
                 step.facts.iter().for_each(|fact| (time, node, fact).hash(&mut hasher));
                 step.sent.into_iter().for_each(|message| inboxes[message.to].push(message.fact));
@@ -56,4 +62,23 @@ impl Sample {
     pub(super) fn differs_from(self, earlier: Option<Self>) -> bool {
         self != earlier.unwrap_or_else(|| Self(FxHasher::default().finish()))
     }
+}
+
+/// About how many facts nested loops try, if they take the atoms of each rule in turn. An atom that shares a
+/// variable with those before it is taken to match once.
+fn naive_work(program: &Program, node: NodeId, facts: &[Fact]) -> usize {
+    let sizes = facts.iter().chain(&program.nodes()[node].facts).map(|fact| fact.relation).counts();
+    let of_rule = |rule: &Rule| {
+        let (mut work, mut valuations, mut bound) = (0_usize, 1_usize, Vec::new());
+        for atom in rule.body.atoms() {
+            let tried = valuations.saturating_mul(sizes.get(&atom.relation).copied().unwrap_or(0));
+            work = work.saturating_add(tried);
+            if !atom.variables().any(|it| bound.contains(&it)) {
+                valuations = valuations.max(tried);
+            }
+            bound.extend(atom.variables());
+        }
+        work
+    };
+    program.rules().iter().map(of_rule).fold(0, usize::saturating_add)
 }

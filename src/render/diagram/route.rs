@@ -16,9 +16,11 @@ const BEND: f64 = CLEARANCE + 2.0;
 /// How much of each leg a rounded bend takes, at most.
 const ROUNDING: f64 = 8.0;
 
-/// How far a message into the past passes from the straight line. It is less than half a row, so that all of
-/// the arrow points back.
+/// How far a message into the past passes from the straight line, or half of that.
 const BOW: f64 = 15.0;
+
+/// Two lines that are nearer than this look like one.
+const NEAR: f64 = 7.0;
 
 /// A bound on the bends within bends of one arrow. A crowded diagram needs three or four.
 const DEEPEST: usize = 10;
@@ -79,12 +81,16 @@ impl<'a> Router<'a> {
         let [a, b] = ends;
         let is_clear = |point: &Point| self.in_the_way([*point; 2], ends).next().is_none();
         let bows = [0.5, 0.4, 0.6, 0.3, 0.7].into_iter().flat_map(|share| {
-            [BOW, -BOW].map(|bow| Point {
+            [BOW, -BOW, 2.0 * BOW, -2.0 * BOW].map(|bow| Point {
                 x: a.x + share * (b.x - a.x),
                 y: a.y + share * (b.y - a.y) + bow,
             })
         });
-        let bends = match bows.into_iter().find(is_clear) {
+        let points_back = |bow: &Point| (bow.y - a.y) * (b.y - bow.y) > 0.0;
+        let bends = match bows
+            .filter(|it| is_clear(it) && points_back(it))
+            .min_by_key(|bow| self.overlap([a, *bow, b]))
+        {
             Some(bow) => [
                 self.bends([a, bow], ends, DEEPEST),
                 vec![bow],
@@ -94,6 +100,26 @@ impl<'a> Router<'a> {
             None => self.bends(ends, ends, DEEPEST),
         };
         through(from, &bends, to)
+    }
+
+    /// How much of a bent line runs along the straight line of some ordinary arrow.
+    fn overlap(&self, [a, bow, b]: [Point; 3]) -> usize {
+        let along = |from: Point| {
+            (2..10).map(move |at| from.towards(bow, from.distance(bow) * f64::from(at) / 10.0))
+        };
+        let others = self.diagram.arrows.iter().filter_map(|arrow| match arrow.end {
+            End::Later(to) => Some([arrow.from, to].map(|mark| self.spot(mark).centre)),
+            End::Past(_) | End::Lost(_) => None,
+        });
+        let is_near = |point: &Point| {
+            others.clone().any(|[from, to]| {
+                let shares = within(from.x, to.x, point.x, 0.5);
+                shares.is_some_and(|[share, _]| {
+                    (from.y + share * (to.y - from.y) - point.y).abs() < NEAR
+                })
+            })
+        };
+        along(a).chain(along(b)).filter(is_near).count()
     }
 
     fn spot(&self, mark: usize) -> Spot {
