@@ -212,7 +212,11 @@ fn from_log(
         }));
     };
     let remark = match fault {
-        Some(_) => Some(format!("{name} is read up to its first fault. {}", judgement.reason())),
+        Some(at) => Some(format!(
+            "{name} is read up to its first fault, at step {} of {}. `verify` says more.",
+            at.time,
+            trace.name(at.node)
+        )),
         None => (!judgement.is_decided())
             .then(|| format!("{name} leaves some steps open, and this is one run that fits it.")),
     };

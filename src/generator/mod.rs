@@ -9,6 +9,7 @@ mod environment;
 mod protocol;
 mod reduction;
 
+use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -16,9 +17,10 @@ pub(crate) use self::construct::Construct;
 pub(crate) use self::environment::random_environment;
 pub(crate) use self::protocol::random_program;
 pub(crate) use self::reduction::Statements;
+use crate::data::Relation;
 use crate::load::Loader;
 use crate::model::Network;
-use crate::program::Program;
+use crate::program::{Program, RuleKind};
 
 /// A program, and the runs that are worth trying on it.
 #[derive(Clone, Debug)]
@@ -44,13 +46,23 @@ pub(crate) fn random_case(seed: u64, allowed: &[Construct]) -> Option<Case> {
             (text, 10, Network { lose: 0, crash, restart })
         }
         _ => {
-            let (text, steps) = datalog::draw(random, allowed);
-            (text, steps, Network::default())
+            let restarts = allowed.contains(&Construct::Restarts) && random.random_bool(0.2);
+            let (mut text, steps) = datalog::draw(ChaCha8Rng::from_rng(&mut random), allowed);
+            for relation in load(&text, allowed).filter(|_| restarts).iter().flat_map(remembered) {
+                text.extend(random.random_bool(0.6).then(|| format!("\n#durable {relation}.")));
+            }
+            (text, steps, Network { restart: if restarts { 3 } else { 0 }, ..Network::default() })
         }
     };
     let statements = Statements::of(&text);
     let program = load(&statements.to_string(), allowed)?;
     Some(Case { statements, program, steps, faults })
+}
+
+/// The relations that head an inductive rule.
+fn remembered(program: &Program) -> Vec<Relation> {
+    let inductive = program.rules().iter().filter(|rule| rule.kind == RuleKind::Inductive);
+    inductive.map(|rule| rule.head.relation).filter(|it| !it.is_hidden()).unique().collect()
 }
 
 /// `None` if the text is refused, has no rule, or has a construct that is not `allowed`.

@@ -63,7 +63,8 @@ impl<'a> Comparison<'a> {
         let causal = traces.iter().all(|trace| trace.semantics == Semantics::Causal);
         let overtaking = named.clone().filter(|_| causal);
         let overtaking = overtaking.filter_map(|(name, trace)| overtaking::remark(name, trace));
-        let footnotes = [legend.into_iter().flatten().join(" ")].into_iter();
+        let untold = first.and_then(|at| timeline::untold_difference(labels.names, traces, at));
+        let footnotes = [legend.into_iter().flatten().join(" ")].into_iter().chain(untold);
         let footnotes = footnotes.chain(named.flat_map(|(name, trace)| cycles(name, trace, room)));
         let footnotes = footnotes.chain(overtaking.take(1)).map(|line| layout::paragraph(&line));
         layout::sections([self.lead(), table + &footnotes.collect(), self.cause(room)])

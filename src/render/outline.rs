@@ -76,7 +76,10 @@ pub(crate) fn outline(program: &Program, trace: &Trace, explanation: &Explanatio
             let (mut sentence, parts) =
                 (writer.absent(pattern, *steps), writer.parts(*steps, absence));
             if parts.is_empty() && program.signature(pattern.relation).derived {
-                sentence += ": the head of no rule fits it";
+                sentence += match program.signature(pattern.relation).message {
+                    true => ": no rule has a head that fits it, and this node as its addressee",
+                    false => ": the head of no rule fits it",
+                };
             }
             (Item::leaf(sentence), parts)
         }
@@ -234,11 +237,16 @@ impl Writer<'_> {
             Blocker::Undefined => "fails in arithmetic, or passes `--max-int`".to_owned(),
             Blocker::False { values, .. } => {
                 // A variable that stands for an expression has that expression as its name.
-                let values = values.iter().map(|(var, value)| {
-                    format!(", {} = {value}", printable(&rule.body.variables[*var]))
-                });
-                let values = values.collect::<String>().replacen(", ", ", with ", 1);
-                format!("is blocked by `{literal}`{values}")
+                let named = values
+                    .iter()
+                    .map(|(var, value)| (printable(&rule.body.variables[*var]), value));
+                let (wanted, known): (Vec<_>, Vec<_>) =
+                    named.partition(|(name, _)| *name == *literal);
+                let wanted =
+                    wanted.iter().map(|(_, value)| format!(", which is not {value}")).join("");
+                let known =
+                    known.iter().map(|(name, value)| format!(", {name} = {value}")).join("");
+                format!("is blocked by `{literal}`{wanted}{}", known.replacen(", ", ", with ", 1))
             }
             Blocker::Present(fact) if let Some((what, relation)) = fact.relation.as_auxiliary() => {
                 match what {

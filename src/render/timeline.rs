@@ -6,10 +6,10 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{self, Document};
-use super::narration::{Narration, crash, narrate, range};
+use super::narration::{Narration, crash, narrate, place, range};
 use super::style;
 use crate::data::{NodeId, Order, Ordered, PerNode, PerStep, Time};
-use crate::model::trace::{Step, StepId, Trace};
+use crate::model::trace::{Arrival, Step, StepId, Trace};
 use crate::program::Program;
 use crate::syntax::counted;
 
@@ -103,6 +103,41 @@ pub(crate) fn pair(
 ) -> Document {
     let rows = rows(&traces.map(|trace| narrate(program, trace, room.items)), mark);
     table(traces[0], &titles, in_order(rows, story(traces)), room)
+}
+
+/// How two steps with the same input differ. A table tells only news, so its cells may then read alike.
+pub(super) fn untold_difference(
+    names: [&str; 2],
+    traces: [&Trace; 2],
+    at: StepId,
+) -> Option<String> {
+    let [left, right] = traces.map(|trace| trace.node_traces[at.node].steps.get(at.time));
+    let steps = [left?, right?];
+    let is_untold = traces
+        .map(|trace| narrate(None, trace, usize::MAX)[at.node][at.time].text.clone())
+        .into_iter()
+        .all_equal();
+    (is_untold && steps[0].received == steps[1].received).then_some(())?;
+    let (here, mut parts) = (place(traces[0], at), Vec::new());
+    for (side, name) in names.into_iter().enumerate() {
+        let (own, other) = (steps[side], steps[1 - side]);
+        let facts =
+            own.facts.iter().filter(|it| other.facts.binary_search(it).is_err()).collect_vec();
+        parts.extend((!facts.is_empty()).then(|| {
+            format!("only {name} has {}", layout::some_of(&facts, " ", Room::SCREEN.items))
+        }));
+        parts.extend(own.sent.iter().find(|it| !other.sent.contains(it)).map(|it| {
+            let fate = match it.arrives {
+                Arrival::At(time) => {
+                    format!("arrives at {}", place(traces[side], StepId { node: it.to, time }))
+                }
+                Arrival::InFlight => "stays in flight".to_owned(),
+                Arrival::Lost => "is lost".to_owned(),
+            };
+            format!("in {name}, {} is sent to {} and {fate}", it.fact, traces[side].name(it.to))
+        }));
+    }
+    (!parts.is_empty()).then(|| format!("At {here}, {}.", parts.join("; ")))
 }
 
 /// Explains the mark on the steps of a loop.

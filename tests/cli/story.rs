@@ -66,3 +66,15 @@ fn diff_reads_logs_and_compares_only_what_both_observe() {
         run(&[&["diff", DROPPED, &other], program].concat()).exits(1).says("c:1*");
     }
 }
+
+#[test]
+fn a_difference_that_is_no_news_is_still_told() {
+    let scratch = Scratch::new();
+    let log = |name, last: &str| {
+        let first = r#"{"node":"a","step":0,"facts":[["S",36]]}"#;
+        scratch.write(name, format!(r#"{first} {{"node":"a","step":1,"facts":[{last}]}}"#))
+    };
+    let (right, stale) =
+        (log("right.jsonl", r#"["S",37]"#), log("stale.jsonl", r#"["S",36],["S",37]"#));
+    run(&["diff", &right, &stale]).exits(1).says("S(36)");
+}

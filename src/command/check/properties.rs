@@ -77,6 +77,9 @@ fn grounds(report: &Report, judged: &PropertyVerdict, grounds: &Grounds) -> Stri
             let but = if holds == Verdict::No { "but " } else { "" };
             format!("{but}its body has no atom, and is true in every run")
         }
+        (Some(facts), Verdict::No) if property.mode == Mode::Whenever => {
+            format!("but {run} has {facts}, and never what should follow")
+        }
         (Some(facts), Verdict::No) => format!("but {run} has {facts}"),
         (Some(facts), _) => format!("{run} has {facts}"),
         (None, Verdict::No) => format!("but none was found   {bound}"),
@@ -123,7 +126,9 @@ pub(super) fn counterexample(report: &Report, why: &Explanations, length: Length
             layout::paragraph(&format!("{title} is broken by {name} above.")) + &rules + &others
         }
         // The pair takes the room of a brief report.
-        None if length != Length::Full && report.decisive_pair().is_some() => Document::default(),
+        None if length != Length::Full && report.decisive_pair().is_some() => {
+            layout::paragraph(&format!("Another run breaks {title}."))
+        }
         None => layout::sections([run(report, &title, trace, room) + &others, rules]),
     }
 }

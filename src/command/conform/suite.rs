@@ -19,24 +19,24 @@ type Entry = (&'static str, &'static str, &'static [(usize, usize)]);
 /// The programs in `suite/`, from the simplest features on.
 const PROGRAMS: &[Entry] = &suite! {
     "join" "union" "constants" "repeated-variable" "wildcard" "nullary" "strings" "id-and-node"
-    "self-join" "cross-product" "index-keys" "long-body" "wide-tuples" "equal-looking-values" "like-names"
+    "atom-patterns" "self-join" "cross-product" "index-keys" "long-body" "wide-tuples" "equal-looking-values" "like-names"
     "recursion" "mutual-recursion" "late-join" "non-linear" "recursion-ring" "recursion-with-tests"
-    "recursion-from-everywhere" "chain" "long-chain"(2, 1)
+    "recursion-from-everywhere" "nullary-recursion" "chain" "long-chain"(2, 1)
     "negation" "negated-wildcard" "strata" "no-positive-atom" "negated-atoms" "negation-after-recursion"
-    "four-strata" "deep-strata"
+    "negated-patterns" "four-strata" "deep-strata"
     "comparisons" "string-order" "value-order" "arithmetic" "division" "remainder" "binding"
     "comparison-forms" "unicode-order" "integer-edges" "expressions" "constant-expressions"
-    "similar-rules" "redundant-atoms"
+    "expression-shapes" "long-strings"(4, 3) "similar-rules" "redundant-atoms"
     "count" "sum" "sum-by-key" "min-max" "empty-group" "aggregate-after-recursion"
     "aggregate-edges" "several-aggregates" "aggregate-chain" "many-facts"(2, 1)
     "next" "negation-through-time" "counter" "given-and-derived" "local-state" "timed-facts" "start"
-    "next-together" "changing-input" "recursion-each-step"
+    "next-together" "changing-input" "recursion-each-step" "same-size" "local-input"
     "message" "message-to-self" "message-to-nobody" "message-once" "messages-together"
     "negated-message" "request-reply" "message-and-derived"
-    "addressees" "message-and-memory" "many-messages"(3, 4) "many-nodes"(3, 3)
+    "addressees" "message-and-memory" "many-messages"(3, 4) "many-nodes"(3, 3) "derived-and-kept"
     "persistence" "deletion" "persisted-message" "keys"
     "aggregate-each-step" "aggregate-next" "aggregate-in-message" "persisted-aggregate"
-    "idle"(600, 2) "late-message"(150, 4) "long-run"(300, 1)
+    "idle"(600, 2) "late-message"(150, 4) "long-run"(1100, 1)
 };
 
 /// Each program, with the schedules of `source` unless it has its own.

@@ -122,11 +122,8 @@ impl Args {
         flags: &Flags,
         console: &Console,
     ) -> Result<Status, Failure> {
-        let refusal = || {
-            Failure::input(
-                "give two .json files, or one with a wrong step, and no `--prefix` with them",
-            )
-        };
+        let refusal =
+            || Failure::input("give at most two .json files, and no `--prefix` with them");
         if paths.len() > 2 || self.prefix {
             return Err(refusal());
         }
@@ -139,6 +136,14 @@ impl Args {
                 .map(|path| recording::read(path, program.as_ref(), options, flags))
                 .collect::<Result<Vec<_>, _>>()
         })?;
+        if let [only] = &recordings[..]
+            && only.observed.is_none()
+        {
+            let name = printable(&paths[0].to_string_lossy());
+            return Err(Failure::input(format!(
+                "no step of {name} has wrong facts or messages to set beside the right ones; give two .json files to compare, or ask `verify`"
+            )));
+        }
         recordings.iter().flat_map(|it| &it.remark).for_each(|remark| console.remark(remark));
         recording::keep_what_all_observe(&mut recordings);
         let (is_run, mut names) = (

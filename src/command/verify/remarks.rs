@@ -43,7 +43,7 @@ pub(super) fn unreceived(judgement: &Judgement) -> Option<String> {
     let verb = if unreceived.len() == 1 { "is" } else { "are" };
     let has_all_nodes =
         judgement.log().is_some_and(|log| log.complete || log.silent_nodes().next().is_none());
-    let place = if judgement.is_decided && has_all_nodes {
+    let place = if judgement.is_decided && has_all_nodes || judgement.accepted() != Verdict::Yes {
         ""
     } else {
         " in the run that was found, which fills the log's gaps"

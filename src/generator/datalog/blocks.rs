@@ -22,7 +22,10 @@ enum Kind {
 impl Draft {
     /// Each kind of block, with its weight in a program of each size.
     pub(super) fn blocks(&self) -> Vec<(Block, usize)> {
-        let all: [(Block, [usize; 4]); 13] = [
+        let all: [(Block, [usize; 4]); 16] = [
+            (Self::churn, [1, 3, 0, 0]),
+            (Self::ranking, [1, 0, 0, 0]),
+            (Self::many_tests, [1, 0, 0, 0]),
             (Self::view, [6, 3, 2, 2]),
             (Self::further_rule, [5, 1, 1, 1]),
             (Self::twin, [4, 1, 0, 0]),
@@ -285,6 +288,60 @@ impl Draft {
         let next = self.pick(&["x + 1", "x + 1", "(x + 1) mod 3", "1 - x"]);
         self.text.facts.push((None, clock.with(&["0"]), Some(0)));
         self.rule(clock.with(&[next]) + "@next", vec![clock.with(&["x"])]);
+    }
+
+    /// A relation that keeps its size while one of its facts changes from step to step.
+    fn churn(&mut self) {
+        let relation = self.relation('C', vec![Sort::Int]);
+        let rows =
+            if self.size == Size::Data { self.pick(&[20, 70, 140]) } else { self.pick(&[1, 3, 9]) };
+        self.fact(relation.with(&[format!("1..{rows}")]));
+        for time in 0..=LAST_EVENT {
+            let value = rows + self.random.random_range(1..=4);
+            self.text.facts.push((None, relation.with(&[value.to_string()]), Some(time)));
+        }
+        let (total, aggregate) =
+            (self.relation('p', vec![Sort::Int]), self.pick(&["sum<x>", "max<x>", "x"]));
+        self.rule(total.with(&[aggregate]), vec![relation.with(&["x"])]);
+    }
+
+    /// Values that may look alike, put in order and grouped.
+    fn ranking(&mut self) {
+        let sort = self.pick(&[Sort::Text, Sort::Mixed]);
+        let values = self.relation('V', vec![sort]);
+        for _ in 0..6 {
+            let value = self.value(sort);
+            self.fact(values.with(&[value]));
+        }
+        let (ranks, comparator) =
+            (self.relation('p', vec![sort, Sort::Int]), self.pick(&COMPARATORS));
+        self.rule(
+            ranks.with(&["x", "count<y>"]),
+            vec![values.with(&["x"]), values.with(&["y"]), format!("y {comparator} x")],
+        );
+    }
+
+    /// A long body, in which each atom or comparison rules out a value of its own.
+    fn many_tests(&mut self) {
+        let (domain, tests) = (self.relation('D', vec![Sort::Int]), self.pick(&[3, 5, 6, 9, 17]));
+        self.fact(domain.with(&[format!("0..{tests}")]));
+        let (mut body, kind) = (vec![domain.with(&["x"])], self.random.random_range(0..3));
+        for value in 1..=tests {
+            let test = self.relation('R', vec![Sort::Int]);
+            match kind {
+                0 => self.fact(test.with(&[value.to_string()])),
+                _ => (0..=tests)
+                    .filter(|it| *it != value)
+                    .for_each(|it| self.fact(test.with(&[it.to_string()]))),
+            }
+            body.push(
+                [format!("not {}", test.with(&["x"])), test.with(&["x"]), format!("x != {value}")]
+                    [kind]
+                    .clone(),
+            );
+        }
+        let rest = self.relation('p', vec![Sort::Int]);
+        self.rule(rest.with(&["x"]), body);
     }
 
     /// More rows than a small buffer, batch or counter holds.

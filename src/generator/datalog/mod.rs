@@ -74,7 +74,7 @@ pub(super) fn draw(mut random: ChaCha8Rng, allowed: &[Construct]) -> (String, us
         Size::Network => random.random_range(4..=12),
     };
     let name = |number: usize| {
-        if nodes > 3 { format!("n{}", number + 1) } else { ["a", "b", "c"][number].to_owned() }
+        if nodes > 3 { format!("n{}", number + 1) } else { ["a", "b", "A"][number].to_owned() }
     };
     let has_compounds = allowed.contains(&Construct::Compounds) && random.random_bool(0.25);
     let (nodes, pools, text) =
@@ -139,10 +139,10 @@ impl Draft {
             );
             node.map_or_else(
                 || fact.clone(),
-                |node| format!("#node {} {{ {fact} }}", self.nodes[node]),
+                |node| format!("#node {} {{ {fact} }}", declared(&self.nodes[node])),
             )
         });
-        let nodes = self.nodes.iter().map(|name| format!("#node {name}."));
+        let nodes = self.nodes.iter().map(|name| format!("#node {}.", declared(name)));
         itertools::chain!(self.text.rules.iter().cloned(), nodes, facts).unique().join("\n")
     }
 
@@ -179,6 +179,11 @@ impl Draft {
         }
         self.text.rules.push(format!("{head} <- {}.", body.join(", ")));
     }
+}
+
+/// A name that differs from another only in its case needs quotes.
+fn declared(name: &str) -> String {
+    if name.starts_with(char::is_uppercase) { format!("\"{name}\"") } else { name.to_owned() }
 }
 
 impl Relation {

@@ -1,5 +1,6 @@
 //! The values of a program. Each program has few, so that its atoms join, and they are often at some edge.
 
+use rand::Rng;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
@@ -60,10 +61,11 @@ const INTEGERS: [(&[i32], usize); 8] = [
     (&[-1, 16_777_216, 16_777_217, i32::MAX - 1, i32::MAX, i32::MIN], 2),
 ];
 
-const STRINGS: [(&[&str], usize); 7] = [
+const STRINGS: [(&[&str], usize); 8] = [
+    (&["k", r"k\u0000l", r"k\u0000m", r"k\tl"], 1),
     (&["k", "l", "m"], 5),
     (&["", "K", "k", "kl", "L"], 3),
-    (&["z", "é", "～", "😀"], 2),
+    (&["z", "é", "～", "😀"], 3),
     (&["1", "2", "10", "01", "0", "-1"], 2),
     (&["k", "kl", "lm", "m", "k,l", "l,m", ""], 2),
     (&["k l", " k", "k", r#"k\"l"#, r"k\\l", r"k\nl", "_"], 1),
@@ -80,6 +82,8 @@ const STRINGS: [(&[&str], usize); 7] = [
 pub(super) struct Pools {
     integers: &'static [i32],
     strings: &'static [&'static str],
+    /// Each string has a start of two thousand bytes.
+    is_long: bool,
 }
 
 impl Pools {
@@ -87,6 +91,7 @@ impl Pools {
         let integers = INTEGERS.choose_weighted(random, |it| it.1).unwrap_or(&INTEGERS[0]).0;
         Self {
             integers,
+            is_long: random.random_bool(0.02),
             strings: STRINGS.choose_weighted(random, |it| it.1).unwrap_or(&STRINGS[0]).0,
         }
     }
@@ -111,9 +116,12 @@ impl Draft {
     pub(super) fn value(&mut self, sort: Sort) -> String {
         match sort {
             Sort::Int => self.pick(self.pools.integers).to_string(),
+            Sort::Text if self.pools.is_long => {
+                format!("\"{}{}\"", "long ".repeat(400), self.pick(self.pools.strings))
+            }
             Sort::Text => format!("\"{}\"", self.pick(self.pools.strings)),
             // Now and then it names no node.
-            Sort::Node if self.chance(0.1) => "\"nobody\"".to_owned(),
+            Sort::Node if self.chance(0.15) => self.pick(&["\"nobody\"", "0", "1"]).to_owned(),
             Sort::Node => format!("\"{}\"", self.pick(&self.nodes.clone())),
             Sort::Mixed if self.has_compounds && self.chance(0.5) => {
                 let [one, other] = [Sort::Int, Sort::Mixed].map(|sort| self.value(sort));
