@@ -46,7 +46,9 @@ def growing_memory(bench: Bench) -> Iterator[Row]:
     runs = [(lines, verify(bench, STORE, stored(lines // 2))) for lines in sizes]
     for (fewer, small), (lines, large) in zip(runs, runs[1:]):
         right = (small.status == large.status == 0).__bool__
-        yield grows(f"store, {lines:,} lines", large, f"{fewer:,} lines", small, most=15, right=right)
+        yield grows(
+            f"store, {lines:,} lines", large, f"{fewer:,} lines", small, most=15, right=right
+        )
 
 
 def stored(steps: int) -> list[Any]:

@@ -1,4 +1,4 @@
-"""How many of the bugs of runtimes/seminaive each test finds, one bug at a time. `--fuzz` has seed 0 and
+"""How many of the bugs of runtimes/seminaive each test finds, one at a time. `--suite` has `-n 10`. `--fuzz` has seed 0 and
 `--limit` seconds for each. The time is that of the slowest find."""
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     bugs = listed.stdout.split()
     bugs = bench.size(bugs, bugs[:2])
     fuzz = ["--fuzz", "--timeout", bench.size(bench.limit, 2)]
-    for flags, share in [(["--suite"], 1.0), (fuzz, 0.9)]:
+    for flags, share in [(["--suite", "-n", 10], 1.0), (fuzz, 0.9)]:
         clean = conform(bench, flags, [])
         runs = {bug: conform(bench, flags, ["--bug", bug]) for bug in bugs}
         found = [run for run in runs.values() if run.status == 1]

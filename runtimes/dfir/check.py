@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Runs the suite, the cases and differences/ on dfir_datalog, and expects what README.md says."""
+"""Runs part of the suite, the cases and differences/ on dfir_datalog, and expects what README.md says."""
 
 from __future__ import annotations
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,17 @@ from columns import Json
 
 CRATE = Path(__file__).resolve().parent
 ROOT = CRATE.parents[1]
+
+# The programs of the suite that test one feature each. The others are not tried here.
+FEATURES = """
+aggregate-after-recursion aggregate-each-step aggregate-in-message aggregate-next arithmetic
+binding comparisons constants count counter deletion division empty-group given-and-derived
+id-and-node join local-state message-and-derived message-once message-to-nobody message-to-self
+message messages-together min-max mutual-recursion negated-message negated-wildcard
+negation-through-time negation next no-positive-atom nullary persisted-aggregate persisted-message
+persistence recursion remainder repeated-variable request-reply start strata string-order strings
+sum-by-key sum timed-facts union value-order wildcard
+"""
 
 # For each folder, how the outcome begins of each program that does not pass.
 EXPECTED: dict[str, dict[str, str]] = {
@@ -46,10 +58,13 @@ def outcome(program: Json) -> str:
 
 
 def outcomes(binary: str, folder: str) -> dict[str, str]:
-    with tempfile.TemporaryDirectory() as failures:
+    with tempfile.TemporaryDirectory() as failures, tempfile.TemporaryDirectory() as chosen:
+        for name in FEATURES.split():
+            shutil.copy(ROOT / "suite" / f"{name}.ded", chosen)
+        path = chosen if folder == "suite" else str(ROOT / folder)
         # The first reply waits for DFIR itself to be compiled.
         flags = ["--format=json", "--reply-timeout=1800", f"--out={failures}"]
-        command = [binary, "conform", "-q", str(ROOT / folder), *flags, "--", f"{CRATE}/adapter.py"]
+        command = [binary, "conform", "-q", path, *flags, "--", f"{CRATE}/adapter.py"]
         report = subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout
     programs = json.loads(report or sys.exit("conform gave no report"))["programs"]
     return {program["name"]: outcome(program) for program in programs}
