@@ -198,6 +198,12 @@ impl Channels<'_> {
         replays.map(|(replay, _)| *replay).collect()
     }
 
+    pub(super) fn has_early_replay(&self) -> bool {
+        self.0
+            .values()
+            .any(|it| it.replays.iter().zip(&it.restarts).any(|(replay, restart)| replay < restart))
+    }
+
     pub(super) fn is_ample(&self, node: NodeId, fact: &Fact) -> bool {
         self.0.get(&(node, fact)).is_some_and(|traffic| traffic.ample)
     }

@@ -28,8 +28,10 @@ impl Replay<'_> {
             self.check_fair_choices()?;
         }
         // Without a cycle, every fact is supported by induction along the causal order. In a
-        // loose lasso, a receipt with no sender may close a cycle that this order does not show.
+        // loose lasso, a receipt with no sender may close a cycle that this order does not show. So may a
+        // replay that arrives before its restart.
         if trace.causal_order().is_none()
+            || channels.has_early_replay()
             || self.interpreter.program().is_loose() && trace.semantics == Semantics::Sz
         {
             match trace.semantics {

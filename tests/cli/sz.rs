@@ -47,3 +47,17 @@ fn a_model_that_borrows_for_ever_is_no_pass() {
     properties(text, "causal").exits(0);
     assert_ne!(properties(text, "sz").status, 0);
 }
+
+#[test]
+fn a_replay_is_not_its_own_cause() {
+    let scratch = Scratch::new();
+    let program = scratch.write(
+        "p.ded",
+        r#"#logged q. #fifo p, q. #node a, b. p() | "b" <- Start(), Id("a").
+        then()@next <- Start(). q() | "b" <- then(), Id("a")."#,
+    );
+    let log = r#"{"node":"a","step":0,"received":[]} {"node":"a","step":1,"received":[]}
+        {"node":"b","step":0,"received":[["q"]]} {"node":"b","step":1,"received":[],"restarted":true}"#;
+    let flags = ["--trace", "-", "--complete", "--semantics", "sz", "--restart", "1"];
+    run_with_input(&[&["verify", &program], &flags[..]].concat(), log).exits(1);
+}
