@@ -32,15 +32,18 @@ test("a step shows what changed, a fact shows why, and a rule leads to its line"
   assert.match(await text(page, ".source :target"), /^T\(\) +<- A\(\), B\(\)\./);
 });
 
-test("the first screen has the rule at fault and the first difference", async (t) => {
+test("the first screen has the message that matters, the rule at fault and the first difference", async (t) => {
   const page = await open(t, "diff", ["diff", "tests/cases/nonemptiness.ded"]);
   await photograph(page, "diff");
   const flags = await page.locator(".flag", { hasText: "first difference" }).all();
   assert.equal(flags.length, 2);
-  const link = page.locator(".cause a").first();
-  for (const part of [link, ...flags]) {
+  const sender = page.locator(".cause a").first();
+  const link = page.locator(".cause").getByRole("link", { name: "line 8" }).first();
+  for (const part of [sender, link, ...flags]) {
     assert.ok((await part.boundingBox()).y < page.viewportSize().height);
   }
+  await sender.click();
+  assert.match(await text(page, ".source :target"), /^B\(\) \| x /);
   await link.click();
   assert.match(await text(page, ".source :target"), /^T\(\) +<- A\(\), B\(\)\./);
 });
