@@ -71,6 +71,16 @@ pub(crate) fn with_timeout<T: Send>(
     monitor(&parent.child(), work, &mut || (start.elapsed() >= timeout).then_some(Stop::Timeout))
 }
 
+/// The same, unless the `limits` have a timeout, which `parent` already keeps.
+pub(crate) fn with_default_timeout<T: Send>(
+    limits: &Limits,
+    parent: &CancelToken,
+    timeout: Duration,
+    work: impl FnOnce(&CancelToken) -> T + Send,
+) -> T {
+    if limits.timeout.is_some() { work(parent) } else { with_timeout(parent, timeout, work) }
+}
+
 /// The same under a token that stops a moment after `cancel` does. A search often ends at its
 /// limit, and what it found by then can usually be put into a report in far less time than that.
 pub(crate) fn with_overtime<T: Send>(

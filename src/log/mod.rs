@@ -130,6 +130,11 @@ impl Log {
         last.map(|(time, _)| time.index() + 1)
     }
 
+    /// Whether no node may have taken steps of which the log has none.
+    pub(crate) fn has_all_nodes(&self) -> bool {
+        self.complete || self.silent_nodes().next().is_none()
+    }
+
     /// The nodes that have no line.
     pub(crate) fn silent_nodes(&self) -> impl Iterator<Item = NodeId> {
         self.entries.indices().filter(|node| self.logged_length(*node).is_none())

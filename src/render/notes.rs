@@ -53,10 +53,10 @@ pub(crate) fn sentence(program: &Program, horizon: usize, note: &Note) -> String
              `tolerant` out of `--require`.",
             with_lines(program, relations, |kind| matches!(kind, RuleKind::Asynchronous { .. }))
         ),
-                Note::MayBorrow(name) => format!(
+        Note::MayBorrow(name) => format!(
             "No SZ-model was found that satisfies the body of \"{name}\". But one that borrows a message from the future for ever might, and that is neither shown nor ruled out. Make the sends end, or judge the property without `--semantics sz`."
         ),
-Note::Borrowing(note) => format!(
+        Note::Borrowing(note) => format!(
             "If a message that is sent again and again can be borrowed from the future for ever, \
              this follows. {}",
             sentence(program, horizon, note)

@@ -113,11 +113,13 @@ pub(super) fn untold_difference(
 ) -> Option<String> {
     let [left, right] = traces.map(|trace| trace.node_traces[at.node].steps.get(at.time));
     let steps = [left?, right?];
-    let is_untold = traces
-        .map(|trace| narrate(None, trace, usize::MAX)[at.node][at.time].text.clone())
-        .into_iter()
-        .all_equal();
-    (is_untold && steps[0].received == steps[1].received).then_some(())?;
+    let is_untold = || {
+        traces
+            .map(|trace| narrate(None, trace, usize::MAX)[at.node][at.time].text.clone())
+            .into_iter()
+            .all_equal()
+    };
+    (steps[0].received == steps[1].received && is_untold()).then_some(())?;
     let (here, mut parts) = (place(traces[0], at), Vec::new());
     for (side, name) in names.into_iter().enumerate() {
         let (own, other) = (steps[side], steps[1 - side]);

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::program::{Program, RuleId};
+
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
@@ -18,6 +20,22 @@ pub(crate) enum Verdict {
 pub(crate) struct Step {
     pub(crate) node: &'static str,
     pub(crate) step: u32,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(crate) struct Rule {
+    file: String,
+    line: usize,
+    text: String,
+}
+
+impl Rule {
+    pub(crate) fn new(program: &Program, rule: RuleId) -> Self {
+        let span = program.rules()[rule].span;
+        let (file, line) = program.sources().place(span);
+        Self { file: file.to_owned(), line, text: program.quote(span) }
+    }
 }
 
 /// Why a verdict is unknown, or what must be read beside it.

@@ -13,6 +13,7 @@ use super::runtime::{Breakdown, Runtime};
 use super::session::Session;
 use crate::cancel::CancelToken;
 use crate::generator::{Case, Construct, load, random_case};
+use crate::model::Network;
 use crate::model::interpreter::Interpreter;
 use crate::query::{Error, Options};
 
@@ -51,6 +52,11 @@ pub(super) struct Campaign {
     pub(super) found_with: Option<(usize, usize)>,
     /// A limit ended the shrinking.
     pub(super) is_cut_short: bool,
+}
+
+/// What the schedules of a generated program are planned by, whatever the flags say.
+pub(super) fn options_under(faults: Network) -> Options {
+    Options { crash: faults.crash, restart: faults.restart, ..Options::default().bounded() }
 }
 
 pub(super) struct Fuzzer<'a> {
@@ -174,12 +180,7 @@ impl Fuzzer<'_> {
             steps: *steps,
             seed,
         };
-        let options = Options {
-            crash: faults.crash,
-            restart: faults.restart,
-            ..Options::default().bounded()
-        };
-        Plan::new(program, &source, &options, &self.cancel.with_budget(CHECKS))
+        Plan::new(program, &source, &options_under(*faults), &self.cancel.with_budget(CHECKS))
             .ok()
             .filter(|plan| plan.work <= MOST_WORK)
     }

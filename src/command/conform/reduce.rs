@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::dialogue::{Dialogue, Failure};
 use super::execution::{Move, executor, in_flight};
-use super::fuzz::{CHECKS, Fuzzer};
+use super::fuzz::{CHECKS, Fuzzer, options_under};
 use super::plan::{Plan, Source};
 use super::runtime::{Breakdown, Runtime};
 use super::session::{Findings, Outcome};
@@ -13,7 +13,7 @@ use super::shrink::{Mismatch, reductions};
 use crate::data::{Ordered, Relation};
 use crate::generator::{Construct, Statements, load};
 use crate::model::Network;
-use crate::query::{Options, difference};
+use crate::query::difference;
 
 /// The work that the runtime is given in all, as a plan counts it. A trial counts at least `TRIAL`, and a
 /// new start of the runtime `LAUNCH`. More gives smaller cases, later.
@@ -163,11 +163,7 @@ impl<'a> Reducer<'a> {
         };
         let schedule: Vec<_> = schedule.iter().filter_map(renamed).collect();
         let (cancel, faults) = (self.fuzzer.cancel.with_budget(CHECKS), known.faults);
-        let options = Options {
-            crash: faults.crash,
-            restart: faults.restart,
-            ..Options::default().bounded()
-        };
+        let options = options_under(faults);
         let plan_of = |moves| {
             Plan::new(&program, &Source::Moves(moves), &options, &cancel)
                 .ok()

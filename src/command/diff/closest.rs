@@ -88,12 +88,9 @@ pub(super) fn closest(
         options: Options { horizon: report.horizon, ..options.clone() },
     };
     let (mut best, mut fewest) = (known.map(Trace::clone), None);
-    let ended = match options.limits.timeout {
-        Some(_) => search.run(&mut best, &mut fewest, cancel),
-        None => pool::with_timeout(cancel, USUAL_TIMEOUT, |cancel| {
-            search.run(&mut best, &mut fewest, cancel)
-        }),
-    };
+    let ended = pool::with_default_timeout(&options.limits, cancel, USUAL_TIMEOUT, |cancel| {
+        search.run(&mut best, &mut fewest, cancel)
+    });
     let stopped = match ended {
         Ok(()) => None,
         Err(Error::Stopped(stop)) => Some(stop),

@@ -89,11 +89,7 @@ impl Comparison<'_> {
                 from: pivot.sender.map(|(from, _)| step(from)),
                 to: step(pivot.at),
                 into_past: pivot.is_into_past,
-                reaches: Vec::from_iter(pivot.reached.iter().map(|reached| {
-                    let span = program.rules()[reached.rule].span;
-                    let (file, line) = program.sources().place(span);
-                    Rule { file: file.to_owned(), line, text: program.quote(span) }
-                })),
+                reaches: pivot.reached.iter().map(|it| wire::Rule::new(program, it.rule)).collect(),
             }),
             sides: self.traces.map(side),
         }
@@ -247,15 +243,7 @@ struct Message {
     to: Step,
     into_past: bool,
     /// The rules of its addressee that fire otherwise because it arrives.
-    reaches: Vec<Rule>,
-}
-
-#[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Rule {
-    file: String,
-    line: usize,
-    text: String,
+    reaches: Vec<wire::Rule>,
 }
 
 #[derive(Serialize)]

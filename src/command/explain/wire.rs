@@ -8,7 +8,7 @@ use crate::model::interpreter::Blocker;
 use crate::model::trace::{StepId, wire};
 use crate::program::{Program, RuleId, RuleKind};
 use crate::query::explain::{self, Explanation, Goal, Obstacle, Stretch};
-use crate::render::wire::Step;
+use crate::render::wire::{Rule, Step};
 
 /// The graph is a list, so that a long derivation needs no deep nesting.
 #[derive(Serialize)]
@@ -70,14 +70,6 @@ enum Reason {
         crashed: Vec<Crashed>,
     },
     NotFollowed,
-}
-
-#[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Rule {
-    file: String,
-    line: usize,
-    text: String,
 }
 
 #[derive(Serialize)]
@@ -198,9 +190,7 @@ impl Writer<'_> {
     }
 
     fn rule(&self, rule: RuleId) -> Rule {
-        let span = self.program.rules()[rule].span;
-        let (file, line) = self.program.sources().place(span);
-        Rule { file: file.to_owned(), line, text: self.program.quote(span) }
+        Rule::new(self.program, rule)
     }
 
     fn name(&self, node: NodeId) -> &'static str {

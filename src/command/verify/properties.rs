@@ -79,13 +79,12 @@ pub(super) fn judge(
 ) -> Result<(), Error> {
     let (log, program) = (problem.log, &problem.log.program);
     problem.options.progress.report("judging the properties");
-    // A node that logs nothing may have taken any steps.
-    let has_all_nodes = log.complete || log.silent_nodes().next().is_none();
+
     let decided = if is_decided { None } else { Some(Reconstruction::of(problem)?) };
     for (id, standing) in known.each.iter_mut().filter(|(_, it)| matches!(it, Standing::Open)) {
         let property = &program.properties()[*id];
         *standing = match &decided {
-            None if has_all_nodes => on_steps(problem, witness, property)?,
+            None if log.has_all_nodes() => on_steps(problem, witness, property)?,
             None => on_certain_steps(problem, witness, property, &|_| true)?,
             Some(run) => {
                 on_certain_steps(problem, witness, property, &|at| at.time < run.end(at.node).time)?
@@ -248,10 +247,7 @@ fn on_certain_steps(
         }
         let mut steps =
             witness.trace.steps().map(|(at, _)| at).filter(|at| at.time < log.length(at.node));
-        if (log.complete || log.silent_nodes().next().is_none())
-            && certain.eval_error.is_none()
-            && steps.all(is_certain)
-        {
+        if log.has_all_nodes() && certain.eval_error.is_none() && steps.all(is_certain) {
             return Ok(Standing::Holds);
         }
     }
@@ -359,10 +355,7 @@ fn holds_in_every_run(problem: Problem<'_>, id: PropertyId) -> Result<bool, Stop
     };
     let check =
         |cancel: &_| check_until(&log.program.with_properties([property.clone()]), options, cancel);
-    let report = match options.limits.timeout {
-        Some(_) => check(cancel),
-        None => pool::with_timeout(cancel, PATIENCE, check),
-    };
+    let report = pool::with_default_timeout(&options.limits, cancel, PATIENCE, check);
     cancel.check()?;
     Ok(report.is_ok_and(|report| report.outcome() == Verdict::Yes))
 }

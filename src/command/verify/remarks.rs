@@ -41,8 +41,7 @@ pub(super) fn unreceived(judgement: &Judgement) -> Option<String> {
     let more = (copies.len() > MOST_CHANNELS)
         .then(|| "… and others, which `--format json` lists".to_owned());
     let verb = if unreceived.len() == 1 { "is" } else { "are" };
-    let has_all_nodes =
-        judgement.log().is_some_and(|log| log.complete || log.silent_nodes().next().is_none());
+    let has_all_nodes = judgement.log().is_some_and(|log| log.has_all_nodes());
     let place = if judgement.is_decided && has_all_nodes || judgement.accepted() != Verdict::Yes {
         ""
     } else {

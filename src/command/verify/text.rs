@@ -265,7 +265,7 @@ fn message(program: &Program, at: StepId, fact: &Fact, flaw: &Flaw) -> [String; 
     let (step, node) = (|at| step(program, at), program.nodes()[at.node].value());
     let needs = format!("The log needs {fact} to arrive here.");
     match flaw {
-                Flaw::NeverSent(nearest) => {
+        Flaw::NeverSent(nearest) => {
             let nearest = nearest.as_ref().map(|Miss { at, blocked }| {
                 format!(" At {}, which comes nearest, {} {}.", step(*at), program.cite(blocked.literal), difference::miss(program, blocked))
             });

@@ -119,8 +119,5 @@ pub(crate) fn repair(
         let stopped = cancel.stopped().or(report.stopped).filter(|_| ending == Ending::Unsettled);
         Ok(Repairs { report, ending, found, counts, stopped })
     };
-    match options.limits.timeout {
-        None => pool::with_timeout(cancel, PATIENCE, work),
-        Some(_) => work(cancel),
-    }
+    pool::with_default_timeout(&options.limits, cancel, PATIENCE, work)
 }
