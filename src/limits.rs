@@ -46,6 +46,19 @@ pub(crate) const SCOPE_INSTANCES: Limit =
 pub(crate) const SCOPE_DISTRIBUTIONS: Limit =
     Limit { name: "a scope's distributions", max: 10_000_000_000, unit: "on one network" };
 
+pub(crate) const CONNECTED_NODES: Limit =
+    Limit { name: "all connected graphs", max: 7, unit: "nodes" };
+/// Of a program that tells nodes apart by their names, so that each graph is taken with each placing of them.
+pub(crate) const LABELLED_NODES: Limit =
+    Limit { name: "graphs with named nodes", max: 5, unit: "nodes" };
+/// That `mpc` lists, or grounds for a query with negation. Each node counts them again.
+pub(crate) const VALUATIONS: Limit =
+    Limit { name: "valuations", max: 2_000_000, unit: "valuations" };
+pub(crate) const SERVERS: Limit = Limit { name: "servers", max: 1_000_000, unit: "servers" };
+/// Of one question of `decide`, over all its steps.
+pub(crate) const DECISION_SIZE: Limit =
+    Limit { name: "decision size", max: 4_000_000, unit: "ground rules" };
+
 impl fmt::Display for Limit {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "the limit on {} ({} {})", self.name, self.max, self.unit)

@@ -50,7 +50,8 @@ fn first_operand(cli: &Command, words: &[OsString]) -> Option<usize> {
 }
 
 fn takes_value(cli: &Command, flag: &str) -> bool {
-    let flags = cli.get_subcommands().chain([cli]).flat_map(Command::get_arguments);
+    let inner = cli.get_subcommands().flat_map(Command::get_subcommands);
+    let flags = cli.get_subcommands().chain(inner).chain([cli]).flat_map(Command::get_arguments);
     let flags = flags.filter(|known| !known.is_require_equals_set());
     flags.filter(|known| known.get_action().takes_values()).any(|known| {
         known.get_long().is_some_and(|long| flag == format!("--{long}"))

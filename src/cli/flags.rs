@@ -46,8 +46,8 @@ struct Question {
     /// run [default elsewhere: 10, which `calm` raises while a verdict could change]
     #[arg(long, global = true, value_name = "H|auto", value_parser = horizon)]
     horizon: Option<Horizon>,
-    /// The verdicts that decide the exit status: consistent, tolerant, properties, or those of
-    /// `calm` [default: those of `#require`, or else all]
+    /// The verdicts that decide the exit status: consistent, tolerant, properties, confluent, or those of
+    /// `calm` [default: those of `#require`, or else the first three]
     #[arg(long, global = true, value_name = "LIST", value_delimiter = ',')]
     require: Option<Vec<String>>,
     /// Compare outputs node by node, and not as the union of all nodes' facts
@@ -92,7 +92,7 @@ struct Solving {
 #[command(next_help_heading = "Display")]
 pub(crate) struct Presentation {
     /// The output format. `svg`, `dot` and `mermaid` draw traces as space-time diagrams, and `aiger`
-    /// is for `emit`
+    /// and `dedalus` are for `emit`
     #[arg(long, global = true, default_value = "text")]
     pub(crate) format: Format,
     /// Also save the result as an interactive, self-contained HTML page
@@ -112,7 +112,8 @@ pub(crate) struct Presentation {
 impl Presentation {
     /// Whether a page or a diagram is asked for.
     pub(super) fn draws(&self) -> bool {
-        self.html.is_some() || !matches!(self.format, Format::Text | Format::Json | Format::Aiger)
+        self.html.is_some()
+            || !matches!(self.format, Format::Text | Format::Json | Format::Aiger | Format::Dedalus)
     }
 }
 
@@ -124,6 +125,7 @@ pub(crate) enum Format {
     Dot,
     Mermaid,
     Aiger,
+    Dedalus,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -240,11 +242,12 @@ macro_rules! choices {
     };
 }
 
-choices!(Dialect { Native => "native", Molly => "molly", });
+choices!(Dialect { Native => "native", Molly => "molly", Transducer => "transducer", });
 choices!(Encoding { Tuned => "tuned", Literal => "literal", });
 choices!(Semantics { Causal => "causal", Sz => "sz", });
 choices!(Requirement {
     Consistent => "consistent",
     Tolerant => "tolerant",
     Properties => "properties",
+    Confluent => "confluent",
 });

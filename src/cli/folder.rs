@@ -40,6 +40,11 @@ impl Results {
         self
     }
 
+    /// Gives the later titles another extension.
+    pub(crate) fn with_extension(self, extension: &'static str) -> Self {
+        Self { extension, ..self }
+    }
+
     /// The titles "`title` 1" up to "`title` `most`". If `most` is 0, they have no end.
     pub(crate) fn numbered(mut self, title: &str, most: usize) -> Self {
         self.series.push((stem(title), if most == 0 { usize::MAX } else { most }));

@@ -17,15 +17,21 @@ pub(crate) struct Given {
 impl Given {
     /// `cli` is the command that made `matches`.
     pub(crate) fn new(cli: &Command, matches: &ArgMatches) -> Self {
-        let Some((name, matches)) = matches.subcommand() else { return Self::default() };
-        let known = cli.find_subcommand(name).into_iter().flat_map(Command::get_arguments);
+        let (mut command, mut matches, mut names) = (cli, matches, Vec::new());
+        while let Some((name, inner)) = matches.subcommand()
+            && let Some(next) = command.find_subcommand(name)
+        {
+            (command, matches) = (next, inner);
+            names.push(name);
+        }
+        let known = command.get_arguments();
         let arguments = known.filter_map(|argument| {
             let id = argument.get_id().as_str();
             let values = matches.try_get_raw(id).ok()??.map(OsStr::to_owned).collect();
             let name = argument.get_long().unwrap_or(id).to_owned();
             (matches.value_source(id) == Some(ValueSource::CommandLine)).then_some((name, values))
         });
-        Self { command: name.to_owned(), arguments: arguments.collect() }
+        Self { command: names.join(" "), arguments: arguments.collect() }
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {

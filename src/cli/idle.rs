@@ -16,7 +16,8 @@ const FAULTS: &[&str] = &["lose", "crash", "restart"];
 const TABLES: &[&str] = &["separator", "header", "no-header"];
 const PROGRAM: &[&str] = &["const", "facts", "dialect", "nodes"];
 const SEARCH: &[&str] = &["horizon", "lose", "crash", "restart", "max-int", "encoding", "stats"];
-const SCOPE: &[&str] = &["values", "nodes", "max-facts", "spec", "merge", "shard"];
+const SCOPE: &[&str] =
+    &["values", "nodes", "max-facts", "topology", "policy", "spec", "merge", "shard"];
 
 const PREFIXES: &str = "takes prefixes here, in which a lost message is one in flight and a crashed node is a slow one";
 const SCHEDULES: &str =
@@ -40,6 +41,7 @@ const READERS: [(&str, &[&str], &str); 4] = [
             "diff FILE A.json B.json",
             "models",
             "emit",
+            "equiv",
             "verify --output",
         ],
         "compares no outputs node by node",
@@ -55,6 +57,7 @@ const READERS: [(&str, &[&str], &str); 4] = [
             "diff --prefix",
             "models",
             "emit",
+            "equiv",
             "verify --output",
         ],
         "has no choice of encoding",
@@ -109,8 +112,8 @@ pub(crate) fn faults_unseen_on_prefixes(program: &Program) -> Vec<&'static str> 
         .collect()
 }
 
-fn is_aiger(given: &Given) -> bool {
-    given.value("format").is_some_and(|format| format == "aiger")
+fn has_format(given: &Given, name: &str) -> bool {
+    given.value("format").is_some_and(|format| format == name)
 }
 
 /// The command, with what makes it do another job.
@@ -121,7 +124,8 @@ fn mode(given: &Given) -> &str {
         "diff" if programs.is_empty() => "diff A.json B.json",
         "diff" if !traces.is_empty() => "diff FILE A.json B.json",
         "diff" if given.has("prefix") => "diff --prefix",
-        "emit" if is_aiger(given) => "emit --format aiger",
+        "emit" if has_format(given, "aiger") => "emit --format aiger",
+        "emit" if has_format(given, "dedalus") => "emit --format dedalus",
         "verify" if given.has("trace") => "verify --trace",
         "verify" => "verify --output",
         command => command,
@@ -136,18 +140,40 @@ fn idle_in(mode: &str, given: &Given) -> Vec<(&'static [&'static str], &'static 
     let lockstep = "takes `--eot`, `--eff` and `--crashes`, and the flags of an asynchronous \
                     network go with `check --dialect molly`";
     let graph = "with `--format dot` draws the relations and searches nothing";
-    let is_graph = given.value("format").is_some_and(|format| format == "dot");
+    let is_graph = has_format(given, "dot");
     let (prefix, count) = (given.has("prefix"), given.has("count"));
     let mut idle: Vec<(&[&str], _)> = Vec::new();
     let mut add = |applies: bool, groups: &[&'static [&'static str]], reason| {
         idle.extend(groups.iter().filter(|_| applies).map(|flags| (*flags, reason)));
     };
     add(
-        is_aiger(given) && given.command != "emit",
+        has_format(given, "aiger") && given.command != "emit",
         &[&["format"]],
         "writes no circuit, as `emit` does",
     );
+    add(
+        has_format(given, "dedalus") && given.command != "emit",
+        &[&["format"]],
+        "prints no program, as `emit` does",
+    );
     match mode {
+        "emit --format dedalus" => add(
+            true,
+            &[SEARCH, &["semantics", "prefix", "ground", "property", "copies"]],
+            "prints the program itself",
+        ),
+        "decide" => add(
+            true,
+            &[FAULTS, &["horizon", "max-int", "facts"]],
+            "is about every input, and every run with no fault",
+        ),
+        "mpc correct" => {
+            add(true, &[FAULTS, &["horizon", "max-int"]], "is about one round with no fault")
+        }
+        "mpc transfer" | "mpc shares" => {
+            add(true, &[FAULTS, &["horizon", "max-int", "facts"]], "is about queries alone")
+        }
+        "mpc load" => add(true, &[FAULTS], "runs rounds with no fault"),
         "prove" => add(true, &[&["horizon"]], "is about every run, and `check` takes a horizon"),
         "certify" => add(true, &[&["horizon", "max-int"]], "takes its bounds from the certificate"),
         "emit --format aiger" => {

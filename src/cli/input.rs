@@ -8,16 +8,13 @@ use itertools::Itertools;
 use super::status::Failure;
 use crate::cancel::CancelToken;
 use crate::load::{Disk, Loader, Origin, Table};
-use crate::program::{Lockstep, Program};
+use crate::program::{Interpretation, Lockstep, Program};
 use crate::syntax::{Diagnostics, Dialect, Findings, printable};
 
 #[derive(Debug, Args)]
 pub(crate) struct Files {
     #[command(flatten)]
     paths: Paths,
-    /// The language of the files [default: native]
-    #[arg(long)]
-    dialect: Option<Dialect>,
     /// The nodes of a Molly program, such as a,b,c
     #[arg(short = 'N', long, value_name = "LIST", value_delimiter = ',')]
     nodes: Vec<String>,
@@ -28,6 +25,9 @@ pub(crate) struct Paths {
     /// The program, its network and its input, read as one text. `-` is standard input
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
     files: Vec<PathBuf>,
+    /// The language of the files [default: native]
+    #[arg(long)]
+    dialect: Option<Dialect>,
 }
 
 #[derive(Debug, Args)]
@@ -64,6 +64,46 @@ impl Reading {
     fn load<T>(&self, load: impl FnOnce(Findings) -> Result<T, Diagnostics>) -> Result<T, Failure> {
         load(Findings::until(&self.cancel))
             .map_err(|errors| errors.stop().map_or_else(|| errors.into(), Failure::from))
+    }
+
+    pub(crate) fn finish(&self, loader: &Loader) -> Result<Program, Failure> {
+        self.load(|errors| loader.load_from(&Disk, errors))
+    }
+
+    /// Reads several programs, each with those of the constants that it declares.
+    pub(crate) fn finish_each<const N: usize>(
+        &self,
+        loaders: [Loader; N],
+    ) -> Result<[Program; N], Failure> {
+        let (mut programs, mut unused) = (Vec::new(), self.constants.iter().collect_vec());
+        for loader in loaders {
+            let program = self.finish(&loader)?;
+            unused.retain(|(name, _)| !program.has_constant(name));
+            let own =
+                self.constants.iter().filter(|(name, _)| program.has_constant(name)).collect_vec();
+            programs.push(match own.is_empty() {
+                true => program,
+                false => self.finish(
+                    &own.into_iter()
+                        .fold(loader, |loader, (name, value)| loader.constant(name, value)),
+                )?,
+            });
+        }
+        match unused.first() {
+            Some((name, _)) => Err(Failure::input(format!(
+                "`--const` sets `{}`, which no `#const` declares",
+                printable(name)
+            ))),
+            None => Ok(std::array::from_fn(|at| programs[at].clone())),
+        }
+    }
+
+    fn with_constants(&self, loader: Loader) -> Loader {
+        self.constants.iter().fold(loader, |loader, (name, value)| loader.constant(name, value))
+    }
+
+    pub(crate) fn with_tables(&self, loader: Loader) -> Result<Loader, Failure> {
+        Ok(self.tables()?.fold(loader, Loader::table))
     }
 
     /// The tables, with what the other flags say of them.
@@ -104,30 +144,37 @@ impl Reading {
 
 impl From<Vec<PathBuf>> for Files {
     fn from(files: Vec<PathBuf>) -> Self {
-        Self { paths: Paths { files }, dialect: None, nodes: Vec::new() }
+        Self { paths: Paths::new(files, None), nodes: Vec::new() }
     }
 }
 
 impl Paths {
+    pub(crate) fn new(files: Vec<PathBuf>, dialect: Option<Dialect>) -> Self {
+        Self { files, dialect }
+    }
+
     pub(crate) fn paths(&self) -> &[PathBuf] {
         &self.files
     }
 
-    /// Reads a native program.
+    /// Reads a native program or a transducer.
     pub(crate) fn load(&self, reading: &Reading) -> Result<Program, Failure> {
-        let loader = self.loader(reading)?;
-        reading.load(|errors| loader.load_from(&Disk, errors))
+        self.load_under(Interpretation::default(), reading)
+    }
+
+    /// The same, for a command that gives some of the text another meaning.
+    pub(crate) fn load_under(
+        &self,
+        interpretation: Interpretation,
+        reading: &Reading,
+    ) -> Result<Program, Failure> {
+        reading.finish(&under(self.loader(reading)?, self.dialect, interpretation)?)
     }
 
     fn loader(&self, reading: &Reading) -> Result<Loader, Failure> {
-        let mut loader = Loader::new();
-        for path in &self.files {
-            loader = loader.part(Origin::argument(path));
-        }
-        for (name, value) in &reading.constants {
-            loader = loader.constant(name, value);
-        }
-        Ok(reading.tables()?.fold(loader, Loader::table))
+        reading.with_tables(reading.with_constants(
+            self.files.iter().map(|path| Origin::argument(path)).fold(Loader::new(), Loader::part),
+        ))
     }
 }
 
@@ -143,9 +190,8 @@ impl Files {
 
     /// Reads the program.
     pub(crate) fn load(&self, reading: &Reading) -> Result<Program, Failure> {
-        if self.dialect == Some(Dialect::Molly) {
-            let loader = self.molly(reading)?;
-            return reading.load(|errors| loader.load_from(&Disk, errors));
+        if self.paths.dialect == Some(Dialect::Molly) {
+            return reading.finish(&self.molly(reading)?);
         }
         let program = self.paths.load(reading)?;
         if !self.nodes.is_empty() {
@@ -156,7 +202,7 @@ impl Files {
 
     /// Reads a program for Molly's synchronous model.
     pub(crate) fn load_lockstep(&self, reading: &Reading) -> Result<Lockstep, Failure> {
-        if self.dialect == Some(Dialect::Native) {
+        if self.paths.dialect.is_some_and(|it| it != Dialect::Molly) {
             return Err(Failure::input("`faults` reads only Molly's dialect"));
         }
         let loader = self.molly(reading)?;
@@ -167,6 +213,21 @@ impl Files {
         let names = self.nodes.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
         Ok(self.paths.loader(reading)?.molly(names))
     }
+}
+
+/// The loader for a native program or a transducer.
+pub(crate) fn under(
+    loader: Loader,
+    dialect: Option<Dialect>,
+    interpretation: Interpretation,
+) -> Result<Loader, Failure> {
+    if dialect == Some(Dialect::Molly) {
+        return Err(Failure::input("this command does not read Molly's dialect"));
+    }
+    Ok(loader.under(Interpretation {
+        transducer: dialect == Some(Dialect::Transducer),
+        ..interpretation
+    }))
 }
 
 fn separator(text: &str) -> Result<char, &'static str> {

@@ -18,7 +18,7 @@ const INPUTS: [&str; 7] = ["ded", "dl", "json", "jsonl", "csv", "tsv", "facts"];
 impl Format {
     fn notation(self) -> Option<Notation> {
         match self {
-            Self::Text | Self::Json | Self::Aiger => None,
+            Self::Text | Self::Json | Self::Aiger | Self::Dedalus => None,
             Self::Svg => Some(Notation::Svg),
             Self::Dot => Some(Notation::Dot),
             Self::Mermaid => Some(Notation::Mermaid),
@@ -72,7 +72,7 @@ pub(crate) fn present<'a>(
     match flags.display.format {
         Format::Text => console::print(&*text)?,
         Format::Json => console::print_data(json() + "\n")?,
-        Format::Svg | Format::Dot | Format::Mermaid | Format::Aiger => {
+        Format::Svg | Format::Dot | Format::Mermaid | Format::Aiger | Format::Dedalus => {
             console.mention(text.to_string().trim_end())
         }
     }

@@ -141,7 +141,7 @@ impl<'a> Printer<'a> {
         });
         match self.flags.display.format {
             Format::Json => console::print_data(&*json)?,
-            Format::Svg | Format::Dot | Format::Mermaid | Format::Aiger => {}
+            Format::Svg | Format::Dot | Format::Mermaid | Format::Aiger | Format::Dedalus => {}
             Format::Text => {
                 let table = table(self.program, self.options, title, trace);
                 console::print(format_args!("{gap}{table}"))?;

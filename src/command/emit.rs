@@ -21,9 +21,10 @@ Examples:
   dedalus-sm emit program.ded --horizon 3 | clingo --eq=0 --project 0
   dedalus-sm emit program.ded --semantics sz --prefix --ground
   dedalus-sm emit program.ded --property 'two holders'
-  dedalus-sm emit program.ded --format aiger > program.aig";
+  dedalus-sm emit program.ded --format aiger > program.aig
+  dedalus-sm emit transducer.ded --dialect transducer --format dedalus";
 
-/// Print the thesis's rewrite as a program that a stock clingo solves, or the safety properties as a circuit
+/// Print the thesis's rewrite as a program that a stock clingo solves, the safety properties as a circuit, or a transducer as Dedalus
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -49,6 +50,9 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.files.load(&flags.reading)?;
+        if flags.display.format == Format::Dedalus {
+            return console::print_data(program.with_written_properties()).map(|()| Status::Holds);
+        }
         idle::refuse_faults(&flags.given, &program)?;
         let property = self.property.map(|name| property(&program, &name)).transpose()?;
         if flags.display.format == Format::Aiger {

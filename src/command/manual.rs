@@ -34,7 +34,8 @@ impl Args {
         };
         files::create_folder(&path)?;
         let mut pages = Vec::new();
-        for command in cli.get_subcommands().chain([&cli]) {
+        let inner = cli.get_subcommands().flat_map(Command::get_subcommands);
+        for command in cli.get_subcommands().chain(inner).chain([&cli]) {
             let title = command.get_display_name().unwrap_or(command.get_name());
             let (file, page) = (path.join(format!("{title}.1")), page(command)?);
             files::admit(&file, |file| files::opens_with(file, &opening(&page)))?;

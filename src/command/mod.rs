@@ -7,12 +7,15 @@ pub(crate) mod certify;
 pub(crate) mod check;
 pub(crate) mod completions;
 pub(crate) mod conform;
+pub(crate) mod decide;
 pub(crate) mod diff;
 pub(crate) mod emit;
+pub(crate) mod equiv;
 pub(crate) mod explain;
 pub(crate) mod faults;
 pub(crate) mod manual;
 pub(crate) mod models;
+pub(crate) mod mpc;
 pub(crate) mod prove;
 mod recording;
 pub(crate) mod repair;
@@ -55,7 +58,7 @@ macro_rules! commands {
 commands! {
     Check(check::Args),
     Prove(prove::Args),
-        Certify(certify::Args),
+    Certify(certify::Args),
     Repair(repair::Args),
     Diff(diff::Args),
     Models(models::Args),
@@ -67,6 +70,9 @@ commands! {
     Conform(conform::args::Args),
     Faults(faults::args::Args),
     Calm(calm::args::Args),
+    Equiv(equiv::Args),
+    Decide(decide::Args),
+    Mpc(mpc::Args),
     Completions(completions::Args),
     Manual(manual::Args),
 }
@@ -78,6 +84,7 @@ impl Command {
             Self::Certify(_)
                 | Self::Repair(_)
                 | Self::Emit(_)
+                | Self::Mpc(_)
                 | Self::Vectors(_)
                 | Self::Completions(_)
                 | Self::Manual(_)
@@ -92,7 +99,7 @@ const EXAMPLES: &str = "\
 Examples:
   dedalus-sm program.ded                   the main job; the same as `check`
   dedalus-sm prove program.ded             what is required, for every run
-    dedalus-sm repair program.ded            the smallest change that mends a failure
+  dedalus-sm repair program.ded            the smallest change that mends a failure
   dedalus-sm models program.ded            a run for each output
   dedalus-sm help check                    more on one command
 

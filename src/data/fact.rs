@@ -30,6 +30,16 @@ impl Relation {
         Self::new("Start")
     }
 
+    /// It is built in only in a program that [has a topology](crate::program::Program::is_wiring).
+    pub(crate) fn neighbor() -> Self {
+        Self::new("Neighbor")
+    }
+
+    /// The relation that says whether a node is responsible for a fact of this one.
+    pub(crate) fn policy(self) -> Self {
+        Self::new(&format!("policy_{self}"))
+    }
+
     pub(crate) fn is_built_in(self) -> bool {
         matches!(self.name(), "Id" | "Node" | "Start")
     }
@@ -72,11 +82,28 @@ pub(crate) enum Auxiliary {
     Flying,
     /// In a property: a step on the way to its verdict.
     View,
+    /// A message can go from this node to that one, or it cannot.
+    Linked,
+    Unlinked,
+    /// The last round of an alternating fixpoint had this fact.
+    Assumed,
+    /// This message was in flight when a run was taken up again.
+    Pending,
 }
 
 impl Auxiliary {
-    const ALL: [Self; 6] =
-        [Self::New, Self::Deleted, Self::Offered, Self::Logged, Self::Flying, Self::View];
+    const ALL: [Self; 10] = [
+        Self::New,
+        Self::Deleted,
+        Self::Offered,
+        Self::Logged,
+        Self::Flying,
+        Self::View,
+        Self::Linked,
+        Self::Unlinked,
+        Self::Assumed,
+        Self::Pending,
+    ];
 
     fn word(self) -> &'static str {
         match self {
@@ -86,6 +113,10 @@ impl Auxiliary {
             Self::Logged => "logged",
             Self::Flying => "flying",
             Self::View => "view",
+            Self::Linked => "linked",
+            Self::Unlinked => "unlinked",
+            Self::Assumed => "assumed",
+            Self::Pending => "pending",
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::syntax::{Code, Diagnostic, Diagnostics, Dialect, Sources};
 /// `errors`, unless the files are plainly not in the dialect that was `expected`.
 pub(super) fn refusal(expected: Dialect, errors: Diagnostics) -> Diagnostics {
     let (other, cause, remedy) = match expected {
-        Dialect::Native => (
+        Dialect::Native | Dialect::Transducer => (
             Dialect::Molly,
             "this is Molly's dialect",
             "add `--dialect molly` and `--nodes a,b,c`, or use `dedalus-sm faults` for Molly's own \

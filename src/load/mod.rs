@@ -18,7 +18,7 @@ pub(crate) use self::json::JsonFile;
 pub(crate) use self::origin::{Origin, Provider};
 pub use self::table::Table;
 use crate::data::Text;
-use crate::program::{Draft, Partial, Program, Role};
+use crate::program::{Draft, Interpretation, Partial, Program, Role};
 use crate::syntax::ast::Statement;
 use crate::syntax::{Diagnostics, Dialect, Findings};
 
@@ -61,6 +61,7 @@ pub struct Loader {
     /// The nodes, if the files are in Molly's dialect.
     molly: Option<Vec<Text>>,
     role: Role,
+    interpretation: Interpretation,
 }
 
 impl Loader {
@@ -98,6 +99,21 @@ impl Loader {
         self
     }
 
+    /// Reads the files as a relational transducer, whose heads end in `_out`, `_ins`, `_del` and `_snd`.
+    ///
+    /// ```
+    /// let rules = "#epidemic. #output T. #message U. U_snd(x) <- Id(x). T_out(x) <- U(x). #edge a -- b.";
+    /// assert!(dedalus_sm::Loader::new().text("hello", rules).transducer().load().is_ok());
+    /// ```
+    pub fn transducer(mut self) -> Self {
+        self.interpretation.transducer = true;
+        self
+    }
+
+    pub(crate) fn under(self, interpretation: Interpretation) -> Self {
+        Self { interpretation, ..self }
+    }
+
     /// Reads the files as a query, which may use the input of a program without declaring it.
     pub(crate) fn specification(self) -> Self {
         Self { role: Role::Specification, ..self }
@@ -133,7 +149,9 @@ impl Loader {
     pub(crate) fn analyse(&self, provider: &dyn Provider, mut errors: Findings) -> Analysis {
         let (sources, statements) =
             reader::read(Dialect::Native, &self.parts, provider, &mut errors);
-        let mut draft = Draft::new(&sources, &statements, &self.constants, &mut errors);
+        let statements = self.interpretation.translate(&sources, statements, &mut errors);
+        let mut draft = Draft::new(&sources, &statements, &self.constants, &mut errors)
+            .under(self.interpretation);
         let mut with_tables = sources.clone();
         table::load_all(&self.tables, provider, &mut draft, &mut with_tables, &mut errors);
         let partial = draft.check(Some(self.role), &mut errors);

@@ -75,6 +75,9 @@ impl Program {
             restarts,
             // None of these changes which runs there are.
             dialect: _,
+            interpretation: _,
+            // The facts and the rules have all that it says.
+            topology: _,
             sources: _,
             strata: _,
             declared: _,

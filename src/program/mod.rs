@@ -2,18 +2,22 @@
 
 mod check;
 mod column_type;
-mod confluence;
+mod continuation;
 mod environment;
 mod essence;
 mod feature;
 mod graph;
+mod growth;
 mod molly;
 mod network;
 mod print;
 mod property;
 mod question;
+mod races;
 mod rule;
 mod symmetry;
+mod topology;
+mod translation;
 mod variant;
 mod view_rules;
 
@@ -35,13 +39,16 @@ pub(crate) use property::{Assertion, Frozen, Property, PropertyId};
 pub(crate) use question::{Asked, Requirement};
 pub(crate) use rule::{
     Aggregate, Atom, Binding, Body, Choice, Comparison, Expr, Function, Head, HeadTerm, Operation,
-    Rule, RuleId, RuleKind, Term, Var,
+    Rule, RuleId, RuleKind, THIS_NODE, Term, Var,
 };
 pub(crate) use symmetry::Renaming;
+pub(crate) use topology::{Edge, is_guard};
+pub(crate) use translation::Interpretation;
 pub(crate) use view_rules::ViewRules;
 
 use self::check::Declared;
 use self::network::Network;
+use self::topology::Topology;
 use crate::data::{Fact, NodeId, PerNode, Relation, Text, Value};
 use crate::syntax::{Code, Diagnostic, Diagnostics, Dialect, Findings, Sources, Span};
 
@@ -58,6 +65,8 @@ pub struct Program(Arc<Checked>);
 #[derive(Clone, Debug, Default)]
 struct Checked {
     dialect: Dialect,
+    interpretation: Interpretation,
+    topology: Topology,
     sources: Sources,
     relations: BTreeMap<Relation, Signature>,
     rules: IndexVec<RuleId, Rule>,
@@ -112,6 +121,10 @@ impl Program {
     /// How its files are spelled.
     pub(crate) fn dialect(&self) -> Dialect {
         self.0.dialect
+    }
+
+    pub(crate) fn interpretation(&self) -> Interpretation {
+        self.0.interpretation
     }
 
     /// Always empty: each likely slip could make an answer wrong, and so is an error.
@@ -186,7 +199,21 @@ impl Program {
 
     /// The facts of the input relations that always hold at `node`.
     pub(crate) fn input_at<'a>(&self, node: &'a Node) -> impl Iterator<Item = &'a Fact> {
-        node.facts.iter().filter(|fact| self.signature(fact.relation).input)
+        node.facts.iter().filter(|fact| self.is_input(fact.relation))
+    }
+
+    /// Whether `#input` names the relation, or it is the policy of one that `#input` names.
+    pub(crate) fn is_input(&self, relation: Relation) -> bool {
+        self.signature(relation).input || self.policies().any(|(_, policy)| policy == relation)
+    }
+
+    /// Each input relation whose policy is built in and is read, with that policy.
+    pub(crate) fn policies(&self) -> impl Iterator<Item = (Relation, Relation)> {
+        let inputs =
+            self.relations().iter().filter(|(_, it)| it.input && self.0.interpretation.policy);
+        inputs
+            .map(|(relation, _)| (*relation, relation.policy()))
+            .filter(|(_, policy)| self.relations().contains_key(policy))
     }
 
     /// Whether all nodes are given the same facts.
@@ -199,6 +226,10 @@ impl Program {
         let shared =
             other.0.constants.iter().filter(|(name, _)| self.0.constants.contains_key(name));
         shared.map(|(name, value)| (*name, value.literal())).collect()
+    }
+
+    pub(crate) fn has_constant(&self, name: &str) -> bool {
+        self.0.constants.contains_key(&Text::from(name))
     }
 
     pub(crate) fn properties(&self) -> &IndexSlice<PropertyId, [Property]> {

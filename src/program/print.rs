@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{
     Atom, Body, ColumnType, Comparator, Expr, Function, Given, HeadTerm, Node, Operator, Program,
-    Rule, RuleKind, RuleOrigin, Term, Var,
+    Rule, RuleKind, RuleOrigin, Term, Var, is_guard,
 };
 use crate::data::{Ordered, Relation};
 use crate::syntax::is_name;
@@ -14,7 +14,7 @@ use crate::syntax::is_name;
 impl Program {
     /// One text that needs no other file or flag, and reads as this program without its properties.
     pub(crate) fn standalone(&self) -> String {
-        let inputs = self.relations().iter().filter(|(_, signature)| signature.input);
+        let inputs = self.relations().iter().filter(|(relation, _)| self.is_input(**relation));
         let inputs = inputs.map(|(&relation, signature)| match self.column_types(relation) {
             Some(types) => ColumnType::declaration(relation, types),
             None => format!("#input {relation}/{}.", signature.arity),
@@ -28,6 +28,20 @@ impl Program {
         let (blocks, lines): (Vec<_>, Vec<_>) =
             lines.map(|line| line + "\n").partition(|line| line.starts_with("#node"));
         lines.concat() + "\n" + &self.setting() + &blocks.concat()
+    }
+
+    /// The same, with the properties as they were written, and `#require`.
+    pub(crate) fn with_written_properties(&self) -> String {
+        let properties = self.properties().iter().filter(|it| self.quote(it.span).starts_with('#'));
+        let required = self
+            .required()
+            .map(|all| format!("#require {}.", all.iter().map(|it| it.word()).format(", ")));
+        self.standalone()
+            + &properties
+                .map(|it| self.quote(it.span))
+                .chain(required)
+                .map(|line| line + "\n")
+                .join("")
     }
 
     /// The directives on choices, messages and restarts.
@@ -60,7 +74,8 @@ impl Program {
     /// The constants, the network and its facts, as text.
     pub(crate) fn setting(&self) -> String {
         let is_shared = |given: &Given| {
-            !self.signature(given.1.relation).input
+            !self.is_input(given.1.relation)
+                && !self.is_wiring(given.1.relation)
                 && self.nodes().iter().all(|node| node.is_given(given))
         };
         let constants = self.0.constants.iter();
@@ -71,17 +86,22 @@ impl Program {
         lines + &self.blocks(&|given| !is_shared(given))
     }
 
-    /// The facts of the input relations, as one `#node` block to a line.
+    /// The facts of the input relations, as one `#node` block to a line, and the edges.
     pub(crate) fn input_blocks(&self) -> String {
-        self.blocks(&|(_, fact)| self.signature(fact.relation).input)
+        self.blocks(&|(_, fact)| self.is_input(fact.relation))
     }
 
     fn blocks(&self, keep: &dyn Fn(&Given) -> bool) -> String {
+        let keep = |given: &Given| keep(given) && !self.is_wiring(given.1.relation);
         let block = |node: &Node| match node.given().filter(keep).map(fact).join(" ").as_str() {
             "" => format!("#node {}.\n", node.value()),
             facts => format!("#node {} {{ {facts} }}\n", node.value()),
         };
-        self.nodes().iter().map(block).collect()
+        self.nodes()
+            .iter()
+            .map(block)
+            .chain(self.edge_list().map(|edges| format!("#edge {edges}.\n")))
+            .collect()
     }
 }
 
@@ -124,8 +144,10 @@ impl Body {
             let args = atom.args.iter().map(|arg| self.term(*arg));
             (atom.span, format!("{sign}{}({})", atom.relation, args.format(", ")))
         };
-        let mut literals = self.positive.iter().map(|it| atom("", it)).collect_vec();
-        literals.extend(self.negative.iter().map(|it| atom("not ", it)));
+        let is_written = |it: &&Atom| !is_guard(it.relation);
+        let mut literals =
+            self.positive.iter().filter(is_written).map(|it| atom("", it)).collect_vec();
+        literals.extend(self.negative.iter().filter(is_written).map(|it| atom("not ", it)));
         for binding in self.bindings.iter().filter(|it| !self.is_fresh(it.target)) {
             let (target, value) = (&self.variables[binding.target], self.expr(&binding.value));
             literals.push((binding.span, format!("{target} = {value}")));

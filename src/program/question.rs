@@ -12,10 +12,14 @@ pub(crate) enum Requirement {
     Consistent,
     Tolerant,
     Properties,
+    Confluent,
 }
 
 impl Requirement {
-    pub(crate) const ALL: [Self; 3] = [Self::Consistent, Self::Tolerant, Self::Properties];
+    pub(crate) const ALL: [Self; 4] =
+        [Self::Consistent, Self::Tolerant, Self::Properties, Self::Confluent];
+    /// Those that are judged, and required, unless something says otherwise.
+    pub(crate) const USUAL: [Self; 3] = [Self::Consistent, Self::Tolerant, Self::Properties];
 
     /// As the directives and flags take it.
     pub(crate) fn word(self) -> &'static str {
@@ -23,6 +27,7 @@ impl Requirement {
             Self::Consistent => "consistent",
             Self::Tolerant => "tolerant",
             Self::Properties => "properties",
+            Self::Confluent => "confluent",
         }
     }
 }
@@ -82,7 +87,7 @@ pub(super) fn required(
         StatementKind::Require(names) => names.as_slice(),
         _ => &[],
     });
-    let remedy = "`#require` takes `consistent`, `tolerant` and `properties`";
+    let remedy = "`#require` takes `consistent`, `tolerant`, `properties` and `confluent`";
     let named: Vec<_> = names.filter_map(|name| errors.ok(verdict_at(name, remedy))).collect();
     let all = Requirement::ALL.into_iter();
     (!named.is_empty()).then(|| all.filter(|verdict| named.contains(verdict)).collect())
@@ -100,7 +105,7 @@ pub(super) fn only(
     });
     // A property that has an error is missing from `properties`, and its name would seem unknown.
     let has_all = errors.is_empty();
-    let remedy = "`#only` takes `consistent`, `tolerant`, `properties`, and a property's name in \
+    let remedy = "`#only` takes `consistent`, `tolerant`, `properties`, `confluent`, and a property's name in \
                   double quotes";
     let mut asked = Vec::new();
     for question in questions {

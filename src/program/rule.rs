@@ -19,6 +19,9 @@ index_vec::define_index_type! {
     pub(crate) struct Var = u32;
 }
 
+/// The name of the variable that keeps the rule of a `#node` block to its nodes.
+pub(crate) const THIS_NODE: &str = "this node";
+
 /// A safe rule.
 #[derive(Clone, Debug)]
 pub(crate) struct Rule {
@@ -146,7 +149,7 @@ pub(crate) struct Atom {
     pub(crate) span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Term {
     Var(Var),
     Const(Value),

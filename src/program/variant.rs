@@ -41,7 +41,7 @@ impl Program {
     }
 
     /// These rules on the nodes named, which are distinct, with the facts given to each. The
-    /// properties are left behind, since they may speak of the old network.
+    /// properties are left behind, since they may speak of the old network. So is the graph, if the nodes are others.
     pub(crate) fn on_network(&self, network: Vec<(Text, Vec<Given>)>) -> Self {
         let mut read = self.rules().iter().flat_map(|rule| rule.body.atoms());
         let reads_start = read.any(|atom| atom.relation == Relation::start());
@@ -53,11 +53,15 @@ impl Program {
         });
         let network = Network::new(nodes.collect());
         let network = network.complete(Node::default(), reads_start, &mut Default::default());
+        let has_same_nodes =
+            network.nodes.iter().map(|it| it.name).eq(self.nodes().iter().map(|it| it.name));
         self.changed(|checked| {
             let constants = self.rules().iter().flat_map(Rule::constants);
             checked.largest_constant = magnitude(constants.chain(network.values()));
             checked.network = Arc::new(network);
             (checked.properties, checked.required, checked.only) = Default::default();
+            checked.topology.edges.take_if(|_| !has_same_nodes);
+            checked.wire();
         })
     }
 

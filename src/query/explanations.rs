@@ -52,7 +52,9 @@ impl Report {
     /// The two lassos with different outputs, if they fail a verdict that is required.
     pub(crate) fn decisive_pair(&self) -> Option<&[Witnessed; 2]> {
         let mut failed = self.required().filter(|subject| self.is_refuted(*subject));
-        let fails = failed.any(|subject| subject.requirement() != Requirement::Properties);
+        let fails = failed.any(|subject| {
+            matches!(subject.requirement(), Requirement::Consistent | Requirement::Tolerant)
+        });
         self.counterexample.as_ref().filter(|_| fails)
     }
 }

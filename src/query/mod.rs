@@ -3,6 +3,7 @@
 pub(crate) mod check;
 pub(crate) mod circuit;
 pub(crate) mod compare;
+pub(crate) mod conjunction;
 pub(crate) mod difference;
 mod error;
 pub(crate) mod explain;

@@ -43,7 +43,7 @@ pub struct Options {
     /// How often nodes may restart, in all.
     pub restart: usize,
     /// The only questions to ask, in place of those that `#only` names: `consistent`, `tolerant`,
-    /// `properties`, and properties by name. The others are unknown, and do not decide the outcome.
+    /// `properties`, `confluent`, and properties by name. The others are unknown, and do not decide the outcome.
     pub only: Vec<String>,
     /// Stop at the first required failure that has a witness. With several threads, what else has
     /// been settled by then may differ from run to run.
@@ -61,6 +61,8 @@ pub struct Options {
     pub(crate) is_proof: bool,
     /// The report gets a certificate.
     pub(crate) certifies: bool,
+    /// With no horizon, the search for causal outputs goes on when two have been found.
+    pub(crate) needs_all_outputs: bool,
 }
 
 impl Default for Options {
@@ -85,6 +87,7 @@ impl Default for Options {
             caveats: true,
             is_proof: false,
             certifies: false,
+            needs_all_outputs: false,
         }
     }
 }

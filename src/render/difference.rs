@@ -98,6 +98,12 @@ pub(crate) fn cause(program: &Program, difference: &Difference, cause: &Cause) -
 /// What stops a rule, as the predicate of a sentence.
 pub(crate) fn miss(program: &Program, Blocked { literal, blocker, .. }: &Blocked) -> String {
     match blocker {
+        Blocker::Missing(crate::data::Pattern { relation, .. })
+        | Blocker::Present(crate::data::Fact { relation, .. })
+            if crate::program::is_guard(*relation) =>
+        {
+            "sends it past the node's neighbours, so it is dropped".to_owned()
+        }
         Blocker::Missing(pattern) => format!("needs {pattern}, which does not hold"),
         Blocker::Present(fact) => format!("is blocked by {fact}"),
         Blocker::False { from, .. } if from.is_empty() => {

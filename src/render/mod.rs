@@ -4,6 +4,7 @@
 
 mod account;
 pub(crate) mod cause;
+pub(crate) mod confluence;
 pub(crate) mod contrast;
 pub(crate) mod diagram;
 pub(crate) mod difference;

@@ -206,6 +206,7 @@ pub(super) fn keeping(program: &Program, relations: &[Relation]) -> String {
     match program.dialect() {
         Dialect::Native => format!("`#persist {relations}.`"),
         Dialect::Molly => format!("give {relations} an `@next` rule."),
+        Dialect::Transducer => format!("insert {relations} into a relation in `#memory`."),
     }
 }
 

@@ -235,6 +235,12 @@ impl Writer<'_> {
             }
             Blocker::NotChosen => "offers it, but it is not chosen".to_owned(),
             Blocker::Undefined => "fails in arithmetic, or passes `--max-int`".to_owned(),
+            Blocker::Missing(Pattern { relation, .. })
+            | Blocker::Present(Fact { relation, .. })
+                if crate::program::is_guard(*relation) =>
+            {
+                "is dropped, as the addressee is no neighbour".to_owned()
+            }
             Blocker::False { values, .. } => {
                 // A variable that stands for an expression has that expression as its name.
                 let named = values

@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::layout::{self, Document};
 use super::narration::{crash, place};
-use crate::data::{Auxiliary, Fact, NodeId};
+use crate::data::{Auxiliary, Fact, NodeId, Pattern};
 use crate::model::interpreter::Blocker;
 use crate::model::trace::{Arrival, StepId, Trace};
-use crate::program::{Program, RuleId, RuleKind};
+use crate::program::{Program, RuleId, RuleKind, is_guard};
 use crate::query::explain::Goal;
 use crate::query::provenance::{Blocked, Contribution, Event, Provenance};
 use crate::syntax::{Dialect, listed};
@@ -38,6 +38,7 @@ pub(crate) fn section(
         let keeper = match program.dialect() {
             Dialect::Native => "`#persist`",
             Dialect::Molly => "an `@next` rule",
+            Dialect::Transducer => "a relation in `#memory`",
         };
         layout::paragraph(&format!("No rule keeps {}; {keeper} would.", listed(facts, "or")))
     });
@@ -99,6 +100,11 @@ fn lack(program: &Program, trace: &Trace, blocked: &Blocked) -> String {
 
 fn why(program: &Program, Blocked { obstacle, blockers, .. }: &Blocked) -> String {
     match &obstacle.blocked.blocker {
+        Blocker::Missing(Pattern { relation, .. }) | Blocker::Present(Fact { relation, .. })
+            if is_guard(*relation) =>
+        {
+            "the addressee is no neighbour".to_owned()
+        }
         Blocker::Missing(missing) => format!("{missing} is absent"),
         Blocker::Present(fact)
             if let Some((Auxiliary::New, relation)) = fact.relation.as_auxiliary() =>

@@ -11,14 +11,16 @@ use crate::query::check::{Note, Subject};
 use crate::query::{Report, Verdict};
 use crate::syntax::{counted, listed};
 
-/// The lines for `consistent` and `tolerant`.
+/// The lines for `consistent`, `tolerant` and, if it is asked, `confluent`.
 pub(crate) fn section(report: &Report) -> Document {
     let row = |subject: Subject, grounds: fn(&Report) -> String| {
         let grounds =
             if report.questions.is_asked(subject) { grounds(report) } else { String::new() };
         [subject.name(&report.program), answer(report, subject), grounds]
     };
-    layout::table(&[row(Subject::Consistent, consistency), row(Subject::Tolerant, tolerance)])
+    let mut rows = vec![row(Subject::Consistent, consistency), row(Subject::Tolerant, tolerance)];
+    rows.extend(report.confluence.as_ref().map(|_| row(Subject::Confluent, confluence)));
+    layout::table(&rows)
 }
 
 pub(super) const NOT_ASKED: &str = "not asked";
@@ -109,6 +111,19 @@ fn faults(program: &Program, runs: [&Trace; 2]) -> String {
     });
     let told = told.collect_vec();
     if told.is_empty() { String::new() } else { format!("   ({})", told.join("; ")) }
+}
+
+pub(super) fn confluence(report: &Report) -> String {
+    let grounds = report
+        .confluence
+        .as_ref()
+        .map(|it| super::confluence::grounds(&report.program, it))
+        .unwrap_or_default();
+    if report.confluent() == Verdict::Yes {
+        grounds + "   (this input, in every run)"
+    } else {
+        grounds
+    }
 }
 
 pub(super) fn tolerance(report: &Report) -> String {

@@ -42,6 +42,18 @@ pub(crate) enum StatementKind {
     Reliable(Vec<NodeName>),
     Require(Vec<Name>),
     Only(Vec<Question>),
+    /// Paths such as `a -- b -- c`.
+    Edges(Vec<Vec<NodeName>>),
+    Transducer(Declaration),
+}
+
+/// A directive that only a transducer has.
+#[derive(Clone, Debug)]
+pub(crate) enum Declaration {
+    Epidemic,
+    Addressing,
+    Messages(Vec<Name>),
+    Memory(Vec<Name>),
 }
 
 impl Statement {
@@ -113,6 +125,8 @@ pub(crate) struct Rule {
     pub(crate) form: Form,
     /// Those of its block, if it stands in one.
     pub(crate) nodes: Option<Arc<[NodeName]>>,
+    /// If it was translated, its native text, without the full stop.
+    pub(crate) translation: Option<String>,
 }
 
 /// How the head of a rule is written.
@@ -128,7 +142,7 @@ pub(crate) enum Form {
 impl Rule {
     /// A plain rule for all nodes.
     pub(crate) fn new(head: Atom, body: Vec<Literal>, origin: RuleOrigin) -> Self {
-        Self { head, body, origin, form: Form::Plain, nodes: None }
+        Self { head, body, origin, form: Form::Plain, nodes: None, translation: None }
     }
 }
 
@@ -139,7 +153,7 @@ pub(crate) enum RuleOrigin {
     Written,
     /// It is the rule that `#persist` stands for, and has the span of the directive.
     Persist,
-    /// A translation from Molly's dialect added it. It has the span of what it serves.
+    /// A translation from another dialect added it. It has the span of what it serves.
     Generated,
     /// It has the body and the span of a written rule, and an auxiliary relation in its head.
     Auxiliary,

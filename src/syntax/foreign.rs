@@ -15,7 +15,9 @@ impl Dialect {
             let span = tokens.tuple_windows().find_map(|((first, start), (second, end))| {
                 let words = [start.clone(), end.clone()].map(|bytes| &source.text()[bytes]);
                 let tells = match self {
-                    Self::Native => matches!(first, Token::Directive("#node")) || words[1] == "<-",
+                    Self::Native | Self::Transducer => {
+                        matches!(first, Token::Directive("#node")) || words[1] == "<-"
+                    }
                     Self::Molly => matches!(
                         (words, second),
                         (["notin", _], Token::Name(_))

@@ -23,7 +23,9 @@ pub(super) fn check(
         if reads_as_code(file, tokens, index + 1, start, comment) {
             let cause = "this `%` starts a comment, which reads like a remainder";
             let remedy = match dialect {
-                Dialect::Native => "write `mod` for the remainder, or `//` for a comment",
+                Dialect::Native | Dialect::Transducer => {
+                    "write `mod` for the remainder, or `//` for a comment"
+                }
                 Dialect::Molly => "write a remainder as `X - X / 2 * 2`, or `//` for a comment",
             };
             let span = Span::new(file, start..start + 1 + comment.len());

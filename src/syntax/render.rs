@@ -6,7 +6,7 @@ use codespan_reporting::diagnostic::{self as codespan, Label, LabelStyle};
 use codespan_reporting::term::{self, termcolor::Buffer};
 
 use super::excerpt::Excerpts;
-use super::{Diagnostic, Findings, Sources, printable};
+use super::{Code, Diagnostic, Findings, Sources, printable};
 use crate::cancel::Stop;
 use crate::data::Order;
 
@@ -23,6 +23,13 @@ impl Diagnostics {
     pub(crate) fn new(sources: Sources, mut findings: Findings) -> Self {
         findings.kept.order_by_key(|found| found.labels.first().map(|(span, _)| *span));
         Self { sources, findings }
+    }
+
+    /// With another remedy for each error that has this code.
+    pub(crate) fn advising(mut self, code: Code, remedy: &str) -> Self {
+        let found = self.findings.kept.iter_mut().filter(|it| it.code == code);
+        found.for_each(|it| it.remedy = remedy.to_owned());
+        self
     }
 
     pub(crate) fn one(sources: Sources, diagnostic: Diagnostic) -> Self {

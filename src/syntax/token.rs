@@ -11,12 +11,14 @@ pub(crate) enum Dialect {
     Native,
     /// Negation is `notin`, `include` has no `#`, no word is reserved, and strings have no escapes.
     Molly,
+    /// Its heads name the queries of a relational transducer. It is parsed as a native text is.
+    Transducer,
 }
 
 impl Dialect {
     pub(super) fn terminator(self) -> char {
         match self {
-            Self::Native => '.',
+            Self::Native | Self::Transducer => '.',
             Self::Molly => ';',
         }
     }
@@ -24,7 +26,7 @@ impl Dialect {
     /// What `token`, written as `text`, stands for before `next`.
     pub(super) fn respell(self, token: Token, text: &str, next: Option<Token>) -> Token {
         match (self, text, next) {
-            (Self::Native, ..) => token,
+            (Self::Native | Self::Transducer, ..) => token,
             (_, "notin", _) => Token::Not,
             (_, "include", Some(Token::Str(_))) => Token::Directive("#include"),
             (_, "not" | "mod" | "ever" | "finally" | "recurring", _) => Token::Name(text.into()),
@@ -169,9 +171,9 @@ impl Token {
     }
 }
 
-pub(super) const DIRECTIVES: &str = "#const #detector #duplicating #durable #fair #fifo #include \
-    #input #logged #lossy #never #node #only #output #persist #reliable #require #serial #sometimes \
-    #whenever";
+pub(super) const DIRECTIVES: &str = "#addressing #const #detector #duplicating #durable #edge \
+    #epidemic #fair #fifo #include #input #logged #lossy #memory #message #never #node #only #output \
+    #persist #reliable #require #serial #sometimes #whenever";
 
 fn directive(lexer: &mut Lexer<'_, Token>) -> Result<Keyword, Flaw> {
     DIRECTIVES.split(' ').find(|known| *known == lexer.slice()).ok_or(Flaw::Directive)

@@ -1,6 +1,5 @@
 //! `calm`: every input and distribution within a scope.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
@@ -9,8 +8,10 @@ use super::notion::Notion;
 use super::part::merge::merge;
 use super::part::{Part, Shard};
 use super::report;
+use super::scope::Scope;
+use super::scope::args::Ranges;
 use super::scope::extent::Extent;
-use super::scope::{Scope, ScopeError};
+use super::scope::policy::Policy;
 use super::verdicts::Findings;
 use super::verdicts::coverage::judge;
 use crate::cli::console::{self, Console};
@@ -21,20 +22,23 @@ use crate::cli::pictures;
 use crate::cli::status::{Failure, Status};
 use crate::data::Relation;
 use crate::load::{Disk, JsonFile, Loader, Origin};
-use crate::program::Program;
+use crate::program::{Interpretation, Program};
 use crate::query::Options;
+use crate::query::check::confluence;
 use crate::render::json;
 use crate::syntax;
 
 const EXAMPLES: &str = "\
 Verdicts, for --require:
   consistent, tolerant, distribution-independent, network-independent, sound, coordination-free,
-  monotone, distinct-monotone, disjoint-monotone, computes
+  monotone, distinct-monotone, disjoint-monotone, computes, and confluent if it is named
   By default consistent, distribution-independent and, with --spec, computes decide the exit status.
 
 Examples:
   dedalus-sm calm program.ded --values 3 --nodes 2 --spec query.dl
   dedalus-sm calm program.ded --nodes 2 --require coordination-free --out witnesses
+  dedalus-sm calm program.ded --nodes 4 --topology connected --require network-independent
+  dedalus-sm calm program.ded --policy domain-guided --spec game.dl --well-founded
   dedalus-sm calm program.ded --format dot | dot -Tsvg > relations.svg
   dedalus-sm calm program.ded --nodes 3 --shard 1/8 > part-1.json
   dedalus-sm calm --merge part-*.json";
@@ -45,19 +49,17 @@ Examples:
 pub(crate) struct Args {
     #[command(flatten)]
     files: Paths,
-    /// Let the facts of the `#input` relations range over the integers 1..K, and over what the
-    /// rules compare them with [default: 2, and more with few facts if a rule needs them]
-    #[arg(long, value_name = "K")]
-    values: Option<NonZeroUsize>,
-    /// Take the complete networks of 1 to N nodes [default: the file's network, or 2 if it has none]
-    #[arg(long, value_name = "N")]
-    nodes: Option<NonZeroUsize>,
-    /// Take only the instances with at most N facts
-    #[arg(long, value_name = "N")]
-    max_facts: Option<usize>,
+    #[command(flatten)]
+    ranges: Ranges,
+    /// Take only the distributions that a policy of this kind gives, and build in `policy_R` for each input R
+    #[arg(long, value_name = "KIND")]
+    policy: Option<Policy>,
     /// The stratified Datalog query that the program should compute
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     spec: Option<PathBuf>,
+    /// Let the query recurse through negation, and take its true facts under the well-founded semantics
+    #[arg(long, requires = "spec")]
+    well_founded: bool,
     /// Save each witness in DIR, as a program on which `check` shows the same
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     out: Option<PathBuf>,
@@ -71,28 +73,35 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
+        let interpretation = Interpretation {
+            replaces_network: self.ranges.replaces_network(),
+            policy: self.policy.is_some(),
+            ..Interpretation::default()
+        };
         if flags.display.format == Format::Dot {
-            let program = self.files.load(&flags.reading)?;
+            let program = self.files.load_under(interpretation, &flags.reading)?;
             return console::print_data(report::graph(&program)).map(|()| Status::Holds);
         }
         if self.merge {
             return self.merge(flags, console);
         }
-        let program = self.files.load(&flags.reading)?;
+        let program = self.files.load_under(interpretation, &flags.reading)?;
         refuse_tables_of_input(&program, flags)?;
-        let spec = self.spec.as_deref().map(|path| load_spec(path, &program, flags)).transpose()?;
+        let spec = self
+            .spec
+            .as_deref()
+            .map(|path| load_spec(path, self.well_founded, &program, flags))
+            .transpose()?;
         let folder = self.folder()?;
-        let values = self.values.map_or(Extent::DEFAULT_VALUES, NonZeroUsize::get);
-        let nodes = self.nodes.map(NonZeroUsize::get);
-        let extent = Extent { values, nodes, max_facts: self.max_facts };
+        let extent =
+            Extent { policy: self.policy, ..self.ranges.extent(std::slice::from_ref(&program)) };
         let (required, options) = (flags.required()?, flags.options_without_require()?);
         let cancel = &flags.cancel;
-        let scope = Scope::new(&program, spec.as_ref(), extent, required, &options, cancel);
-        let mut scope = scope.map_err(|error| match error {
-            ScopeError::Refused(why) => Failure::from(why),
-            ScopeError::Stopped(stop) => stop.into(),
-        })?;
-        scope.context.default_values = self.values.is_none();
+        let mut scope = Scope::new(&program, spec.as_ref(), extent, required, &options, cancel)?;
+        if scope.required.contains(&Notion::Confluent) {
+            confluence::refuse_faults(&options)?;
+        }
+        scope.context.default_values = self.ranges.values.is_none();
         scope.context.default_horizon = !flags.given.has("horizon");
         console.remark(report::size(&scope));
         if let Some(discarded) = report::discarded(&scope) {
@@ -129,11 +138,14 @@ impl Args {
 
     /// A merge may repeat the flags of its parts, but it cannot change their question.
     fn require_agreement(&self, flags: &Flags, ours: &Options, of: &Scope) -> Result<(), Failure> {
-        let (Extent { values, nodes, max_facts }, theirs) = (of.extent, &of.options);
+        let (Extent { values, nodes, max_facts, topology, policy }, theirs, given) =
+            (of.extent, &of.options, &self.ranges);
         let agreeing = [
-            ("--values", self.values.is_none_or(|ours| ours.get() == values)),
-            ("--nodes", self.nodes.is_none_or(|ours| Some(ours.get()) == nodes)),
-            ("--max-facts", self.max_facts.is_none() || self.max_facts == max_facts),
+            ("--values", given.values.is_none_or(|ours| ours.get() == values)),
+            ("--nodes", given.nodes.is_none_or(|ours| Some(ours.get()) == nodes)),
+            ("--max-facts", given.max_facts.is_none() || given.max_facts == max_facts),
+            ("--topology", given.topology.is_none_or(|ours| ours == topology && nodes.is_some())),
+            ("--policy", self.policy.is_none() || self.policy == policy),
             ("--horizon", !flags.given.has("horizon") || ours.horizon == theirs.horizon),
             ("--max-int", ours.max_int.is_none() || ours.max_int == theirs.max_int),
             ("--lose", !flags.given.has("lose") || ours.lose == theirs.lose),
@@ -151,30 +163,42 @@ impl Args {
     fn folder(&self) -> Result<Option<Folder>, Failure> {
         let titles =
             Notion::ALL.map(|one| [format!("{one}"), format!("{one} 1"), format!("{one} 2")]);
-        let results = Results::of("calm", "ded").titled(titles.as_flattened());
+        let results = Results::of("calm", "ded")
+            .titled(titles.as_flattened())
+            .titled([Notion::Confluent.to_string()]);
         self.out.as_deref().map(|path| Folder::create_for(path, results)).transpose()
     }
 }
 
 /// `calm` sets the facts of its input relations aside, so a table of one would have no effect.
-fn refuse_tables_of_input(program: &Program, flags: &Flags) -> Result<(), Failure> {
+pub(crate) fn refuse_tables_of_input(program: &Program, flags: &Flags) -> Result<(), Failure> {
     let tables = flags.given.values("facts").iter();
     let mut names = tables.filter_map(|table| table.to_str()?.split(['@', '=']).next());
     let is_input = |name: &&str| {
         program.relations().get(&Relation::new(name)).is_some_and(|signature| signature.input)
     };
     names.find(is_input).map_or(Ok(()), |name| {
-        flags.given.refuse(&["facts"], &format!("`calm` varies the facts of `{name}` itself"))
+        flags.given.refuse(&["facts"], &format!("the scope varies the facts of `{name}` itself"))
     })
 }
 
 /// A constant that both declare has the program's value.
-fn load_spec(path: &Path, program: &Program, flags: &Flags) -> Result<Program, Failure> {
+fn load_spec(
+    path: &Path,
+    well_founded: bool,
+    program: &Program,
+    flags: &Flags,
+) -> Result<Program, Failure> {
     let load = |loader: &Loader| {
         let loaded = loader.load_from(&Disk, syntax::Findings::until(&flags.cancel));
+        let remedy = "break the cycle; or, if it passes only negations, add `--well-founded`";
+        let loaded = loaded.map_err(|errors| errors.advising(syntax::Code::Unstratified, remedy));
         loaded.map_err(|errors| errors.stop().map_or_else(|| errors.into(), Failure::from))
     };
-    let loader = Loader::new().specification().file(path);
+    let loader = Loader::new()
+        .specification()
+        .under(Interpretation { well_founded, ..Interpretation::default() })
+        .file(path);
     let shared = load(&loader)?.constants_shared_with(program).into_iter();
     load(&shared.fold(loader, |loader, (name, value)| loader.constant(name.as_str(), value)))
 }

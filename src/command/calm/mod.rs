@@ -12,11 +12,11 @@ mod classes;
 mod notion;
 mod part;
 pub(crate) mod report;
-mod scope;
+pub(super) mod scope;
 mod search;
 #[cfg(test)]
 mod tests;
-mod verdicts;
+pub(super) mod verdicts;
 
 #[cfg(test)]
 pub(crate) use self::part::Part;

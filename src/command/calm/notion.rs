@@ -20,9 +20,11 @@ pub(crate) enum Notion {
     DistinctMonotone,
     DisjointMonotone,
     Computes,
+    Confluent,
 }
 
 impl Notion {
+    /// All but `Confluent`, which is judged only if it is required.
     pub(crate) const ALL: [Self; 10] = [
         Self::Consistent,
         Self::Tolerant,
@@ -39,7 +41,7 @@ impl Notion {
     /// What must hold for this to have a meaning.
     pub(crate) fn premise(self) -> Option<Self> {
         match self {
-            Self::Consistent | Self::Computes => None,
+            Self::Consistent | Self::Computes | Self::Confluent => None,
             Self::Tolerant | Self::DistributionIndependent => Some(Self::Consistent),
             Self::NetworkIndependent | Self::Sound | Self::CoordinationFree => {
                 Some(Self::DistributionIndependent)

@@ -68,7 +68,7 @@ pub(super) struct Asking {
 pub(super) struct Questions {
     #[command(flatten)]
     files: Files,
-    /// Ask just these questions: consistent, tolerant, properties, or properties by name
+    /// Ask just these questions: consistent, tolerant, properties, confluent, or properties by name
     #[arg(long, value_name = "LIST")]
     only: Vec<String>,
     /// Stop at the first required failure that has a witness
@@ -149,7 +149,7 @@ impl Asking {
 fn results(command: &'static str, program: &Program, most: usize) -> Results {
     let properties = program.properties().iter().map(|one| format!("property {}", one.name));
     let outputs = Results::of(command, "json").numbered("causal", most).numbered("sz", most);
-    outputs.numbered("counterexample", 2).titled(properties)
+    outputs.numbered("counterexample", 2).numbered("confluent", 2).titled(properties)
 }
 
 fn save_witnesses(report: &Report, folder: &mut Folder) -> Result<(), Failure> {
@@ -160,6 +160,9 @@ fn save_witnesses(report: &Report, folder: &mut Folder) -> Result<(), Failure> {
     }
     for (number, found) in (1..).zip(report.counterexample.iter().flatten()) {
         traces::save(folder, &format!("counterexample {number}"), &found.witness)?;
+    }
+    for (number, run) in (1..).zip(report.confluence.iter().flat_map(|it| it.runs())) {
+        traces::save(folder, &format!("confluent {number}"), run)?;
     }
     for (name, _, witness) in report.properties() {
         if let Some(witness) = witness {

@@ -15,7 +15,7 @@ use crate::query::{Report, Verdict};
 use crate::render::contrast::Comparison;
 use crate::render::layout::{self, Document};
 use crate::render::timeline::Room;
-use crate::render::{notes, style, verdicts};
+use crate::render::{confluence, notes, style, verdicts};
 use crate::syntax::{counted, listed};
 
 /// A failure whose findings take more lines than this is told briefly. With the suspects and the last
@@ -73,6 +73,10 @@ impl Report {
             verdicts::section(self),
             if length == Length::Full { outputs::section(self) } else { Document::default() },
             properties::section(self, why, length),
+            self.confluence
+                .as_ref()
+                .map(|it| confluence::runs(&self.program, it))
+                .unwrap_or_default(),
             counterexample(self, why, length),
             properties::counterexample(self, why, length),
         ])
@@ -156,7 +160,9 @@ pub(super) fn outcome(report: &Report) -> Document {
             format!("{} on {open}.", style::doubtful("Unknown"))
         }
         Verdict::No | Verdict::NotApplicable => {
-            let failed = match report.questions.is_required(Subject::Consistent) {
+            let failed = match report.questions.is_required(Subject::Consistent)
+                && report.confluent() != Verdict::NotApplicable
+            {
                 true => names(|verdict| verdict == Verdict::No),
                 false => names(|verdict| matches!(verdict, Verdict::No | Verdict::NotApplicable)),
             };

@@ -7,8 +7,8 @@ use crate::model::trace::wire::{Output, Semantics, Trace};
 use crate::program::{self, Program};
 use crate::query::check::{self, Subject};
 use crate::query::repair::Suspects;
-use crate::render::json;
 use crate::render::wire::{Faults, Note, Stop, Verdict};
+use crate::render::{confluence, json};
 
 /// What `check` found.
 #[derive(Serialize)]
@@ -26,6 +26,11 @@ pub(crate) struct Report {
     not_asked: Vec<String>,
     consistent: Verdict,
     tolerant: Verdict,
+    /// Only if it is required. It is about every run, whatever the horizon.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    confluent: Option<Verdict>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diffluence: Option<confluence::Diffluence>,
     #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     unbounded: Unbounded,
     causal: Outputs,
@@ -66,6 +71,7 @@ enum Requirement {
     Consistent,
     Tolerant,
     Properties,
+    Confluent,
 }
 
 /// Whether each verdict is known to be the same at every larger horizon.
@@ -191,6 +197,8 @@ impl check::Report {
             not_asked: self.questions.not_asked.iter().map(|one| one.name(&self.program)).collect(),
             consistent: self.consistent.into(),
             tolerant: self.tolerant.into(),
+            confluent: self.confluence.as_ref().map(|it| it.verdict().into()),
+            diffluence: self.confluence.as_ref().and_then(|it| confluence::wire(&self.program, it)),
             unbounded: Unbounded {
                 consistent: self.is_unbounded(Subject::Consistent),
                 tolerant: self.is_unbounded(Subject::Tolerant),
@@ -256,6 +264,7 @@ impl From<program::Requirement> for Requirement {
             program::Requirement::Consistent => Self::Consistent,
             program::Requirement::Tolerant => Self::Tolerant,
             program::Requirement::Properties => Self::Properties,
+            program::Requirement::Confluent => Self::Confluent,
         }
     }
 }

@@ -20,14 +20,14 @@ use crate::cli::console::{self, Console};
 use crate::cli::flags::{Flags, seconds};
 use crate::cli::folder::{Folder, Results};
 use crate::cli::idle;
-use crate::cli::input::Files;
+use crate::cli::input::Paths;
 use crate::cli::pictures;
 use crate::cli::status::{Failure, Status};
 use crate::data::Order;
 use crate::limits::{self, Limit};
 use crate::load::{JsonFile, Origin};
 use crate::query::{Error, Options, Verdict};
-use crate::syntax::printable;
+use crate::syntax::{Dialect, printable};
 
 const SCHEDULES: usize = 100;
 
@@ -56,6 +56,9 @@ pub(crate) struct Args {
     #[arg(value_name = "FILE", value_hint = ValueHint::AnyPath)]
     #[arg(required_unless_present_any = ["suite", "fuzz", "replay"], conflicts_with_all = ["suite", "fuzz"])]
     files: Vec<PathBuf>,
+    /// The language of the files [default: native]
+    #[arg(long)]
+    dialect: Option<Dialect>,
     /// Run the built-in conformance suite
     #[arg(long)]
     suite: bool,
@@ -184,7 +187,8 @@ impl Args {
             stem.map_or("program".into(), |stem| printable(&stem.to_string_lossy()))
         };
         let load = |paths: Vec<PathBuf>| {
-            let (name, program) = (name(&paths[0]), Files::from(paths).load(&flags.reading)?);
+            let (name, program) =
+                (name(&paths[0]), Paths::new(paths, self.dialect).load(&flags.reading)?);
             idle::refuse_faults(&flags.given, &program)?;
             Ok(Subject { name, program, source: source.clone(), is_heavy: false })
         };

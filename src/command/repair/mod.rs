@@ -36,6 +36,21 @@ impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
         let program = self.questions.load(flags)?;
         let options = self.questions.options(flags.deepening_options()?);
+        let confluent = crate::program::Requirement::Confluent;
+        let required = options.require.as_deref().or(program.required()).unwrap_or_default();
+        let is_named = program
+            .only()
+            .is_some_and(|it| it.contains(&crate::program::Asked::Verdict(confluent)))
+            || options
+                .only
+                .iter()
+                .flat_map(|it| it.split(','))
+                .any(|it| it.trim() == confluent.word());
+        if required.contains(&confluent) || is_named {
+            return Err(Failure::input(
+                "`repair` does not mend `confluent`; require `consistent` with `--per-node` in its place",
+            ));
+        }
         let is_json = flags.display.format == Format::Json;
         let most = if is_json { ALTERNATIVES } else { 1 };
         let repairs = console.working(&options, |it| repair(&program, it, most, &flags.cancel))?;

@@ -17,7 +17,7 @@ use crate::cli::console::{self, Console};
 use crate::cli::flags::{Flags, Format};
 use crate::cli::folder::{self, Folder, Results};
 use crate::cli::idle;
-use crate::cli::input::Files;
+use crate::cli::input::Paths;
 use crate::cli::status::{Failure, Status};
 use crate::render::layout::{self, Document};
 use crate::syntax::counted;
@@ -38,6 +38,9 @@ pub(crate) struct Args {
     #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
     #[arg(required_unless_present = "suite", conflicts_with = "suite")]
     files: Vec<PathBuf>,
+    /// The language of the files [default: native]
+    #[arg(long)]
+    dialect: Option<crate::syntax::Dialect>,
     /// Write vectors for each program of the built-in conformance suite
     #[arg(long)]
     suite: bool,
@@ -59,8 +62,9 @@ fn shared(name: String) -> Format {
 
 impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let program =
-            (!self.suite).then(|| Files::from(self.files).load(&flags.reading)).transpose()?;
+        let program = (!self.suite)
+            .then(|| Paths::new(self.files, self.dialect).load(&flags.reading))
+            .transpose()?;
         let options = flags.options()?;
         let source = self.schedules.source(VECTORS, &options);
         let subjects = match program {

@@ -41,7 +41,7 @@ pub(crate) use self::incremental::{Incremental, NodeState};
 pub(crate) use self::matching::{Blocked, Blocker};
 pub(crate) use self::property::{Instance, Literal, Moments, Satisfaction};
 pub(crate) use self::situation::Situation;
-pub(crate) use self::valuation::compare;
+pub(crate) use self::valuation::{compare, constant};
 pub(crate) use self::view_rules::ViewJudge;
 
 use self::rule::Planned;

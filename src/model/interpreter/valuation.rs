@@ -58,6 +58,17 @@ pub(super) fn evaluate(
     }
 }
 
+/// The value of arithmetic that reads no variable, if it has one.
+pub(crate) fn constant(expr: &Expr) -> Option<Value> {
+    match expr {
+        Expr::Const(value) => Some(*value),
+        Expr::Binary(left, operator, right) => {
+            apply(constant(left)?, *operator, constant(right)?).ok().map(Value::Int)
+        }
+        Expr::Var(_) | Expr::Apply(..) | Expr::Member(_) => None,
+    }
+}
+
 fn apply(left: Value, operator: Operator, right: Value) -> Result<i32, EvalErrorKind> {
     let (left, right) = left.as_int().zip(right.as_int()).ok_or(EvalErrorKind::NotANumber)?;
     let (left, right) = (i64::from(left), i64::from(right));

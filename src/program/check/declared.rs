@@ -5,12 +5,13 @@ use itertools::Itertools;
 use crate::data::Relation;
 use crate::program::Program;
 use crate::syntax::Span;
-use crate::syntax::ast::{Name, Statement, StatementKind};
+use crate::syntax::ast::{Declaration, Name, Statement, StatementKind};
 
 #[derive(Clone, Debug, Default)]
 pub(in crate::program) struct Declared {
     nodes: bool,
     outputs: bool,
+    epidemic: Option<Span>,
     required: Vec<Name>,
     /// The first fact of each relation in each `#node` block.
     in_blocks: Vec<Name>,
@@ -26,6 +27,10 @@ impl Declared {
                     let names = facts.iter().map(|fact| fact.relation);
                     declared.in_blocks.extend(names.unique_by(|name| name.text));
                 }
+                StatementKind::Edges(_) => declared.nodes = true,
+                StatementKind::Transducer(Declaration::Epidemic) => {
+                    declared.epidemic = Some(statement.span)
+                }
                 StatementKind::Output(_) => declared.outputs = true,
                 StatementKind::Require(names) => declared.required.extend(names),
                 _ => {}
@@ -39,6 +44,11 @@ impl Program {
     /// Whether a `#node` statement or a table names a node. Otherwise the program has only `n0`.
     pub(crate) fn declares_nodes(&self) -> bool {
         self.0.declared.nodes || self.nodes().iter().any(|node| node.name != "n0")
+    }
+
+    /// The place of a transducer's `#epidemic`.
+    pub(crate) fn epidemic(&self) -> Option<Span> {
+        self.0.declared.epidemic
     }
 
     /// Whether `#output` names the output relations.

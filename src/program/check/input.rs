@@ -39,6 +39,12 @@ impl Input {
                         names.iter().filter_map(|name| errors.ok(input.declare(constants, name)));
                     Some(named.flatten().unique().collect_vec())
                 }
+                StatementKind::Edges(paths) => {
+                    input.declared.get_or_insert(statement.span);
+                    // `graph` reports a name that is wrong.
+                    paths.iter().flatten().for_each(|name| _ = input.declare(constants, name));
+                    None
+                }
                 _ => None,
             };
             for fact in statement.facts() {

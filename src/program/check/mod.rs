@@ -7,6 +7,7 @@ mod declared;
 mod dependencies;
 mod directives;
 mod equations;
+mod graph;
 mod growth;
 mod input;
 mod properties;
@@ -30,10 +31,14 @@ use self::input::Input;
 use self::schema::Schema;
 pub(crate) use self::slips::Role;
 use self::slips::{Given, Subject, UndeclaredTable};
-use super::{Body, Checked, ColumnType, Program, Property, Rule, RuleId, magnitude, question};
-use crate::data::{Fact, Ordered, Relation, Text};
+use super::{
+    Body, Checked, ColumnType, Interpretation, Program, Property, Rule, RuleId, magnitude, question,
+};
+use crate::data::{Fact, Ordered, Relation, Text, Value};
 use crate::syntax::ast::{Name, Statement, StatementKind};
-use crate::syntax::{self, Code, Diagnostic, Diagnostics, Findings, Source, Sources, Span};
+use crate::syntax::{
+    self, Code, Diagnostic, Diagnostics, Dialect, Findings, Source, Sources, Span,
+};
 
 type Checking<T> = Result<T, Diagnostic>;
 
@@ -53,6 +58,7 @@ pub(crate) struct Draft<'a> {
     given: Given,
     table_facts: Option<usize>,
     assertion: Option<Property>,
+    interpretation: Interpretation,
 }
 
 impl<'a> Draft<'a> {
@@ -75,6 +81,7 @@ impl<'a> Draft<'a> {
             given: Given::default(),
             table_facts: None,
             assertion: None,
+            interpretation: Interpretation::default(),
         }
     }
 
@@ -83,9 +90,24 @@ impl<'a> Draft<'a> {
         Self { assertion, ..self }
     }
 
+    /// Says what the statements were translated by.
+    pub(crate) fn under(self, interpretation: Interpretation) -> Self {
+        Self { interpretation, ..self }
+    }
+
     /// The relation that a table fills, and its arity.
     pub(crate) fn table_relation(&mut self, name: &str) -> Checking<(Relation, usize)> {
         self.table_facts.get_or_insert(0);
+        if self.interpretation.transducer
+            && self.scope.schema.usage(name).is_some_and(|it| it.derived)
+        {
+            let cause = format!("in a transducer only input is given, and rules fill `{name}`");
+            return Err(Diagnostic::new(
+                Code::Transducer,
+                cause,
+                "give the table to an input relation",
+            ));
+        }
         self.scope.schema.give(name)
     }
 
@@ -127,9 +149,25 @@ impl<'a> Draft<'a> {
 
     /// Makes the remaining checks. With a `role`, the text is a user's, and a likely slip is an error.
     pub(crate) fn check(self, role: Option<Role>, errors: &mut Findings) -> Partial {
-        let Self { scope, statements, mut rules, mut input, mut given, table_facts, assertion } =
-            self;
+        let Self {
+            mut scope,
+            statements,
+            mut rules,
+            mut input,
+            mut given,
+            table_facts,
+            assertion,
+            interpretation,
+        } = self;
         input.close(errors);
+        // A specification reads the relations of its program, whatever their names.
+        let topology = match role {
+            Some(Role::Specification) => Default::default(),
+            _ => graph::topology(&mut scope, &input, statements, errors),
+        };
+        if interpretation.policy {
+            graph::policies(&mut scope.schema, errors);
+        }
         for statement in statements {
             if let StatementKind::Reliable(names) = &statement.kind {
                 names
@@ -156,6 +194,12 @@ impl<'a> Draft<'a> {
         if let Some(role) = role.filter(|_| is_well_formed) {
             given.add_facts(&scope.constants, statements);
             input.names().for_each(|(name, span)| given.add_node(name, span.unwrap_or_default()));
+            for (name, span) in input.names().filter(|_| topology.has_neighbor) {
+                given.add_row(
+                    &Fact::new(Relation::neighbor(), [Value::Str(name)]),
+                    span.unwrap_or_default(),
+                );
+            }
             given.add_notices(
                 relations.iter().filter(|(_, it)| it.marks.detector).map(|(relation, _)| *relation),
             );
@@ -169,9 +213,11 @@ impl<'a> Draft<'a> {
         let network = network.unwrap_or_default();
         let in_properties = properties.iter().flat_map(Property::bodies).flat_map(Body::constants);
         let written = rules.iter().flat_map(Rule::constants).chain(in_properties);
-        let checked = Checked {
+        let mut checked = Checked {
             largest_constant: magnitude(written.chain(network.values())),
-            dialect: Default::default(),
+            dialect: if interpretation.transducer { Dialect::Transducer } else { Dialect::Native },
+            interpretation,
+            topology,
             sources: scope.sources.clone(),
             relations,
             rules,
@@ -188,6 +234,7 @@ impl<'a> Draft<'a> {
             is_serial,
             restarts: false,
         };
+        checked.wire();
         Partial { checked, is_well_formed, is_sound: errors.is_empty() }
     }
 }
@@ -213,13 +260,18 @@ impl Partial {
 }
 
 impl Program {
-    /// The program that had these [`Self::sources`] and this [`Self::setting`]. It reads no file.
-    pub(crate) fn restore(sources: Sources, setting: &str) -> Result<Self, Diagnostics> {
+    /// The program that had these [`Self::sources`], this [`Self::setting`] and this interpretation. It reads no file.
+    pub(crate) fn restore(
+        sources: Sources,
+        setting: &str,
+        interpretation: Interpretation,
+    ) -> Result<Self, Diagnostics> {
         use StatementKind::{Input, Marks, Output, Persist, Reliable, Rule};
         let (mut all, mut errors) = (sources.clone(), Findings::default());
         let files = sources.iter().enumerate();
         let written: Vec<_> =
             files.flat_map(|(file, source)| syntax::parse(file, source, &mut errors)).collect();
+        let written = interpretation.translate(&sources, written, &mut errors);
         let declared = Declared::new(&written);
         let file = all.add(Source::new("<setting>", setting.to_owned()));
         let mut kept = syntax::parse(file, &all[file], &mut errors);
@@ -227,7 +279,9 @@ impl Program {
             matches!(it.kind, Rule(_) | Persist(_) | Input(_) | Output(_) | Marks(..) | Reliable(_))
         };
         kept.extend(written.into_iter().filter(is_kept));
-        let program = Draft::new(&all, &kept, &Default::default(), &mut errors).finish(&mut errors);
+        let program = Draft::new(&all, &kept, &Default::default(), &mut errors)
+            .under(interpretation)
+            .finish(&mut errors);
         let program = program.ok_or_else(|| Diagnostics::new(all, errors))?;
         Ok(program.changed(|checked| (checked.sources, checked.declared) = (sources, declared)))
     }

@@ -67,7 +67,10 @@ fn rule(scope: &Scope<'_>, written: &ast::Rule, span: Span) -> Checking<Rule> {
         || rule.choice.is_some()
         || rule.features().contains(&Feature::Compounds)
     {
-        let text = scope.sources.text(Span { end: span.end - 1, ..span });
+        let text = written
+            .translation
+            .as_deref()
+            .unwrap_or(scope.sources.text(Span { end: span.end - 1, ..span }));
         rule.text = Some(match nodes {
             Some(nodes) if nodes.is_empty() => "".into(),
             Some(nodes) => format!("#node {} {{ {text}. }}", nodes.iter().format(", ")).into(),
@@ -89,7 +92,7 @@ fn confine(
     let end = names.last().map_or(span.end, |name| {
         name.numbers.as_ref().map_or(name.stem.span.end, |it| it.span.end + 1)
     });
-    let (span, here) = (Span { end, ..span }, builder.fresh("this node".into()));
+    let (span, here) = (Span { end, ..span }, builder.fresh(crate::program::THIS_NODE.into()));
     builder.add_positive(Atom { relation: Relation::id(), args: vec![Term::Var(here)], span });
     let set = Expr::Const(Value::set(nodes.iter().copied()));
     builder.add_comparison(Comparison::has(true, Expr::Var(here), set, span));

@@ -29,11 +29,18 @@ const FEW_STEPS: RangeInclusive<usize> = 1..=6;
 const EFFORT_ON_WITNESSES: usize = 400_000;
 
 pub(super) fn answer(request: Request<'_>, cancel: &CancelToken) -> Result<Report, Error> {
-    match request.options.limits.timeout {
-        None if !request.options.is_proof => {
-            pool::with_timeout(cancel, PATIENCE, |it| raising(request, it))
-        }
-        _ => raising(request, cancel),
+    patiently(request.options, cancel, |it| raising(request, it))
+}
+
+/// Runs `work`, with the default time limit if these options call for it.
+pub(super) fn patiently<T: Send>(
+    options: &Options,
+    cancel: &CancelToken,
+    work: impl FnOnce(&CancelToken) -> T + Send,
+) -> T {
+    match options.limits.timeout {
+        None if !options.is_proof => pool::with_timeout(cancel, PATIENCE, work),
+        _ => work(cancel),
     }
 }
 

@@ -1,8 +1,10 @@
 //! What `check` finds.
 
 use super::Note;
+
 use super::questions::{Questions, Subject};
 use crate::cancel::Stop;
+use crate::data::{Fact, NodeId};
 use crate::engine::Stats;
 use crate::judge::certificate::wire::Certificate;
 use crate::model::Network;
@@ -44,6 +46,8 @@ pub struct Report {
     pub(crate) counterexample: Option<[Witnessed; 2]>,
     /// In the program's order.
     pub(crate) properties: Vec<PropertyVerdict>,
+    /// Only if it is required.
+    pub(crate) confluence: Option<Confluence>,
     pub(crate) questions: Questions,
     /// The search for failures of arithmetic has ended. Until then even a witness gives no pass.
     pub(crate) is_sound: bool,
@@ -56,6 +60,68 @@ pub struct Report {
     /// With no horizon: the note on a value past `max_int`, and the step of its node that makes it.
     pub(crate) growth: Option<(Note, usize)>,
     pub(crate) certificate: Option<Certificate>,
+}
+
+/// What is known of confluence (thesis, 4.5). Its runs are causal prefixes, and have been replayed.
+#[derive(Clone, Debug)]
+pub(crate) enum Confluence {
+    Confluent(Argument),
+    Diffluent(Box<Diffluence>),
+    /// The run has an output fact at one step of a node, and not at the next.
+    Withdrawn(Box<Holding>),
+    Open,
+}
+
+/// Why a program is confluent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Argument {
+    /// Any run can be repeated after any other.
+    Monotone,
+    /// Every state was visited.
+    States,
+    /// All fair runs give each node the same output.
+    Consistent,
+}
+
+/// A run in which a node holds a fact.
+#[derive(Clone, Debug)]
+pub(crate) struct Holding {
+    pub(crate) node: NodeId,
+    pub(crate) fact: Fact,
+    pub(crate) run: Trace,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Diffluence {
+    pub(crate) holding: Holding,
+    /// After this run, the node can never hold the fact.
+    pub(crate) stuck: Trace,
+}
+
+impl Confluence {
+    pub(crate) fn verdict(&self) -> Verdict {
+        match self {
+            Self::Confluent(_) => Verdict::Yes,
+            Self::Diffluent(_) => Verdict::No,
+            Self::Withdrawn(_) => Verdict::NotApplicable,
+            Self::Open => Verdict::Unknown,
+        }
+    }
+
+    /// The fact that fails it, with the run that has that fact.
+    pub(crate) fn holding(&self) -> Option<&Holding> {
+        match self {
+            Self::Diffluent(found) => Some(&found.holding),
+            Self::Withdrawn(holding) => Some(holding),
+            Self::Confluent(_) | Self::Open => None,
+        }
+    }
+
+    /// That run, and then the one after which the fact cannot come.
+    pub(crate) fn runs(&self) -> impl Iterator<Item = &Trace> {
+        let stuck = if let Self::Diffluent(found) = self { Some(&found.stuck) } else { None };
+        self.holding().map(|it| &it.run).into_iter().chain(stuck)
+    }
 }
 
 /// The outputs under one semantics, in order.
@@ -98,6 +164,21 @@ impl Report {
     /// Whether the program is consistent, and every SZ-model has its output too.
     pub fn tolerant(&self) -> Verdict {
         self.tolerant
+    }
+
+    /// Whether each output fact that some run gives a node can still be reached there after any other run. It is
+    /// asked only if `#require` or [`Options::only`](crate::Options::only) names `confluent`, and is about every run.
+    ///
+    /// ```
+    /// use dedalus_sm::{Options, Program, Verdict, check};
+    ///
+    /// let rules = "A() | x <- Id(x). B() | x <- Id(x). T() <- A(), B(). #persist T. #output T.";
+    /// let report = check(&Program::parse(&format!("{rules} #require confluent."))?, &Options::default())?;
+    /// assert_eq!((report.consistent(), report.confluent()), (Verdict::No, Verdict::Yes));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn confluent(&self) -> Verdict {
+        self.confluence.as_ref().map_or(Verdict::Unknown, Confluence::verdict)
     }
 
     /// The outputs that were listed, each with a lasso that has it.
@@ -188,13 +269,16 @@ impl Report {
 
     /// The questions that decide the outcome.
     pub(crate) fn required(&self) -> impl Iterator<Item = Subject> {
-        Subject::all(&self.program).filter(|subject| self.questions.is_required(*subject))
+        Subject::all(&self.program)
+            .chain([Subject::Confluent])
+            .filter(|subject| self.questions.is_required(*subject))
     }
 
     pub(crate) fn verdict(&self, subject: Subject) -> Verdict {
         match subject {
             Subject::Consistent => self.consistent,
             Subject::Tolerant => self.tolerant,
+            Subject::Confluent => self.confluent(),
             Subject::Property(id) => self.properties[id.index()].holds,
         }
     }
@@ -209,6 +293,7 @@ impl Report {
         for subject in std::mem::take(&mut self.bounded) {
             match subject {
                 Subject::Consistent => self.consistent = Verdict::Unknown,
+                Subject::Confluent => self.confluence = Some(Confluence::Open),
                 Subject::Tolerant => {
                     (self.tolerant, self.counterexample) = (Verdict::Unknown, None)
                 }
@@ -224,6 +309,7 @@ impl Report {
         let lassos = outputs.flatten().map(|found| &found.witness);
         lassos
             .chain(self.properties.iter().flat_map(|it| &it.witness))
+            .chain(self.confluence.iter().flat_map(Confluence::runs))
             .map(Trace::horizon)
             .max()
             .unwrap_or(0)
@@ -238,6 +324,7 @@ impl Report {
         match subject {
             Subject::Consistent => self.consistent == Verdict::No,
             Subject::Tolerant => self.counterexample.is_some(),
+            Subject::Confluent => self.confluent() == Verdict::No,
             Subject::Property(id) => {
                 self.properties[id.index()].witness.is_some()
                     && self.program.properties()[id].claim == Claim::Never

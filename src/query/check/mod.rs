@@ -2,6 +2,7 @@
 
 mod caveats;
 mod certificate;
+pub(crate) mod confluence;
 mod deepening;
 mod every_run;
 mod findings;
@@ -9,7 +10,7 @@ mod inquiry;
 mod questions;
 mod trimming;
 
-pub(crate) use self::findings::{Outputs, PropertyVerdict, Witnessed};
+pub(crate) use self::findings::{Argument, Confluence, Outputs, PropertyVerdict, Witnessed};
 pub use self::findings::{Report, Verdict};
 use self::inquiry::Request;
 use self::questions::Questions;
@@ -83,11 +84,19 @@ pub(crate) fn check_until(
     let options = &Options { horizon, ..options.clone() };
     let (questions, profiler) = (Questions::new(program, options)?, options.profiler());
     let request = Request { program, options, questions: &questions, profiler: &profiler };
+    let confluence = questions
+        .is_asked(Subject::Confluent)
+        .then(|| profiler.time("confluence", || confluence::judge(program, options, cancel)));
+    let (confluence, stopped) = match confluence.transpose() {
+        Err(Error::Stopped(stop)) => (Some(Confluence::Open), Some(stop)),
+        other => (other?, None),
+    };
     let mut report = match (options.has_horizon(), options.deepen) {
         (false, _) => every_run::answer(request, cancel)?,
         (true, true) => deepening::until_stopped(request, cancel)?,
         (true, false) => request.answer(horizon, cancel)?,
     };
+    (report.confluence, report.stopped) = (confluence, report.stopped.or(stopped));
     let is_over = cancel.stopped().is_some();
     let searches =
         !(report.stopped.is_some() || options.is_proof || report.notes.contains(&Note::FailedFast));

@@ -12,6 +12,8 @@ pub(crate) enum Subject {
     Consistent,
     Tolerant,
     Property(PropertyId),
+    /// It is asked only if it is required.
+    Confluent,
 }
 
 impl Subject {
@@ -20,18 +22,21 @@ impl Subject {
             Self::Consistent => Requirement::Consistent,
             Self::Tolerant => Requirement::Tolerant,
             Self::Property(_) => Requirement::Properties,
+            Self::Confluent => Requirement::Confluent,
         }
     }
 
     /// As `--only` takes it.
     pub(crate) fn name(self, program: &Program) -> String {
         match self {
-            Self::Consistent | Self::Tolerant => self.requirement().word().to_owned(),
+            Self::Consistent | Self::Tolerant | Self::Confluent => {
+                self.requirement().word().to_owned()
+            }
             Self::Property(id) => program.properties()[id].name.clone(),
         }
     }
 
-    /// Every question of the program, in the order of a report.
+    /// Every usual question of the program, in the order of a report.
     pub(crate) fn all(program: &Program) -> impl Iterator<Item = Self> + use<> {
         let properties = (0..program.properties().len()).map(PropertyId::new).map(Self::Property);
         [Self::Consistent, Self::Tolerant].into_iter().chain(properties)
@@ -49,7 +54,7 @@ impl Questions {
     /// Refuses a choice that would pass for want of anything to judge.
     pub(super) fn new(program: &Program, options: &Options) -> Result<Self, Error> {
         let required =
-            options.require.as_deref().or(program.required()).unwrap_or(&Requirement::ALL);
+            options.require.as_deref().or(program.required()).unwrap_or(&Requirement::USUAL);
         let required: Vec<_> =
             Requirement::ALL.into_iter().filter(|kind| required.contains(kind)).collect();
         refuse_nothing(program, &required, "require", &|name| {
@@ -86,7 +91,10 @@ impl Questions {
     }
 
     pub(crate) fn is_asked(&self, subject: Subject) -> bool {
-        !self.not_asked.contains(&subject)
+        match subject {
+            Subject::Confluent => self.required.contains(&Requirement::Confluent),
+            _ => !self.not_asked.contains(&subject),
+        }
     }
 
     pub(crate) fn omits_a_property(&self) -> bool {
@@ -111,7 +119,7 @@ impl Questions {
             let is_asked = names(subject.requirement())
                 || match subject {
                     Subject::Consistent => names(Requirement::Tolerant),
-                    Subject::Tolerant => false,
+                    Subject::Tolerant | Subject::Confluent => false,
                     Subject::Property(id) => only.contains(&Asked::Property(id)),
                 };
             self.not_asked.extend((!is_asked).then_some(subject));
@@ -120,10 +128,13 @@ impl Questions {
         asked.retain(|kind| {
             Subject::all(program).any(|one| one.requirement() == *kind && self.is_asked(one))
         });
+        let confluent = (names(Requirement::Confluent) || self.is_asked(Subject::Confluent))
+            .then_some(Requirement::Confluent);
         self.required.retain(|kind| asked.contains(kind));
         if self.required.is_empty() {
             self.required = asked;
         }
+        self.required.extend(confluent);
         Ok(())
     }
 }
@@ -155,19 +166,19 @@ fn refuse_nothing(
 ) -> Result<(), Error> {
     let is_empty = |requirement: &&Requirement| match requirement {
         Requirement::Properties => program.properties().is_empty(),
-        Requirement::Consistent | Requirement::Tolerant => {
+        Requirement::Consistent | Requirement::Tolerant | Requirement::Confluent => {
             program.output_relations().next().is_none()
         }
     };
     let empty: Vec<_> = named.iter().filter(is_empty).collect();
     let (name, lack, remedy) = match empty[..] {
         [] => return Ok(()),
-        [_, _, _] => {
+        [_, _, _] if named == Requirement::USUAL => {
             let cause = "there is nothing to judge: the program has no rule and no property. Name \
                          the file with its rules too";
             return Err(Error::Option(cause.into()));
         }
-        _ if named == Requirement::ALL => return Ok(()),
+        _ if named == Requirement::USUAL => return Ok(()),
         [kind @ Requirement::Properties, ..] => (kind.word(), "`#never` or `#sometimes`", "them"),
         [kind, ..] => (kind.word(), "output", "its rules"),
     };

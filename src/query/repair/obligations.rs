@@ -51,7 +51,7 @@ impl Obligations {
         let subjects = subjects.collect_vec();
         let options = Options {
             only: subjects.iter().map(|subject| subject.name(program)).collect(),
-            require: Some(Requirement::ALL.to_vec()),
+            require: Some(Requirement::USUAL.to_vec()),
             fail_fast: true,
             caveats: false,
             progress: Progress::default(),

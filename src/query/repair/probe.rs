@@ -66,6 +66,7 @@ impl Prober {
         };
         match subject {
             Subject::Consistent => outputs(Semantics::Causal),
+            Subject::Confluent => Finding::Open,
             Subject::Tolerant => match outputs(Semantics::Causal) {
                 Finding::Passes => outputs(Semantics::Sz),
                 other => other,

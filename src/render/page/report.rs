@@ -3,7 +3,7 @@
 use super::Page;
 use crate::query::check::Subject;
 use crate::query::{Report, Verdict};
-use crate::render::verdicts;
+use crate::render::{confluence, verdicts};
 
 impl Report {
     pub(crate) fn verdicts_page(&self, command: &str) -> Page<'_> {
@@ -11,7 +11,13 @@ impl Report {
         let page = Page { title, ..Page::new(command, &self.program) };
         let page =
             self.with_row(page, "consistent", Subject::Consistent, verdicts::consistency(self));
-        self.with_row(page, "tolerant", Subject::Tolerant, verdicts::tolerance(self))
+        let page = self.with_row(page, "tolerant", Subject::Tolerant, verdicts::tolerance(self));
+        match &self.confluence {
+            Some(found) => self
+                .with_row(page, "confluent", Subject::Confluent, verdicts::confluence(self))
+                .with(confluence::figure(&self.program, found)),
+            None => page,
+        }
     }
 
     /// Adds the row for one question.

@@ -30,7 +30,8 @@ pub(super) fn semi_connected(program: &Program) -> Breach {
     let is_global = |atom: &Atom| atom.args.contains(&Term::Any) && atom.variables().count() == 0;
     let negated = program.rules().iter().flat_map(|rule| &rule.body.negative);
     let below = program.needed_by(negated.map(|atom| atom.relation));
-    let is_apart = |rule: &Rule| below.contains(&rule.head.relation) && !is_connected(rule);
+    let is_apart =
+        |rule: &Rule| below.contains(&rule.head.relation) && !is_connected(program, rule);
     aggregate(program)
         .or_else(|| negation(program, &is_global))
         .or_else(|| negation_on_cycle(program))
@@ -66,8 +67,8 @@ fn first_rule(program: &Program, counts: &dyn Fn(&Rule) -> bool, does: &str) -> 
 
 /// Whether shared variables join the positive atoms and the head into one piece. The papers have
 /// no relations without arguments; as a head, one would carry news from one piece to all.
-fn is_connected(rule: &Rule) -> bool {
-    let broadcast = Broadcast::of(rule);
+fn is_connected(program: &Program, rule: &Rule) -> bool {
+    let broadcast = Broadcast::of(program, rule);
     let atoms = rule.body.positive.iter().filter(|atom| {
         !atom.args.is_empty() && !broadcast.as_ref().is_some_and(|all| all.owns(atom))
     });

@@ -20,7 +20,7 @@ type Breach = Option<String>;
 
 pub(crate) struct Classes {
     pub(crate) of_program: Vec<Class>,
-    /// Empty without a specification.
+    /// Empty without a stratified specification.
     pub(crate) of_spec: Vec<Class>,
 }
 
@@ -66,12 +66,24 @@ impl Classes {
             Class::new("inflationary", transducer::inflationary(program)).with(growth, None);
         let mut of_program = of_datalog(program, positive, Some(NetworkIndependent));
         of_program.splice(1..1, [oblivious, inflationary]);
-        if !options.faults().prepare(program).is_plain() {
-            of_program = of_program.into_iter().map(Class::without_theorems).collect();
+        let unplain = (!options.faults().prepare(program).is_plain())
+            .then_some("the papers have no choices, restarts or directives on delivery");
+        if let Some(cause) = unplain
+            .or(scope.extent.policy.map(|_| "it is about every distribution, with no policy"))
+        {
+            of_program =
+                of_program.into_iter().map(|class| class.without_theorems(cause)).collect();
         }
         let of_spec =
             |spec| of_datalog(spec, Class::new("positive", datalog::positive(spec)), None);
-        Self { of_program, of_spec: scope.spec().map(of_spec).unwrap_or_default() }
+        Self {
+            of_program,
+            of_spec: scope
+                .spec()
+                .filter(|spec| !spec.interpretation().well_founded)
+                .map(of_spec)
+                .unwrap_or_default(),
+        }
     }
 
     /// Those that apply to the program, and if it `computes` the specification, to that.
@@ -99,14 +111,13 @@ impl Class {
         Self { name, member: reason.is_none(), reason, theorems: Vec::new(), obstacles: Vec::new() }
     }
 
-    /// Adds a theorem on the members of the class.
-    fn without_theorems(mut self) -> Self {
-        let cause = "the papers have no choices, restarts or directives on delivery";
+    fn without_theorems(mut self, cause: &str) -> Self {
         std::mem::take(&mut self.theorems)
             .into_iter()
             .fold(self, |class, theorem| class.with(theorem, Some(cause.into())))
     }
 
+    /// Adds a theorem on the members of the class.
     fn with(mut self, theorem: Theorem, obstacle: Breach) -> Self {
         let conclusions = listed(theorem.conclusions, "and");
         match obstacle {

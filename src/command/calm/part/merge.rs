@@ -42,6 +42,14 @@ pub(crate) fn merge(
         ScopeError::Refused(why) => Error::Option(format!("in {name}:\n{why}")),
         ScopeError::Stopped(stop) => stop.into(),
     })?;
+    let is_lacking = |part: &Part| {
+        scope.required.contains(&Notion::Confluent) && !part.required.contains(&Notion::Confluent)
+    };
+    if let Some((name, _)) = parts.iter().find(|(_, part)| is_lacking(part)) {
+        return Err(Error::Option(format!(
+            "{name} was searched without `--require confluent`; run its shard again with it"
+        )));
+    }
     if scope.cases.len() != first.question.cases {
         return Err(damaged(name));
     }

@@ -7,7 +7,7 @@ use crate::cancel::CancelToken;
 use crate::command::calm::notion::Notion;
 use crate::command::calm::scope::extent::Extent;
 use crate::command::calm::scope::{Context, Scope, ScopeError};
-use crate::program::Program;
+use crate::program::{Interpretation, Program};
 use crate::query::{Encoding, Options, USUAL_HORIZON};
 use crate::syntax::{Diagnostics, Source, Sources};
 
@@ -33,20 +33,28 @@ struct Text {
     files: Vec<(String, String)>,
     /// The constants and the facts, whether they came from a file, a table or a flag.
     setting: String,
+    #[serde(default)]
+    interpretation: Interpretation,
 }
 
 /// Machines may keep the same files in different places.
 impl PartialEq for Text {
     fn eq(&self, other: &Self) -> bool {
         let [ours, theirs] = [self, other].map(|one| one.files.iter().map(|(_, text)| text));
-        ours.eq(theirs) && self.setting == other.setting
+        ours.eq(theirs)
+            && self.setting == other.setting
+            && self.interpretation == other.interpretation
     }
 }
 
 impl Text {
     fn of(program: &Program) -> Self {
         let files = program.sources().iter().map(|file| (file.name().into(), file.text().into()));
-        Self { files: files.collect(), setting: program.setting() }
+        Self {
+            files: files.collect(),
+            setting: program.setting(),
+            interpretation: program.interpretation(),
+        }
     }
 
     fn restore(&self) -> Result<Program, Diagnostics> {
@@ -54,7 +62,7 @@ impl Text {
         for (name, text) in &self.files {
             sources.add(Source::new(name, text.clone()));
         }
-        Program::restore(sources, &self.setting)
+        Program::restore(sources, &self.setting, self.interpretation)
     }
 }
 
@@ -104,6 +112,8 @@ impl Question {
             (ours.values == theirs.values, "`--values`"),
             (ours.nodes == theirs.nodes, "`--nodes`"),
             (ours.max_facts == theirs.max_facts, "`--max-facts`"),
+            (ours.topology == theirs.topology, "`--topology`"),
+            (ours.policy == theirs.policy, "`--policy`"),
             (self.program == other.program, "program"),
             (self.spec == other.spec, "specification"),
             (self.horizon == other.horizon, "`--horizon`"),

@@ -32,6 +32,13 @@ pub(super) fn claim(notion: Notion, judgement: &Judgement) -> String {
         Notion::Monotone => format!("more facts take {fact} away"),
         Notion::DistinctMonotone => format!("facts that each have a new value take {fact} away"),
         Notion::DisjointMonotone => format!("facts with only new values take {fact} away"),
+        Notion::Confluent => {
+            let node = judgement.node.map(|it| it.to_string()).unwrap_or_default();
+            match judgement.holds {
+                Verdict::No => format!("{node} holds {fact} in run 1, and never can after run 2"),
+                _ => format!("it needs outputs that stay, and {node} can withdraw {fact}"),
+            }
+        }
         Notion::Computes => "a causal output is not the specification's answer".into(),
     }
 }
@@ -39,9 +46,10 @@ pub(super) fn claim(notion: Notion, judgement: &Judgement) -> String {
 /// What each witness is called.
 pub(super) fn titles(notion: Notion) -> &'static [&'static str] {
     match notion {
-        Notion::Consistent | Notion::DistributionIndependent | Notion::NetworkIndependent => {
-            &["run 1", "run 2"]
-        }
+        Notion::Consistent
+        | Notion::DistributionIndependent
+        | Notion::NetworkIndependent
+        | Notion::Confluent => &["run 1", "run 2"],
         Notion::Tolerant => &["causal", "SZ"],
         Notion::Monotone | Notion::DistinctMonotone | Notion::DisjointMonotone => &["I", "I ∪ J"],
         Notion::Sound | Notion::CoordinationFree | Notion::Computes => &["run"],
@@ -73,12 +81,13 @@ pub(super) fn addendum(notion: Notion, judgement: &Judgement) -> Option<String> 
     }
 }
 
-/// Such as "n1 {R(1)}, n2 {}".
-pub(super) fn input(program: &Program) -> String {
-    let nodes = program.nodes().iter();
-    nodes
-        .map(|node| format!("{} {{{}}}", node.value(), program.input_at(node).format(", ")))
-        .join(", ")
+/// Such as "n1 {R(1)}, n2 {}", with the edges if the network has its own.
+pub(crate) fn input(program: &Program) -> String {
+    let mut nodes = program
+        .nodes()
+        .iter()
+        .map(|node| format!("{} {{{}}}", node.value(), program.input_at(node).format(", ")));
+    nodes.join(", ") + &program.edge_list().map(|edges| format!(" on {edges}")).unwrap_or_default()
 }
 
 pub(super) fn output(witness: &Witness) -> String {
@@ -89,13 +98,18 @@ pub(super) fn output(witness: &Witness) -> String {
 pub(crate) fn witness_files(findings: &Findings) -> Vec<(String, String)> {
     let mut files = Vec::new();
     for (notion, judgement) in failures(findings) {
-        let shares_input = matches!(notion, Notion::Consistent | Notion::Tolerant);
+        let shares_input =
+            matches!(notion, Notion::Consistent | Notion::Tolerant | Notion::Confluent);
         let witnesses =
             &judgement.witnesses[..if shares_input { 1 } else { judgement.witnesses.len() }];
         for (number, witness) in (1..).zip(witnesses) {
             let title =
                 if witnesses.len() > 1 { format!("{notion} {number}") } else { notion.to_string() };
-            let flags = flags(&findings.scope.options, witness);
+            let flags = if notion == Notion::Confluent {
+                "--require confluent".into()
+            } else {
+                flags(&findings.scope.options, witness)
+            };
             let comments = [
                 Some(format!("Not {notion}: {}.", claim(notion, judgement))),
                 (!shares_input).then(|| format!("The output is {}.", output(witness))),

@@ -10,9 +10,10 @@ mod verdicts;
 pub(crate) mod wire;
 
 pub(super) use self::dot::graph;
+pub(crate) use self::evidence::input;
 pub(super) use self::evidence::witness_files;
-pub(super) use self::notes::discarded;
+pub(crate) use self::notes::discarded;
 pub(super) use self::page::page;
-pub(super) use self::scope::size;
+pub(crate) use self::scope::{ranges, size};
 pub(super) use self::text::styled;
 pub(super) use self::wire::json;

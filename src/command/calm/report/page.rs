@@ -13,7 +13,7 @@ pub(crate) fn page(findings: &Findings) -> Page<'_> {
     let cites_elsewhere = findings.scope.spec().is_some();
     let page = Page { summary: Summary::Last, cites_elsewhere, ..Page::new("calm", program) };
     let mut page = page.row("searched", None, scope::searched(findings));
-    for notion in Notion::ALL {
+    for notion in findings.scope.notions() {
         page = page
             .row(notion.to_string(), findings.holds(notion), verdicts::reason(findings, notion))
             .required(findings.scope.required.contains(&notion));

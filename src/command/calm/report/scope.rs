@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::command::calm::scope::Scope;
+use crate::command::calm::scope::policy::Policy;
 use crate::command::calm::verdicts::Findings;
 use crate::data::Value;
 use crate::program::{Node, Program, Signature};
@@ -42,13 +43,20 @@ pub(super) fn searched(findings: &Findings) -> String {
 
 /// Such as "values 1..2, 1 to 3 nodes, up to 10 steps a node, on complete networks".
 pub(super) fn bounds(scope: &Scope) -> String {
+    ranges(scope, Some(scope.options.horizon))
+}
+
+pub(crate) fn ranges(scope: &Scope, horizon: Option<usize>) -> String {
     let nodes = scope.program().nodes();
     let names = nodes.iter().map(Node::value).collect_vec();
     let (count, network) = match scope.extent.nodes {
         Some(1) => (counted(1, "node"), None),
-        Some(most) => (format!("1 to {most} nodes"), Some("on complete networks".to_owned())),
+        Some(most) => {
+            (format!("1 to {most} nodes"), Some(format!("on {}", scope.extent.topology.networks())))
+        }
         None => {
-            let own = format!("on the file's network of {}", some_of(&names, ", ", 6));
+            let own = format!("on the file's network of {}", some_of(&names, ", ", 6))
+                + if scope.program().is_complete() { "" } else { " with its edges" };
             (counted(nodes.len(), "node"), Some(own))
         }
     };
@@ -57,8 +65,12 @@ pub(super) fn bounds(scope: &Scope) -> String {
         Some([values].into_iter().chain(further_values(scope)).join(" and ")),
         scope.extent.max_facts.map(|most| format!("at most {}", counted(most, "fact"))),
         Some(count),
-        Some(format!("up to {} a node", counted(scope.options.horizon, "step"))),
+        horizon.map(|horizon| format!("up to {} a node", counted(horizon, "step"))),
         network,
+        scope.extent.policy.map(|policy| match policy {
+            Policy::Any => "under any policy".to_owned(),
+            Policy::DomainGuided => "under domain-guided policies".to_owned(),
+        }),
     ];
     parts.into_iter().flatten().join(", ")
 }
@@ -79,7 +91,11 @@ fn further_values(scope: &Scope) -> impl Iterator<Item = String> {
 /// How much there is to search, as a sentence.
 pub(crate) fn size(scope: &Scope) -> String {
     let networks = scope.size.networks.iter().map(|&(nodes, distributions)| {
-        format!("{} on {}", counted(distributions, "distribution"), counted(nodes, "node"))
+        let graphs = match scope.networks.iter().filter(|it| it.nodes().len() == nodes).count() {
+            1 => String::new(),
+            count => format!("each of {count} graphs of "),
+        };
+        format!("{} on {graphs}{}", counted(distributions, "distribution"), counted(nodes, "node"))
     });
     let renamed = match scope.instances.representatives.len() {
         distinct if distinct < scope.size.instances => format!(" ({distinct} up to renaming)"),

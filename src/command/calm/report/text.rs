@@ -16,9 +16,13 @@ use crate::syntax::counted;
 
 pub(crate) fn styled(findings: &Findings, stats: bool) -> layout::Document {
     let (scope, classes) = (&findings.scope, Classes::new(&findings.scope));
-    let rows = Notion::ALL.map(|notion| {
-        [notion.to_string(), word(findings.holds(notion)), verdicts::reason(findings, notion)]
-    });
+    let rows = scope
+        .notions()
+        .into_iter()
+        .map(|notion| {
+            [notion.to_string(), word(findings.holds(notion)), verdicts::reason(findings, notion)]
+        })
+        .collect_vec();
     let searched = style::heading(format!("Searched: {}", scope::searched(findings)));
     let remarks = notes::remarks(findings).into_iter();
     let checked = format!("{} went to `check`.\n", counted(findings.checked, "distribution"));
@@ -61,6 +65,13 @@ fn steps(notion: Notion, judgement: &Judgement) -> layout::Document {
             let pair = timeline::pair(Some(program), titles, traces, None, Room::SCREEN);
             pair + &layout::paragraph(&timeline::legend())
         }
+        (Notion::Confluent, &[first, second]) => timeline::pair(
+            Some(program),
+            [titles[0], titles[1]],
+            [first, second],
+            None,
+            Room::SCREEN,
+        ),
         (Notion::Sound, [prefix]) => timeline::single(program, titles[0], prefix, Room::SCREEN),
         _ => layout::Document::default(),
     }

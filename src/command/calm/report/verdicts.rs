@@ -24,6 +24,9 @@ pub(super) fn reason(findings: &Findings, notion: Notion) -> String {
             "it is not sound".to_owned()
         }
         (Verdict::No, ..) => evidence::claim(notion, judgement),
+        (Verdict::NotApplicable, ..) if notion == Notion::Confluent => {
+            evidence::claim(notion, judgement)
+        }
         (_, _, Some(premise)) => format!("needs {premise}"),
         (Verdict::NotApplicable, ..) => "needs `--spec`".to_owned(),
         (Verdict::Unknown, ..) => "not settled".to_owned(),
@@ -35,7 +38,9 @@ fn proviso(findings: &Findings, notion: Notion) -> String {
     let scope = &findings.scope;
     let nodes = scope.program().nodes().len();
     match notion {
-        Notion::NetworkIndependent => format!(", on complete networks of 1 to {nodes} nodes"),
+        Notion::NetworkIndependent => {
+            format!(", on {} of 1 to {nodes} nodes", scope.extent.topology.networks())
+        }
         Notion::DistributionIndependent if nodes == 1 => ", as there is only one node".into(),
         _ if notion.premise() == Some(Notion::NetworkIndependent)
             && scope.size.networks.len() == 1 =>
@@ -72,6 +77,7 @@ fn meaning(notion: Notion) -> &'static str {
         Notion::Monotone => "more facts never take an output fact away",
         Notion::DistinctMonotone => "facts that each have a new value take none away",
         Notion::DisjointMonotone => "facts with only new values take none away",
+        Notion::Confluent => "every output fact stays within reach, in runs of any length",
         Notion::Computes => "every causal output is the specification's answer",
     }
 }

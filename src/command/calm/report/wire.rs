@@ -11,6 +11,7 @@ use crate::command::calm::notion::Notion;
 use crate::command::calm::verdicts::Findings;
 use crate::data::Value;
 use crate::model::trace::wire::{Fact, Name, Output, Trace};
+use crate::program::Program;
 use crate::render::wire::{Faults, Note, Stop, Verdict};
 
 /// What `calm` found.
@@ -33,16 +34,19 @@ pub(crate) struct Report {
     faults: Faults,
     instances: usize,
     networks: Vec<Network>,
-    /// `complete` for the networks of `--nodes`, and `own` for the file's.
+    /// The `--topology` of the networks of `--nodes`, and `own` for the file's.
     #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     topology: &'static str,
+    /// The kind of policy that gives the distributions, if one does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    policy: Option<&'static str>,
     /// A second scope that was searched, since the defaults did not reach all of the program.
     #[cfg_attr(test, schemars(skip_serializing_if = "added_later"))]
     wider: Option<Wider>,
     /// The required verdicts as one. It decides the exit status.
     outcome: Verdict,
     required: Vec<Notion>,
-    /// All ten. A yes holds within the scope and the horizon.
+    /// Ten, and `confluent` if it is required. A yes holds within the scope and the horizon.
     verdicts: BTreeMap<Notion, Judgement>,
     points_of_order: Vec<PointOfOrder>,
     classes: BTreeMap<&'static str, Class>,
@@ -68,6 +72,9 @@ enum Format {
 struct Network {
     nodes: usize,
     distributions: usize,
+    /// If the network has edges of its own. Otherwise it is complete.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    edges: Option<Vec<[Name; 2]>>,
 }
 
 #[derive(Debug, Serialize)]
@@ -104,6 +111,9 @@ struct Judgement {
 struct Witness {
     /// Every node of the network, with its input facts.
     input: BTreeMap<Name, Vec<Fact>>,
+    /// If the network has edges of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    edges: Option<Vec<[Name; 2]>>,
     /// Null only if a limit was reached.
     output: Option<Output>,
     /// A lasso with that output, or a prefix against soundness. Null only if a limit was reached.
@@ -114,7 +124,10 @@ struct Witness {
 pub(crate) fn json(findings: &Findings, stats: bool) -> String {
     let (scope, classes) = (&findings.scope, Classes::new(&findings.scope));
     let program = scope.program();
-    let networks = scope.size.networks.iter();
+    let networks = scope.size.networks.iter().flat_map(|&(nodes, distributions)| {
+        let graphs = scope.networks.iter().filter(move |it| it.nodes().len() == nodes);
+        graphs.map(move |it| Network { nodes, distributions, edges: edges(it) })
+    });
     let columns =
         scope.columns.ranges.iter().map(|(relation, columns)| (relation.name(), columns.clone()));
     let by_name = |all: Vec<Class>| all.into_iter().map(|class| (class.name, class)).collect();
@@ -124,7 +137,8 @@ pub(crate) fn json(findings: &Findings, stats: bool) -> String {
         searched: scope::searched(findings),
         values: scope.extent.values,
         columns: columns.collect(),
-        topology: if scope.extent.nodes.is_some() { "complete" } else { "own" },
+        topology: if scope.extent.nodes.is_some() { scope.extent.topology.word() } else { "own" },
+        policy: scope.extent.policy.map(|it| it.word()),
         wider: findings.wider.as_ref().map(|wider| Wider {
             values: wider.extent.values,
             nodes: wider.program().nodes().len(),
@@ -135,12 +149,14 @@ pub(crate) fn json(findings: &Findings, stats: bool) -> String {
         max_facts: scope.extent.max_facts,
         faults: scope.options.faults().into(),
         instances: scope.size.instances,
-        networks: networks
-            .map(|&(nodes, distributions)| Network { nodes, distributions })
-            .collect(),
+        networks: networks.collect(),
         outcome: findings.outcome().into(),
         required: scope.required.clone(),
-        verdicts: Notion::ALL.map(|notion| (notion, judgement(findings, notion))).into(),
+        verdicts: scope
+            .notions()
+            .into_iter()
+            .map(|notion| (notion, judgement(findings, notion)))
+            .collect(),
         points_of_order: points_of_order(program),
         classes: by_name(classes.of_program),
         spec_classes: by_name(classes.of_spec),
@@ -150,17 +166,35 @@ pub(crate) fn json(findings: &Findings, stats: bool) -> String {
     })
 }
 
+/// Every node of the network, with its input facts.
+pub(crate) fn input(program: &Program) -> BTreeMap<Name, Vec<Fact>> {
+    program
+        .nodes()
+        .iter()
+        .map(|node| {
+            (node.name.as_str().into(), program.input_at(node).cloned().map(Fact).collect())
+        })
+        .collect()
+}
+
+pub(crate) fn edges(program: &Program) -> Option<Vec<[Name; 2]>> {
+    Some(
+        program
+            .edges()?
+            .iter()
+            .map(|edge| edge.map(|node| program.nodes()[node].name.as_str().into()))
+            .collect(),
+    )
+}
+
 fn judgement(findings: &Findings, notion: Notion) -> Judgement {
     let judgement = &findings.judgements[&notion];
     let is_borrowed = evidence::is_borrowed(findings, notion);
-    let witnesses = judgement.witnesses.iter().map(|witness| {
-        let input = |node| witness.program.input_at(node).cloned().map(Fact).collect();
-        let nodes = witness.program.nodes().iter();
-        Witness {
-            input: nodes.map(|node| (node.name.as_str().into(), input(node))).collect(),
-            output: witness.output.as_ref().map(Into::into),
-            trace: witness.trace.as_ref().map(Into::into),
-        }
+    let witnesses = judgement.witnesses.iter().map(|witness| Witness {
+        input: input(&witness.program),
+        edges: edges(&witness.program),
+        output: witness.output.as_ref().map(Into::into),
+        trace: witness.trace.as_ref().map(Into::into),
     });
     Judgement {
         holds: judgement.holds.into(),

@@ -3,12 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use crate::data::NodeId;
+use crate::program::Program;
 use crate::query::Error;
 
 /// A set of nodes, one to a bit.
 pub(crate) type Holders = u16;
 
-/// For each fact of an instance, in order, the nodes that hold it.
+/// For each [slot](super::policy) of an instance, its nodes. With no policy, the slots are its facts in order.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Distribution(pub(crate) Vec<Holders>);
 
@@ -22,13 +23,20 @@ impl Distribution {
         Self(vec![everyone(nodes); facts])
     }
 
-    pub(crate) fn gives(&self, fact: usize, node: NodeId) -> bool {
-        self.0[fact] >> node.index() & 1 == 1
+    /// The same on a network that has the same nodes, perhaps in another order.
+    pub(crate) fn renumbered(&self, from: &Program, to: &Program) -> Self {
+        let holders = |slot| {
+            let nodes = from.nodes().iter_enumerated().filter(|(id, _)| self.gives(slot, *id));
+            nodes
+                .filter_map(|(_, node)| to.node_id(node.value()))
+                .map(|id| 1 << id.index())
+                .sum::<Holders>()
+        };
+        Self((0..self.0.len()).map(holders).collect())
     }
 
-    /// The facts that `node` holds, one to a bit. No instance within the limits has more than 32.
-    pub(crate) fn share(&self, node: NodeId) -> u32 {
-        (0..self.0.len()).map(|fact| u32::from(self.gives(fact, node)) << fact).sum()
+    pub(crate) fn gives(&self, fact: usize, node: NodeId) -> bool {
+        self.0[fact] >> node.index() & 1 == 1
     }
 }
 

@@ -5,14 +5,16 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::Columns;
 use super::flow::Flow;
+use super::graphs::{Topology, labellings};
+use super::policy::{Policies, Policy};
 use super::symmetry;
 use crate::data::{Ordered, Text};
 use crate::limits::{self, Limit};
 use crate::program::{Feature, Node, Program};
 use crate::syntax::{Code, Diagnostic, listed};
 
-/// The fewest nodes on which anything is distributed. It is the default for `--nodes`.
-pub(super) const FEWEST_NODES: usize = 2;
+/// The fewest nodes on which anything is distributed.
+const FEWEST_NODES: usize = 2;
 
 /// How far the inputs and networks range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +25,23 @@ pub(crate) struct Extent {
     pub(crate) nodes: Option<usize>,
     /// The most facts in an instance.
     pub(crate) max_facts: Option<usize>,
+    /// Of the networks of `nodes`.
+    #[serde(default)]
+    pub(crate) topology: Topology,
+    #[serde(default)]
+    pub(crate) policy: Option<Policy>,
+}
+
+impl Default for Extent {
+    fn default() -> Self {
+        Self {
+            values: Self::DEFAULT_VALUES,
+            nodes: Some(FEWEST_NODES),
+            max_facts: None,
+            topology: Topology::Complete,
+            policy: None,
+        }
+    }
 }
 
 /// The counts saturate, and are exact in a scope that is within the limits.
@@ -31,7 +50,7 @@ pub(crate) struct Size {
     /// The most facts in an instance.
     pub(crate) largest: usize,
     pub(crate) instances: usize,
-    /// For each network, its nodes and its distributions.
+    /// For each size of network, its nodes and the distributions on one such. Under a policy, [`Extent::count`] only estimates them.
     pub(crate) networks: Vec<(usize, usize)>,
 }
 
@@ -46,8 +65,19 @@ impl Extent {
         }
     }
 
+    /// Whether it matters which node is where in a graph.
+    fn is_labelled(self, program: &Program, flow: &Flow) -> bool {
+        self.nodes.is_some()
+            && self.topology != Topology::Complete
+            && flow.tells_apart(&self.names(program))
+    }
+
     /// The program on each network, the smallest first, with no input.
-    pub(crate) fn networks(self, program: &Program) -> Result<Vec<Program>, Diagnostic> {
+    pub(super) fn networks(
+        self,
+        program: &Program,
+        flow: &Flow,
+    ) -> Result<Vec<Program>, Diagnostic> {
         let own = without_input(program);
         if self.nodes.is_none() {
             return Ok(vec![own]);
@@ -67,13 +97,23 @@ impl Extent {
                 "leave out one of them",
             ));
         }
-        if !own.is_homogeneous() {
+        if !own.unwired().is_homogeneous() {
             return Err(homeless("a table gives a relation to nodes by name".into()));
         }
         let (names, shared) = (self.names(program), own.nodes()[0].given().collect_vec());
         let network =
             |nodes: usize| names[..nodes].iter().map(|name| (*name, shared.clone())).collect();
-        Ok((1..=names.len()).map(|nodes| own.on_network(network(nodes))).collect())
+        let has_graph = self.topology != Topology::Complete || own.edges().is_some();
+        let is_labelled = self.is_labelled(program, flow);
+        let of_size = |nodes: usize| {
+            let program = own.on_network(network(nodes));
+            let graphs = self.topology.graphs(nodes);
+            let graphs = if is_labelled { labellings(graphs, nodes) } else { graphs };
+            graphs.into_iter().map(move |edges| {
+                if has_graph { program.on_graph(&edges) } else { program.clone() }
+            })
+        };
+        Ok((1..=names.len()).flat_map(of_size).collect())
     }
 
     /// The file's nodes that a rule or a given fact names, and that these networks lack. Sorted.
@@ -94,11 +134,30 @@ impl Extent {
         Columns::new(program, flow, self.values, &self.names(program))
     }
 
+    pub(super) fn policies(self, program: &Program, flow: &Flow) -> Policies {
+        Policies::new(self.policy, program, flow, &self.names(program))
+    }
+
     pub(super) fn count(self, program: &Program, flow: &Flow) -> Result<Size, Limit> {
         let within = |count, limit: Limit| if count <= limit.max { Ok(count) } else { Err(limit) };
         let most_nodes = within(self.nodes.unwrap_or(program.nodes().len()), limits::SCOPE_NODES)?;
         within(self.values, limits::SCOPE_VALUES)?;
-        let facts = within(self.columns(program, flow).count(), limits::SCOPE_FACTS)?;
+        if self.topology == Topology::Connected {
+            within(self.nodes.unwrap_or(0), limits::CONNECTED_NODES)?;
+        }
+        if self.is_labelled(program, flow) {
+            within(most_nodes, limits::LABELLED_NODES)?;
+        }
+        let (columns, policies) = (self.columns(program, flow), self.policies(program, flow));
+        let facts = within(columns.count(), limits::SCOPE_FACTS)?;
+        let values = columns.ranges.values().flatten().flatten().unique().count();
+        within(policies.most_added(values), limits::SCOPE_FACTS)?;
+        let widest = columns.ranges.values().map(Vec::len).max().unwrap_or(0);
+        let slots = |size: usize| match self.policy {
+            None => size,
+            Some(Policy::Any) => facts.min(size + policies.most_added(values.min(size * widest))),
+            Some(Policy::DomainGuided) => values.min(size * widest),
+        };
         let largest = self.max_facts.unwrap_or(facts).min(facts);
 
         let mut by_size = vec![1];
@@ -110,7 +169,8 @@ impl Extent {
 
         let network = |nodes: usize| {
             let counts = by_size.iter().enumerate();
-            let counts = counts.map(|(size, n)| n.saturating_mul(power((1 << nodes) - 1, size)));
+            let counts =
+                counts.map(|(size, n)| n.saturating_mul(power((1 << nodes) - 1, slots(size))));
             let distributions = counts.fold(0, usize::saturating_add);
             Ok((nodes, within(distributions, limits::SCOPE_DISTRIBUTIONS)?))
         };
@@ -145,9 +205,8 @@ impl Extent {
 
 /// Whether the program means the same on the networks of `--nodes`, so that they can be advised.
 pub(super) fn is_replaceable(program: &Program) -> bool {
-    let extent =
-        Extent { values: Extent::DEFAULT_VALUES, nodes: Some(FEWEST_NODES), max_facts: None };
-    extent.networks(program).is_ok() && extent.discarded(program).is_empty()
+    let extent = Extent::default();
+    extent.networks(program, &Flow::new(&[program])).is_ok() && extent.discarded(program).is_empty()
 }
 
 fn without_input(program: &Program) -> Program {
@@ -157,6 +216,6 @@ fn without_input(program: &Program) -> Program {
     program.on_network(program.nodes().iter().map(|node| (node.name, staying(node))).collect())
 }
 
-fn power(base: usize, exponent: usize) -> usize {
+pub(super) fn power(base: usize, exponent: usize) -> usize {
     base.saturating_pow(u32::try_from(exponent).unwrap_or(u32::MAX))
 }

@@ -10,13 +10,15 @@
 //!
 //! the second columns of `Vote` and `seen` form a class, which has a test for "yes".
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use index_vec::IndexVec;
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
-use crate::data::{Ordered, Relation, Value};
+use crate::data::{Auxiliary, Ordered, Relation, Text, Value};
+use crate::model::interpreter::constant;
 use crate::program::{
     Comparator, Expr, Function, HeadTerm, Node, Program, Rule, RuleKind, Term, Var,
 };
@@ -56,7 +58,7 @@ pub(super) struct Flow {
 }
 
 impl Flow {
-    /// Of a program and then its specification, which share columns by name.
+    /// Of a program, and then of its specification or its rewrite, which share columns by name.
     pub(super) fn new(programs: &[&Program]) -> Self {
         let inputs = programs[0].relations().iter().filter(|(_, signature)| signature.input);
         let inputs =
@@ -70,22 +72,33 @@ impl Flow {
             variables: Vec::new(),
             inputs: inputs.collect(),
         };
-        let mut given = BTreeMap::<Column, BTreeSet<Value>>::new();
-        for program in programs {
+        // Each program has tables of its own, so a value that only one of them lists is of another kind.
+        let mut given = BTreeMap::<(usize, Column), BTreeSet<Value>>::new();
+        for (number, program) in programs.iter().enumerate() {
             let variables = program.rules().iter().map(|rule| flow.add_rule(rule)).collect();
             flow.variables.push(variables);
-            for (_, fact) in program.nodes().iter().flat_map(Node::given) {
+            for (_, fact) in program.unwired().nodes().iter().flat_map(Node::given) {
                 for (at, value) in fact.args.iter().enumerate() {
-                    given.entry((fact.relation, at)).or_default().insert(*value);
+                    given.entry((number, (fact.relation, at))).or_default().insert(*value);
                 }
             }
         }
         for column in flow.inputs.clone() {
-            given.remove(&column);
+            given.retain(|(_, other), _| *other != column);
             flow.column(column);
         }
-        let given = given.into_iter().map(|(column, values)| (column, Test::Among(values)));
-        let nodes = [Relation::id(), Relation::node()].map(|one| ((one, 0), Test::IsNode));
+        for (input, policy) in programs[0].policies() {
+            for at in 0..programs[0].signature(input).arity {
+                let [one, other] = [input, policy].map(|relation| flow.column((relation, at)));
+                flow.classes.union(one, other);
+            }
+        }
+        let given = given.into_iter().map(|((_, column), values)| (column, Test::Among(values)));
+        let neighbor = programs.iter().any(|it| it.reads_neighbor()).then(Relation::neighbor);
+        let nodes = [Relation::id(), Relation::node()]
+            .into_iter()
+            .chain(neighbor)
+            .map(|one| ((one, 0), Test::IsNode));
         for (column, test) in given.chain(nodes) {
             let item = flow.column(column);
             flow.tests.push((item, test));
@@ -114,16 +127,31 @@ impl Flow {
         }
 
         let variables = &self.variables[program][position];
-        let columns = rule
-            .body
-            .atoms()
-            .flat_map(|atom| (0..atom.args.len()).map(|at| self.columns[&(atom.relation, at)]));
+        let columns = rule.body.atoms().flat_map(|atom| {
+            (0..atom.args.len()).filter_map(|at| self.columns.get(&(atom.relation, at)).copied())
+        });
         let own = self.computed.iter().filter(|(from, _)| variables.iter().any(|one| one == from));
         let read = variables.iter().copied().chain(columns).chain(own.map(|(_, to)| *to));
         let read = read.filter(|item| results.contains(&find(*item)));
         let largest = read.flat_map(|item| self.integers_at(item)).map(i32::unsigned_abs).max();
         let held = variables.iter().filter(|item| inputs.contains(&find(**item))).count();
         held.max(largest.unwrap_or(0) as usize)
+    }
+
+    /// Whether arithmetic, an aggregate or a tuple can put a new value into the class of an input column.
+    pub(super) fn is_computed(&self, column: Column) -> bool {
+        self.computed.iter().any(|(_, to)| self.classes.equiv(*to, self.columns[&column]))
+    }
+
+    /// Whether the rules can tell these nodes apart by their names: they spell one out, or order them.
+    pub(super) fn tells_apart(&self, nodes: &[Text]) -> bool {
+        let is_node = |value: Value| value.as_text().is_some_and(|name| nodes.contains(&name));
+        self.tests.iter().any(|(item, test)| match test {
+            Test::IsNode => self
+                .tests_at(*item)
+                .any(|it| matches!(it, Test::Order | Test::Below(_) | Test::Above(_))),
+            _ => test.values().into_iter().flat_map(Value::leaves).any(is_node),
+        })
     }
 
     /// Whether values can pass between two input columns.
@@ -142,8 +170,12 @@ impl Flow {
         tested.chain(own.map(|(_, number)| *number))
     }
 
-    fn column(&mut self, column: Column) -> usize {
-        *self.columns.entry(column).or_insert_with(|| self.classes.new_set())
+    fn column(&mut self, (relation, at): Column) -> usize {
+        let relation = match relation.as_auxiliary() {
+            Some((Auxiliary::Assumed, negated)) => negated,
+            _ => relation,
+        };
+        *self.columns.entry((relation, at)).or_insert_with(|| self.classes.new_set())
     }
 
     fn add_rule(&mut self, rule: &Rule) -> IndexVec<Var, usize> {
@@ -181,8 +213,10 @@ impl Flow {
                 }
             }
         }
-        if let RuleKind::Asynchronous { addressee: Term::Var(var) } = rule.kind {
-            self.tests.push((variables[var], Test::IsNode));
+        if let RuleKind::Asynchronous { addressee } = rule.kind {
+            let item = self.classes.new_set();
+            self.put(addressee, item, &variables);
+            self.tests.push((item, Test::IsNode));
         }
         variables
     }
@@ -203,6 +237,8 @@ impl Flow {
         variables: &IndexVec<Var, usize>,
     ) {
         use Comparator::{Eq, Ge, Gt, Le, Lt, Ne};
+        let [left, right] = [left, right].map(folded);
+        let (left, right) = (&*left, &*right);
         let (other, test) = match (left, comparator, right) {
             (other, Lt | Ge, Expr::Const(value)) | (Expr::Const(value), Gt | Le, other) => {
                 (other, Test::Below(*value))
@@ -222,6 +258,7 @@ impl Flow {
     }
 
     fn expression(&mut self, expr: &Expr, variables: &IndexVec<Var, usize>) -> usize {
+        let expr = &*folded(expr);
         if let Expr::Var(var) = expr {
             return variables[*var];
         }
@@ -255,6 +292,11 @@ impl Flow {
         }
         item
     }
+}
+
+/// `$k + 4` is a constant like any other.
+fn folded(expr: &Expr) -> Cow<'_, Expr> {
+    constant(expr).map_or(Cow::Borrowed(expr), |value| Cow::Owned(Expr::Const(value)))
 }
 
 impl Test {

@@ -1,11 +1,14 @@
 //! What is judged: a program on every network, instance and distribution up to a size.
 
+pub(crate) mod args;
 mod columns;
-pub(super) mod distribution;
-pub(super) mod extent;
+pub(crate) mod distribution;
+pub(crate) mod extent;
 mod flow;
+pub(super) mod graphs;
 pub(super) mod horizon;
 pub(super) mod instances;
+pub(crate) mod policy;
 pub(super) mod probe;
 mod spec;
 pub(super) mod symmetry;
@@ -15,14 +18,16 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use self::columns::Columns;
-use self::distribution::{Distribution, everyone};
-use self::extent::{Extent, FEWEST_NODES, Size, is_replaceable};
+use self::distribution::{Distribution, Distributions, everyone};
+use self::extent::{Extent, Size, is_replaceable, power};
 use self::flow::Flow;
 use self::instances::{InstanceId, Instances};
+use self::policy::{Placement, Policies};
 use self::spec::Spec;
 use super::notion::Notion;
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, Ordered};
+use crate::limits::SCOPE_DISTRIBUTIONS;
 use crate::model::interpreter::Interpreter;
 use crate::model::trace::Output;
 use crate::program::{Given, Node, Program};
@@ -73,7 +78,10 @@ pub(crate) struct Scope {
     /// The program and the specification as they were given.
     source: Program,
     query: Option<Program>,
+    /// A rewrite of the program, whose rules the values must reach too.
+    peer: Option<Program>,
     flow: Flow,
+    pub(super) policies: Policies,
     /// The largest network, with every possible fact at every node.
     fullest: Program,
     pub(crate) size: Size,
@@ -83,12 +91,21 @@ pub(crate) struct Scope {
     pub(crate) required: Vec<Notion>,
     pub(super) asked_max_int: Option<u32>,
     /// The program on each network, the smallest first, with no input.
-    pub(super) networks: Vec<Program>,
+    pub(crate) networks: Vec<Program>,
     pub(super) interpreters: Vec<Interpreter>,
     pub(super) instances: Instances,
     /// All that must be searched: fewer facts first, and then fewer nodes.
     pub(super) cases: IndexVec<CaseId, Case>,
     spec: Option<Spec>,
+}
+
+impl From<ScopeError> for crate::cli::status::Failure {
+    fn from(error: ScopeError) -> Self {
+        match error {
+            ScopeError::Refused(why) => why.into(),
+            ScopeError::Stopped(stop) => stop.into(),
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -108,15 +125,39 @@ impl Scope {
         options: &Options,
         cancel: &CancelToken,
     ) -> Result<Self, ScopeError> {
+        Self::build(program, (spec, None), extent, required, options, cancel)
+    }
+
+    /// A scope whose instances serve a rewrite of the program too.
+    pub(crate) fn beside(
+        [program, peer]: [&Program; 2],
+        extent: Extent,
+        options: &Options,
+        cancel: &CancelToken,
+    ) -> Result<Self, ScopeError> {
+        Self::build(program, (None, Some(peer)), extent, None, options, cancel)
+    }
+
+    fn build(
+        program: &Program,
+        (spec, peer): (Option<&Program>, Option<&Program>),
+        extent: Extent,
+        required: Option<Vec<Notion>>,
+        options: &Options,
+        cancel: &CancelToken,
+    ) -> Result<Self, ScopeError> {
         let refuse = |error| Diagnostics::one(program.sources().clone(), error);
         require_input(program).map_err(refuse)?;
         let required = requirements(required, spec.is_some()).map_err(refuse)?;
         let default_nodes = extent.nodes.is_none() && !program.declares_nodes();
-        let extent =
-            Extent { nodes: extent.nodes.or(default_nodes.then_some(FEWEST_NODES)), ..extent };
-        let flow = Flow::new(&[program].into_iter().chain(spec).collect_vec());
-        let size = extent.measure(program, &flow).map_err(refuse)?;
-        let networks = extent.networks(program).map_err(refuse)?;
+        let extent = Extent {
+            nodes: extent.nodes.or(default_nodes.then_some(extent.topology.usual_nodes())),
+            ..extent
+        };
+        let flow = Flow::new(&[program].into_iter().chain(spec).chain(peer).collect_vec());
+        policy::require_held_values(program, &flow).map_err(refuse)?;
+        let mut size = extent.measure(program, &flow).map_err(refuse)?;
+        let networks = extent.networks(program, &flow).map_err(refuse)?;
         let context = Context {
             default_nodes,
             discarded: extent.discarded(program),
@@ -133,13 +174,28 @@ impl Scope {
         let spec = spec.map(|query| Spec::new(query, largest, max_int.max(options.max_int(query))));
         let spec = spec.transpose()?;
 
-        let programs = [largest].into_iter().chain(spec.iter().map(Spec::program)).collect_vec();
+        let programs =
+            [largest].into_iter().chain(spec.iter().map(Spec::program)).chain(peer).collect_vec();
         let interchangeable = match options.encoding {
             Encoding::Tuned => symmetry::interchangeable_values(&programs, extent.values),
             Encoding::Literal => Vec::new(),
         };
         let instances = Instances::new(facts, size.largest, &interchangeable, cancel)?;
+        let policies = extent.policies(program, &flow);
+        if extent.policy.is_some() {
+            recount(&mut size, &instances, &policies, cancel)?;
+            if size.networks.iter().any(|(_, count)| *count > SCOPE_DISTRIBUTIONS.max) {
+                return Err(refuse(Diagnostic::limit(
+                    "this scope",
+                    SCOPE_DISTRIBUTIONS,
+                    "lower `--values`, `--nodes` or `--max-facts`",
+                ))
+                .into());
+            }
+        }
         Ok(Self {
+            peer: peer.cloned(),
+            policies,
             extent,
             context,
             columns,
@@ -182,8 +238,14 @@ impl Scope {
         cancel: &CancelToken,
     ) -> Result<Self, ScopeError> {
         let required = Some(self.required.clone());
-        let scope =
-            Self::new(&self.source, self.query.as_ref(), extent, required, options, cancel)?;
+        let scope = Self::build(
+            &self.source,
+            (self.query.as_ref(), self.peer.as_ref()),
+            extent,
+            required,
+            options,
+            cancel,
+        )?;
         Ok(Self { context: self.context.clone(), ..scope })
     }
 
@@ -193,11 +255,42 @@ impl Scope {
             && (self.extent.nodes.is_some() || is_replaceable(&self.source))
     }
 
-    /// The possible facts, with fewer values if there would be more than `most`.
+    /// The possible facts and those of their policy, with fewer values if there would be more than `most`.
     pub(super) fn facts_up_to(&self, most: usize) -> Vec<Fact> {
         let with = |values| Extent { values, ..self.extent }.columns(&self.source, &self.flow);
         let fitting = (2..=self.extent.values).rev().map(with).find(|one| one.count() <= most);
-        fitting.unwrap_or_else(|| with(1)).facts()
+        self.policies.extend(&fitting.unwrap_or_else(|| with(1)).facts())
+    }
+
+    /// The verdicts that are given.
+    pub(super) fn notions(&self) -> Vec<Notion> {
+        Notion::ALL
+            .into_iter()
+            .chain(self.required.iter().copied().filter(|it| *it == Notion::Confluent))
+            .collect()
+    }
+
+    /// One of each class of instances, the smallest first.
+    pub(crate) fn placements(&self) -> impl Iterator<Item = Placement> {
+        self.instances.representatives.iter().map(|id| self.placement(*id))
+    }
+
+    pub(super) fn placement(&self, instance: InstanceId) -> Placement {
+        self.policies.place(&self.instances.facts_of(instance).cloned().collect_vec())
+    }
+
+    /// Permuting the nodes renames them in `facts` too, so one distribution stands for others only if those name none.
+    pub(super) fn distributions<'a>(
+        &self,
+        case: Case,
+        facts: impl Iterator<Item = &'a Fact>,
+    ) -> Distributions {
+        let network = &self.networks[case.network];
+        let mut values = facts.flat_map(|fact| &fact.args).flat_map(|value| value.leaves());
+        let interchangeable = self.options.encoding == Encoding::Tuned
+            && symmetry::has_interchangeable_nodes(network)
+            && values.all(|value| network.node_id(value).is_none());
+        Distributions::new(network.nodes().len(), interchangeable)
     }
 
     /// What [`Self::max_int`] would be at another horizon.
@@ -222,28 +315,26 @@ impl Scope {
     pub(super) fn contains(&self, site: &Site) -> bool {
         let (case, holders) = (self.cases[site.case], &site.distribution.0);
         let possible = 1..=everyone(self.networks[case.network].nodes().len());
-        holders.len() == self.facts_in(case) && holders.iter().all(|set| possible.contains(set))
+        holders.len() == self.slots_in(case) && holders.iter().all(|set| possible.contains(set))
     }
 
     pub(super) fn facts_in(&self, case: Case) -> usize {
         self.instances.get(case.instance).len()
     }
 
+    pub(super) fn slots_in(&self, case: Case) -> usize {
+        self.extent.policy.map_or(self.facts_in(case), |_| self.placement(case.instance).slots)
+    }
+
     /// Within the limits, it does not overflow.
     pub(super) fn distributions_in(&self, case: Case) -> u64 {
         let holders = everyone(self.networks[case.network].nodes().len());
-        u64::from(holders).pow(self.facts_in(case) as u32)
+        u64::from(holders).pow(self.slots_in(case) as u32)
     }
 
     /// The program with the instance given to its nodes.
     pub(super) fn distributed(&self, case: Case, distribution: &Distribution) -> Program {
-        let network = &self.networks[case.network];
-        let nodes = network.nodes().iter_enumerated().map(|(id, node)| {
-            let facts = self.instances.facts_of(case.instance).enumerate();
-            let share = facts.filter(|(at, _)| distribution.gives(*at, id)).map(|(_, fact)| fact);
-            (node.name, always(share).chain(node.given()).collect())
-        });
-        network.on_network(nodes.collect())
+        self.placement(case.instance).distribute(distribution, &self.networks[case.network])
     }
 
     /// What the specification answers, if there is one.
@@ -251,6 +342,24 @@ impl Scope {
         let facts = || self.instances.facts_of(instance).cloned().collect_vec();
         self.spec.as_ref().map(|spec| spec.answer(&facts())).transpose()
     }
+}
+
+/// Under a policy, the distributions of an instance depend on its values.
+fn recount(
+    size: &mut Size,
+    instances: &Instances,
+    policies: &Policies,
+    cancel: &CancelToken,
+) -> Result<(), Stop> {
+    size.networks.iter_mut().for_each(|(_, count)| *count = 0);
+    for id in (0..size.instances).map(InstanceId::new) {
+        cancel.check()?;
+        let slots = policies.place(&instances.facts_of(id).cloned().collect_vec()).slots;
+        size.networks.iter_mut().for_each(|(nodes, count)| {
+            *count = count.saturating_add(power(everyone(*nodes).into(), slots))
+        });
+    }
+    Ok(())
 }
 
 fn cases(networks: usize, instances: &Instances) -> IndexVec<CaseId, Case> {

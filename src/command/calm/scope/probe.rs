@@ -96,6 +96,7 @@ pub(crate) fn unmatched(
         if probed.properties().is_empty() {
             continue;
         }
+        let open = scope.policies.extend(open);
         let read = open.iter().filter(|fact| program.relations().contains_key(&fact.relation));
         let read: Vec<_> = read.cloned().collect();
         let (horizon, max_int) = (scope.options.horizon, scope.max_int());

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::data::{Fact, NodeId, Relation, Time};
+use crate::data::{Auxiliary, Fact, NodeId, Relation, Time};
 use crate::model::StepInput;
 use crate::model::interpreter::{EvalErrorKind, Interpreter};
 use crate::model::trace::Output;
@@ -47,9 +47,40 @@ impl Spec {
         self.interpreter.program()
     }
 
+    /// Under the well-founded semantics, by the alternating fixpoint. Negations that read too few facts give too many, and
+    /// the other way round. So every second round gives only true facts, and in the end all of them.
     pub(super) fn answer(&self, instance: &[Fact]) -> Result<Output, Error> {
-        let step = self.interpreter.step(NodeId::new(0), Time::new(0), instance, StepInput::none());
-        if let Some(eval_error) = step.eval_errors.first() {
+        let mut facts = Vec::new();
+        if self.program().interpretation().well_founded {
+            // An early round matches bodies that turn out false, so its arithmetic may fail.
+            let round = |assumed: &[Fact]| self.derive(instance, assumed, false);
+            while let more = round(&round(&facts)?)?
+                && more != facts
+            {
+                facts = more;
+            }
+            self.derive(instance, &facts, true)?;
+        } else {
+            facts = self.derive(instance, &[], true)?;
+        }
+        let answers = facts.into_iter().filter(|fact| self.answers.contains(&fact.relation));
+        Ok(Output::new(answers.map(|fact| (None, fact))))
+    }
+
+    /// What the rules derive, if `assumed` is what their negations read under the well-founded semantics.
+    fn derive(
+        &self,
+        instance: &[Fact],
+        assumed: &[Fact],
+        is_last: bool,
+    ) -> Result<Vec<Fact>, Error> {
+        let assumed =
+            assumed.iter().map(|fact| fact.under(fact.relation.auxiliary(Auxiliary::Assumed)));
+        let given = instance.iter().cloned().chain(assumed).collect_vec();
+        let step = self.interpreter.step(NodeId::new(0), Time::new(0), &given, StepInput::none());
+        if let Some(eval_error) =
+            step.eval_errors.iter().find(|it| is_last || it.kind == EvalErrorKind::PastMaxInt)
+        {
             let instance = instance.iter().format(", ");
             let cause = format!("on the instance {{{instance}}}, the specification");
             return Err(match eval_error.kind {
@@ -64,8 +95,7 @@ impl Spec {
                 }
             });
         }
-        let answers = step.facts.into_iter().filter(|fact| self.answers.contains(&fact.relation));
-        Ok(Output::new(answers.map(|fact| (None, fact))))
+        Ok(step.facts)
     }
 }
 
@@ -79,6 +109,18 @@ fn require_plain(query: &Program) -> Result<(), Diagnostic> {
         Diagnostic::new(Code::Misplaced, format!("a specification has no {what}"), remedy)
     };
     for rule in query.rules() {
+        if query.interpretation().well_founded
+            && (rule.head.has_aggregate() || rule.choice.is_some())
+        {
+            let cause =
+                "the well-founded semantics is defined for rules with no aggregate and no choice";
+            return Err(Diagnostic::new(
+                Code::Condition,
+                cause,
+                "leave out `--well-founded`, or the rule",
+            )
+            .at(rule.span));
+        }
         match (rule.kind, rule.body.atoms().find(|atom| atom.relation.is_built_in())) {
             (RuleKind::Inductive, _) => return Err(refuse("next step").at(rule.span)),
             (RuleKind::Asynchronous { .. }, _) => return Err(refuse("messages").at(rule.span)),
@@ -96,7 +138,10 @@ fn require_plain(query: &Program) -> Result<(), Diagnostic> {
 /// A misspelt relation would be empty, and so would make the answers wrong in silence.
 fn require_known(query: &Program, program: &Program, given: &[Relation]) -> Result<(), Diagnostic> {
     let inputs = program.relations().keys().filter(|relation| is_input(program, **relation));
-    for atom in query.rules().iter().flat_map(|rule| rule.body.atoms()) {
+    let atoms = query.rules().iter().flat_map(|rule| rule.body.atoms());
+    for atom in
+        atoms.filter(|atom| !matches!(atom.relation.as_auxiliary(), Some((Auxiliary::Assumed, _))))
+    {
         let relation = atom.relation;
         let is_given = is_input(program, relation) || given.contains(&relation);
         if is_given && program.relations().contains_key(&relation) {

@@ -27,7 +27,8 @@ pub(super) fn interchangeable_values(programs: &[&Program], values: usize) -> Ve
 }
 
 pub(crate) fn has_interchangeable_nodes(program: &Program) -> bool {
-    program.is_homogeneous()
+    program.is_complete()
+        && program.unwired().is_homogeneous()
         && !program.uses(ReliableNodes)
         && !program.rules().iter().any(reads_order)
         && !names_a_node(program)
@@ -46,6 +47,11 @@ fn reads_order(rule: &Rule) -> bool {
 }
 
 pub(super) fn named_values(program: &Program) -> impl Iterator<Item = Value> {
-    let given = program.nodes().iter().flat_map(Node::given).flat_map(|(_, fact)| fact.args);
+    let given = program
+        .nodes()
+        .iter()
+        .flat_map(Node::given)
+        .filter(|(_, fact)| !program.is_wiring(fact.relation))
+        .flat_map(|(_, fact)| fact.args);
     program.rules().iter().flat_map(Rule::constants).chain(given).flat_map(Value::leaves)
 }

@@ -8,9 +8,10 @@ use super::{Search, check};
 use crate::command::calm::notion::Notion::{self, *};
 use crate::command::calm::scope::distribution::{Distribution, Distributions};
 use crate::command::calm::scope::horizon::MOST_OPEN;
-use crate::command::calm::scope::{Case, CaseId, Scope, Site, symmetry};
+use crate::command::calm::scope::policy::Placement;
+use crate::command::calm::scope::{Case, CaseId, Scope, Site};
 use crate::model::trace::{Output, Semantics};
-use crate::query::{Encoding, Error, Report, Verdict};
+use crate::query::{Error, Report, Verdict};
 
 /// One thread's prefilters, by network. Each serves all the instances of the scope.
 pub(super) type Prefilters<'a> = FxHashMap<usize, Prefilter<'a>>;
@@ -21,6 +22,7 @@ struct Examination<'a> {
     scope: &'a Scope,
     id: CaseId,
     case: Case,
+    placement: Placement,
     /// A causal output of the central distribution, if it has one.
     output: Option<Output>,
     /// The answer of the specification, if there is one.
@@ -34,22 +36,19 @@ pub(super) fn examine<'a>(
 ) -> Result<(), Error> {
     let Search { scope, cancel, .. } = *search;
     cancel.check()?;
-    let (case, searched) = (scope.cases[id], &scope.instances.searched);
+    let case = scope.cases[id];
     let expected = scope.expected(case.instance)?;
-    let instance: Vec<_> = scope.instances.facts_of(case.instance).cloned().collect();
-    let is_shared = searched.len() <= MOST_OPEN;
+    let placement = scope.placement(case.instance);
+    let shared = Some(&search.open).filter(|all| all.len() <= MOST_OPEN);
+    let is_shared = shared.is_some();
     let mut prefilter = match prefilters.remove(&case.network) {
-        None => Prefilter::new(
-            scope,
-            case.network,
-            if is_shared { searched } else { &instance },
-            cancel,
-        )?,
+        None => Prefilter::new(scope, case.network, shared.unwrap_or(&placement.facts), cancel)?,
         known => known,
     };
-    prefilter.iter_mut().for_each(|prefilter| prefilter.load(&instance));
+    prefilter.iter_mut().for_each(|prefilter| prefilter.load(&placement));
 
-    let mut examination = Examination { search, scope, id, case, output: None, expected };
+    let mut examination =
+        Examination { search, scope, id, case, placement, output: None, expected };
     examination.output = examination.central_output(prefilter.as_ref())?;
     if let Some(output) = &examination.output {
         search.tally().outputs.insert(id, output.facts());
@@ -61,7 +60,7 @@ pub(super) fn examine<'a>(
 
 impl Examination<'_> {
     fn central_output(&self, prefilter: Option<&Prefilter<'_>>) -> Result<Option<Output>, Error> {
-        let central = Distribution::central(self.scope.facts_in(self.case));
+        let central = Distribution::central(self.placement.slots);
         if let Some(prefilter) = prefilter
             && let Some(output) = prefilter.some_output(&central)?
         {
@@ -76,23 +75,19 @@ impl Examination<'_> {
         if let Some(prefilter) = &mut prefilter {
             prefilter.compare_with(self.output.as_ref(), self.expected.as_ref());
         }
-        self.distributions().any_batch(
-            self.scope.facts_in(self.case),
-            BATCH,
-            &mut |mut rest| {
-                while !rest.is_empty() && self.is_open(Consistent) {
-                    let agenda = self.search.tally().agenda(self.id);
-                    let suspect = match &mut prefilter {
-                        Some(prefilter) => prefilter.first_suspect(rest, &agenda)?,
-                        None => Some(0),
-                    };
-                    let Some(at) = suspect else { break };
-                    self.judge(&rest[at])?;
-                    rest = &rest[at + 1..];
-                }
-                Ok(!self.is_open(Consistent))
-            },
-        )?;
+        self.distributions().any_batch(self.placement.slots, BATCH, &mut |mut rest| {
+            while !rest.is_empty() && self.is_open(Consistent) {
+                let agenda = self.search.tally().agenda(self.id);
+                let suspect = match &mut prefilter {
+                    Some(prefilter) => prefilter.first_suspect(rest, &agenda)?,
+                    None => Some(0),
+                };
+                let Some(at) = suspect else { break };
+                self.judge(&rest[at])?;
+                rest = &rest[at + 1..];
+            }
+            Ok(!self.is_open(Consistent))
+        })?;
         Ok(())
     }
 
@@ -100,19 +95,9 @@ impl Examination<'_> {
         self.search.tally().is_open(notion, self.id)
     }
 
-    /// Permuting the nodes renames them in the instance and the output too, so those must name
-    /// none.
     fn distributions(&self) -> Distributions {
-        let network = &self.scope.networks[self.case.network];
         let facts = self.output.iter().chain(&self.expected).flat_map(Output::facts);
-        let facts = facts.chain(self.scope.instances.facts_of(self.case.instance));
-        let interchangeable = self.scope.options.encoding == Encoding::Tuned
-            && symmetry::has_interchangeable_nodes(network)
-            && facts
-                .flat_map(|fact| &fact.args)
-                .flat_map(|value| value.leaves())
-                .all(|value| network.node_id(value).is_none());
-        Distributions::new(network.nodes().len(), interchangeable)
+        self.scope.distributions(self.case, facts.chain(&self.placement.facts))
     }
 
     /// Runs `check`, and adds what it finds to the tally. Its properties stand for soundness.
@@ -151,7 +136,7 @@ impl Examination<'_> {
         };
         let mut heartbeats = Heartbeats::new(self.scope, self.case, output, self.search.cancel);
         let mut is_ideal = |one: &Distribution| Ok::<_, Error>(heartbeats.missing(one)?.is_none());
-        let facts = self.scope.facts_in(self.case);
+        let facts = self.placement.slots;
         // This one is ideal for most programs that have an ideal distribution.
         let replicated =
             Distribution::replicated(facts, self.scope.networks[self.case.network].nodes().len());

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cancel::{CancelToken, Stop};
 use crate::command::calm::scope::distribution::Distribution;
+use crate::command::calm::scope::policy::Placement;
 use crate::command::calm::scope::{Case, Scope};
 use crate::data::{Fact, NodeId, Ordered, Time};
 use crate::model::interpreter::Interpreter;
@@ -16,11 +17,11 @@ pub(crate) struct Heartbeats<'a> {
     interpreter: &'a Interpreter,
     cancel: &'a CancelToken,
     horizon: usize,
-    instance: Vec<&'a Fact>,
+    placement: Placement,
     goal: Vec<&'a Fact>,
     /// The largest parts of the goal that a node reaches alone in one run, by its share of the instance.
     /// Without choices there is one.
-    reached: FxHashMap<(NodeId, u32), Vec<FixedBitSet>>,
+    reached: FxHashMap<(NodeId, FixedBitSet), Vec<FixedBitSet>>,
 }
 
 impl<'a> Heartbeats<'a> {
@@ -34,7 +35,7 @@ impl<'a> Heartbeats<'a> {
             interpreter: &scope.interpreters[case.network],
             cancel,
             horizon: scope.options.horizon,
-            instance: scope.instances.facts_of(case.instance).collect(),
+            placement: scope.placement(case.instance),
             goal: goal.facts().collect(),
             reached: FxHashMap::default(),
         }
@@ -48,9 +49,14 @@ impl<'a> Heartbeats<'a> {
         self.cancel.check()?;
         let mut reached = vec![FixedBitSet::with_capacity(self.goal.len())];
         for node in self.interpreter.program().nodes().indices() {
-            let key = (node, distribution.share(node));
+            let key = (
+                node,
+                (0..self.placement.facts.len())
+                    .filter(|fact| self.placement.gives(distribution, *fact, node))
+                    .collect(),
+            );
             if !self.reached.contains_key(&key) {
-                self.reached.insert(key, self.run_alone(node, key.1)?);
+                self.reached.insert(key.clone(), self.run_alone(node, &key.1)?);
             }
             reached = largest(
                 reached
@@ -62,11 +68,11 @@ impl<'a> Heartbeats<'a> {
         Ok(reached[0].zeroes().next().map(|at| self.goal[at]))
     }
 
-    fn run_alone(&self, node: NodeId, share: u32) -> Result<Vec<FixedBitSet>, Stop> {
+    fn run_alone(&self, node: NodeId, share: &FixedBitSet) -> Result<Vec<FixedBitSet>, Stop> {
         let Self { interpreter, cancel, .. } = *self;
-        let own = self.instance.iter().enumerate().filter(|(at, _)| share >> at & 1 == 1);
+
         // A fact that is received at every step has the effect of a given one.
-        let own = own.map(|(_, fact)| (*fact).clone()).collect_vec();
+        let own = share.ones().map(|at| self.placement.facts[at].clone()).collect_vec();
         let (program, mut seen) = (interpreter.program(), FxHashSet::default());
         let mut states = vec![(Vec::new(), FixedBitSet::with_capacity(self.goal.len()))];
         let mut ends = Vec::new();

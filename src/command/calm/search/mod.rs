@@ -1,6 +1,7 @@
 //! Examines cases side by side, the smallest first, and tallies what they show.
 
 mod case;
+pub(super) mod confluence;
 pub(super) mod heartbeat;
 mod prefilter;
 pub(super) mod tally;
@@ -13,6 +14,7 @@ use self::tally::Tally;
 use super::notion::Notion;
 use super::scope::{CaseId, Scope};
 use crate::cancel::CancelToken;
+use crate::data::Fact;
 use crate::pool;
 use crate::program::Program;
 use crate::query::check::check_until;
@@ -23,10 +25,20 @@ use crate::syntax::counted;
 struct Search<'a> {
     scope: &'a Scope,
     cancel: &'a CancelToken,
+    /// The facts that some case has, with those of the policy. Sorted.
+    open: Vec<Fact>,
     tally: Mutex<Tally>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(scope: &'a Scope, cancel: &'a CancelToken) -> Self {
+        Self {
+            scope,
+            cancel,
+            open: scope.policies.extend(&scope.instances.searched),
+            tally: Mutex::default(),
+        }
+    }
     fn tally(&self) -> MutexGuard<'_, Tally> {
         self.tally.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -43,7 +55,7 @@ pub(super) fn search(
     for (at, id) in cases.iter().enumerate() {
         before.push(before[at] + scope.distributions_in(scope.cases[*id]));
     }
-    let (search, taken) = (Search { scope, cancel, tally: Mutex::default() }, AtomicUsize::new(0));
+    let (search, taken) = (Search::new(scope, cancel), AtomicUsize::new(0));
     let work = || {
         let mut prefilters = Prefilters::default();
         while let at = taken.fetch_add(1, Ordering::Relaxed)
@@ -66,7 +78,19 @@ pub(super) fn search(
         }
         Ok(())
     };
-    let results = pool::run(scope.options.threads.min(cases.len()), &work);
+    let mut results = pool::run(scope.options.threads.min(cases.len()), &work);
+    if scope.required.contains(&Notion::Confluent) && results.iter().all(Result::is_ok) {
+        results = pool::map(scope.options.threads, cases.len(), &|at| {
+            cancel.check()?;
+            scope.options.progress.report(&format!(
+                "confluence, case {} of {}",
+                at + 1,
+                cases.len()
+            ));
+            let is_open = !search.tally().failures.has(Notion::Confluent, cases[at]);
+            if is_open { confluence::examine(&search, cases[at]) } else { Ok(()) }
+        });
+    }
     let mut tally = std::mem::take(&mut *search.tally());
     for result in results {
         match result {
@@ -79,7 +103,7 @@ pub(super) fn search(
 
 /// The error that a case was noted for.
 pub(super) fn error_in(scope: &Scope, case: CaseId, cancel: &CancelToken) -> Error {
-    let search = Search { scope, cancel, tally: Mutex::default() };
+    let search = Search::new(scope, cancel);
     let error = examine(&search, case, &mut Prefilters::default()).err();
     error.unwrap_or(Error::Internal("an error in one case does not come again".into()))
 }

@@ -2,6 +2,7 @@
 //! in shards.
 
 mod naive;
+mod networks;
 mod programs;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -76,6 +76,7 @@ fn judge(notion: Notion, case: &Case, cases: &[Case], of: &Subject, options: &Op
     let consistent = all(case.reports().map(Report::consistent));
     match notion {
         Consistent => consistent,
+        Confluent => unreachable!("it is not among all notions"),
         Tolerant => all(case.reports().map(Report::tolerant)),
         DistributionIndependent => holds(case.outputs().all_equal()),
         NetworkIndependent => {

@@ -27,7 +27,7 @@ pub(super) fn protocol(seed: u64) -> Subject {
     Subject {
         text: format!("#input R/1.\n{roles}\n{}\n", rules.join("\n")),
         spec: None,
-        extent: Extent { values: 2, nodes: Some(2), max_facts: Some(2) },
+        extent: Extent { values: 2, nodes: Some(2), max_facts: Some(2), ..Extent::default() },
         options: Options { horizon: 4, max_int: Some(4), lose, crash, ..Options::default() },
     }
 }
@@ -53,7 +53,12 @@ pub(super) fn transducer(seed: u64) -> Subject {
     Subject {
         text: [seen, flag, spread, wait, &rules, keep].join("\n"),
         spec: Some(if random.random_bool(0.8) { query } else { other }),
-        extent: Extent { values, nodes: Some(nodes), max_facts: Some(max_facts) },
+        extent: Extent {
+            values,
+            nodes: Some(nodes),
+            max_facts: Some(max_facts),
+            ..Extent::default()
+        },
         options: Options { horizon: 5, max_int: Some(4), ..Options::default() },
     }
 }

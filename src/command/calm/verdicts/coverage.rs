@@ -25,24 +25,23 @@ pub(crate) fn judge(scope: Scope, cancel: &CancelToken) -> Result<Findings, Erro
 
 pub(crate) fn qualify(mut findings: Findings, cancel: &CancelToken) -> Result<Findings, Error> {
     let (scope, classes) = (findings.scope.clone(), Classes::new(&findings.scope));
-    let reach = match findings.holds(Consistent) {
-        Verdict::Yes => reach(&mut findings, cancel),
-        _ => Reach::default(),
-    };
+    let has_yes =
+        [Consistent, Confluent].into_iter().any(|one| findings.holds(one) == Verdict::Yes);
+    let reach = if has_yes { reach(&mut findings, cancel) } else { Reach::default() };
     findings.dormant =
         reach.unmatched.iter().copied().filter(|one| one.failing.is_none()).collect();
-    let gaps = [
-        (!scope.context.discarded.is_empty()).then_some(Gap::DiscardedNodes),
-        scope.is_shallow.then_some(Gap::Horizon),
-        findings.is_always_empty.then_some(Gap::EmptyOutput { enough: reach.enough }),
-    ];
-    gaps.into_iter().flatten().for_each(|gap| findings.withhold(Notion::ALL, &gap));
+    let discarded = (!scope.context.discarded.is_empty()).then_some(Gap::DiscardedNodes);
+    let empty = findings.is_always_empty.then_some(Gap::EmptyOutput { enough: reach.enough });
+    discarded.iter().for_each(|gap| findings.withhold(scope.notions(), gap));
+    // Confluence is about every run.
+    findings.withhold(Notion::ALL.into_iter().filter(|_| scope.is_shallow), &Gap::Horizon);
+    empty.iter().for_each(|gap| findings.withhold(scope.notions(), gap));
     for class in CLASSES {
         support(&mut findings, &classes, class);
     }
     widen(&mut findings, &reach, cancel)?;
     if let Some(&probe) = reach.remote.first() {
-        findings.withhold(Notion::ALL, &Gap::Unreached { probe, enough: None });
+        findings.withhold(scope.notions(), &Gap::Unreached { probe, enough: None });
     }
     beyond_scope(&mut findings, &classes);
     if scope.networks.len() == 1 {
@@ -92,7 +91,7 @@ fn refute_on_one_node(findings: &mut Findings, cancel: &CancelToken) -> Result<(
 fn reach(findings: &mut Findings, cancel: &CancelToken) -> Reach {
     widening::reach(&findings.scope, cancel).unwrap_or_else(|stop| {
         findings.stopped = findings.stopped.or(Some(stop));
-        findings.withhold(Notion::ALL, &Gap::Stopped);
+        findings.withhold(findings.scope.notions(), &Gap::Stopped);
         Reach::default()
     })
 }
@@ -129,7 +128,9 @@ fn widen(findings: &mut Findings, reach: &Reach, cancel: &CancelToken) -> Result
     let can_test = scope.context.default_values && !untested(findings).is_empty();
     let values = scope.extent.values + usize::from(can_test);
     let extent = match reach.enough {
-        _ if Notion::ALL.iter().all(|one| findings.holds(*one) != Verdict::Yes) => return Ok(()),
+        _ if scope.notions().iter().all(|one| findings.holds(*one) != Verdict::Yes) => {
+            return Ok(());
+        }
         Some(enough) => Extent { values: enough.values.max(values), ..enough },
         // The query is read from the smallest network.
         None if can_test => Extent { values, nodes: scope.extent.nodes.map(|_| 1), ..scope.extent },
@@ -137,13 +138,13 @@ fn widen(findings: &mut Findings, reach: &Reach, cancel: &CancelToken) -> Result
     };
     let Some(wider) = widening::with_few_facts(&scope, extent, cancel).map(Arc::new) else {
         if let Some(&probe) = reach.woken.first() {
-            findings.withhold(Notion::ALL, &Gap::Unreached { probe, enough: reach.enough });
+            findings.withhold(scope.notions(), &Gap::Unreached { probe, enough: reach.enough });
         }
         return Ok(());
     };
     let found = within(&wider, cancel)?;
     findings.dormant.retain(|probe| !reach.woken.contains(probe));
-    for notion in Notion::ALL {
+    for notion in scope.notions() {
         let theirs = &found.judgements[&notion];
         let is_moot = notion.premises().any(|one| findings.holds(one) == Verdict::No);
         let ours = &findings.judgements[&notion];

@@ -40,7 +40,7 @@ fn read(scope: &Arc<Scope>, tally: &Tally, cancel: &CancelToken) -> Result<Findi
     let on_smallest = smallest.map(|(id, case)| (case.instance, id)).collect();
     let witnesses = Witnesses { scope, outputs: &tally.outputs, cancel };
     let mut judge = Judge { scope, tally, witnesses, on_smallest, judgements: BTreeMap::new() };
-    for notion in Notion::ALL {
+    for notion in scope.notions() {
         scope.options.progress.report(&format!("the verdict on {notion}"));
         judge.judgements.insert(notion, judge.judge(notion)?);
     }
@@ -99,7 +99,17 @@ impl Judge<'_> {
         let mut pairs = pairs.map(|(id, case)| [self.on_smallest[&case.instance], id]);
         match pairs.find(|[one, other]| outputs.by_case[one] != outputs.by_case[other]) {
             None => Ok(Verdict::Yes.into()),
-            Some(pair) => {
+            Some([smallest, differing]) => {
+                // Two graphs on the same nodes show the cause best.
+                let size =
+                    |case: &Case| (case.instance, self.scope.networks[case.network].nodes().len());
+                let mut cases = self.scope.cases.iter_enumerated();
+                let peer = cases.find(|(id, case)| {
+                    size(case) == size(&self.scope.cases[differing])
+                        && outputs.by_case[id] != outputs.by_case[&differing]
+                });
+                let mut pair = [peer.map_or(smallest, |(id, _)| id), differing];
+                pair.sort_unstable();
                 self.witnesses.contrast(pair.map(|id| (self.scope.cases[id], outputs.get(id))))
             }
         }

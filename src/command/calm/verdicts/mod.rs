@@ -3,7 +3,7 @@
 pub(super) mod coverage;
 pub(super) mod definitions;
 mod monotony;
-mod widening;
+pub(crate) mod widening;
 mod witness;
 
 use std::collections::BTreeMap;
@@ -14,7 +14,7 @@ use super::scope::Scope;
 use super::scope::extent::Extent;
 use super::scope::probe::Probe;
 use crate::cancel::Stop;
-use crate::data::Fact;
+use crate::data::{Fact, Value};
 use crate::model::trace::{Output, Trace};
 use crate::program::Program;
 use crate::query::Verdict;
@@ -25,12 +25,12 @@ pub(crate) struct Findings {
     pub(crate) scope: Arc<Scope>,
     /// A second scope that was searched, with more values or nodes but few facts.
     pub(crate) wider: Option<Arc<Scope>>,
-    /// One for each notion.
+    /// One for each notion of the scope.
     pub(crate) judgements: BTreeMap<Notion, Judgement>,
     /// If coordination-freeness fails, that is only because soundness does, and it has that
     /// witness.
     pub(crate) is_only_unsound: bool,
-    /// Some of the rules that fire on no input in scope. Empty unless the program is consistent.
+    /// Some of the rules that fire on no input in scope. Empty unless the program is consistent or confluent.
     pub(crate) dormant: Vec<Probe>,
     /// The program computes a query, and its answer is empty on every instance in scope.
     pub(crate) is_always_empty: bool,
@@ -48,6 +48,8 @@ pub(crate) struct Judgement {
     pub(crate) witnesses: Vec<Witness>,
     /// The output fact that comes too early, cannot come without a message, or is lost.
     pub(crate) fact: Option<Fact>,
+    /// Against confluence: the node that may hold that fact.
+    pub(crate) node: Option<Value>,
     /// What the specification answers on the witness.
     pub(crate) expected: Option<Output>,
     /// For an unknown that no premise or limit explains.
@@ -110,14 +112,14 @@ pub(crate) struct Doubt {
 
 impl From<Verdict> for Judgement {
     fn from(holds: Verdict) -> Self {
-        let (witnesses, fact, expected, doubt) = Default::default();
-        Self { holds, basis: Basis::Search, witnesses, fact, expected, doubt }
+        let (witnesses, fact, node, expected, doubt) = Default::default();
+        Self { holds, basis: Basis::Search, witnesses, fact, node, expected, doubt }
     }
 }
 
 impl Findings {
     pub(crate) fn holds(&self, notion: Notion) -> Verdict {
-        self.judgements[&notion].holds
+        self.judgements.get(&notion).map_or(Verdict::NotApplicable, |it| it.holds)
     }
 
     pub(super) fn judgement(&mut self, notion: Notion) -> &mut Judgement {

@@ -17,18 +17,18 @@ const MOST_DISTRIBUTIONS: usize = 20_000;
 
 /// What a scope leaves out of a program.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Reach {
+pub(crate) struct Reach {
     /// No input in scope matches these.
     pub(super) unmatched: Vec<Probe>,
     /// Those of them that more values or nodes do match, where no flag fixes that number.
     pub(super) woken: Vec<Probe>,
     /// The extent that matches all those.
-    pub(super) enough: Option<Extent>,
+    pub(crate) enough: Option<Extent>,
     /// Those that may need more values than were tried.
-    pub(super) remote: Vec<Probe>,
+    pub(crate) remote: Vec<Probe>,
 }
 
-pub(super) fn reach(scope: &Scope, cancel: &CancelToken) -> Result<Reach, Stop> {
+pub(crate) fn reach(scope: &Scope, cancel: &CancelToken) -> Result<Reach, Stop> {
     let (extent, context) = (scope.extent, &scope.context);
     if scope.instances.searched.len() > MOST_FACTS {
         return Ok(Reach::default());
@@ -69,7 +69,7 @@ pub(super) fn reach(scope: &Scope, cancel: &CancelToken) -> Result<Reach, Stop> 
 
 /// The scope of `extent` with enough facts for each value to occur, and one more if they are few
 /// enough. `None` if that is too much to search.
-pub(super) fn with_few_facts(scope: &Scope, extent: Extent, cancel: &CancelToken) -> Option<Scope> {
+pub(crate) fn with_few_facts(scope: &Scope, extent: Extent, cancel: &CancelToken) -> Option<Scope> {
     [extent.values + 1, extent.values].into_iter().find_map(|facts| {
         let max_facts = Some(extent.max_facts.map_or(facts, |asked| asked.min(facts)));
         let extent = Extent { max_facts, ..extent };

@@ -5,10 +5,10 @@ use crate::cancel::CancelToken;
 use crate::command::calm::notion::Notion::{self, *};
 use crate::command::calm::scope::distribution::Distribution;
 use crate::command::calm::scope::{Case, Scope, Site};
-use crate::command::calm::search::check;
 use crate::command::calm::search::heartbeat::Heartbeats;
 use crate::command::calm::search::tally::Outputs;
-use crate::model::trace::Output;
+use crate::command::calm::search::{check, confluence};
+use crate::model::trace::{Output, Trace};
 use crate::program::Program;
 use crate::query::check::Witnessed;
 use crate::query::{Error, Report, Verdict};
@@ -29,6 +29,7 @@ impl Witnesses<'_> {
                 let other = self.lasso(&program, |other| *other != output)?;
                 Ok(refuted(vec![self.central(case, output)?, other]))
             }
+            Confluent => self.diffluent(program),
             Sound => self.unsound(program, self.outputs.get(site.case)),
             CoordinationFree => {
                 let output = self.outputs.get(site.case);
@@ -52,6 +53,12 @@ impl Witnesses<'_> {
     pub(super) fn doubt(&self, notion: Notion, site: &Site) -> Result<Judgement, Error> {
         let program = self.scope.distributed(self.scope.cases[site.case], &site.distribution);
         let asked = match notion {
+            Confluent => {
+                return Ok(Judgement {
+                    doubt: Some(Doubt { program, notes: Vec::new() }),
+                    ..Verdict::Unknown.into()
+                });
+            }
             Sound => program.confined_to(self.outputs.facts_of(site.case)),
             _ => program.clone(),
         };
@@ -65,6 +72,33 @@ impl Witnesses<'_> {
         Ok(refuted(witnesses.collect::<Result<_, _>>()?))
     }
 
+    fn diffluent(&self, program: Program) -> Result<Judgement, Error> {
+        let found = match confluence::judge(self.scope, &program, self.cancel) {
+            Err(Error::Stopped(_)) => return Ok(Verdict::Unknown.into()),
+            other => other?,
+        };
+        let witness = |run: &Trace| {
+            let ends = run.node_traces.iter().flat_map(|own| {
+                own.steps
+                    .last()
+                    .into_iter()
+                    .flat_map(|step| &step.facts)
+                    .map(|fact| (Some(own.node), fact.clone()))
+            });
+            let output =
+                Output::new(ends.filter(|(_, fact)| program.signature(fact.relation).output));
+            Witness { program: program.clone(), output: Some(output), trace: Some(run.clone()) }
+        };
+        let (witnesses, fact) =
+            (found.runs().map(witness).collect(), found.holding().map(|it| it.fact.clone()));
+        Ok(Judgement {
+            witnesses,
+            fact,
+            node: found.holding().map(|it| program.nodes()[it.node].value()),
+            ..found.verdict().into()
+        })
+    }
+
     fn unsound(&self, program: Program, output: Output) -> Result<Judgement, Error> {
         let prefix = |report: Report| report.properties.into_iter().find_map(|one| one.witness);
         let trace = self.find(&program.confined_to(output.facts()), prefix)?;
@@ -75,7 +109,7 @@ impl Witnesses<'_> {
     }
 
     fn central(&self, case: Case, output: Output) -> Result<Witness, Error> {
-        let central = Distribution::central(self.scope.facts_in(case));
+        let central = Distribution::central(self.scope.slots_in(case));
         self.giving(&self.scope.distributed(case, &central), output)
     }
 

@@ -86,8 +86,13 @@ fn empty_relation(relation: Relation, usage: &Usage, near: Option<&str>) -> Diag
         }
         false => format!("`{relation}` is read, but never derived or given"),
     };
-    let first =
-        near.map_or("give it facts or a rule.".into(), |near| format!("did you mean `{near}`?"));
+    let first = match near {
+        None if relation.name().starts_with("policy_") => {
+            "for an input relation, `calm --policy` builds it in.".into()
+        }
+        Some(near) => format!("did you mean `{near}`?"),
+        None => "give it facts or a rule.".into(),
+    };
     let remedy =
         format!("{first} If it may be empty, declare `#input {relation}/{}.`", usage.arity);
     Diagnostic::new(Code::EmptyRelation, cause, remedy)

@@ -298,7 +298,7 @@ impl Inquiry<'_> {
     fn count_settled(&self) {
         let tallies = Subject::all(self.program).filter(|it| self.questions.is_asked(*it)).map(
             |it| match it {
-                Subject::Consistent => &self.causal,
+                Subject::Consistent | Subject::Confluent => &self.causal,
                 Subject::Tolerant => &self.sz.outputs,
                 Subject::Property(id) => &self.properties[id],
             },
@@ -337,6 +337,7 @@ impl Inquiry<'_> {
             let is_needed = self.stage.growth.is_none()
                 && self.needs_lasso(&|it| self.questions.is_required(it));
             (query.assured, query.effort) = match self.effort_on(Subject::Consistent) {
+                usize::MAX if self.options.needs_all_outputs => (usize::MAX, usize::MAX),
                 usize::MAX => (2, EFFORT_ON_LISTS),
                 effort => (usize::from(is_needed), effort),
             };

@@ -50,7 +50,7 @@ impl Inquiry<'_> {
             Subject::Property(id) if self.program.properties()[id].claim == Claim::Never => {
                 &self.properties[id]
             }
-            Subject::Tolerant | Subject::Property(_) => return None,
+            Subject::Tolerant | Subject::Property(_) | Subject::Confluent => return None,
         };
         let found = tally.lock();
         let others =
@@ -74,7 +74,7 @@ impl Inquiry<'_> {
                 {
                     return Some((subject, (*self.sz_horizon.get()?, Vec::new())));
                 }
-                Subject::Tolerant => return None,
+                Subject::Tolerant | Subject::Confluent => return None,
                 Subject::Property(id) => (
                     &self.properties[id],
                     self.program.properties()[id].mode.on_lassos()

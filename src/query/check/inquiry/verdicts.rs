@@ -26,6 +26,7 @@ impl Inquiry<'_> {
         let causal = self.causal.len();
         let is_refuted = |subject| match subject {
             Subject::Consistent => causal > 1,
+            Subject::Confluent => false,
             // An SZ-model refutes tolerance only once the program is known to be consistent.
             Subject::Tolerant => {
                 causal > 1
@@ -127,6 +128,7 @@ impl Inquiry<'_> {
             max_int: self.search.bounds().max_int,
             growth: self.past_bound.get().filter(|_| !self.options.has_horizon()).cloned(),
             certificate: None,
+            confluence: None,
             per_node: self.options.per_node,
             faults: self.options.faults(),
             consistent,

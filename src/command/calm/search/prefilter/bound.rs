@@ -4,8 +4,9 @@
 //! program serves a whole search and keeps what it has learnt.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
-use super::{OpenCircuit, Pattern};
+use super::{Loaded, OpenCircuit, Pattern};
 use crate::asp::{Lit, Rules};
 use crate::command::calm::scope::distribution::Distribution;
 use crate::data::{NodeId, PerNode};
@@ -49,7 +50,7 @@ impl Concern {
 }
 
 pub(super) struct Premises<'a> {
-    pub(super) instance: &'a [usize],
+    pub(super) instance: &'a Loaded,
     pub(super) distribution: Option<&'a Distribution>,
     pub(super) output: &'a Pattern,
 }
@@ -116,6 +117,34 @@ fn eval_errors(network: &OpenCircuit<'_>) -> impl Iterator<Item = (NodeId, Signa
     signals.filter(|(_, signal)| *signal != Signal::FALSE)
 }
 
+/// Lets a fact that is `present` be given just to the nodes of its slots.
+fn follow_policy(
+    rules: &mut Rules,
+    network: &OpenCircuit<'_>,
+    given: &PerNode<Vec<Lit>>,
+    present: &[Lit],
+) {
+    let mut holders = FxHashMap::default();
+    for (cell, fact) in network.open.iter().enumerate() {
+        let slots = network.policies.slots_of(fact);
+        for slot in &slots {
+            holders.entry(slot.clone()).or_insert_with(|| {
+                let nodes: PerNode<_> = given.iter().map(|_| rules.choose([])).collect();
+                rules.forbid(nodes.iter().map(|holds| !*holds));
+                nodes
+            });
+        }
+        for (node, cells) in given.iter_enumerated() {
+            let is_due = if slots.is_empty() {
+                Lit::TRUE
+            } else {
+                rules.any(slots.iter().map(|slot| holders[slot][node]))
+            };
+            rules.require_same(&[present[cell]], cells[cell], is_due);
+        }
+    }
+}
+
 struct Encoding {
     solver: Solver,
     /// That a node is given an open fact.
@@ -133,7 +162,10 @@ impl Encoding {
         let given: PerNode<_> = circuit.nodes.iter().map(|_| free(network.open.len())).collect();
         let output = free(network.outputs.len());
         let somewhere = |cell| rules.any(given.iter().map(|cells| cells[cell]));
-        let present = (0..network.open.len()).map(somewhere).collect();
+        let present = (0..network.open.len()).map(somewhere).collect_vec();
+        if network.policies.kind.is_some() {
+            follow_policy(&mut rules, network, &given, &present);
+        }
         let memory = circuit.nodes.iter().zip(&given).map(|(node, cells)| {
             cells.iter().copied().pad_using(node.next.len(), |_| Lit::FALSE).collect()
         });
@@ -167,14 +199,18 @@ impl Encoding {
         let signed = |lit: Lit, holds: bool| if holds { lit } else { !lit };
         let present = self.present.iter().enumerate();
         let mut assumed =
-            present.map(|(cell, lit)| signed(*lit, instance.contains(&cell))).collect_vec();
+            present.map(|(cell, lit)| signed(*lit, instance.cells.contains(&cell))).collect_vec();
         assumed.extend(self.output.iter().zip(output).map(|(lit, there)| signed(*lit, *there)));
-        let places = self.given.indices().cartesian_product(instance.iter().enumerate());
+        let places = self.given.indices().cartesian_product(instance.cells.iter().enumerate());
         assumed.extend(places.filter_map(|(node, (fact, cell))| {
-            Some(signed(self.given[node][*cell], distribution?.gives(fact, node)))
+            Some(signed(
+                self.given[node][*cell],
+                instance.placement.gives(distribution?, fact, node),
+            ))
         }));
 
-        let choices = if distribution.is_some() { 0 } else { instance.len() * self.given.len() };
+        let choices =
+            if distribution.is_some() { 0 } else { instance.placement.slots * self.given.len() };
         let (each, least, most) = EFFORT;
         let effort = (each << choices.min(u32::BITS as usize)).clamp(least, most);
         Ok(self.solver.solve(&assumed, u32::try_from(effort).ok())?)

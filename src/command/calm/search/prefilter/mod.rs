@@ -17,6 +17,7 @@ use crate::cancel::CancelToken;
 use crate::command::calm::notion::Notion::{Computes, DistributionIndependent, Sound, Tolerant};
 use crate::command::calm::scope::Scope;
 use crate::command::calm::scope::distribution::Distribution;
+use crate::command::calm::scope::policy::{Placement, Policies};
 use crate::data::{Fact, NodeId, Ordered};
 use crate::encode::tuned::Window;
 use crate::ground::{self, Circuit, Signal};
@@ -38,9 +39,17 @@ struct OpenCircuit<'a> {
     open: Vec<Fact>,
     /// Each possible output fact, in order, with where it could hold.
     outputs: Vec<(Fact, Vec<(NodeId, Signal)>)>,
+    policies: Policies,
     horizon: usize,
     faults: Network,
     cancel: &'a CancelToken,
+}
+
+/// The current instance, and the cell of each of its facts.
+#[derive(Default)]
+struct Loaded {
+    placement: Placement,
+    cells: Vec<usize>,
 }
 
 pub(super) struct Prefilter<'a> {
@@ -48,8 +57,7 @@ pub(super) struct Prefilter<'a> {
     bounds: BTreeMap<Concern, Bound>,
     /// A counter that no output needs could keep even a loose lasso from closing.
     has_stray_counter: bool,
-    /// The cell of each fact of the current instance.
-    instance: Vec<usize>,
+    instance: Loaded,
     /// The central distribution's output, or else an empty one.
     usual: Pattern,
     /// `Some(None)` if there is a specification, and no run could give its answer.
@@ -85,17 +93,27 @@ impl<'a> Prefilter<'a> {
         let outputs = outputs.into_group_map().into_iter().ordered().collect();
         // A run of `rounds` has no fault, and each of these allows such a run.
         let faults @ Network { lose: _, crash: _, restart: _ } = scope.options.faults();
-        let network =
-            OpenCircuit { circuit, open: open.to_vec(), outputs, horizon, faults, cancel };
+        let network = OpenCircuit {
+            circuit,
+            open: open.to_vec(),
+            outputs,
+            policies: scope.policies.clone(),
+            horizon,
+            faults,
+            cancel,
+        };
         let has_stray_counter = program.without_stray_counters().is_some();
         let (bounds, instance, usual, expected, cleared) = Default::default();
         Ok(Some(Self { network, bounds, has_stray_counter, instance, usual, expected, cleared }))
     }
 
     /// Turns to another instance.
-    pub(super) fn load(&mut self, instance: &[Fact]) {
+    pub(super) fn load(&mut self, placement: &Placement) {
         let cell = |fact| self.network.open.partition_point(|other| other < fact);
-        self.instance = instance.iter().map(cell).collect();
+        self.instance = Loaded {
+            cells: placement.facts.iter().map(cell).collect(),
+            placement: placement.clone(),
+        };
     }
 
     /// The output of one causal lasso, if `rounds` finds one.

@@ -7,7 +7,7 @@
 
 use itertools::Itertools;
 
-use super::{BATCH, OpenCircuit, Pattern};
+use super::{BATCH, Loaded, OpenCircuit, Pattern};
 use crate::cancel::Stop;
 use crate::command::calm::scope::distribution::Distribution;
 use crate::data::PerNode;
@@ -59,7 +59,7 @@ impl State {
 
 pub(super) fn run(
     network: &OpenCircuit<'_>,
-    instance: &[usize],
+    instance: &Loaded,
     batch: &[Distribution],
 ) -> Result<Lassos, Stop> {
     let circuit = &network.circuit;
@@ -102,11 +102,13 @@ impl Lassos {
     }
 }
 
-fn start(circuit: &Circuit, instance: &[usize], batch: &[Distribution]) -> State {
+fn start(circuit: &Circuit, instance: &Loaded, batch: &[Distribution]) -> State {
     let memory = |(id, node): (_, &NodeCircuit)| {
         let mut memory = vec![0; node.next.len()];
-        for (fact, cell) in instance.iter().enumerate() {
-            let gives = batch.iter().positions(|distribution| distribution.gives(fact, id));
+        for (fact, cell) in instance.cells.iter().enumerate() {
+            let gives = batch
+                .iter()
+                .positions(|distribution| instance.placement.gives(distribution, fact, id));
             memory[*cell] = gives.map(|at| 1 << at).sum();
         }
         memory
