@@ -24,6 +24,11 @@ pub fn run(arguments: &[&str]) -> Outcome {
     run_with_input(arguments, "")
 }
 
+/// Runs the binary with the words of a line as its arguments.
+pub fn run_words(line: &str) -> Outcome {
+    run(&line.split_whitespace().collect::<Vec<_>>())
+}
+
 /// Runs the binary in the project's root, with `input` on its standard input.
 pub fn run_with_input(arguments: &[&str], input: impl AsRef<[u8]>) -> Outcome {
     finish(&mut command(arguments), input)

@@ -21,6 +21,8 @@ use crate::harness::{Scratch, files_in, run};
 const SEEDS: u64 = 8;
 const HAVE_NO_HORIZON: [&str; 2] = ["prove", "certify"];
 const READ_NO_PROGRAM: [&str; 3] = ["completions", "manual", "help"];
+/// These take only narrow classes of programs, which their own tests make at random.
+const NARROW: [&str; 2] = ["decide", "mpc"];
 
 /// Runs commands on programs, and notes which command took which program.
 struct Runner {
@@ -78,6 +80,7 @@ fn every_command_takes_random_programs() {
         runner.run(text, "check", &["--out", &saved, "--html", &page], &[0, 1, 3]);
         runner.run(text, "repair", &["--timeout", "1"], &[0, 1, 3]);
         runner.run(text, "diff", &[], &[0, 1, 3]);
+        runner.run(text, "equiv", &[&runner.scratch.path("program.ded")], &[0, 3]);
         runner.run(text, "models", &["--semantics", "sz", "--format", "svg"], &[0, 3]);
         runner.run(text, "emit", &["--ground"], &[0]);
         runner.run(text, "run", &["--out", &saved], &[0, 3]);
@@ -104,7 +107,7 @@ fn every_command_takes_random_programs() {
     }
 
     let mut commands = commands_in_help();
-    commands.retain(|command| !READ_NO_PROGRAM.contains(&command.as_str()));
+    commands.retain(|command| !READ_NO_PROGRAM.iter().chain(&NARROW).any(|it| it == command));
     commands.sort();
     assert_eq!(runner.taken.keys().cloned().collect_vec(), commands, "a command is left out");
     for (command, programs) in runner.taken {
