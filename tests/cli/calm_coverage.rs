@@ -265,22 +265,3 @@ fn json_has_the_caveats_of_the_text() {
     let obstacle = report["classes"]["oblivious"]["obstacles"][0].as_str().unwrap();
     calm(flood, "").says(remark).says(obstacle);
 }
-
-/// The manual's translation, on each way in which a fact can be held, inserted and deleted.
-#[test]
-fn an_insertion_with_a_deletion_changes_nothing() {
-    let manual = include_str!("../../docs/calm.md");
-    let row = manual.lines().find(|line| line.starts_with("| Insertion and deletion")).unwrap();
-    let rules = row.split('`').filter(|code| code.contains("@next")).collect::<Vec<_>>().join("\n");
-    let program = format!(
-        "#output T. #persist T. {rules}
-        Held(5..8). Add(3..4). Add(7..8). Drop(2). Drop(4). Drop(6). Drop(8). Act()@1. Look()@2.
-        addS(u) <- Start(), Held(u).
-        addS(u) <- Act(), Add(u).
-        dropS(u) <- Act(), Drop(u).
-        T(u) <- Look(), S(u)."
-    );
-    let report = run_with_input(&["check", "-", "--format", "json"], program).exits(0).json();
-    let kept = json!([["T", 3], ["T", 5], ["T", 7], ["T", 8]]);
-    assert_eq!(report["causal"]["outputs"][0]["facts"], kept);
-}

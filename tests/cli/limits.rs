@@ -53,6 +53,8 @@ fn a_timeout_ends_every_command_that_waits_for_its_input() {
     let start = |name: &String| {
         let rest: &[&str] = match name.as_str() {
             "completions" | "manual" => return None,
+            "mpc" => return Some(start(&["mpc", "load", "-", "--timeout", "0.1"], libc::SIG_DFL)),
+            "equiv" => &["examples/lock.ded"],
             "check" => &["--html", &page],
             "certify" => &["--certificate", "c.json"],
             "conform" => &["--", "true"],

@@ -39,7 +39,7 @@ fn the_new_names_and_signs_mean_what_they_did_where_no_feature_needs_them() {
 fn there_are_as_many_networks_as_connected_graphs() {
     let report = judge(&thesis("closure", "--nodes 5 --max-facts 1"), "network-independent");
     let sizes = report["networks"].as_array().unwrap().iter();
-    let sizes: Vec<_> = sizes.map(|it| it["nodes"].as_array().unwrap().len()).collect();
+    let sizes: Vec<_> = sizes.map(|it| it["nodes"].as_u64().unwrap()).collect();
     let count = |nodes| sizes.iter().filter(|it| **it == nodes).count();
     assert_eq!([1, 2, 3, 4, 5].map(count), [1, 1, 2, 6, 21]);
 }

@@ -44,14 +44,14 @@ fn an_addressing_node_sends_to_itself_only_with_no_graph() {
 
 #[test]
 fn a_fact_that_is_inserted_and_deleted_at_once_stays_as_it_was() {
-    // 1 is in S before the conflict, and 2 is not. 3 is only deleted.
-    let program = "#input Old/1, Both/1, Gone/1. #output T. #memory S, one, two.
-                   Old(1). Old(3). Both(1). Both(2). Gone(3).
+    // Each way in which a fact can be held, inserted and deleted.
+    let program = "#input Held/1, Add/1, Drop/1. #output T. #memory S, one, two.
+                   Held(5..8). Add(3..4). Add(7..8). Drop(2). Drop(4). Drop(6). Drop(8).
                    one_ins() <- not one(). two_ins() <- one().
-                   S_ins(u) <- Old(u), not one(). S_ins(u) <- Both(u), one().
-                   S_del(u) <- Both(u), one(). S_del(u) <- Gone(u), one().
-                   T_out(u) <- S(u), two().";
-    assert_eq!(outputs(program, DIALECT), [json!([["n0", ["T", 1]]])]);
+                   S_ins(u) <- Held(u), not one(). S_ins(u) <- Add(u), one().
+                   S_del(u) <- Drop(u), one(). T_out(u) <- S(u), two().";
+    let kept = [3, 5, 7, 8].map(|value| json!(["n0", ["T", value]]));
+    assert_eq!(outputs(program, DIALECT), [json!(kept)]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::harness::{ROOT, Scratch, command, files_in, finish, run};
+use crate::harness::{ROOT, Scratch, command, finish, run};
 
 /// The commands that `--help` lists.
 pub fn commands() -> Vec<String> {
@@ -36,7 +36,9 @@ fn every_command_has_help_with_examples() {
 fn every_command_has_a_manual_page() {
     let scratch = Scratch::new();
     run(&["manual", "--out", &scratch.path("man1")]).exits(0);
-    assert_eq!(files_in(scratch.path("man1"), "1").len(), commands().len() + 1);
+    for name in commands().iter().map(String::as_str).chain(["mpc-shares"]) {
+        assert!(scratch.read(&format!("man1/dedalus-sm-{name}.1")).contains(".TH"), "{name}");
+    }
     assert!(scratch.read("man1/dedalus-sm-check.1").contains(r"\-\-horizon"));
     assert_eq!(run(&["manual"]).exits(0).stdout, scratch.read("man1/dedalus-sm.1"));
 }

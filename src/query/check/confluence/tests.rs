@@ -151,7 +151,7 @@ fn by_definition(program: &Program) -> Option<Verdict> {
 fn the_rules_the_states_and_the_engines_agree_with_the_definition() {
     let (cancel, options) = (&CancelToken::default(), &Options::default());
     let (mut seen, mut by_engines, mut compared) = (Vec::new(), Vec::new(), 0);
-    for seed in seeds(90) {
+    for seed in seeds(600) {
         let text = random_text(seed);
         let program = parse(&text);
         let Some(expected) = by_definition(&program) else { continue };
@@ -167,7 +167,7 @@ fn the_rules_the_states_and_the_engines_agree_with_the_definition() {
             );
         }
     }
-    assert_most_compared(compared, seeds(90).count());
+    assert_most_compared(compared, seeds(600).count());
     assert!([Verdict::Yes, Verdict::No, Verdict::NotApplicable].iter().all(|it| seen.contains(it)));
     assert!(by_engines.contains(&Verdict::Yes) && by_engines.contains(&Verdict::No));
 }
