@@ -76,6 +76,29 @@ impl Solver {
         Ok(Self { rules: Refinements(rules), control, numbers: Numbers::default() })
     }
 
+    /// A model of `assumed` in which no true literal of `few` can be made false, unless another is made true.
+    pub(crate) fn minimal_model(
+        &mut self,
+        assumed: &[Lit],
+        few: &[Lit],
+    ) -> Result<Option<Assignment>, Failure> {
+        let mut model = match self.solve(assumed, None)? {
+            Answer::Model(model) => model,
+            Answer::NoModel => return Ok(None),
+            Answer::Undecided => unreachable!("the effort has no bound"),
+        };
+        for &tried in few {
+            if model[tried] {
+                let absent = few.iter().filter(|it| !model[**it] || **it == tried).map(|it| !*it);
+                let assumed: Vec<_> = absent.chain(assumed.iter().copied()).collect();
+                if let Answer::Model(smaller) = self.solve(&assumed, None)? {
+                    model = smaller;
+                }
+            }
+        }
+        Ok(Some(model))
+    }
+
     /// Looks for a model of `assumed`, for at most `conflicts` conflicts. Unlike a time limit, that
     /// gives the same answer on every run.
     pub(crate) fn solve(

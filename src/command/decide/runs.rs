@@ -9,7 +9,7 @@ use super::ground::{Ground, Instance};
 use crate::asp::{Lit, Rules};
 use crate::cancel::CancelToken;
 use crate::data::{Fact, NodeId};
-use crate::solver::{Answer, Failure, Solver};
+use crate::solver::{Failure, Solver};
 
 struct Encoder<'a> {
     ground: &'a Ground,
@@ -34,23 +34,7 @@ pub(super) fn diffluent_input(
     encoder.require_final(&stuck);
 
     let (inputs, mut solver) = (encoder.inputs, Solver::new(encoder.rules, cancel)?);
-    let mut model = match solver.solve(&[], None)? {
-        Answer::Model(model) => model,
-        Answer::NoModel => return Ok(None),
-        Answer::Undecided => unreachable!("the effort has no bound"),
-    };
-    for &given in &inputs {
-        if model[given] {
-            let absent = inputs
-                .iter()
-                .filter(|it| !model[**it] || **it == given)
-                .map(|it| !*it)
-                .collect_vec();
-            if let Answer::Model(smaller) = solver.solve(&absent, None)? {
-                model = smaller;
-            }
-        }
-    }
+    let Some(model) = solver.minimal_model(&[], &inputs)? else { return Ok(None) };
     Ok(Some(
         inputs
             .iter()

@@ -12,7 +12,7 @@ use crate::cancel::CancelToken;
 use crate::data::{Fact, Ordered};
 use crate::query::Error;
 use crate::query::conjunction::{Conjunction, fact};
-use crate::solver::{Answer, Solver};
+use crate::solver::Solver;
 
 /// An instance on which a node answers a wrong fact, and one on which a fact is lost, if there are such. Each is sorted.
 pub(super) fn counterexamples(
@@ -64,21 +64,11 @@ pub(super) fn counterexamples(
     let wrong = rules.define(heads.iter().map(|[global, local]| [!*global, *local]));
     let lost = rules.define(heads.iter().map(|[global, local]| [*global, !*local]));
     let mut solver = Solver::new(rules, cancel)?;
+    let choices = present.values().copied().collect_vec();
     let mut find = |goal: Lit| {
-        let Answer::Model(mut model) = solver.solve(&[goal], None)? else {
+        let Some(model) = solver.minimal_model(&[goal], &choices)? else {
             return Ok::<_, Error>(None);
         };
-        for &given in present.values() {
-            if model[given] {
-                let absent =
-                    present.values().filter(|it| !model[**it] || **it == given).map(|it| !*it);
-                if let Answer::Model(smaller) =
-                    solver.solve(&absent.chain([goal]).collect_vec(), None)?
-                {
-                    model = smaller;
-                }
-            }
-        }
         Ok(Some(
             present
                 .iter()

@@ -38,9 +38,9 @@ pub(super) fn patiently<T: Send>(
     cancel: &CancelToken,
     work: impl FnOnce(&CancelToken) -> T + Send,
 ) -> T {
-    match options.limits.timeout {
-        None if !options.is_proof => pool::with_timeout(cancel, PATIENCE, work),
-        _ => work(cancel),
+    match options.is_proof {
+        true => work(cancel),
+        false => pool::with_default_timeout(&options.limits, cancel, PATIENCE, work),
     }
 }
 
