@@ -98,4 +98,4 @@ pub use log::Log;
 pub use model::trace::{Output, Semantics, Trace};
 pub use program::Program;
 pub use query::{Encoding, Error, Options, Progress, Report, Verdict, check, prove};
-pub use syntax::Diagnostics;
+pub use syntax::{Diagnostics, Place, Problem};

@@ -1,5 +1,5 @@
 #![forbid(unsafe_code)]
 
 fn main() {
-    dedalus_sm::run_command_line()
+    dedalus_sm::run_command_line(std::env::args_os().collect())
 }

@@ -84,6 +84,18 @@ pub(crate) fn opens_with(path: &Path, opening: &str) -> io::Result<bool> {
     Ok(found == opening.as_bytes())
 }
 
+/// Replaces a user's file, on their order, if it still holds the `old` bytes.
+pub(crate) fn rewrite(path: &Path, old: &[u8], new: &[u8]) -> Result<(), Failure> {
+    let check = || match path.is_file() {
+        false => Err(io::Error::other("it is no plain file")),
+        true if fs::read(path)? != old => Err(io::Error::other("it has changed since it was read")),
+        // A rename would replace even a file that is read-only.
+        true => File::options().write(true).open(path).map(drop),
+    };
+    check().map_err(|error| unwritable(path, &error))?;
+    replace(path, new)
+}
+
 /// Replaces a file that [`admit`] has passed, in one step. If that fails, it is left whole.
 pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<(), Failure> {
     let attempt = || {

@@ -107,6 +107,9 @@ pub(crate) struct Presentation {
     /// Show no progress, warnings or remarks. Results and errors are still shown
     #[arg(short, long, global = true)]
     pub(crate) quiet: bool,
+    /// Run again whenever the program, an include or another file that was read changes
+    #[arg(long, global = true)]
+    pub(crate) watch: bool,
 }
 
 impl Presentation {

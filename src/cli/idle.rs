@@ -27,7 +27,7 @@ const SCHEDULES: &str =
 const READERS: [(&str, &[&str], &str); 4] = [
     (
         "require",
-        &["check", "prove", "repair", "calm", "verify --trace"],
+        &["check", "prove", "repair", "calm", "verify --trace", "lsp"],
         "has no verdicts to choose among, as `check` has",
     ),
     ("max-outputs", &["check", "prove", "repair", "models", "diff --prefix"], "lists no outputs"),
@@ -43,6 +43,7 @@ const READERS: [(&str, &[&str], &str); 4] = [
             "emit",
             "equiv",
             "verify --output",
+            "lsp",
         ],
         "compares no outputs node by node",
     ),
@@ -59,6 +60,7 @@ const READERS: [(&str, &[&str], &str); 4] = [
             "emit",
             "equiv",
             "verify --output",
+            "lsp",
         ],
         "has no choice of encoding",
     ),
@@ -218,11 +220,16 @@ fn idle_in(mode: &str, given: &Given) -> Vec<(&'static [&'static str], &'static 
             let part = "with `--shard` prints its part as JSON, and `--merge` gives the report";
             add(given.has("shard") && is_not_json, &[&["html", "format"]], part);
         }
-        "completions" | "manual" => {
-            add(true, &[PROGRAM, SEARCH], "reads no program");
-            add(names_other("format", &["text"]), &[&["format"]], "has only one format");
+        "completions" | "manual" => add(true, &[PROGRAM, SEARCH, &["watch"]], "reads no program"),
+        "fmt" => {
+            add(true, &[&["const", "facts"], SEARCH], "reads only the text of a program");
+            let rewrites = "without `--check` would rewrite a file while it is being edited";
+            add(!given.has("check"), &[&["watch"]], rewrites);
         }
+        "lsp" => add(true, &[PROGRAM, &["stats", "watch"]], "is told of its files by the editor"),
         _ => {}
     }
+    let is_plain = matches!(mode, "completions" | "manual" | "fmt" | "lsp");
+    add(is_plain && names_other("format", &["text"]), &[&["format"]], "has only one format");
     idle
 }

@@ -61,7 +61,10 @@ pub(crate) struct Reading {
 const UNNAMED: &str = "";
 
 impl Reading {
-    fn load<T>(&self, load: impl FnOnce(Findings) -> Result<T, Diagnostics>) -> Result<T, Failure> {
+    pub(crate) fn load<T>(
+        &self,
+        load: impl FnOnce(Findings) -> Result<T, Diagnostics>,
+    ) -> Result<T, Failure> {
         load(Findings::until(&self.cancel))
             .map_err(|errors| errors.stop().map_or_else(|| errors.into(), Failure::from))
     }

@@ -13,3 +13,4 @@ pub(crate) mod pictures;
 pub(crate) mod status;
 pub(crate) mod supervisor;
 pub(crate) mod traces;
+pub(crate) mod watch;

@@ -27,11 +27,7 @@ pub(crate) fn supervise(
     flags: &Flags,
     command: impl FnOnce() -> Result<Status, Failure> + Send,
 ) -> Result<Status, Failure> {
-    let signal = Arc::new(AtomicBool::new(false));
-    for number in [SIGINT, SIGTERM].into_iter().filter(|number| !is_ignored(*number)) {
-        signal_hook::flag::register(number, signal.clone())
-            .map_err(|error| Failure::internal(format!("cannot listen for signals: {error}")))?;
-    }
+    let signal = listen()?;
     pool::allow_abandoning();
     let (limits, start) = (flags.limits(), Instant::now());
     let (mut polled, mut overdue, mut interrupted) = (start, Duration::ZERO, None);
@@ -53,6 +49,16 @@ pub(crate) fn supervise(
         }
         None
     })
+}
+
+/// A flag that Ctrl-C and SIGTERM set from now on, in place of ending the process.
+pub(super) fn listen() -> Result<Arc<AtomicBool>, Failure> {
+    let signal = Arc::new(AtomicBool::new(false));
+    for number in [SIGINT, SIGTERM].into_iter().filter(|number| !is_ignored(*number)) {
+        signal_hook::flag::register(number, signal.clone())
+            .map_err(|error| Failure::internal(format!("cannot listen for signals: {error}")))?;
+    }
+    Ok(signal)
 }
 
 fn give_up(flags: &Flags, stop: Stop) -> ! {

@@ -13,6 +13,8 @@ pub(crate) mod emit;
 pub(crate) mod equiv;
 pub(crate) mod explain;
 pub(crate) mod faults;
+mod fmt;
+mod lsp;
 pub(crate) mod manual;
 pub(crate) mod models;
 pub(crate) mod mpc;
@@ -25,9 +27,10 @@ pub(crate) mod schemas;
 pub(crate) mod vectors;
 pub(crate) mod verify;
 
+use std::ffi::OsString;
+use std::panic;
 use std::path::{Path, absolute};
 use std::sync::LazyLock;
-use std::{env, panic};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
@@ -35,7 +38,7 @@ use crate::cli::console::Console;
 use crate::cli::flags::{Flags, Presentation};
 use crate::cli::given::Given;
 use crate::cli::status::{Failure, Status};
-use crate::cli::{arguments, console, files, idle, pictures, supervisor};
+use crate::cli::{arguments, console, files, idle, pictures, supervisor, watch};
 use crate::solver::clingo_version;
 
 macro_rules! commands {
@@ -73,6 +76,8 @@ commands! {
     Equiv(equiv::Args),
     Decide(decide::Args),
     Mpc(mpc::Args),
+    Fmt(fmt::Args),
+    Lsp(lsp::Args),
     Completions(completions::Args),
     Manual(manual::Args),
 }
@@ -86,6 +91,8 @@ impl Command {
                 | Self::Emit(_)
                 | Self::Mpc(_)
                 | Self::Vectors(_)
+                | Self::Fmt(_)
+                | Self::Lsp(_)
                 | Self::Completions(_)
                 | Self::Manual(_)
         )
@@ -101,6 +108,7 @@ Examples:
   dedalus-sm prove program.ded             what is required, for every run
   dedalus-sm repair program.ded            the smallest change that mends a failure
   dedalus-sm models program.ded            a run for each output
+  dedalus-sm program.ded --watch           again at each change of the file
   dedalus-sm help check                    more on one command
 
 Exit status:
@@ -128,20 +136,20 @@ struct Cli {
     flags: Flags,
 }
 
-/// Runs the `dedalus-sm` command, and ends the process.
-pub fn run_command_line() -> ! {
+/// Runs the `dedalus-sm` command, and ends the process. The first of the `words` starts it again.
+pub fn run_command_line(words: Vec<OsString>) -> ! {
     panic::set_hook(Box::new(|panic| {
         let cause = panic.payload_as_str().unwrap_or("a panic");
         let place = panic.location().map(|place| format!(" ({place})")).unwrap_or_default();
         console::fail(Failure::internal(format!("internal error: {cause}{place}"))).exit()
     }));
-    dispatch().unwrap_or_else(console::fail).exit()
+    dispatch(words).unwrap_or_else(console::fail).exit()
 }
 
-fn dispatch() -> Result<Status, Failure> {
+fn dispatch(words: Vec<OsString>) -> Result<Status, Failure> {
     let mut cli = Cli::command();
-    let words = arguments::command_first(&cli, env::args_os().collect())?;
-    let matches = match cli.try_get_matches_from_mut(words) {
+    let words = arguments::command_first(&cli, words)?;
+    let matches = match cli.try_get_matches_from_mut(&words) {
         Ok(matches) => matches,
         Err(refusal) if refusal.use_stderr() => return Err(refusal.into()),
         Err(help) => return console::print(help.render().ansi()).map(|()| Status::Holds),
@@ -154,6 +162,13 @@ fn dispatch() -> Result<Status, Failure> {
     idle::refuse(&flags.given)?;
     make_room_for_page(&flags.given)?;
     pictures::admit(&flags.display, command.draws())?;
+    if flags.display.watch && !watch::join()? {
+        return watch::watch(&words, &console);
+    }
+    // A server outlives its checks, so the limits are for each of those.
+    if let Command::Lsp(server) = command {
+        return server.run(&flags, &console);
+    }
     supervisor::supervise(&flags, || {
         pictures::finish(&flags, &console, command.run(&flags, &console))
     })

@@ -9,12 +9,16 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use walkdir::{DirEntry, WalkDir};
+
+use super::journal::Journal;
 use super::origin::Provider;
 
 pub(crate) struct Disk;
 
 impl Provider for Disk {
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
+        Journal::note(Some(path))?;
         Ok(Box::new(recorded(File::open(path)?)?))
     }
 
@@ -28,8 +32,23 @@ impl Provider for Disk {
         if TAKEN.swap(true, Ordering::Relaxed) {
             return Err(io::Error::other("`-` may stand for only one file"));
         }
+        Journal::note(None)?;
         Ok(Box::new(recorded(io::stdin())?))
     }
+}
+
+/// The .ded and .dl files under `folder`, in order. Links, and what is hidden, are passed over.
+pub(crate) fn programs_under(folder: &Path) -> impl Iterator<Item = io::Result<PathBuf>> + use<> {
+    let is_shown = |it: &DirEntry| it.depth() == 0 || it.file_name().as_encoded_bytes()[0] != b'.';
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_shown);
+    entries.filter_map(|entry| match entry {
+        Ok(it) => (it.file_type().is_file() && is_program(it.path())).then(|| Ok(it.into_path())),
+        Err(error) => Some(Err(error.into())),
+    })
+}
+
+pub(crate) fn is_program(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "ded" || it == "dl")
 }
 
 /// Whether this process has read the file. The command line never writes or removes such a one.

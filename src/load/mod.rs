@@ -2,21 +2,27 @@
 
 mod dialect;
 mod disk;
+mod journal;
 mod json;
+mod layout;
 mod molly;
 mod origin;
 mod reader;
 mod table;
 #[cfg(test)]
 mod tests;
+mod written;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub(crate) use self::disk::{Disk, was_read};
+pub(crate) use self::disk::{Disk, is_program, programs_under, was_read};
+pub(crate) use self::journal::Journal;
 pub(crate) use self::json::JsonFile;
+pub(crate) use self::layout::Layout;
 pub(crate) use self::origin::{Origin, Provider};
 pub use self::table::Table;
+pub(crate) use self::written::{Inspection, Written, mentions};
 use crate::data::Text;
 use crate::program::{Draft, Interpretation, Partial, Program, Role};
 use crate::syntax::ast::Statement;

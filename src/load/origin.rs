@@ -79,20 +79,7 @@ impl Origin {
         named_at: Option<Span>,
     ) -> Result<String, Diagnostic> {
         let name = self.name();
-        let place = |error| named_at.into_iter().fold(error, Diagnostic::at);
-        let bytes = self.bytes(provider, limit).map_err(|error| {
-            let remedy = match named_at {
-                Some(_) => "check the path, which is relative to the including file",
-                None if matches!(self, Self::StandardInput) => {
-                    "save one of them as a file, and name that"
-                }
-                None => "check the path and its permissions",
-            };
-            place(Diagnostic::new(Code::Unreadable, format!("cannot read {name}: {error}"), remedy))
-        })?;
-        if bytes.len() > limit.max {
-            return Err(place(Diagnostic::limit(&name, limit, "shorten it, or split it")));
-        }
+        let bytes = self.bytes(provider, limit, named_at)?;
         let (text, whole) = decode(&bytes);
         if whole {
             return Ok(text);
@@ -103,8 +90,30 @@ impl Origin {
         Err(error.at(Span::new(file, end..end)))
     }
 
+    pub(super) fn bytes(
+        &self,
+        provider: &dyn Provider,
+        limit: Limit,
+        named_at: Option<Span>,
+    ) -> Result<Vec<u8>, Diagnostic> {
+        let name = self.name();
+        let place = |error| named_at.into_iter().fold(error, Diagnostic::at);
+        let bytes = self.bytes_up_to(provider, limit).map_err(|error| {
+            let remedy = match named_at {
+                Some(_) => "check the path, which is relative to the including file",
+                None if matches!(self, Self::StandardInput) => "save it as a file, and name that",
+                None => "check the path and its permissions",
+            };
+            place(Diagnostic::new(Code::Unreadable, format!("cannot read {name}: {error}"), remedy))
+        })?;
+        if bytes.len() > limit.max {
+            return Err(place(Diagnostic::limit(&name, limit, "shorten it, or split it")));
+        }
+        Ok(bytes)
+    }
+
     /// All the bytes, or enough to show that they pass the limit: a pipe may have no end.
-    fn bytes(&self, provider: &dyn Provider, limit: Limit) -> io::Result<Vec<u8>> {
+    fn bytes_up_to(&self, provider: &dyn Provider, limit: Limit) -> io::Result<Vec<u8>> {
         let source: Box<dyn Read> = match self {
             Self::File(path) => provider.open(path)?,
             Self::StandardInput => provider.standard_input()?,

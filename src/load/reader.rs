@@ -14,10 +14,33 @@ struct Reader<'a> {
     provider: &'a dyn Provider,
     /// The folder of the first file, where Molly looks for what any file includes.
     root: Option<PathBuf>,
-    sources: Sources,
     errors: &'a mut Findings,
-    statements: Vec<Statement>,
+    files: Files,
     seen: FxHashSet<PathBuf>,
+}
+
+#[derive(Default)]
+pub(super) struct Files {
+    pub(super) sources: Sources,
+    /// For each of the sources. One that is no file has its name here.
+    pub(super) paths: Vec<PathBuf>,
+    /// The path of each `#include` by which a file is first read, and that file.
+    pub(super) includes: Vec<(Span, usize)>,
+    /// Those that are well formed.
+    pub(super) statements: Vec<Statement>,
+}
+
+/// As [`read`], but the files need not say anything.
+pub(super) fn read_files(
+    dialect: Dialect,
+    parts: &[Origin],
+    provider: &dyn Provider,
+    errors: &mut Findings,
+) -> Files {
+    let (root, files, seen) = Default::default();
+    let mut reader = Reader { dialect, provider, root, errors, files, seen };
+    parts.iter().for_each(|part| reader.read(part, None, 1));
+    reader.files
 }
 
 /// The texts of `parts` and of all that they include, and their well-formed statements.
@@ -27,10 +50,7 @@ pub(super) fn read(
     provider: &dyn Provider,
     errors: &mut Findings,
 ) -> (Sources, Vec<Statement>) {
-    let (root, sources, statements, seen) = Default::default();
-    let mut reader = Reader { dialect, provider, root, sources, errors, statements, seen };
-    parts.iter().for_each(|part| reader.read(part, None, 1));
-    let Reader { sources, statements, .. } = reader;
+    let Files { sources, statements, .. } = read_files(dialect, parts, provider, errors);
     let says_something = |statement: &Statement| {
         use StatementKind::{Input, Property, Rule};
         matches!(statement.kind, Rule(_) | Input(_) | Property(_)) || !statement.facts().is_empty()
@@ -57,7 +77,14 @@ impl Reader<'_> {
             folder = path.parent().unwrap_or(folder);
         }
         self.root.get_or_insert_with(|| folder.to_owned());
-        let read = origin.read(self.provider, &mut self.sources, named_at);
+        let read = origin.read(self.provider, &mut self.files.sources, named_at);
+        // Even a file that is not text is a source, for its error to show.
+        let path =
+            if let Origin::File(path) = origin { path.clone() } else { origin.name().into() };
+        if self.files.sources.has(Span::new(self.files.paths.len(), 0..0)) {
+            self.files.includes.extend(named_at.map(|span| (span, self.files.paths.len())));
+            self.files.paths.push(path);
+        }
         let Some(file) = self.errors.ok(read) else { return };
         for statement in self.parse(file) {
             match statement.kind {
@@ -70,14 +97,14 @@ impl Reader<'_> {
                     let included = Origin::File(self.resolve(folder, &path.text));
                     self.read(&included, Some(path.span), depth + 1);
                 }
-                _ => self.statements.push(statement),
+                _ => self.files.statements.push(statement),
             }
         }
     }
 
     /// A file in a dialect that is not read gets one error, in place of one for each statement.
     fn parse(&mut self, file: usize) -> Vec<Statement> {
-        let (source, before) = (&self.sources[file], self.errors.clone());
+        let (source, before) = (&self.files.sources[file], self.errors.clone());
         let statements = syntax::parse_as(self.dialect, file, source, self.errors);
         if self.errors.len() > before.len()
             && let Some(error) = syntax::foreign_dialect(file, source)

@@ -43,7 +43,7 @@ pub(crate) use rule::{
 };
 pub(crate) use symmetry::Renaming;
 pub(crate) use topology::{Edge, is_guard};
-pub(crate) use translation::Interpretation;
+pub(crate) use translation::{Interpretation, queried_relation};
 pub(crate) use view_rules::ViewRules;
 
 use self::check::Declared;

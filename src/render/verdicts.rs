@@ -69,7 +69,7 @@ pub(crate) fn bound(report: &Report, subject: Subject) -> String {
     }
 }
 
-pub(super) fn consistency(report: &Report) -> String {
+pub(crate) fn consistency(report: &Report) -> String {
     let bound = bound(report, Subject::Consistent);
     match (report.consistent, &report.counterexample, report.causal.listed.first()) {
         (Verdict::Yes, _, first) => {
@@ -113,7 +113,7 @@ fn faults(program: &Program, runs: [&Trace; 2]) -> String {
     if told.is_empty() { String::new() } else { format!("   ({})", told.join("; ")) }
 }
 
-pub(super) fn confluence(report: &Report) -> String {
+pub(crate) fn confluence(report: &Report) -> String {
     let grounds = report
         .confluence
         .as_ref()
@@ -126,7 +126,7 @@ pub(super) fn confluence(report: &Report) -> String {
     }
 }
 
-pub(super) fn tolerance(report: &Report) -> String {
+pub(crate) fn tolerance(report: &Report) -> String {
     let bound = bound(report, Subject::Tolerant);
     match (report.tolerant, &report.counterexample) {
         (Verdict::Yes, _) => format!("so does every SZ-model   {bound}"),

@@ -107,6 +107,11 @@ impl Findings {
         self.incomplete = !self.is_empty();
     }
 
+    /// Why the reading has ended early, if it has.
+    pub(crate) fn stop(&self) -> Option<Stop> {
+        self.stop
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.kept.len() + self.omitted
     }

@@ -7,6 +7,14 @@ use super::token::Token;
 use super::{Code, Diagnostic, Dialect, Source, Sources, Span};
 
 impl Dialect {
+    /// Molly's, if only that dialect could have written `sources`, and otherwise the native one.
+    pub(crate) fn spelling_of(sources: &Sources) -> Self {
+        match (Self::Molly.first_sign(sources), Self::Native.first_sign(sources)) {
+            (Some(_), None) => Self::Molly,
+            _ => Self::Native,
+        }
+    }
+
     /// The first place in `sources` that only this dialect could have written.
     pub(crate) fn first_sign(self, sources: &Sources) -> Option<Span> {
         sources.iter().enumerate().find_map(|(file, source)| {

@@ -6,7 +6,7 @@ use codespan_reporting::diagnostic::{self as codespan, Label, LabelStyle};
 use codespan_reporting::term::{self, termcolor::Buffer};
 
 use super::excerpt::Excerpts;
-use super::{Code, Diagnostic, Findings, Sources, printable};
+use super::{Code, Diagnostic, Findings, Sources, Span, printable};
 use crate::cancel::Stop;
 use crate::data::Order;
 
@@ -19,7 +19,61 @@ pub struct Diagnostics {
     findings: Findings,
 }
 
+/// One of the [`Diagnostics`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Problem {
+    /// Its kind, such as `arity`, by which the manual lists it.
+    pub code: &'static str,
+    /// What is wrong.
+    pub cause: String,
+    /// What to do about it.
+    pub remedy: String,
+    /// None if it lies in no file, as when a file is missing.
+    pub place: Option<Place>,
+    /// The place at fault, then those that explain it.
+    pub(crate) labels: Vec<(Span, String)>,
+}
+
+/// Where a [`Problem`] starts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Place {
+    /// The name of the file, as it was given.
+    pub file: String,
+    /// From 1.
+    pub line: usize,
+    /// From 1, in characters.
+    pub column: usize,
+}
+
+impl Place {
+    pub(crate) fn of(sources: &Sources, span: Span) -> Self {
+        let (file, line) = sources.place(span);
+        let start = sources[span.file].line_bytes(span.start).start;
+        let column = sources.text(Span::new(span.file, start..span.start)).chars().count() + 1;
+        Self { file: file.to_owned(), line, column }
+    }
+}
+
 impl Diagnostics {
+    /// The errors, in the order of the text. A long list has only the first 50.
+    ///
+    /// ```
+    /// let errors = dedalus_sm::Program::parse("R(1).\nT(x) <- R(x, x).").unwrap_err();
+    /// let first = errors.iter().next().unwrap();
+    /// assert_eq!((first.code, first.place.map(|it| (it.line, it.column))), ("arity", Some((2, 9))));
+    /// ```
+    pub fn iter(&self) -> impl Iterator<Item = Problem> {
+        self.findings.kept.iter().map(|found| Problem {
+            code: found.code.name(),
+            cause: shorten(&found.cause),
+            remedy: shorten(&found.remedy),
+            place: found.labels.first().map(|(span, _)| Place::of(&self.sources, *span)),
+            labels: found.labels.iter().map(|(span, text)| (*span, shorten(text))).collect(),
+        })
+    }
+
     pub(crate) fn new(sources: Sources, mut findings: Findings) -> Self {
         findings.kept.order_by_key(|found| found.labels.first().map(|(span, _)| *span));
         Self { sources, findings }

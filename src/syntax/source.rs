@@ -99,6 +99,17 @@ impl Sources {
         &self[span.file].text[span.start..span.end]
     }
 
+    /// The place of the one name in `span`, without the brackets around it or the `$` before it.
+    pub(crate) fn name_in(&self, span: Span) -> Span {
+        let found =
+            Token::lexer(self.text(span)).spanned().find_map(|(token, bytes)| match token {
+                Ok(Token::OpenParen) => None,
+                Ok(Token::Const(_)) => Some(bytes.start + 1..bytes.end),
+                _ => Some(bytes),
+            });
+        found.map_or(span, |it| Span::new(span.file, span.start + it.start..span.start + it.end))
+    }
+
     /// The text at `span` on one line, without comments or control characters.
     pub(crate) fn quote(&self, span: Span) -> String {
         let text = self.text(span);

@@ -16,6 +16,11 @@ pub(crate) enum Dialect {
 }
 
 impl Dialect {
+    /// The dialect by whose rules its text is parsed.
+    pub(super) fn spelling(self) -> Self {
+        if self == Self::Transducer { Self::Native } else { self }
+    }
+
     pub(super) fn terminator(self) -> char {
         match self {
             Self::Native | Self::Transducer => '.',
@@ -171,7 +176,7 @@ impl Token {
     }
 }
 
-pub(super) const DIRECTIVES: &str = "#addressing #const #detector #duplicating #durable #edge \
+pub(crate) const DIRECTIVES: &str = "#addressing #const #detector #duplicating #durable #edge \
     #epidemic #fair #fifo #include #input #logged #lossy #memory #message #never #node #only #output \
     #persist #reliable #require #serial #sometimes #whenever";
 

@@ -1,6 +1,7 @@
 //! `check`: the main job.
 
 mod advice;
+mod annotations;
 mod outputs;
 mod page;
 pub(super) mod properties;
@@ -10,6 +11,7 @@ pub(super) mod wire;
 
 use clap::CommandFactory;
 
+pub(super) use self::annotations::{Annotated, Remark};
 pub(super) use self::suspects::name_of;
 use self::text::Length;
 use super::Cli;

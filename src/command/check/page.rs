@@ -23,15 +23,7 @@ impl Report {
     ) -> Page<'a> {
         let program = &self.program;
         let mut page = self.verdicts_page(command).result(text::outcome(self));
-        for (subject, suspects) in suspects.iter() {
-            let name = suspects::name_of(program, subject);
-            page.suspects.extend(suspects.iter().zip(1..).map(|(it, rank)| {
-                (
-                    it.site,
-                    format!("Suspect {rank} for {name}. {}", suspects::why(program, subject, it)),
-                )
-            }));
-        }
+        page.suspects.extend(suspects::remarks(program, suspects));
         if let Some(pair) = self.comparison(why) {
             let aside = self.decisive_pair().is_none();
             page = page.with(Figure { aside, ..pair.figure(self.caption_of_pair()) });

@@ -8,7 +8,7 @@ use crate::query::Report;
 use crate::query::check::Subject;
 use crate::query::repair::{Standing, Suspect, Suspects};
 use crate::render::layout::{self, Document};
-use crate::syntax::listed;
+use crate::syntax::{Span, listed};
 
 /// Verdicts with the same rules to blame share a list. With `first_only`, one list is shown.
 pub(super) fn section(report: &Report, suspects: &Suspects, first_only: bool) -> Document {
@@ -26,6 +26,16 @@ pub(super) fn section(report: &Report, suspects: &Suspects, first_only: bool) ->
         layout::paragraph(&format!("Suspects for {names}:")) + &layout::table(&rows.collect_vec())
     });
     layout::sections(lists.take(if first_only { 1 } else { usize::MAX }))
+}
+
+/// Each suspect's place, with what to say there.
+pub(super) fn remarks(program: &Program, all: &Suspects) -> impl Iterator<Item = (Span, String)> {
+    all.iter().flat_map(move |(subject, suspects)| {
+        let name = name_of(program, subject);
+        suspects.iter().zip(1..).map(move |(it, rank)| {
+            (it.site, format!("Suspect {rank} for {name}. {}", why(program, subject, it)))
+        })
+    })
 }
 
 pub(crate) fn name_of(program: &Program, subject: Subject) -> String {

@@ -39,12 +39,17 @@ impl fmt::Display for Report {
         let cancel = &CancelToken::default();
         let why = Explanations::of_report(self, Form::Text, cancel);
         let suspects = Suspects::of_report(self, true, 1, cancel);
-        let ending = self.ending(&why, &suspects, Length::Full, false);
-        out.write_str(&style::plain(layout::sections([self.findings(&why, Length::Full), ending])))
+        out.write_str(&self.plain(&why, &suspects))
     }
 }
 
 impl Report {
+    /// All of it, without colours.
+    pub(super) fn plain(&self, why: &Explanations, suspects: &Suspects) -> String {
+        let ending = self.ending(why, suspects, Length::Full, false);
+        style::plain(layout::sections([self.findings(why, Length::Full), ending]))
+    }
+
     /// The two lassos with different outputs, if there are any.
     pub(super) fn comparison<'a>(&'a self, why: &'a Explanations) -> Option<Comparison<'a>> {
         let traces = self.counterexample.as_ref()?.each_ref().map(|one| &one.witness);

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::data::Relation;
 use crate::program::graph::{Dependency, Graph};
-use crate::program::{Rule, RuleId, RuleKind, Signature};
+use crate::program::{Checked, Program, Rule, RuleId, RuleKind, Signature};
 use crate::syntax::{Code, Diagnostic, Findings};
 
 /// Groups the deductive rules as [`crate::Program::strata`] describes.
@@ -39,6 +39,29 @@ pub(in crate::program) fn stratify(
         }
     }
     strata.into_values().collect()
+}
+
+impl Checked {
+    pub(super) fn stratum_numbers(&self) -> BTreeMap<Relation, usize> {
+        let mut numbers = BTreeMap::new();
+        for group in &self.strata {
+            let rules = group.iter().map(|id| &self.rules[*id]);
+            let least = rules.clone().flat_map(Dependency::all).map(|need| {
+                numbers.get(&need.atom.relation).unwrap_or(&0) + usize::from(need.is_strict())
+            });
+            let number = least.fold(1, usize::max);
+            numbers.extend(rules.map(|rule| (rule.head.relation, number)));
+        }
+        numbers
+    }
+}
+
+impl Program {
+    /// For each relation that a deductive rule derives, its stratum in the stratification with the
+    /// fewest, from 1. A relation is above each that it negates or aggregates, and the others are in 0.
+    pub(crate) fn stratum_numbers(&self) -> BTreeMap<Relation, usize> {
+        self.0.stratum_numbers()
+    }
 }
 
 /// Sets [`Signature::message`] and [`Signature::free`].

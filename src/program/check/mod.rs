@@ -253,6 +253,11 @@ impl Partial {
         self.is_well_formed
     }
 
+    /// As [`Program::stratum_numbers`], if it is well formed.
+    pub(crate) fn stratum_numbers(&self) -> Option<BTreeMap<Relation, usize>> {
+        self.is_well_formed.then(|| self.checked.stratum_numbers())
+    }
+
     /// The only way to a [`Program`] from text.
     pub(crate) fn program(self) -> Option<Program> {
         self.is_sound.then(|| Program(Arc::new(self.checked)))

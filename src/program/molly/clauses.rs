@@ -7,7 +7,7 @@ use super::build::{self, frozen, time_of};
 use super::escapes::unescape;
 use super::{CLOCK, CRASH, NODE, POST, PRE};
 use crate::data::{Relation, Text};
-use crate::program::reachable;
+use crate::program::{Program, reachable};
 use crate::syntax::ast::{
     Atom, Expr, Literal, LiteralKind, Name, Rule, RuleOrigin, Statement, StatementKind, Suffix,
 };
@@ -61,9 +61,14 @@ impl<'a> Clauses<'a> {
             errors.ok(clauses.add(statement));
         }
         // Checked once as they stand, so that no error is told of a rule that a translation adds.
-        let rules = clauses.rules.iter().map(Clause::untranslated);
-        let facts = clauses.facts.iter().map(|(fact, _)| build::fact(fact.clone()));
-        build::checked(sources, &rules.chain(facts).collect_vec(), errors).map(|_| clauses)
+        clauses.plain(errors).map(|_| clauses)
+    }
+
+    /// The clauses as they stand, with column 0 as a plain value.
+    pub(crate) fn plain(&self, errors: &mut Findings) -> Option<Program> {
+        let rules = self.rules.iter().map(Clause::untranslated);
+        let facts = self.facts.iter().map(|(fact, _)| build::fact(fact.clone()));
+        build::checked(self.sources, &rules.chain(facts).collect_vec(), errors)
     }
 
     fn add(&mut self, statement: Statement) -> Result<(), Diagnostic> {

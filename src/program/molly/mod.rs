@@ -68,6 +68,11 @@ impl Relation {
         Self::new(CRASH)
     }
 
+    /// `clock(From, To, SendTime)`.
+    pub(crate) fn clock() -> Self {
+        Self::new(CLOCK)
+    }
+
     /// `<cut>(From, To)`: nothing that is sent on this link now arrives.
     pub(crate) fn cut() -> Self {
         Self::new(CUT)

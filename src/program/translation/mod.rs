@@ -6,6 +6,7 @@ mod transducer;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::transducer::queried_relation;
 use crate::data::{Auxiliary, Relation};
 use crate::syntax::ast::{LiteralKind, Statement, StatementKind};
 use crate::syntax::{Code, Diagnostic, Findings, Sources};

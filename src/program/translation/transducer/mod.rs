@@ -80,6 +80,11 @@ impl Query {
     }
 }
 
+/// The relation that a head such as `T_out` gives facts, if it is the head of a query.
+pub(crate) fn queried_relation(head: &str) -> Option<Text> {
+    Query::of(head).map(|(_, relation)| relation)
+}
+
 struct Translator<'a> {
     sources: &'a Sources,
     /// Each declared relation, with the statement that declares it.
