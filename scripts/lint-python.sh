@@ -3,13 +3,13 @@
 set -eu
 cd "$(dirname "$0")/.."
 
+scripts/python-tools.sh
 tools=target/python
-[ -x "$tools/bin/pip" ] || python3 -m venv "$tools"
-"$tools/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
 
 "$tools/bin/ruff" format --check .
 "$tools/bin/ruff" check .
 "$tools/bin/mypy" --strict benches/run.py benches/groups runtimes/python runtimes/dfir/*.py scripts/*.py
+"$tools/bin/mypy" --strict python/dedalus_sm examples/python/retry.py
 # These folders are checked apart, because each has another module named `runtime`.
 "$tools/bin/mypy" --strict runtimes/seminaive
 "$tools/bin/mypy" --strict runtimes/tiny

@@ -32,6 +32,9 @@
 //! | fail a test unless all that is required holds | [`Report::outcome`] |
 //! | read the outputs and their witnesses | [`Report::outputs`], [`Fact`], [`Trace`] |
 //! | test a runtime by its log, or by its final output | [`verify`], [`verify_output`] |
+//! | see why two runs differ, or mend a failure | [`diff`], [`repair`] |
+//! | judge a program on every small input and network | [`calm`] |
+//! | make a run by hand, step by step | [`Execution`] |
 //!
 //! Programs, options, results and errors may all move between threads. Here one thread judges a
 //! runtime's final output, and another stops a check:
@@ -89,6 +92,9 @@ mod syntax;
 mod testing;
 
 pub use cancel::{Limits, Stop};
+pub use command::calm::{CalmOptions, CalmReport, Policy, Topology, calm};
+pub use command::diff::{Difference, diff};
+pub use command::repair::{Repairs, repair};
 #[doc(hidden)]
 pub use command::run_command_line;
 pub use command::verify::{Judgement, verify, verify_output};
@@ -97,5 +103,7 @@ pub use load::{Loader, Table};
 pub use log::Log;
 pub use model::trace::{Output, Semantics, Trace};
 pub use program::Program;
-pub use query::{Encoding, Error, Options, Progress, Report, Verdict, check, prove};
+pub use query::{
+    Encoding, Error, Execution, Message, Options, Progress, Report, Verdict, check, prove,
+};
 pub use syntax::{Diagnostics, Place, Problem};

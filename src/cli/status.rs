@@ -71,7 +71,7 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
-            Error::Arithmetic(text) => Self::rendered(text),
+            Error::Arithmetic(errors) | Error::Input(errors) => errors.into(),
             Error::Option(cause) => Self::input(cause),
             Error::Stopped(stop) => stop.into(),
             Error::Internal(_) => Self::internal(error),

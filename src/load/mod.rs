@@ -2,6 +2,7 @@
 
 mod dialect;
 mod disk;
+mod facts;
 mod journal;
 mod json;
 mod layout;
@@ -23,7 +24,7 @@ pub(crate) use self::layout::Layout;
 pub(crate) use self::origin::{Origin, Provider};
 pub use self::table::Table;
 pub(crate) use self::written::{Inspection, Written, mentions};
-use crate::data::Text;
+use crate::data::{Fact, Text};
 use crate::program::{Draft, Interpretation, Partial, Program, Role};
 use crate::syntax::ast::Statement;
 use crate::syntax::{Diagnostics, Dialect, Findings};
@@ -64,6 +65,8 @@ pub struct Loader {
     parts: Vec<Origin>,
     constants: BTreeMap<String, String>,
     tables: Vec<Table>,
+    /// Each with its node, unless every node has it.
+    facts: Vec<(Option<Text>, Fact)>,
     /// The nodes, if the files are in Molly's dialect.
     molly: Option<Vec<Text>>,
     role: Role,
@@ -105,6 +108,22 @@ impl Loader {
         self
     }
 
+    /// Gives facts to one node, or with `None` to every node. The program must give their
+    /// relations an arity. If it has no `#node`, the nodes are those that are named here.
+    ///
+    /// ```
+    /// use dedalus_sm::{Fact, Loader};
+    ///
+    /// let facts: Vec<Fact> = serde_json::from_str(r#"[["R", 1], ["R", "one"]]"#)?;
+    /// let program = Loader::new().text("rules", "T(x) <- R(x).").facts(Some("a"), facts).load()?;
+    /// assert!(program.node_names().eq(["a"]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn facts(mut self, node: Option<&str>, facts: impl IntoIterator<Item = Fact>) -> Self {
+        self.facts.extend(facts.into_iter().map(|fact| (node.map(Text::from), fact)));
+        self
+    }
+
     /// Reads the files as a relational transducer, whose heads end in `_out`, `_ins`, `_del` and `_snd`.
     ///
     /// ```
@@ -114,6 +133,10 @@ impl Loader {
     pub fn transducer(mut self) -> Self {
         self.interpretation.transducer = true;
         self
+    }
+
+    pub(crate) fn interpretation(&self) -> Interpretation {
+        self.interpretation
     }
 
     pub(crate) fn under(self, interpretation: Interpretation) -> Self {
@@ -144,6 +167,7 @@ impl Loader {
         // A text that may be Molly's is told so, in place of the slips that it has as a native one.
         if partial.is_well_formed()
             && self.tables.is_empty()
+            && self.facts.is_empty()
             && let Some(error) = dialect::like_molly(diagnostics.sources(), &statements)
         {
             return Err(Diagnostics::one(diagnostics.sources().clone(), error));
@@ -160,6 +184,7 @@ impl Loader {
             .under(self.interpretation);
         let mut with_tables = sources.clone();
         table::load_all(&self.tables, provider, &mut draft, &mut with_tables, &mut errors);
+        facts::load_all(&self.facts, &mut draft, &mut with_tables, &mut errors);
         let partial = draft.check(Some(self.role), &mut errors);
         Analysis { statements, partial, diagnostics: Diagnostics::new(with_tables, errors) }
     }

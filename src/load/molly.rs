@@ -61,7 +61,7 @@ impl Loader {
         if nodes.len() > limits::NODES.max {
             return Err(Diagnostic::limit("`--nodes`", limits::NODES, "use fewer nodes"));
         }
-        if self.constants.is_empty() && self.tables.is_empty() {
+        if self.constants.is_empty() && self.tables.is_empty() && self.facts.is_empty() {
             return Ok(());
         }
         let cause = "Molly's dialect has no constants, and takes no tables";

@@ -192,6 +192,11 @@ impl Program {
         &self.0.network.nodes
     }
 
+    /// The names of the nodes, in the order in which they are first named.
+    pub fn node_names(&self) -> impl Iterator<Item = &str> {
+        self.nodes().iter().map(|node| node.name.as_str())
+    }
+
     /// The node that `value` names, if any.
     pub(crate) fn node_id(&self, value: Value) -> Option<NodeId> {
         self.0.network.ids.get(&value.as_text()?).copied()

@@ -5,14 +5,18 @@ use crate::engine::SearchError;
 use crate::model::interpreter::{EvalError, EvalErrorKind};
 use crate::program::Program;
 use crate::solver::Failure;
+use crate::syntax::Diagnostics;
 
 /// Why an analysis has no result.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// Arithmetic fails in a run of the program. The text shows the rule and the values.
+    /// Arithmetic fails in a run of the program. It shows the rule and the values.
     #[error("{0}")]
-    Arithmetic(String),
+    Arithmetic(Diagnostics),
+    /// A text cannot be read, or the program does not fit the question.
+    #[error("{0}")]
+    Input(Diagnostics),
     /// An option is out of range, or does not fit the program.
     #[error("{0}")]
     Option(String),
@@ -34,7 +38,13 @@ impl Error {
             EvalErrorKind::PastMaxInt => "a value past `max-int`",
         };
         let cause = format!("{what} in a run: {}", eval_error.detail);
-        Self::Arithmetic(program.arithmetic_error(eval_error.span, &cause).to_string())
+        Self::Arithmetic(program.arithmetic_error(eval_error.span, &cause))
+    }
+}
+
+impl From<Diagnostics> for Error {
+    fn from(errors: Diagnostics) -> Self {
+        errors.stop().map_or(Self::Input(errors), Self::Stopped)
     }
 }
 

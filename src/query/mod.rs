@@ -6,6 +6,7 @@ pub(crate) mod compare;
 pub(crate) mod conjunction;
 pub(crate) mod difference;
 mod error;
+mod execution;
 pub(crate) mod explain;
 pub(crate) mod explanations;
 pub(crate) mod fewest;
@@ -21,5 +22,6 @@ mod trim;
 
 pub use self::check::{Report, Verdict, check, prove};
 pub use self::error::Error;
+pub use self::execution::{Execution, Message};
 pub(crate) use self::options::USUAL_HORIZON;
 pub use self::options::{Encoding, Options, Progress};

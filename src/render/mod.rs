@@ -21,5 +21,6 @@ mod pivot;
 pub(crate) mod provenance;
 pub(crate) mod style;
 pub(crate) mod timeline;
+mod trace;
 pub(crate) mod verdicts;
 pub(crate) mod wire;

@@ -16,7 +16,9 @@ use crate::data::Order;
 #[derive(Clone)]
 pub struct Diagnostics {
     sources: Sources,
-    findings: Findings,
+    findings: Box<Findings>,
+    /// What is shown after them.
+    remark: Option<String>,
 }
 
 /// One of the [`Diagnostics`].
@@ -76,7 +78,11 @@ impl Diagnostics {
 
     pub(crate) fn new(sources: Sources, mut findings: Findings) -> Self {
         findings.kept.order_by_key(|found| found.labels.first().map(|(span, _)| *span));
-        Self { sources, findings }
+        Self { sources, findings: Box::new(findings), remark: None }
+    }
+
+    pub(crate) fn followed_by(self, remark: String) -> Self {
+        Self { remark: Some(remark), ..self }
     }
 
     /// With another remedy for each error that has this code.
@@ -124,6 +130,7 @@ impl Diagnostics {
                 .map_err(|_| fmt::Error)?;
         }
         out.write_str(String::from_utf8_lossy(buffer.as_slice()).trim_end())?;
+        self.remark.iter().try_for_each(|remark| write!(out, "\n\n{remark}"))?;
         match self.findings.omitted {
             0 => Ok(()),
             omitted => write!(out, "\n\n… and {omitted} more"),

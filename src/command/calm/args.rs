@@ -1,9 +1,10 @@
 //! `calm`: every input and distribution within a scope.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::ValueHint;
 
+use super::api::CalmOptions;
 use super::notion::Notion;
 use super::part::merge::merge;
 use super::part::{Part, Shard};
@@ -21,12 +22,10 @@ use crate::cli::input::Paths;
 use crate::cli::pictures;
 use crate::cli::status::{Failure, Status};
 use crate::data::Relation;
-use crate::load::{Disk, JsonFile, Loader, Origin};
-use crate::program::{Interpretation, Program};
+use crate::load::{JsonFile, Loader, Origin};
+use crate::program::Program;
 use crate::query::Options;
-use crate::query::check::confluence;
 use crate::render::json;
-use crate::syntax;
 
 const EXAMPLES: &str = "\
 Verdicts, for --require:
@@ -73,11 +72,18 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, flags: &Flags, console: &Console) -> Result<Status, Failure> {
-        let interpretation = Interpretation {
-            replaces_network: self.ranges.replaces_network(),
-            policy: self.policy.is_some(),
-            ..Interpretation::default()
+        let Ranges { values, nodes, topology, max_facts } = self.ranges;
+        let asked = CalmOptions {
+            values,
+            nodes,
+            topology,
+            max_facts,
+            policy: self.policy,
+            spec: self.spec.as_ref().map(|path| Loader::new().file(path)),
+            well_founded: self.well_founded,
+            require: Vec::new(),
         };
+        let interpretation = asked.interpretation();
         if flags.display.format == Format::Dot {
             let program = self.files.load_under(interpretation, &flags.reading)?;
             return console::print_data(report::graph(&program)).map(|()| Status::Holds);
@@ -87,22 +93,13 @@ impl Args {
         }
         let program = self.files.load_under(interpretation, &flags.reading)?;
         refuse_tables_of_input(&program, flags)?;
-        let spec = self
-            .spec
-            .as_deref()
-            .map(|path| load_spec(path, self.well_founded, &program, flags))
-            .transpose()?;
-        let folder = self.folder()?;
-        let extent =
-            Extent { policy: self.policy, ..self.ranges.extent(std::slice::from_ref(&program)) };
-        let (required, options) = (flags.required()?, flags.options_without_require()?);
         let cancel = &flags.cancel;
-        let mut scope = Scope::new(&program, spec.as_ref(), extent, required, &options, cancel)?;
-        if scope.required.contains(&Notion::Confluent) {
-            confluence::refuse_faults(&options)?;
-        }
-        scope.context.default_values = self.ranges.values.is_none();
-        scope.context.default_horizon = !flags.given.has("horizon");
+        let (spec, folder) = (asked.query(&program, cancel)?, self.folder()?);
+        let (required, options) = (flags.required()?, flags.options_without_require()?);
+        let horizon =
+            if flags.given.has("horizon") { options.horizon } else { Options::default().horizon };
+        let as_given = Options { horizon, ..options.clone() };
+        let mut scope = asked.scope(&program, spec.as_ref(), required, &as_given, cancel)?;
         console.remark(report::size(&scope));
         if let Some(discarded) = report::discarded(&scope) {
             console.remark(format_args!("warning: {discarded}"));
@@ -180,27 +177,6 @@ pub(crate) fn refuse_tables_of_input(program: &Program, flags: &Flags) -> Result
     names.find(is_input).map_or(Ok(()), |name| {
         flags.given.refuse(&["facts"], &format!("the scope varies the facts of `{name}` itself"))
     })
-}
-
-/// A constant that both declare has the program's value.
-fn load_spec(
-    path: &Path,
-    well_founded: bool,
-    program: &Program,
-    flags: &Flags,
-) -> Result<Program, Failure> {
-    let load = |loader: &Loader| {
-        let loaded = loader.load_from(&Disk, syntax::Findings::until(&flags.cancel));
-        let remedy = "break the cycle; or, if it passes only negations, add `--well-founded`";
-        let loaded = loaded.map_err(|errors| errors.advising(syntax::Code::Unstratified, remedy));
-        loaded.map_err(|errors| errors.stop().map_or_else(|| errors.into(), Failure::from))
-    };
-    let loader = Loader::new()
-        .specification()
-        .under(Interpretation { well_founded, ..Interpretation::default() })
-        .file(path);
-    let shared = load(&loader)?.constants_shared_with(program).into_iter();
-    load(&shared.fold(loader, |loader, (name, value)| loader.constant(name.as_str(), value)))
 }
 
 fn deliver(

@@ -7,6 +7,7 @@
 //!    rests on too little. `classes` adds what theorems say of the program's text.
 //! 4. [`report`] prints the findings.
 
+mod api;
 pub(crate) mod args;
 mod classes;
 mod notion;
@@ -18,5 +19,8 @@ mod search;
 mod tests;
 pub(super) mod verdicts;
 
+pub use self::api::{CalmOptions, CalmReport, calm};
 #[cfg(test)]
 pub(crate) use self::part::Part;
+pub use self::scope::graphs::Topology;
+pub use self::scope::policy::Policy;

@@ -1,12 +1,13 @@
 //! The page of `check`.
 
 use super::{properties, suspects, text};
+use crate::cancel::CancelToken;
 use crate::data::Pattern;
 use crate::model::interpreter::Literal;
 use crate::model::trace::{Semantics, StepId};
 use crate::program::Program;
 use crate::query::check::Subject;
-use crate::query::explanations::{Explanations, Grounds};
+use crate::query::explanations::{Explanations, Form, Grounds};
 use crate::query::repair::Suspects;
 use crate::query::{Report, Verdict};
 use crate::render::diagram::Panel;
@@ -14,6 +15,13 @@ use crate::render::outputs;
 use crate::render::page::{Figure, Page};
 
 impl Report {
+    /// The runs that show a failure, or else a run for each output, as an SVG document. None if the
+    /// report has no such run.
+    pub fn to_svg(&self) -> Option<String> {
+        let why = Explanations::of_report(self, Form::Text, &CancelToken::default());
+        self.page("check", &why, &Suspects::default()).svg()
+    }
+
     /// The verdicts, then the runs that break one, and then the other witnesses.
     pub(super) fn page<'a>(
         &'a self,

@@ -1,5 +1,6 @@
 //! `diff`: the closest models with different outputs, or two saved traces.
 
+mod api;
 mod closest;
 mod page;
 mod prefixes;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
+pub use self::api::{Difference, diff};
 use self::prefixes::sz_only;
 use super::{models, recording};
 use crate::cli::console::Console;

@@ -115,6 +115,14 @@ impl Comparison<'_> {
 }
 
 impl Closest {
+    pub(super) fn differ(&self) -> Verdict {
+        match self.report.outcome() {
+            Verdict::Unknown => Verdict::Unknown,
+            _ if self.pair.is_some() => Verdict::Yes,
+            _ => Verdict::No,
+        }
+    }
+
     pub(super) fn comparison(&self) -> Option<Comparison<'_>> {
         let pair =
             Comparison::of(&self.report, self.pair.as_ref()?.each_ref(), self.why.cause.as_ref());
@@ -149,10 +157,7 @@ impl Closest {
             stopped: self.stopped.or(report.stopped).map(Into::into),
             notes: json::notes(&report.program, report.horizon, &report.notes),
         };
-        let differ = match report.outcome() {
-            Verdict::Unknown => wire::Verdict::Unknown,
-            _ => answer(pair.is_some()),
-        };
+        let differ = self.differ().into();
         let pair = pair.map(Comparison::wire);
         let per_node = report.per_node;
         json::line(&Diff { format: FORMAT, differ, per_node, search: Some(search), pair })

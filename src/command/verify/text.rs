@@ -70,6 +70,13 @@ pub(super) fn page(judgement: &Judgement) -> Page<'_> {
     Page::new("verify", &judgement.program).figure("Runs", panels)
 }
 
+impl Judgement {
+    /// The run that fits, or as much of it as is legal, as an SVG document. None if there is no such run.
+    pub fn to_svg(&self) -> Option<String> {
+        page(self).svg()
+    }
+}
+
 impl fmt::Display for Judgement {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}", anstream::adapter::strip_str(&text(self).to_string()))

@@ -134,6 +134,13 @@ impl<'de> Deserialize<'de> for Fact {
     }
 }
 
+/// From the array that it is serialised as.
+impl<'de> Deserialize<'de> for data::Fact {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Fact::deserialize(deserializer).map(|fact| fact.0)
+    }
+}
+
 impl<'de> Deserialize<'de> for data::Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Value::deserialize(deserializer)?.read()

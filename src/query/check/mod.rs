@@ -13,7 +13,7 @@ mod trimming;
 pub(crate) use self::findings::{Argument, Confluence, Outputs, PropertyVerdict, Witnessed};
 pub use self::findings::{Report, Verdict};
 use self::inquiry::Request;
-use self::questions::Questions;
+pub(super) use self::questions::Questions;
 pub(crate) use self::questions::Subject;
 use super::{Error, Options, USUAL_HORIZON};
 use crate::cancel::CancelToken;

@@ -52,7 +52,7 @@ pub(crate) struct Questions {
 
 impl Questions {
     /// Refuses a choice that would pass for want of anything to judge.
-    pub(super) fn new(program: &Program, options: &Options) -> Result<Self, Error> {
+    pub(in crate::query) fn new(program: &Program, options: &Options) -> Result<Self, Error> {
         let required =
             options.require.as_deref().or(program.required()).unwrap_or(&Requirement::USUAL);
         let required: Vec<_> =

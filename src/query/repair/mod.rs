@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use self::search::Searcher;
 pub(crate) use self::suspects::{Standing, Suspect, Suspects};
 use self::version::Version;
-use super::check::{Subject, check_until};
+use super::check::{Questions, Subject, check_until};
 use super::{Error, Options, Report, Verdict};
 use crate::cancel::{CancelToken, Stop};
 use crate::pool;
@@ -91,6 +91,10 @@ pub(crate) fn repair(
 ) -> Result<Repairs, Error> {
     if program.dialect() != Dialect::Native {
         return Err(Error::Option("`repair` edits only programs in the native dialect".into()));
+    }
+    if Questions::new(program, options)?.is_asked(Subject::Confluent) {
+        let cause = "`repair` does not mend `confluent`; require `consistent` with `--per-node` in its place";
+        return Err(Error::Option(cause.into()));
     }
     let work = |cancel: &CancelToken| {
         // What passed must still pass, so every question is settled first.

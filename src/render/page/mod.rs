@@ -12,7 +12,7 @@ mod report;
 mod source;
 
 pub(crate) use self::html::{Draft, Ending};
-use super::diagram::Panel;
+use super::diagram::{self, Notation, Panel};
 use super::layout::Document;
 use crate::data::Order;
 use crate::program::Program;
@@ -132,5 +132,11 @@ impl<'a> Page<'a> {
     /// The traces that `--format` draws.
     pub(crate) fn main_panels(&self) -> Vec<&Panel<'a>> {
         self.figures.iter().filter(|one| !one.aside).flat_map(|one| &one.panels).collect()
+    }
+
+    /// Those as one SVG document, if there are any.
+    pub(crate) fn svg(&self) -> Option<String> {
+        let panels = self.main_panels();
+        (!panels.is_empty()).then(|| diagram::draw(Notation::Svg, &panels))
     }
 }

@@ -12,13 +12,19 @@ use crate::data::{NodeId, Order, Ordered};
 use crate::program::{Edge, Program};
 use crate::syntax::Dialect;
 
+/// A kind of graph, which says what nodes are neighbours.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Topology {
+#[non_exhaustive]
+pub enum Topology {
+    /// Every two nodes are neighbours.
     #[default]
     Complete,
+    /// Every connected graph.
     Connected,
+    /// The nodes in a row.
     Line,
+    /// The nodes in a circle.
     Ring,
 }
 

@@ -101,10 +101,7 @@ pub(crate) struct Scope {
 
 impl From<ScopeError> for crate::cli::status::Failure {
     fn from(error: ScopeError) -> Self {
-        match error {
-            ScopeError::Refused(why) => why.into(),
-            ScopeError::Stopped(stop) => stop.into(),
-        }
+        Error::from(error).into()
     }
 }
 

@@ -17,10 +17,14 @@ use crate::data::{Fact, NodeId, Ordered, Relation, Text, Value};
 use crate::program::{Program, Term};
 use crate::syntax::{Code, Diagnostic};
 
+/// A kind of distribution policy, which says what nodes are given each fact of the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Policy {
+#[non_exhaustive]
+pub enum Policy {
+    /// Each possible fact has any nodes that are responsible for it.
     Any,
+    /// Each value has such nodes, and a fact goes to those of all its values.
     DomainGuided,
 }
 

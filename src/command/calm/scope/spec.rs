@@ -91,7 +91,7 @@ impl Spec {
                 _ => {
                     let cause = format!("{cause} cannot compute {}", eval_error.detail);
                     let error = self.program().arithmetic_error(eval_error.span, &cause);
-                    Error::Arithmetic(error.to_string())
+                    Error::Arithmetic(error)
                 }
             });
         }

@@ -123,9 +123,9 @@ pub(super) fn check(
         ..scope.options.clone()
     };
     check_until(program, &options, cancel).map_err(|error| match error {
-        Error::Arithmetic(text) => {
-            let (text, input) = (text.trim_end(), program.input_blocks());
-            Error::Arithmetic(format!("{text}\n\nThis happens on the input\n{input}"))
+        Error::Arithmetic(error) => {
+            let input = program.input_blocks();
+            Error::Arithmetic(error.followed_by(format!("This happens on the input\n{input}")))
         }
         other => other,
     })
