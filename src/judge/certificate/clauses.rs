@@ -17,7 +17,7 @@ use crate::program::{Mode, Property, ViewRules};
 struct Atoms<'a> {
     memory: BTreeMap<(NodeId, &'a Fact), usize>,
     held: BTreeMap<(NodeId, &'a Fact), usize>,
-    /// For at least 1, at least 2, and so on.
+    /// Each list is a counter in unary: its atoms say "at least 1", "at least 2", and so on.
     steps: BTreeMap<NodeId, Vec<usize>>,
     copies: BTreeMap<(NodeId, &'a Fact), Vec<usize>>,
     restarts: Vec<usize>,
@@ -52,7 +52,8 @@ pub(super) fn check(
         return refuted("the start is not in the invariant".into());
     }
     let (program, Network { crash, restart, lose: _ }) = (claims.program, claims.faults);
-    // To leave out the order of a queue, and losses, only allows more. These would be missed.
+    // Clauses ignore losses and the order of queues, which only allows more runs. To ignore these would
+    // miss some.
     if crash > 0 && program.marked(|it| it.detector).next().is_some()
         || restart > 0 && program.marked(|it| it.logged).next().is_some()
         || claims.properties.iter().any(|it| it.flying().next().is_some())
@@ -128,7 +129,7 @@ impl Checker<'_> {
         Ok(!assumed.contains(&Bit::FALSE) && self.sat.solve(&self.aig, assumed)?)
     }
 
-    /// That each step of `node`, with any receipts, keeps the invariant.
+    /// Checks that each step of `node`, with any receipts, keeps the invariant.
     fn check_steps(&mut self, node: NodeId) -> Result<(), Objection> {
         let (claims, name) = (self.claims, self.claims.name(node));
         let last = claims.program.nodes()[node].earliest_loop().index();
@@ -176,7 +177,8 @@ impl Checker<'_> {
                 let (_, has_two) = self.aig.one_and_two(&[&events[..], &[step.has_event]].concat());
                 is_valid = self.aig.and(is_valid, !has_two);
             }
-            // In every state some choice is valid, so this rules out no state.
+            // This rules out no state: the front end refuses a `#serial` that could force two events, so
+            // some choice is always valid.
             self.sat.require(&self.aig, [!is_now, is_valid]);
             if self.can(&[is_now, step.fails])? {
                 return refuted(format!(
@@ -212,7 +214,8 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// The atoms after `step`, given them after its receipts, and whether it makes what none names.
+    /// The values of the atoms after `step`, where `next` has their values after its receipts. The second
+    /// result says that the step remembers, holds or sends a fact that no atom names.
     fn next(&mut self, node: NodeId, step: &GatedStep, mut next: Vec<Bit>) -> (Vec<Bit>, Bit) {
         let (Self { atoms, aig, claims, .. }, mut unlisted) = (self, Vec::new());
         atoms

@@ -3,10 +3,7 @@
 //! It trusts the front end, [`Program::essence`], the interpreter's joins and [`crate::logic`].
 
 mod clauses;
-mod queues;
 mod states;
-mod stepping;
-mod views;
 pub(crate) mod wire;
 
 use rustc_hash::FxHashSet;
@@ -27,7 +24,7 @@ pub(crate) enum Objection {
     /// It is no certificate for any program.
     #[error("{0}")]
     Malformed(String),
-    /// This program does not bear it out.
+    /// It does not hold of this program.
     #[error("{0}")]
     Refuted(String),
     /// It is beyond what can be checked.
@@ -37,7 +34,7 @@ pub(crate) enum Objection {
     Stopped(#[from] Stop),
 }
 
-/// Gives what some work comes to for each number below a count, in order, on any number of threads.
+/// Calls a function on each number below a count, on any number of threads, and returns the results in order.
 pub(crate) type Mapper<'a> = dyn Fn(usize, &(dyn Fn(usize) -> Part + Sync)) -> Vec<Part> + 'a;
 
 /// The properties whose verdict yes the certificate establishes for every run with these `faults`.
@@ -81,7 +78,7 @@ pub(crate) fn certify(
     };
     let mut reads: FxHashSet<_> = invariant.reads.iter().map(|name| Relation::new(name)).collect();
     reads.extend(properties.iter().flat_map(|it| it.reads().chain(it.flying())));
-    // Elsewhere a lost message is like one in flight, and a node that has crashed like a slow one.
+    // Without a detector, no prefix can tell a node that has crashed from a slow one.
     let faults = Network {
         crash: if program.marked(|it| it.detector).next().is_some() { faults.crash } else { 0 },
         ..faults

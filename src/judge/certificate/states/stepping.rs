@@ -6,13 +6,14 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Objection;
-use super::states::{Invariant, Local, includes};
-use crate::data::{Auxiliary, Fact, NodeId, Time};
+use super::invariant::{Ignored, Invariant, Local, Sent, includes};
+use crate::data::{Auxiliary, Fact, Time};
+use crate::judge::certificate::Objection;
 use crate::logic::{Aig, Bdd, Bit, Logic};
 use crate::model::interpreter::GatedStep;
 
-/// The most nodes of the diagram for one inbox, and the most effects. They bound the memory.
+/// The most nodes of the diagram for one inbox, and the most effects. More checks larger certificates, and
+/// takes more memory.
 const MOST_NODES: usize = 10_000_000;
 const MOST_EFFECTS: usize = 200_000;
 
@@ -31,8 +32,7 @@ pub(super) struct Effect {
     pub(super) targets: Vec<u32>,
     /// If it only adds facts to the memory, those.
     pub(super) added: Option<Vec<u32>>,
-    /// With `None` for a fact that is not listed.
-    pub(super) sent: Vec<(NodeId, Option<u32>, bool)>,
+    pub(super) sent: Vec<Sent>,
 }
 
 /// The gates of the steps from one local state.
@@ -61,11 +61,9 @@ impl<'a> Stepping<'a> {
         let received =
             tokens.iter().map(|token| (invariant.fact_of(*token), receipts[token])).collect_vec();
         let remembered = local.memory.iter().map(|fact| (facts[*fact as usize], Bit::TRUE));
-        let (mut input, own) = (
-            remembered.clone().chain(received.iter().copied()).collect_vec(),
-            &ignored[local.ignored],
-        );
-        input.extend(own[0].union(&own[1]).map(|fact| (facts[fact], aig.variable())));
+        let mut input = remembered.clone().chain(received.iter().copied()).collect_vec();
+        let Ignored { memory, messages } = &ignored[local.ignored];
+        input.extend(memory.union(messages).map(|fact| (facts[fact], aig.variable())));
         let mut step = claims.maker.step(
             &mut aig,
             (local.node, Time::from_raw(local.step)),
@@ -81,7 +79,7 @@ impl<'a> Stepping<'a> {
         step.memory.extend(log.map(|(fact, bit)| (fact.clone(), bit)));
         let wider = ignored
             .iter()
-            .positions(|it| own[0].is_subset(&it[0]) && own[1].is_subset(&it[1]))
+            .positions(|it| memory.is_subset(&it.memory) && messages.is_subset(&it.messages))
             .collect();
         let (views, targets) = Default::default();
         Ok(Self { invariant, local, aig, receipts, step, views, wider, targets })
@@ -100,7 +98,7 @@ impl<'a> Stepping<'a> {
     }
 
     fn try_moves(&mut self, inbox: &[u32], forced: &BTreeSet<u32>) -> Option<Moves> {
-        let (Invariant { claims, facts, ignored, .. }, node) = (self.invariant, self.local.node);
+        let (Invariant { claims, ignored, .. }, node) = (self.invariant, self.local.node);
         let (mut bdd, mut values) = (Bdd::new(MOST_NODES), vec![None; self.aig.len()]);
         self.receipts.values().for_each(|bit| values[bit.node()] = Some(Bit::FALSE));
         // Under `#serial`, a message arrives if its variable is the first that is set.
@@ -116,16 +114,17 @@ impl<'a> Stepping<'a> {
         }
         forced.iter().for_each(|token| values[self.receipts[token].node()] = Some(Bit::TRUE));
         let mut import = |bit: &Bit| bdd.import(&self.aig, *bit, &mut values);
-        let number = |fact: &Fact| facts.get_index_of(fact).map(|number| number as u32);
+        let number = |fact: &Fact| self.invariant.fact_number(fact);
+        let token = |node, fact: &Fact, is_held| Sent { node, fact: number(fact), is_held };
         let memory = self.step.memory.iter().map(|(fact, bit)| (number(fact), bit));
         let memory = memory.filter(|(fact, _)| {
-            !fact.is_some_and(|it| ignored[self.local.ignored][0][it as usize])
+            !fact.is_some_and(|it| ignored[self.local.ignored].memory[it as usize])
         });
         let (memory, mut changes): (Vec<_>, Vec<_>) =
             memory.map(|(fact, bit)| (fact, import(bit))).unzip();
         let held = self.step.facts.iter().filter(|(fact, _)| claims.is_read(node, fact, true));
-        let sent = self.step.sent.iter().map(|((to, fact), bit)| ((*to, number(fact), false), bit));
-        let sent = sent.chain(held.map(|(fact, bit)| ((node, number(fact), true), bit)));
+        let sent = self.step.sent.iter().map(|((to, fact), bit)| (token(*to, fact, false), bit));
+        let sent = sent.chain(held.map(|(fact, bit)| (token(node, fact, true), bit)));
         let sent = sent.map(|(token, bit)| (changes.push(import(bit)), token).1).collect_vec();
         let watched = self.step.facts.iter().filter(|(fact, _)| claims.is_read(node, fact, false));
         let (watched, shown): (Vec<_>, Vec<_>) =
@@ -186,7 +185,7 @@ impl<'a> Stepping<'a> {
                 let memory = memory
                     .iter()
                     .copied()
-                    .filter(|fact| !ignored[*wider][0][*fact as usize])
+                    .filter(|fact| !ignored[*wider].memory[*fact as usize])
                     .collect();
                 locals.get_index_of(&Local { node: *node, step: next, memory, ignored: *wider })
             });

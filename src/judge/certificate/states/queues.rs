@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::data::NodeId;
 
-/// The addressee; the sender, if it is a `#fifo`; and the number of that, or else the one token.
+/// Identifies a queue. For a `#fifo`, it is the addressee, the sender and the number of the directive. For
+/// the copies of one message that `flying` reads, it is the addressee, no sender, and the token.
 pub(super) type Name = (NodeId, Option<NodeId>, usize);
 /// Oldest first: a batch of tokens, and how often it comes in a row. `None` is more than the cap.
 pub(super) type Runs = Vec<(Vec<u32>, Option<u32>)>;
-/// None is empty.
+/// A queue that is empty is left out.
 pub(super) type Queues = BTreeMap<Name, Runs>;
 
-/// With more ways for one step, a certificate is too large to check.
+/// If one step has more ways to take from its queues, a certificate is too large to check.
 const MOST_WAYS: usize = 100_000;
 
 #[derive(Clone, Copy)]
@@ -41,8 +42,9 @@ impl Rules<'_> {
         joined
     }
 
-    /// Each token that is first in `runs`, with what could be left without it, and whether that is only
-    /// fewer lossy batches than another such result has.
+    /// Each token that is first in `runs`, with the queue that is left without it. If the first batch has
+    /// passed the cap, it is left either so or at the cap. The flag marks the second result if the batch is
+    /// lossy, since the first then stands for it.
     fn firsts(self, runs: &Runs) -> Vec<(u32, Runs, bool)> {
         let Some(((batch, count), later)) = runs.split_first() else { return Vec::new() };
         let counts = count.map_or(vec![None, Some(self.cap)], |count| vec![Some(count - 1)]);

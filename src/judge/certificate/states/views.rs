@@ -1,4 +1,4 @@
-//! That no state of an invariant of states breaks a property.
+//! Checks that no state of an invariant of states breaks a property.
 
 use std::collections::BTreeSet;
 
@@ -6,34 +6,37 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::states::Invariant;
-use super::{Objection, broken, reads};
+use super::invariant::Invariant;
 use crate::data::{Fact, NodeId, Ordered};
+use crate::judge::certificate::{Objection, broken, reads};
 use crate::model::interpreter::{GroundLiteral, ViewJudge};
 use crate::program::{Mode, Property, ViewRules};
 
 /// Each set of facts that the next step of some node can have.
 pub(super) type Views = IndexSet<(NodeId, Vec<Fact>), FxBuildHasher>;
-/// One of those, by its position, and the tokens that the step leaves in the queues to its node.
-pub(super) type Sight = (usize, Vec<u32>);
+/// A step that a node can take next: the position of its view, and the tokens that it leaves in the queues
+/// to the node.
+pub(super) type NextStep = (usize, Vec<u32>);
 
 impl Invariant<'_> {
-    /// `sights` has, for each state, what its nodes can have at their next steps.
+    /// `next_steps` has, for each state, the steps that its nodes can take.
     pub(super) fn check_properties(
         &self,
         views: &Views,
-        sights: &[Vec<Sight>],
+        next_steps: &[Vec<NextStep>],
     ) -> Result<(), Objection> {
         self.claims.properties.iter().try_for_each(|property| match &property.view_rules {
-            Some(rules) => self.check_view_rules(property, &ViewJudge::new(rules), views, sights),
-            None => self.check_body(property, views, sights),
+            Some(rules) => {
+                self.check_view_rules(property, &ViewJudge::new(rules), views, next_steps)
+            }
+            None => self.check_body(property, views, next_steps),
         })
     }
 
     /// The facts that a state says have held, of those that `property` reads.
     fn held(&self, tokens: &[u32], property: &Property) -> Vec<(NodeId, &Fact)> {
-        let held = tokens.iter().filter(|token| self.tokens[**token as usize].2);
-        held.map(|token| (self.tokens[*token as usize].0, self.fact_of(*token)))
+        let held = tokens.iter().filter(|token| self.tokens[**token as usize].is_held);
+        held.map(|token| (self.tokens[*token as usize].node, self.fact_of(*token)))
             .filter(|(_, fact)| reads(property, fact))
             .collect()
     }
@@ -44,7 +47,7 @@ impl Invariant<'_> {
         property: &Property,
         judge: &ViewJudge,
         views: &Views,
-        sights: &[Vec<Sight>],
+        next_steps: &[Vec<NextStep>],
     ) -> Result<(), Objection> {
         let (claims, mut seen) = (self.claims, FxHashSet::default());
         let locate = |(node, fact): (NodeId, &Fact)| ViewRules::located(claims.name(node), fact);
@@ -55,14 +58,14 @@ impl Invariant<'_> {
                 && judge.judge(&[&given[..], &view].concat(), claims.cancel)? != (false, false);
             if is_broken { broken(property) } else { Ok(()) }
         };
-        for (state, sights) in self.states.iter().zip(sights) {
+        for (state, next_steps) in self.states.iter().zip(next_steps) {
             if property.mode == Mode::Ever {
                 check(self.held(&state.tokens, property).into_iter().map(locate).collect())?;
                 continue;
             }
-            // A node that has crashed has no sight, and then there is no cut.
+            // A node that has crashed has no next step, and then there is no cut.
             let of_nodes = claims.program.nodes().indices().map(|node| {
-                let own = sights.iter().filter(move |(view, _)| views[*view].0 == node);
+                let own = next_steps.iter().filter(move |(view, _)| views[*view].0 == node);
                 let own = own.flat_map(|(view, left)| {
                     let held = views[*view]
                         .1
@@ -99,7 +102,7 @@ impl Invariant<'_> {
         &self,
         property: &Property,
         views: &Views,
-        sights: &[Vec<Sight>],
+        next_steps: &[Vec<NextStep>],
     ) -> Result<(), Objection> {
         let claims = self.claims;
         let mut facts = IndexSet::<_, FxBuildHasher>::from_iter(claims.given(property));
@@ -125,7 +128,7 @@ impl Invariant<'_> {
                     .0
             });
             let views = views.collect_vec();
-            cases.extend(sights.iter().map(|all| {
+            cases.extend(next_steps.iter().map(|all| {
                 all.iter().map(|(it, _)| views[*it]).sorted_unstable().dedup().collect()
             }));
         }
