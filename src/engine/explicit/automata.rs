@@ -4,37 +4,14 @@ use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
-use super::effects::{Effects, Item, Way};
+use super::moves::{Move, Token, TokenKind, Tokens};
 use super::orbits::Orbits;
 use super::relevance::{Ignored, Relevance};
 use super::scope::Scope;
-use crate::data::{Auxiliary, Fact, NodeId, Relation};
+use crate::data::{Fact, NodeId};
 use crate::ground::Circuit;
 use crate::program::Marks;
-
-/// The numbers of some tokens, in order.
-pub(super) type Tokens = SmallVec<[u32; 4]>;
-
-/// What a global state counts: a message in flight, or that a node has held a fact.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Token {
-    pub(super) node: NodeId,
-    pub(super) fact: u32,
-    pub(super) kind: TokenKind,
-    pub(super) is_lossy: bool,
-    /// Once it is counted it is many, since it can arrive again and again.
-    pub(super) is_duplicating: bool,
-    /// The copies that steps send are on a link. Only repeats and replays are counted.
-    pub(super) is_linked: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum TokenKind {
-    Message { is_persisted: bool },
-    Record,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Local {
@@ -47,73 +24,6 @@ pub(super) struct Local {
     pub(super) ignored: u32,
 }
 
-#[derive(Debug)]
-pub(super) struct Move {
-    pub(super) from: u32,
-    pub(super) next: u32,
-    pub(super) received: Tokens,
-    /// What it must not receive, if loops are sought or the message is linked. Any other message makes no
-    /// difference, except under `#serial`, where it receives no other.
-    pub(super) refused: Tokens,
-    /// The numbers of the facts that it chooses.
-    pub(super) chosen: Tokens,
-    pub(super) sent: Tokens,
-    /// If loops are sought: its watched facts.
-    pub(super) view: u32,
-    /// It only adds some of its receipts to the memory, so the next step could receive them instead.
-    pub(super) only_stores: bool,
-}
-
-/// What a step may show that a search for steps looks for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Sight {
-    View(u32),
-    BadArithmetic,
-    PastMaxInt,
-}
-
-/// What a step needs to show a sight, as in a [`Move`].
-#[derive(Clone, Debug, Default)]
-pub(super) struct Needs {
-    pub(super) received: Tokens,
-    pub(super) refused: Tokens,
-    pub(super) chosen: Tokens,
-}
-
-/// What a node can do in one local state, while it has only messages from one inbox.
-pub(super) struct Menu {
-    pub(super) node: NodeId,
-    /// The local state after a restart, and its replays, if a restart would change anything.
-    pub(super) restart: Option<(u32, Tokens)>,
-    pub(super) inbox: FixedBitSet,
-    pub(super) moves: Vec<u32>,
-    /// Those of the moves for which no two smaller ones are known to stand.
-    pub(super) whole: Vec<u32>,
-    /// Those that were whole at first, and change no memory.
-    pub(super) loops: Vec<u32>,
-    pub(super) sights: Vec<(Needs, Sight)>,
-}
-
-impl Menu {
-    /// Under `#serial`, what one message does is independent of the others. So this menu, which is for
-    /// further messages, and one that is `known` together make the menu for them all.
-    pub(super) fn join(mut self, known: &Self, moves: &[Move]) -> Self {
-        let lists = [
-            (&mut self.moves, &known.moves),
-            (&mut self.whole, &known.whole),
-            (&mut self.loops, &known.loops),
-        ];
-        for (own, known) in lists {
-            own.retain(|by| !moves[*by as usize].received.is_empty());
-            own.splice(..0, known.iter().copied());
-        }
-        self.sights.retain(|(needs, _)| !needs.received.is_empty());
-        self.sights.splice(..0, known.sights.iter().cloned());
-        self.inbox.union_with(&known.inbox);
-        self
-    }
-}
-
 pub(super) struct Automata {
     pub(super) scope: Scope,
     pub(super) facts: Orbits<Fact>,
@@ -124,7 +34,7 @@ pub(super) struct Automata {
     pub(super) locals: Orbits<Local>,
     pub(super) moves: Vec<Move>,
     /// The heads of the rules that can fail, in all steps so far.
-    computed: FxHashSet<Fact>,
+    pub(super) computed: FxHashSet<Fact>,
     /// The largest magnitude among their values.
     pub(super) largest: u32,
     /// The first is empty.
@@ -132,14 +42,6 @@ pub(super) struct Automata {
     relevance: Option<Relevance>,
     /// Each local state as a step leaves it, with what it is once all that can be is ignored.
     reduced: FxHashMap<Local, u32>,
-}
-
-/// An item of an effect, by its number.
-#[derive(Clone, Copy)]
-enum Numbered {
-    Memory(u32),
-    Token(u32),
-    Watched(u32),
 }
 
 impl Automata {
@@ -204,7 +106,7 @@ impl Automata {
         self.local(Local { node, time: 0, memory: [].into(), ignored: 0 })
     }
 
-    fn local(&mut self, local: Local) -> u32 {
+    pub(super) fn local(&mut self, local: Local) -> u32 {
         let Self { scope: Scope { group, .. }, facts, ignored, .. } = self;
         self.locals.add(local, group, |local, renaming| Local {
             node: group.renamings[renaming].node(local.node),
@@ -220,7 +122,12 @@ impl Automata {
     }
 
     /// The local states that follow `from` with each of `memories`.
-    fn successors(&mut self, from: u32, memories: &[&Vec<u32>], spent: &mut usize) -> Vec<u32> {
+    pub(super) fn successors(
+        &mut self,
+        from: u32,
+        memories: &[&Vec<u32>],
+        spent: &mut usize,
+    ) -> Vec<u32> {
         let Local { node, time, ignored, .. } = self.locals[from];
         let time = (time + 1).min(self.scope.program.nodes()[node].earliest_loop().raw());
         let whole = |memory: &[u32]| Local { node, time, memory: memory.into(), ignored };
@@ -252,89 +159,6 @@ impl Automata {
         memories.iter().map(|memory| self.reduced[&whole(memory)]).collect()
     }
 
-    /// Numbers the `effects` of the state `from` for `inbox`, and adds the wires to `spent`.
-    pub(super) fn menu(
-        &mut self,
-        from: u32,
-        inbox: &[u32],
-        effects: Effects,
-        spent: &mut usize,
-    ) -> Menu {
-        let node = self.locals[from].node;
-        let items = effects.items.into_iter().map(|item| self.number(node, item)).collect_vec();
-        let choices = effects.choices.into_keys().map(|fact| self.fact(fact)).collect_vec();
-        let matters = inbox
-            .iter()
-            .map(|it| self.scope.seeks_loops || self.tokens[*it].is_linked)
-            .collect_vec();
-        let needs = |Way { ones, zeros, chosen }: &Way| Needs {
-            received: ones.iter().map(|at| inbox[*at]).sorted_unstable().collect(),
-            refused: zeros
-                .iter()
-                .filter(|at| matters[**at])
-                .map(|at| inbox[*at])
-                .sorted_unstable()
-                .collect(),
-            chosen: chosen.iter().map(|at| choices[*at]).collect(),
-        };
-        let sorted =
-            effects.moves.iter().map(|(_, effect)| self.sort(&items, effect)).collect_vec();
-        let targets = self.successors(from, &sorted.iter().map(|it| &it.0).collect_vec(), spent);
-        let mut moves = Vec::new();
-        for ((cube, _), (_, sent, view), next) in itertools::izip!(&effects.moves, sorted, targets)
-        {
-            let Needs { received, refused, chosen } = needs(cube);
-            let mut step =
-                Move { from, next, received, refused, chosen, sent, view, only_stores: false };
-            step.only_stores = self.scope.may_postpone && self.only_stores(&step);
-            moves.push(step);
-        }
-        if !self.scope.seeks_loops {
-            moves = self.without_dominated(moves);
-        }
-        let mut sights = Vec::new();
-        for (way, effect) in &effects.views {
-            sights.push((needs(way), Sight::View(self.sort(&items, effect).2)));
-        }
-        sights.extend(effects.bad_arithmetic.iter().map(|it| (needs(it), Sight::BadArithmetic)));
-        sights.extend(effects.past_max_int.iter().map(|it| (needs(it), Sight::PastMaxInt)));
-        let values = effects.computed.iter().flat_map(|fact| &fact.args);
-        self.largest = values.map(|value| value.magnitude()).fold(self.largest, u32::max);
-        self.computed.extend(effects.computed);
-        let first = self.moves.len() as u32;
-        self.moves.append(&mut moves);
-        let inbox = inbox.iter().map(|token| *token as usize).collect();
-        let moves = Vec::from_iter(first..self.moves.len() as u32);
-        let restart = self.restart(from);
-        Menu { node, restart, inbox, whole: moves.clone(), moves, loops: Vec::new(), sights }
-    }
-
-    fn restart(&mut self, from: u32) -> Option<(u32, Tokens)> {
-        let (program, local) = (&self.scope.program, &self.locals[from]);
-        let node = &program.nodes()[local.node];
-        (program.restarts() && !node.is_reliable && (local.time > 0 || node.timed.is_empty()))
-            .then_some(())?;
-        let (mut memory, mut replays) = (Vec::new(), Vec::new());
-        for (number, fact) in local.memory.iter().map(|it| (*it, &self.facts[*it])) {
-            match fact.relation.as_auxiliary() {
-                Some((Auxiliary::Logged, relation)) => replays.push(fact.under(relation)),
-                _ if fact.relation == Relation::start() => return None,
-                _ if !program.marks(fact.relation).durable => continue,
-                _ => {}
-            }
-            memory.push(number);
-        }
-        // `Start()` also keeps a node from sending its replays twice between two steps.
-        let local = local.clone();
-        if node.timed_at(0).contains(&Fact::start()) || !replays.is_empty() {
-            memory.push(self.fact(Fact::start()));
-            memory.sort_unstable();
-        }
-        let replays = replays.into_iter().map(|fact| self.message(local.node, fact)).collect();
-        let next = self.local(Local { memory: memory.into(), ..local });
-        (next != from).then_some((next, replays))
-    }
-
     /// What the detectors tell the others when `node` crashes.
     pub(super) fn notices(&mut self, node: NodeId) -> Tokens {
         let program = self.scope.program.clone();
@@ -351,36 +175,6 @@ impl Automata {
     pub(super) fn is_off_links(&self, step: &Move) -> bool {
         self.scope.linked.is_empty()
             || !step.received.iter().chain(&step.sent).any(|it| self.tokens[*it].is_linked)
-    }
-
-    /// More messages only allow more steps. So a search for steps needs no move for which another
-    /// leads to the same state, receives no more and sends no less. To stand still is such a move too.
-    /// On a link, the other must take and send the same.
-    fn without_dominated(&self, mut moves: Vec<Move>) -> Vec<Move> {
-        let has_links = !self.scope.linked.is_empty();
-        moves.retain(|step| step.next != step.from || !step.sent.is_empty() || has_links);
-        moves.sort_unstable_by_key(|step| {
-            (step.next, step.received.len(), usize::MAX - step.sent.len())
-        });
-        let linked = |all: &Tokens| {
-            all.iter().copied().filter(|it| self.tokens[*it].is_linked).collect::<Tokens>()
-        };
-        let mut kept: Vec<Move> = Vec::new();
-        for step in moves {
-            let mut rivals = kept.iter().rev().take_while(|rival| rival.next == step.next);
-            let dominates = |rival: &Move| {
-                is_within(&rival.received, &step.received)
-                    && is_within(&step.sent, &rival.sent)
-                    && (!has_links
-                        || is_within(&rival.refused, &step.refused)
-                            && linked(&rival.received) == linked(&step.received)
-                            && linked(&rival.sent) == linked(&step.sent))
-            };
-            if !rivals.any(dominates) {
-                kept.push(step);
-            }
-        }
-        kept
     }
 
     /// The number of a move that is the image of the move `by`. It is in no menu.
@@ -406,62 +200,12 @@ impl Automata {
         self.moves.len() as u32 - 1
     }
 
-    /// The memory, the tokens and the view of an effect.
-    fn sort(&mut self, items: &[Numbered], effect: &[usize]) -> (Vec<u32>, Tokens, u32) {
-        let (mut memory, mut sent, mut view) = (Vec::new(), Tokens::new(), FixedBitSet::new());
-        for item in effect {
-            match items[*item] {
-                Numbered::Memory(fact) => memory.push(fact),
-                Numbered::Token(token) => sent.push(token),
-                Numbered::Watched(fact) => view.grow_and_insert(fact as usize),
-            }
-        }
-        memory.sort_unstable();
-        sent.sort_unstable();
-        (memory, sent, self.views.insert_full(view).0 as u32)
-    }
-
-    fn only_stores(&self, step: &Move) -> bool {
-        let (before, after) = (&self.locals[step.from], &self.locals[step.next]);
-        // In a loop, a step that stores what is later forgotten could be needed for its view.
-        let is_stored = |fact: &u32| {
-            step.received.iter().map(|token| self.tokens[*token]).any(|token| {
-                let lasts = matches!(token.kind, TokenKind::Message { is_persisted: true });
-                token.fact == *fact && (lasts || !self.scope.seeks_loops)
-            })
-        };
-        after.memory.len() > before.memory.len()
-            && after.time == before.time
-            && self.hear_alike(step.from, step.next)
-            && is_within(&before.memory, &after.memory)
-            && after.memory.iter().all(|fact| before.memory.contains(fact) || is_stored(fact))
-    }
-
-    fn number(&mut self, node: NodeId, item: Item) -> Numbered {
-        match item {
-            Item::Memory(fact) => Numbered::Memory(self.fact(fact)),
-            Item::Recorded(fact) => Numbered::Token(self.token(node, fact, TokenKind::Record)),
-            Item::Sent(to, fact) => Numbered::Token(self.message(to, fact)),
-            Item::Watched(fact) => {
-                let fact = self.fact(fact);
-                let (group, facts) = (&self.scope.group, &self.facts);
-                Numbered::Watched(self.watched.add(
-                    (node, fact),
-                    group,
-                    |(node, fact), renaming| {
-                        (group.renamings[renaming].node(*node), facts.image(*fact, renaming, group))
-                    },
-                ))
-            }
-        }
-    }
-
-    fn message(&mut self, to: NodeId, fact: Fact) -> u32 {
+    pub(super) fn message(&mut self, to: NodeId, fact: Fact) -> u32 {
         let is_persisted = self.scope.persisted.contains(&fact.relation);
         self.token(to, fact, TokenKind::Message { is_persisted })
     }
 
-    fn token(&mut self, node: NodeId, fact: Fact, kind: TokenKind) -> u32 {
+    pub(super) fn token(&mut self, node: NodeId, fact: Fact, kind: TokenKind) -> u32 {
         let is_message = kind != TokenKind::Record;
         let Marks { lossy, duplicating, .. } = self.scope.program.marks(fact.relation);
         let is_linked = is_message && self.scope.linked.contains(&fact.relation);
@@ -481,17 +225,11 @@ impl Automata {
         })
     }
 
-    fn fact(&mut self, fact: Fact) -> u32 {
+    pub(super) fn fact(&mut self, fact: Fact) -> u32 {
         number(&mut self.facts, &self.scope, fact)
     }
 }
 
 fn number(facts: &mut Orbits<Fact>, Scope { program, group, .. }: &Scope, fact: Fact) -> u32 {
     facts.add(fact, group, |fact, renaming| group.renamings[renaming].fact(program, fact))
-}
-
-/// Whether the sorted `whole` has all of the sorted `part`.
-pub(super) fn is_within(part: &[u32], whole: &[u32]) -> bool {
-    let mut whole = whole.iter();
-    part.iter().all(|one| whole.any(|other| other == one))
 }

@@ -6,7 +6,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::automata::{Automata, Menu, Move, is_within};
+use super::automata::Automata;
+use super::moves::{Menu, Move, is_within};
 
 /// What it costs to try a pair of moves, in wires.
 const WIRES_PER_PAIR: usize = 4;

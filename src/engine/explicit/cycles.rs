@@ -9,9 +9,10 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::automata::{Automata, Move};
+use super::automata::Automata;
 use super::flow::recurrent;
 use super::links::Item;
+use super::moves::Move;
 use super::space::Space;
 use super::state::{CRASHED, State};
 use crate::data::{Auxiliary, NodeId, PerNode};

@@ -14,7 +14,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::automata::Move;
+use super::moves::Move;
 
 /// With more rows than this, no move is ruled out. More proves more, in time that grows as its cube.
 const MOST_ROWS: usize = 400;

@@ -4,9 +4,9 @@ use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::automata::{Menu, Needs, Sight};
 use super::judged::{Judged, View};
 use super::links::Taking;
+use super::moves::{Menu, Needs, Sight};
 use super::schedule::{Event, EventKind};
 use super::space::Space;
 use super::state::State;

@@ -4,8 +4,8 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use super::automata::TokenKind;
 use super::links::{Link, MANY};
+use super::moves::TokenKind;
 use super::state::CRASHED;
 use super::walk::Walk;
 use crate::data::{NodeId, Ordered};

@@ -5,7 +5,8 @@ use std::sync::{Mutex, PoisonError};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::automata::{Automata, TokenKind};
+use super::automata::Automata;
+use super::moves::TokenKind;
 use crate::cancel::CancelToken;
 use crate::data::{Fact, NodeId, Relation};
 use crate::model::interpreter::ViewJudge;

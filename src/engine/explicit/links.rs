@@ -9,7 +9,8 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use super::automata::{Automata, Tokens};
+use super::automata::Automata;
+use super::moves::Tokens;
 use super::state::Key;
 use crate::data::NodeId;
 

@@ -7,9 +7,10 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use super::automata::{Automata, Menu};
+use super::automata::Automata;
 use super::batches::Seconds;
 use super::effects::{Request, effects};
+use super::moves::Menu;
 use crate::cancel::Stop;
 use crate::data::{Ordered, PerNode};
 use crate::engine::Search;

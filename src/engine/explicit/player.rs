@@ -3,8 +3,9 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::automata::{Automata, TokenKind};
+use super::automata::Automata;
 use super::links::Item;
+use super::moves::TokenKind;
 use super::schedule::{Event, EventKind};
 use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, PerNode, Time};

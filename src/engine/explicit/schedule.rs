@@ -3,8 +3,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::automata::{Automata, Move, Needs, Tokens};
+use super::automata::Automata;
 use super::links::Item;
+use super::moves::{Move, Needs, Tokens};
 use super::space::{Action, Space, is_lost};
 use super::state::State;
 use super::walk::Walk;

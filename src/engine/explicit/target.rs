@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::automata::{Automata, TokenKind};
+use super::automata::Automata;
 use super::judged::Judged;
+use super::moves::TokenKind;
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Ordered};
 use crate::encode::Goal;

@@ -7,8 +7,9 @@ use std::collections::VecDeque;
 
 use itertools::Itertools;
 
-use super::automata::{Automata, Menu};
+use super::automata::Automata;
 use super::menus::Inbox;
+use super::moves::Menu;
 use super::orbits::Group;
 use super::scope::Scope;
 use super::space::{Action, Space};
