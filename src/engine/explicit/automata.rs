@@ -66,7 +66,7 @@ impl Automata {
     }
 
     /// Forgets all local states and moves. The new ones ignore what `circuit` shows that they can.
-    pub(super) fn sharpen(&mut self, circuit: Option<Circuit>) {
+    pub(super) fn reduce_by(&mut self, circuit: Option<Circuit>) {
         let Self { scope, facts, .. } = self;
         self.relevance = circuit.and_then(|circuit| {
             Relevance::new(scope, circuit, &mut |fact| number(facts, scope, fact))

@@ -21,7 +21,8 @@ use crate::data::{Auxiliary, NodeId, PerNode};
 const WIRES_PER_EDGE: usize = 100;
 const WIRES_PER_ROW: usize = 3;
 
-/// A loop is given up if this many stretches have not made it fair.
+/// A loop is given up if this many stretches have not made it fair. More finds longer lassos, and wastes
+/// more on components that have none.
 const MOST_STRETCHES: usize = 300;
 
 /// A move from one state, and a state that covers its result. Both are places in [`Graph::states`].

@@ -144,7 +144,7 @@ impl Linking {
     }
 
     /// A state, and the renaming with which it covers `state`, unless no fair run stays there.
-    /// `None` if none covers it.
+    /// `None` if no state covers it.
     fn cover(&self, space: &Space, store: &Store, state: &State) -> Option<Option<(usize, u8)>> {
         let group = &space.automata.scope.group;
         let mut covers = (0..group.len())

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::judged::{Judged, View};
 use super::links::Taking;
-use super::moves::{Menu, Needs, Sight};
+use super::moves::{Menu, Needs, Observation};
 use super::schedule::{Event, EventKind};
 use super::space::Space;
 use super::state::State;
@@ -39,8 +39,9 @@ impl<'a> Inspection<'a> {
         let mut inspection =
             Self { space, state, nodes: nodes.collect(), visible: FixedBitSet::new() };
         let mut visible = FixedBitSet::with_capacity(space.automata.watched.len());
-        for (_, _, sight) in offer.iter().flat_map(|menu| inspection.sights(menu.node)) {
-            if let Sight::View(view) = sight {
+        for (_, _, observation) in offer.iter().flat_map(|menu| inspection.observations(menu.node))
+        {
+            if let Observation::View(view) = observation {
                 visible.union_with(&space.automata.views[view as usize]);
             }
         }
@@ -48,22 +49,23 @@ impl<'a> Inspection<'a> {
         inspection
     }
 
-    fn sights(&self, node: NodeId) -> impl Iterator<Item = (&Needs, &Taking, Sight)> {
+    fn observations(&self, node: NodeId) -> impl Iterator<Item = (&Needs, &Taking, Observation)> {
         self.nodes.iter().filter(move |(menu, _)| menu.node == node).flat_map(
             move |(menu, takings)| {
                 takings.iter().flat_map(move |taking| {
-                    let sights = menu.sights.iter().filter(move |(it, _)| {
+                    let observations = menu.observations.iter().filter(move |(it, _)| {
                         self.space.allows(self.state, [&it.received, &it.refused], taking)
                     });
-                    sights.map(move |(needs, sight)| (needs, taking, *sight))
+                    observations.map(move |(needs, observation)| (needs, taking, *observation))
                 })
             },
         )
     }
 
-    /// A step of `node` whose sight is `wanted`.
-    fn step(&self, node: NodeId, wanted: impl Fn(Sight) -> bool) -> Option<Event> {
-        let (needs, taking, _) = self.sights(node).find(|(.., sight)| wanted(*sight))?;
+    /// A step of `node` whose observation is `wanted`.
+    fn step(&self, node: NodeId, wanted: impl Fn(Observation) -> bool) -> Option<Event> {
+        let (needs, taking, _) =
+            self.observations(node).find(|(.., observation)| wanted(*observation))?;
         Some(step(node, needs, taking))
     }
 
@@ -74,8 +76,11 @@ impl<'a> Inspection<'a> {
     ) -> Option<Ending> {
         let (Space { automata, counting, .. }, words) = (self.space, &self.state.words);
         let Some(target) = target else {
-            let error =
-                if *goal == Goal::Arithmetic { Sight::BadArithmetic } else { Sight::PastMaxInt };
+            let error = if *goal == Goal::Arithmetic {
+                Observation::BadArithmetic
+            } else {
+                Observation::PastMaxInt
+            };
             let step =
                 self.nodes.iter().find_map(|(menu, _)| self.step(menu.node, |it| it == error))?;
             return Some((vec![step], Vec::new()));
@@ -107,8 +112,8 @@ impl<'a> Inspection<'a> {
             (None, _) => {}
         }
         let step = |Demand { node, present, absent }: &Demand| {
-            self.step(*node, |sight| {
-                let Sight::View(view) = sight else { return false };
+            self.step(*node, |observation| {
+                let Observation::View(view) = observation else { return false };
                 let has = |fact: &u32| automata.views[view as usize][*fact as usize];
                 present.iter().all(has) && !absent.iter().any(has)
             })
@@ -130,8 +135,8 @@ impl<'a> Inspection<'a> {
         (self.nodes.len() == self.space.nodes()).then_some(())?;
         let options = self.nodes.iter().map(|(Menu { node, .. }, _)| {
             let mut options = IndexMap::new();
-            for (needs, taking, sight) in self.sights(*node) {
-                let Sight::View(view) = sight else { continue };
+            for (needs, taking, observation) in self.observations(*node) {
+                let Observation::View(view) = observation else { continue };
                 let watched = automata.views[view as usize]
                     .ones()
                     .map(|it| it as u32)

@@ -34,7 +34,7 @@ pub(super) struct Link {
     pub(super) runs: Vec<(Tokens, u32)>,
 }
 
-/// Sorted. None is empty.
+/// Sorted. A link that is empty is left out.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Links(pub(super) Vec<Link>);
 

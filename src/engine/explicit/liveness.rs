@@ -41,7 +41,7 @@ const TRIES: usize = 8;
 const WIRES_PER_EDGE: usize = 30;
 const WIRES_PER_FACT: usize = 300;
 
-pub(super) enum News {
+pub(super) enum Finding {
     None,
     Witness(Trace),
     /// No fair run that meets the goal has another output.
@@ -81,46 +81,46 @@ impl Liveness {
         Self { walk, question, target, precision: 0, witnessed, runs, analysis: None }
     }
 
-    pub(super) fn advance(&mut self, search: &Search, known: &Known) -> Result<News, Stop> {
+    pub(super) fn advance(&mut self, search: &Search, known: &Known) -> Result<Finding, Stop> {
         if let Some(run) = self.runs.pop_front() {
-            return Ok(News::Witness(run));
+            return Ok(Finding::Witness(run));
         }
         let Some(analysis) = &mut self.analysis else {
             match self.walk.advance(search, &|_, _, _, _| Vec::new())? {
                 Progress::Going(_) => {}
                 Progress::Finished => self.begin_analysis(search)?,
-                Progress::TooLarge => return Ok(News::GivenUp),
+                Progress::TooLarge => return Ok(Finding::GivenUp),
             }
-            return Ok(News::None);
+            return Ok(Finding::None);
         };
         let waiting = analysis.open.len() * analysis.open.back().map_or(0, |it| 50 + 16 * it.len());
         if analysis.linking.size() + waiting + 200 * analysis.seen.len() > search.settings.memory {
-            return Ok(News::GivenUp);
+            return Ok(Finding::GivenUp);
         }
         if !analysis.linking.is_done() {
             match analysis.linking.advance(&mut self.walk, search.settings.threads) {
                 Some(components) => analysis.open = components.into(),
-                None => return Ok(News::GivenUp),
+                None => return Ok(Finding::GivenUp),
             }
         } else if let Some(component) = analysis.open.pop_front() {
             let Some(outputs) =
                 analysis.judge(search, &mut self.walk, self.target.as_ref(), component)
             else {
-                return Ok(News::None);
+                return Ok(Finding::None);
             };
             self.seek_runs(search, known, outputs)?;
         } else if !std::mem::replace(&mut analysis.is_reported, true) {
             // A stop may have cut the judging of an ending short.
             search.cancel.check()?;
-            return Ok(News::Bound(analysis.outputs.keys().cloned().collect()));
+            return Ok(Finding::Bound(analysis.outputs.keys().cloned().collect()));
         } else {
             let mut doubtful = analysis.outputs.keys().filter(|it| !self.witnessed.contains(it));
             if !doubtful.any(|it| known.is_wanted(it)) || self.precision + 1 == COUNTINGS.len() {
-                return Ok(News::GivenUp);
+                return Ok(Finding::GivenUp);
             }
             self.refine(search);
         }
-        Ok(News::None)
+        Ok(Finding::None)
     }
 
     fn begin_analysis(&mut self, search: &Search) -> Result<(), Stop> {

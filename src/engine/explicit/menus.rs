@@ -17,7 +17,8 @@ use crate::engine::Search;
 use crate::ground::SymbolicRules;
 use crate::pool;
 
-/// The most effects of a narrow menu: at first, and after all the times that this is raised.
+/// The most effects of a narrow menu: the first limit, and the highest to which it is raised. More handles
+/// steps with more outcomes, and wastes more on those that have too many.
 const FIRST_MOST: usize = 64;
 const LAST_MOST: usize = 16_384;
 

@@ -39,7 +39,7 @@ mod walk;
 
 use std::sync::Arc;
 
-use self::liveness::{Liveness, News};
+use self::liveness::{Finding, Liveness};
 use self::pace::{Pace, slice};
 use self::safety::{Outcome, Safety};
 pub(super) use self::shared::Searches;
@@ -159,17 +159,17 @@ impl Engine for Loops<'_> {
         let search = self.search;
         let liveness = self.work.get_or_insert_with(|| Liveness::new(search, self.question));
         let until = liveness.walk.spent + slice(liveness.walk.spent);
-        let mut news = News::None;
-        while matches!(news, News::None) && liveness.walk.spent < until {
+        let mut finding = Finding::None;
+        while matches!(finding, Finding::None) && liveness.walk.spent < until {
             search.cancel.check()?;
-            news = liveness.advance(search, known)?;
+            finding = liveness.advance(search, known)?;
         }
         self.pace = self.pace.map(|pace| pace.after(&liveness.walk));
-        Ok(match news {
-            News::None => Answer::NotYet,
-            News::Witness(lasso) => Answer::Candidate(None, Some(lasso)),
-            News::Bound(outputs) => Answer::Bound(outputs, Validity::CAUSAL),
-            News::GivenUp => {
+        Ok(match finding {
+            Finding::None => Answer::NotYet,
+            Finding::Witness(lasso) => Answer::Candidate(None, Some(lasso)),
+            Finding::Bound(outputs) => Answer::Bound(outputs, Validity::CAUSAL),
+            Finding::GivenUp => {
                 (self.pace, self.work) = (None, None);
                 Answer::NotYet
             }

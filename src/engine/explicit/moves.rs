@@ -47,7 +47,7 @@ pub(super) struct Move {
 
 /// What a search for steps reads off a step: its watched facts, or an evaluation error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Sight {
+pub(super) enum Observation {
     View(u32),
     BadArithmetic,
     PastMaxInt,
@@ -72,7 +72,7 @@ pub(super) struct Menu {
     pub(super) whole: Vec<u32>,
     /// The moves that change no memory, of those that were in `whole` when the menu was made.
     pub(super) loops: Vec<u32>,
-    pub(super) sights: Vec<(Needs, Sight)>,
+    pub(super) observations: Vec<(Needs, Observation)>,
 }
 
 impl Menu {
@@ -88,8 +88,8 @@ impl Menu {
             own.retain(|by| !moves[*by as usize].received.is_empty());
             own.splice(..0, known.iter().copied());
         }
-        self.sights.retain(|(needs, _)| !needs.received.is_empty());
-        self.sights.splice(..0, known.sights.iter().cloned());
+        self.observations.retain(|(needs, _)| !needs.received.is_empty());
+        self.observations.splice(..0, known.observations.iter().cloned());
         self.inbox.union_with(&known.inbox);
         self
     }

@@ -1,5 +1,5 @@
-//! From a path between states to the events of a run. Rough counts may have let the path take messages
-//! that were never sent, and then there are none.
+//! Turns a path between states into the events of a run. Rough counts may have let the path take messages
+//! that were never sent, and then it is no run.
 
 use rustc_hash::FxHashMap;
 
@@ -30,7 +30,7 @@ pub(super) enum EventKind {
     Supply,
     Crash,
     Restart,
-    /// All copies of the messages that it lists as lost are.
+    /// It loses all copies of the messages that it lists as lost.
     Loss,
 }
 
@@ -101,7 +101,7 @@ pub(super) fn retrace(walk: &Walk, number: u32) -> (State, Vec<Event>) {
                 events.extend(space.saturating(&state, &offer).map(supply));
                 (space.saturated(&state, &offer).expect("it was saturated before"), 0)
             }
-            Action::Relieve { by } => {
+            Action::Discharge { by } => {
                 let step = &automata.moves[by as usize];
                 events.push(Event::of(automata, step, &[], 0));
                 (space.after_step(&state, step, None, 0), 0)

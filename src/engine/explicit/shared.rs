@@ -41,7 +41,7 @@ struct History {
     /// The one goal, if it is not for all.
     set_aside: Option<Goal>,
     safety: Option<Safety>,
-    /// As they were after each slice.
+    /// How far the search had got after each slice.
     slices: Vec<(Pace, Extent)>,
     /// Each with the slice that settled it.
     outcomes: Vec<(Goal, Outcome, usize)>,
@@ -100,8 +100,8 @@ impl Shared {
         Ok(self.values_met(search, effort)?.and_then(|(facts, is_all)| is_all.then_some(facts)))
     }
 
-    /// The same even if it lacks what they derive from facts that no longer matter, and whether it
-    /// lacks nothing. That will do only for a circuit that reports a missing value.
+    /// As above, but the set may lack what those rules derive from facts that the search ignores. The flag
+    /// says that it lacks nothing. An incomplete set will do only for a circuit that reports a missing value.
     pub(in crate::engine) fn values_met(
         &self,
         search: &Search,

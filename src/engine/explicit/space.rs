@@ -19,7 +19,7 @@ pub(super) enum Action {
     Saturate,
     /// A move whose only effect is that fewer messages are owed. After this and the one above, the state
     /// is not renamed.
-    Relieve {
+    Discharge {
         by: u32,
     },
     /// A move, the place of what it takes among [`Space::takings`], and the set of places in its `sent` whose
@@ -129,9 +129,9 @@ impl Space {
         })
     }
 
-    /// See [`Automata::sharpen`].
-    pub(super) fn sharpen(&mut self, circuit: Option<Circuit>) {
-        self.automata.sharpen(circuit);
+    /// See [`Automata::reduce_by`].
+    pub(super) fn reduce_by(&mut self, circuit: Option<Circuit>) {
+        self.automata.reduce_by(circuit);
         self.start = start(&mut self.automata);
         self.menus.clear();
     }

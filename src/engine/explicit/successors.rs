@@ -44,7 +44,7 @@ impl Space {
     }
 
     /// A step after which fewer messages are owed and nothing else is worse, so that its result covers `state`.
-    pub(super) fn relieved(&self, state: &State, offer: &[&Menu]) -> Option<(Action, State)> {
+    pub(super) fn discharged(&self, state: &State, offer: &[&Menu]) -> Option<(Action, State)> {
         let menus = offer.iter().filter(|_| self.automata.scope.seeks_loops);
         let moves = menus.flat_map(|menu| self.among(state, menu.loops.iter().copied()));
         let is_owed = |token: &u32| {
@@ -56,7 +56,7 @@ impl Space {
         still.find_map(|(by, step)| {
             let next = self.after_step(state, step, None, 0);
             (self.covers(&next, state) && !self.covers(state, &next))
-                .then_some((Action::Relieve { by }, next))
+                .then_some((Action::Discharge { by }, next))
         })
     }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::automata::{Automata, Local};
 use super::effects::{Effects, Item, Way};
-use super::moves::{Menu, Move, Needs, Sight, TokenKind, Tokens, is_within};
+use super::moves::{Menu, Move, Needs, Observation, TokenKind, Tokens, is_within};
 use crate::data::{Auxiliary, Fact, NodeId, Relation};
 
 /// An item of an effect, by its number.
@@ -57,12 +57,15 @@ impl Automata {
         if !self.scope.seeks_loops {
             moves = self.without_dominated(moves);
         }
-        let mut sights = Vec::new();
+        let mut observations = Vec::new();
         for (way, effect) in &effects.views {
-            sights.push((needs(way), Sight::View(self.split_effect(&items, effect).2)));
+            observations.push((needs(way), Observation::View(self.split_effect(&items, effect).2)));
         }
-        sights.extend(effects.bad_arithmetic.iter().map(|it| (needs(it), Sight::BadArithmetic)));
-        sights.extend(effects.past_max_int.iter().map(|it| (needs(it), Sight::PastMaxInt)));
+        observations.extend(
+            effects.bad_arithmetic.iter().map(|it| (needs(it), Observation::BadArithmetic)),
+        );
+        observations
+            .extend(effects.past_max_int.iter().map(|it| (needs(it), Observation::PastMaxInt)));
         let values = effects.computed.iter().flat_map(|fact| &fact.args);
         self.largest = values.map(|value| value.magnitude()).fold(self.largest, u32::max);
         self.computed.extend(effects.computed);
@@ -71,7 +74,7 @@ impl Automata {
         let inbox = inbox.iter().map(|token| *token as usize).collect();
         let moves = Vec::from_iter(first..self.moves.len() as u32);
         let restart = self.restart(from);
-        Menu { node, restart, inbox, whole: moves.clone(), moves, loops: Vec::new(), sights }
+        Menu { node, restart, inbox, whole: moves.clone(), moves, loops: Vec::new(), observations }
     }
 
     /// The local state after a restart, and its replays. `None` if the node cannot restart in the state

@@ -36,8 +36,10 @@ const LARGEST_GROUNDING: usize = 1_000_000;
 /// A circuit that is not closed at this horizon is taken to have a counter with no end.
 const DEEPEST_GROUNDING: usize = 200;
 
-/// So many groundings follow counters just as far as the search has. Later ones leave as much room again.
+/// The first so many groundings follow counters just as far as the search has, and later ones twice as far.
+/// More keeps the circuits small, and restarts the search more often.
 const TIGHT_GROUNDINGS: usize = 4;
+
 /// The states that a thread takes at a time.
 const CHUNK: usize = 64;
 
@@ -78,8 +80,9 @@ pub(super) enum Progress {
 pub(super) type Inspector<'a> =
     dyn Fn(&Space, &State, &[&Menu], &mut usize) -> Vec<usize> + Sync + 'a;
 
+/// What one thread has found in its part of a batch.
 #[derive(Default)]
-struct Harvest {
+struct Expansion {
     successors: Vec<(u32, Action, State)>,
     met: Vec<(usize, u32)>,
     /// The places in the batch of the states that lack a menu.
@@ -124,7 +127,7 @@ impl Walk {
         self.restart(counting);
     }
 
-    /// The menus stay.
+    /// Forgets the global states, and keeps the menus.
     fn restart(&mut self, counting: Counting) {
         self.space.counting = counting;
         self.store = Store::new(counting, &self.space.start);
@@ -139,7 +142,7 @@ impl Walk {
         let Thresholds { grounding, crowding, splitting, broadest: _ } = search.settings.thresholds;
         if self.grounded_to.is_some_and(|bound| self.space.automata.largest > bound) {
             if !self.ground(search)? {
-                self.sharpen(None, None);
+                self.reduce_by(None, None);
             }
         } else if self.grounds_at.is_some_and(|due| due.max(grounding) <= self.spent) {
             self.ground(search)?;
@@ -160,29 +163,29 @@ impl Walk {
             // A stop may have cut the inspection of the last batch short.
             return search.cancel.check().map(|()| Progress::Finished);
         }
-        let harvests = pool::map(threads, batch.len().div_ceil(CHUNK), &|chunk| {
-            let mut harvest = Harvest::default();
+        let expansions = pool::map(threads, batch.len().div_ceil(CHUNK), &|chunk| {
+            let mut expansion = Expansion::default();
             let mut inboxes = Vec::new();
             for place in (chunk * CHUNK..batch.len()).take(CHUNK) {
                 search.cancel.check()?;
                 match self.space.offer(&batch[place].1, &mut inboxes) {
-                    Ok(offer) => self.expand(&batch[place], &offer, inspect, &mut harvest),
+                    Ok(offer) => self.expand(&batch[place], &offer, inspect, &mut expansion),
                     Err(missing) => {
-                        harvest.waiting.push(place);
-                        harvest.missing.extend(missing);
+                        expansion.waiting.push(place);
+                        expansion.missing.extend(missing);
                     }
                 }
             }
-            Ok(harvest)
+            Ok(expansion)
         });
         let (mut met, mut missing, mut first) = (Vec::new(), Vec::new(), Vec::new());
-        for harvest in harvests {
-            let harvest: Harvest = harvest?;
-            if harvest.is_incomplete {
+        for expansion in expansions {
+            let expansion: Expansion = expansion?;
+            if expansion.is_incomplete {
                 return Ok(Progress::TooLarge);
             }
             let mut compared = 0;
-            for (parent, action, state) in harvest.successors {
+            for (parent, action, state) in expansion.successors {
                 if self.store.cover(&state, &mut compared).is_none() {
                     let entry = (self.store.add(&state, parent, action), state);
                     if self.store.is_covered(parent) {
@@ -192,18 +195,18 @@ impl Walk {
                     }
                 }
             }
-            first.extend(harvest.waiting.into_iter().map(|place| batch[place].clone()));
-            met.extend(harvest.met);
-            missing.extend(harvest.missing);
-            self.walked += harvest.spent;
-            self.spent += harvest.spent + 2 * compared * WIRES_PER_COMPARISON;
+            first.extend(expansion.waiting.into_iter().map(|place| batch[place].clone()));
+            met.extend(expansion.met);
+            missing.extend(expansion.missing);
+            self.walked += expansion.spent;
+            self.spent += expansion.spent + 2 * compared * WIRES_PER_COMPARISON;
         }
         first.into_iter().rev().for_each(|entry| self.frontier.push_front(entry));
         let Space { automata, menus, .. } = &mut self.space;
         let Some(spent) = menus.provide(automata, missing, search)? else {
             // With less to tell apart, the step may have fewer effects.
-            let has_hope = self.grounds_at.is_some() && self.ground(search)?;
-            return Ok(if has_hope { Progress::Going(Vec::new()) } else { Progress::TooLarge });
+            let may_retry = self.grounds_at.is_some() && self.ground(search)?;
+            return Ok(if may_retry { Progress::Going(Vec::new()) } else { Progress::TooLarge });
         };
         self.spent += spent + batch.len() * (WIRES_PER_STATE + 10 * self.space.start.key.len());
         if self.walked > self.space.automata.moves.len() * splitting {
@@ -218,7 +221,8 @@ impl Walk {
         Ok(Progress::Going(met.into_iter().unique_by(|(goal, _)| *goal).collect()))
     }
 
-    /// Starts again with what a circuit tells, if one is cheap beside the effort so far.
+    /// Grounds the program if that is cheap beside the effort so far, and starts again without what the
+    /// circuit shows that nodes can ignore. False if there is no such circuit.
     fn ground(&mut self, search: &Search) -> Result<bool, Stop> {
         let Scope { program, max_int, .. } = &self.space.automata.scope;
         let counts = program.rules().iter().any(|rule| !rule.counting.is_empty());
@@ -248,16 +252,16 @@ impl Walk {
                 .ok()
                 .filter(|it| it.is_closed() && bound.is_none_or(|bound| largest <= bound))
             {
-                self.sharpen(Some(circuit), bound);
+                self.reduce_by(Some(circuit), bound);
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    fn sharpen(&mut self, circuit: Option<Circuit>, bound: Option<u32>) {
+    fn reduce_by(&mut self, circuit: Option<Circuit>, bound: Option<u32>) {
         self.grounded_to = bound;
-        self.space.sharpen(circuit);
+        self.space.reduce_by(circuit);
         self.restart(self.space.counting);
     }
 
@@ -266,30 +270,31 @@ impl Walk {
         (number, state): &(u32, State),
         offer: &[&Menu],
         inspect: &Inspector<'_>,
-        harvest: &mut Harvest,
+        expansion: &mut Expansion,
     ) {
         let (space, mut compared) = (&self.space, 0);
-        harvest.spent += offer.iter().map(|menu| menu.whole.len() * WIRES_PER_MOVE).sum::<usize>();
-        harvest.spent += space.link_words(state).pow(2) * offer.len() * WIRES_PER_LINK_WORD;
+        expansion.spent +=
+            offer.iter().map(|menu| menu.whole.len() * WIRES_PER_MOVE).sum::<usize>();
+        expansion.spent += space.link_words(state).pow(2) * offer.len() * WIRES_PER_LINK_WORD;
         let saturated = space.saturated(state, offer).map(|next| (Action::Saturate, next));
-        if let Some((action, next)) = saturated.or_else(|| space.relieved(state, offer)) {
-            harvest.successors.push((*number, action, next));
+        if let Some((action, next)) = saturated.or_else(|| space.discharged(state, offer)) {
+            expansion.successors.push((*number, action, next));
             return;
         }
-        let met = inspect(space, state, offer, &mut harvest.spent);
-        harvest.met.extend(met.into_iter().map(|goal| (goal, *number)));
+        let met = inspect(space, state, offer, &mut expansion.spent);
+        expansion.met.extend(met.into_iter().map(|goal| (goal, *number)));
         let cost = WIRES_PER_SUCCESSOR + 2 * space.automata.scope.group.len() * state.key.len();
-        harvest.is_incomplete |= !space.successors(state, offer, &mut |action, next| {
+        expansion.is_incomplete |= !space.successors(state, offer, &mut |action, next| {
             if space.covers(state, &next) {
                 return;
             }
-            harvest.spent += cost;
+            expansion.spent += cost;
             let (next, _) = space.canonical(next);
             if self.store.cover(&next, &mut compared).is_none() {
-                harvest.successors.push((*number, action, next));
+                expansion.successors.push((*number, action, next));
             }
         });
-        harvest.spent += compared * WIRES_PER_COMPARISON;
+        expansion.spent += compared * WIRES_PER_COMPARISON;
     }
 
     /// The states that are still to be expanded.
