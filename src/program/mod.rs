@@ -192,6 +192,11 @@ impl Program {
         &self.0.network.nodes
     }
 
+    /// How many facts are given, timed or not, at all nodes together.
+    pub(crate) fn input_size(&self) -> usize {
+        self.nodes().iter().map(|node| node.facts.len() + node.timed.len()).sum()
+    }
+
     /// The node that `value` names, if any.
     pub(crate) fn node_id(&self, value: Value) -> Option<NodeId> {
         self.0.network.ids.get(&value.as_text()?).copied()

@@ -48,9 +48,7 @@ impl Program {
     /// The classes of two or more *like* nodes: to swap two changes no input, and no value that a rule spells.
     /// Only the order of their names can tell them apart.
     pub(crate) fn like_nodes(&self) -> Vec<Vec<NodeId>> {
-        let facts: usize =
-            self.nodes().iter().map(|node| node.facts.len() + node.timed.len()).sum();
-        if facts.saturating_mul(self.nodes().len().pow(2)) > MOST_COMPARISONS {
+        if self.input_size().saturating_mul(self.nodes().len().pow(2)) > MOST_COMPARISONS {
             return Vec::new();
         }
         let named: FxHashSet<_> = self.rules().iter().flat_map(Rule::constants).collect();

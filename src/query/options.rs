@@ -13,6 +13,10 @@ const NO_HORIZON: usize = usize::MAX;
 /// The horizon of what needs one, when none is given. Most small protocols come to rest within it.
 pub(crate) const USUAL_HORIZON: usize = 10;
 
+/// The steps that a changed program gets beyond those of the run that failed. More lets a slower fix show
+/// that it works, and makes each search dearer.
+pub(super) const EXTRA_STEPS: usize = 4;
+
 /// The bounds of an analysis, and how it is run. Start from [`Options::default`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]

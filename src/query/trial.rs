@@ -6,6 +6,7 @@ use std::slice;
 use rustc_hash::FxHashMap;
 
 use super::Options;
+use super::options::EXTRA_STEPS;
 use crate::cancel::CancelToken;
 use crate::data::Relation;
 use crate::encode::{Goal, Question};
@@ -21,9 +22,6 @@ const UNITS: usize = 200_000;
 
 /// A program with more input facts is not tried, since one check could follow a long join.
 const MOST_INPUT: usize = 2_000;
-
-/// The steps that a mended run may need beyond those of the run that failed.
-const SLACK: usize = 4;
 
 /// A failure of a program, and the bounds within which a change must remove it.
 pub(super) struct Trial<'a> {
@@ -79,7 +77,7 @@ impl<'a> Trial<'a> {
     ) -> Self {
         let mut options = Options::default().bounded();
         for run in runs {
-            options.horizon = options.horizon.max(run.horizon() + SLACK);
+            options.horizon = options.horizon.max(run.horizon() + EXTRA_STEPS);
             let Network { lose, crash, restart } = run.faults(program);
             options.lose = options.lose.max(lose);
             options.crash = options.crash.max(crash);
@@ -101,9 +99,8 @@ impl<'a> Trial<'a> {
         if let Some((_, helps)) = self.tried.iter().find(|(tried, _)| tried == relations) {
             return *helps;
         }
-        let input = self.program.nodes().iter().map(|node| node.facts.len() + node.timed.len());
         let helps = !relations.is_empty()
-            && input.sum::<usize>() <= MOST_INPUT
+            && self.program.input_size() <= MOST_INPUT
             && self.passes(&self.program.persisting(relations)) == Some(true);
         self.tried.push((relations.to_vec(), helps));
         helps

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::probe::Prober;
+use super::probe::{Counterexample, Prober};
 use super::schedule::{Followed, follow};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::Fact;
@@ -13,7 +13,6 @@ use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Output, Semantics, Trace};
 use crate::model::{Network, random};
 use crate::program::{Claim, Program, PropertyId};
-use crate::query::check::Subject;
 use crate::query::{Report, Verdict};
 
 /// The random runs among the good ones, and the steps of each node in them. More tell changes apart
@@ -26,13 +25,6 @@ const MOST_OUTPUTS: usize = 3;
 
 /// The checks of the token that the runs of one change may make. A change can make a join explode.
 const CHECKS: usize = 50_000;
-
-#[derive(Clone, Debug)]
-pub(super) enum Counterexample {
-    Breaks(PropertyId, Trace),
-    /// Two lassos with different outputs.
-    Differ([Trace; 2]),
-}
 
 /// What a change does to the good runs. Less is better.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,30 +52,6 @@ pub(super) struct Rehearsal<'a> {
     evidence: &'a Evidence,
     interpreter: Interpreter,
     cancel: CancelToken,
-}
-
-impl Counterexample {
-    /// `None` if the verdict does not fail, or if no run shows that.
-    pub(super) fn of(report: &Report, subject: Subject) -> Option<Self> {
-        report.is_refuted(subject).then_some(())?;
-        Some(match subject {
-            Subject::Property(id) => Self::Breaks(
-                id,
-                report.properties[id.index()]
-                    .witness
-                    .clone()
-                    .filter(|it| it.semantics == Semantics::Causal)?,
-            ),
-            _ => Self::Differ(report.counterexample.clone()?.map(|it| it.witness)),
-        })
-    }
-
-    pub(super) fn traces(&self) -> &[Trace] {
-        match self {
-            Self::Breaks(_, trace) => std::slice::from_ref(trace),
-            Self::Differ(pair) => pair,
-        }
-    }
 }
 
 impl Evidence {

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::evidence::Counterexample;
-use super::probe::{Finding, Prober};
+use super::probe::{Counterexample, Finding, Prober};
 use crate::cancel::CancelToken;
 use crate::model::trace::Output;
 use crate::pool;

@@ -1,6 +1,5 @@
-//! Searches on a changed program, within a fixed effort.
+//! Searches a changed program for a counterexample, within a fixed effort.
 
-use super::evidence::Counterexample;
 use crate::cancel::CancelToken;
 use crate::encode::{Goal, Question};
 use crate::engine::{Found, Query};
@@ -8,13 +7,42 @@ use crate::limits::HORIZON;
 use crate::model::trace::{Output, Semantics, Trace};
 use crate::program::{Claim, Program, PropertyId};
 use crate::query::check::Subject;
+use crate::query::options::EXTRA_STEPS;
 use crate::query::{Options, Report, USUAL_HORIZON};
 
 /// The checks of the token that a search may make, for each unit of its effort. They bound grounding.
 const CHECKS_PER_UNIT: usize = 5;
 
-/// The steps that a mended run may need beyond those of the run that failed.
-const SLACK: usize = 4;
+#[derive(Clone, Debug)]
+pub(super) enum Counterexample {
+    Breaks(PropertyId, Trace),
+    /// Two lassos with different outputs.
+    Differ([Trace; 2]),
+}
+
+impl Counterexample {
+    /// `None` if the verdict does not fail, or if no run shows that.
+    pub(super) fn of(report: &Report, subject: Subject) -> Option<Self> {
+        report.is_refuted(subject).then_some(())?;
+        Some(match subject {
+            Subject::Property(id) => Self::Breaks(
+                id,
+                report.properties[id.index()]
+                    .witness
+                    .clone()
+                    .filter(|it| it.semantics == Semantics::Causal)?,
+            ),
+            _ => Self::Differ(report.counterexample.clone()?.map(|it| it.witness)),
+        })
+    }
+
+    pub(super) fn traces(&self) -> &[Trace] {
+        match self {
+            Self::Breaks(_, trace) => std::slice::from_ref(trace),
+            Self::Differ(pair) => pair,
+        }
+    }
+}
 
 pub(super) enum Finding {
     Passes,
@@ -45,7 +73,8 @@ impl Prober {
             ..Options::default()
         };
         let lassos = report.counterexample.iter().flatten();
-        let needed = lassos.map(|it| it.witness.horizon() + SLACK).fold(USUAL_HORIZON, usize::max);
+        let needed =
+            lassos.map(|it| it.witness.horizon() + EXTRA_STEPS).fold(USUAL_HORIZON, usize::max);
         let sz_horizon = if report.has_horizon { report.horizon } else { needed.min(HORIZON.max) };
         Self { options, sz_horizon, effort, cancel: cancel.clone() }
     }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::changes::{Change, Occasion};
-use super::evidence::{Counterexample, Evidence, Harm};
+use super::evidence::{Evidence, Harm};
 use super::obligations::{Obligations, Ruling};
-use super::probe::{Finding, Prober};
+use super::probe::{Counterexample, Finding, Prober};
 use super::version::Version;
 use super::{Counts, Repair, Step};
 use crate::cancel::CancelToken;
