@@ -20,7 +20,8 @@ use crate::query::{Report, Verdict};
 const RUNS: u64 = 3;
 const STEPS: usize = 24;
 
-/// The most runs that are kept for their outputs.
+/// The most runs that are kept for their outputs. With more, fewer changes are wrongly taken to lose
+/// every output, and each trial is slower.
 const MOST_OUTPUTS: usize = 3;
 
 /// The checks of the token that the runs of one change may make. A change can make a join explode.
@@ -31,7 +32,7 @@ const CHECKS: usize = 50_000;
 pub(super) struct Harm {
     /// How many of them no longer show what they did.
     pub(super) losses: usize,
-    /// Of a hundred facts and messages that they have, how many none has now, or are new.
+    /// The facts and messages that have vanished from them or are new, as a percentage of those they had.
     pub(super) distance: usize,
 }
 
@@ -39,16 +40,16 @@ pub(super) struct Evidence {
     faults: Network,
     max_int: u32,
     per_node: bool,
-    /// Each with the `#sometimes` that it bears out, if any.
+    /// Each with the `#sometimes` that it satisfies, if any.
     good: Vec<(Trace, Option<PropertyId>)>,
     /// Causal lassos whose outputs are not empty.
-    fruitful: Vec<Trace>,
+    with_output: Vec<Trace>,
     /// The `#sometimes` properties that fail.
     unmet: Vec<PropertyId>,
 }
 
-/// One program on the evidence.
-pub(super) struct Rehearsal<'a> {
+/// Runs one changed program on the schedules of the evidence.
+pub(super) struct Tester<'a> {
     evidence: &'a Evidence,
     interpreter: Interpreter,
     cancel: CancelToken,
@@ -64,7 +65,7 @@ impl Evidence {
             max_int: report.max_int.saturating_mul(4).min(i32::MAX.unsigned_abs()),
             per_node: report.per_node,
             good: Vec::new(),
-            fruitful: outputs.take(MOST_OUTPUTS).map(|it| it.witness.clone()).collect(),
+            with_output: outputs.take(MOST_OUTPUTS).map(|it| it.witness.clone()).collect(),
             unmet: Vec::new(),
         };
         for judged in &report.properties {
@@ -83,7 +84,7 @@ impl Evidence {
                 evidence.good.extend(witness.map(|trace| (trace, Some(id))));
             }
         }
-        let Rehearsal { interpreter, cancel, .. } = evidence.rehearse(program, cancel);
+        let Tester { interpreter, cancel, .. } = evidence.tester(program, cancel);
         let faults = Network { lose: 0, crash: 0, ..faults };
         let runs =
             (0..RUNS).flat_map(|seed| random::run(&interpreter, seed, STEPS, faults, &cancel));
@@ -94,7 +95,7 @@ impl Evidence {
     }
 
     /// The `#sometimes` properties that some good run satisfies.
-    pub(super) fn borne_out(&self) -> impl Iterator<Item = PropertyId> {
+    pub(super) fn witnessed(&self) -> impl Iterator<Item = PropertyId> {
         self.good.iter().filter_map(|(_, shown)| *shown)
     }
 
@@ -102,13 +103,13 @@ impl Evidence {
         self.good.iter().map(|(trace, _)| trace)
     }
 
-    pub(super) fn rehearse(&self, program: &Program, cancel: &CancelToken) -> Rehearsal<'_> {
+    pub(super) fn tester(&self, program: &Program, cancel: &CancelToken) -> Tester<'_> {
         let interpreter = Interpreter::new(&self.faults.prepare(program), self.max_int);
-        Rehearsal { evidence: self, interpreter, cancel: cancel.with_budget(CHECKS) }
+        Tester { evidence: self, interpreter, cancel: cancel.with_budget(CHECKS) }
     }
 }
 
-impl Rehearsal<'_> {
+impl Tester<'_> {
     /// Whether this program fails on the schedule of `counterexample` too. Each run that says so has
     /// passed its replay, or has an evaluation error.
     pub(super) fn repeats(&self, counterexample: &Counterexample) -> Result<bool, Stop> {
@@ -141,7 +142,7 @@ impl Rehearsal<'_> {
 
     /// `None` if a good run now has an evaluation error.
     pub(super) fn harm(&self) -> Result<Option<Harm>, Stop> {
-        let Evidence { good, fruitful, unmet, .. } = self.evidence;
+        let Evidence { good, with_output, unmet, .. } = self.evidence;
         let (mut harm, mut unmet) = (Harm::default(), unmet.clone());
         let (mut before, mut after) = (FxHashSet::default(), FxHashSet::default());
         for (schedule, shown) in good {
@@ -159,16 +160,16 @@ impl Rehearsal<'_> {
         }
         harm.distance =
             (100 * before.symmetric_difference(&after).count()).div_ceil(before.len().max(1));
-        let former = fruitful.iter().map(|lasso| self.output(lasso)).collect_vec();
-        let gives_one = fruitful.iter().any(|lasso| {
+        let former = with_output.iter().map(|lasso| self.output(lasso)).collect_vec();
+        let gives_one = with_output.iter().any(|lasso| {
             matches!(self.rerun(lasso), Ok(Followed::Run(run)) if former.contains(&self.output(&run)))
         });
         harm.losses += unmet.len() + usize::from(!gives_one && !former.is_empty());
         Ok(Some(harm))
     }
 
-    /// A lasso is first tried as it is, since its loop may need more than rounds give. An SZ-model
-    /// has no order to follow.
+    /// A lasso is first replayed as it is, since rounds that deliver everything may not close its loop.
+    /// An SZ-model with no causal order cannot be followed.
     fn rerun(&self, schedule: &Trace) -> Result<Followed, Stop> {
         if schedule.is_lasso() && self.is_run(schedule)? {
             Ok(Followed::Run(schedule.clone()))

@@ -28,7 +28,7 @@ pub(super) struct Obligations {
     has_all_outputs: bool,
 }
 
-pub(super) enum Ruling {
+pub(super) enum Outcome {
     Met(Box<Report>),
     /// With the verdict that fails and a run that shows it, if the cause is one.
     Unmet(Option<(Subject, Counterexample)>),
@@ -63,26 +63,26 @@ impl Obligations {
     }
 
     /// `report` is that of the original.
-    pub(super) fn rule_on(
+    pub(super) fn check(
         &self,
         program: &Program,
         report: &Report,
-        patience: Option<Duration>,
+        timeout: Option<Duration>,
         cancel: &CancelToken,
-    ) -> Result<Ruling, Error> {
+    ) -> Result<Outcome, Error> {
         let work = |cancel: &CancelToken| {
             let checked = match check_until(program, &self.options, cancel) {
-                Err(Error::Arithmetic(_)) => return Ok(Ruling::Unmet(None)),
-                Err(Error::Stopped(_)) => return Ok(Ruling::Open),
+                Err(Error::Arithmetic(_)) => return Ok(Outcome::Unmet(None)),
+                Err(Error::Stopped(_)) => return Ok(Outcome::Open),
                 checked => checked?,
             };
             let holds = self.subjects.iter().all(|it| checked.verdict(*it) == Verdict::Yes);
             if checked.outcome() == Verdict::No {
                 let shown =
                     checked.required().find_map(|it| Some((it, Counterexample::of(&checked, it)?)));
-                return Ok(Ruling::Unmet(shown));
+                return Ok(Outcome::Unmet(shown));
             } else if checked.outcome() != Verdict::Yes || !holds {
-                return Ok(Ruling::Open);
+                return Ok(Outcome::Open);
             }
             let prober = Prober::new(report, EFFORT, cancel);
             let fires =
@@ -90,13 +90,13 @@ impl Obligations {
             let mut findings =
                 fires.chain(std::iter::once_with(|| self.gives_output(program, &prober)));
             Ok(match findings.find(|it| !matches!(it, Finding::Passes)) {
-                None => Ruling::Met(Box::new(checked)),
-                Some(Finding::Open) => Ruling::Open,
-                Some(_) => Ruling::Unmet(None),
+                None => Outcome::Met(Box::new(checked)),
+                Some(Finding::Open) => Outcome::Open,
+                Some(_) => Outcome::Unmet(None),
             })
         };
-        match patience {
-            Some(patience) => pool::with_timeout(cancel, patience, work),
+        match timeout {
+            Some(timeout) => pool::with_timeout(cancel, timeout, work),
             None => work(cancel),
         }
     }

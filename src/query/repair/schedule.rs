@@ -9,7 +9,8 @@ use crate::model::interpreter::Interpreter;
 use crate::model::trace::{Arrival, Sent, StepId, Trace};
 use crate::model::{Executor, Network};
 
-/// The steps that a node may take beyond the schedule, to close a lasso. More closes slower runs.
+/// The steps that a node may take beyond the schedule, to close a lasso. More closes slower runs, and
+/// wastes more on those that never close.
 const SLACK: usize = 16;
 
 pub(super) enum Followed {

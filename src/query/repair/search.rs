@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::changes::{Change, Occasion};
+use super::changes::{Change, Context};
 use super::evidence::{Evidence, Harm};
-use super::obligations::{Obligations, Ruling};
+use super::obligations::{Obligations, Outcome};
 use super::probe::{Counterexample, Finding, Prober};
 use super::version::Version;
 use super::{Counts, Repair, Step};
@@ -18,16 +18,20 @@ use crate::query::check::Subject;
 use crate::query::{Error, Options, Report, Verdict};
 use crate::syntax::counted;
 
-/// The effort of the short search that comes before a whole check.
+/// The effort of the short search that comes before a whole check. More spares whole checks of changes
+/// that fail, and delays those that pass.
 const EFFORT: usize = 100_000;
 
-/// Of each size, so many changes that harm a good run are searched at once. The others wait.
+/// Of each size, this many changes that harm a good run are searched in their turn, and the others last.
+/// More finds such a fix sooner, and delays the larger changes.
 const HARMFUL: usize = 4;
 
-/// So many changes that stop only some counterexamples are each tried with a second change.
-const HALF_MEASURES: usize = 12;
+/// This many changes that stop only some counterexamples are each tried with a second change. More finds
+/// more repairs of two changes, and delays the answer that there is none.
+const PARTIAL_FIXES: usize = 12;
 
-/// The searches for other repairs of the same size, once one is found.
+/// The searches for other repairs of the same size, once one is found. More lists more alternatives, and
+/// delays the answer.
 const FURTHER_SEARCHES: usize = 16;
 
 /// A program that still fails, and the changes that led to it.
@@ -35,7 +39,7 @@ struct Base {
     version: Version,
     steps: Vec<Step>,
     failed: Vec<Subject>,
-    /// One on which it fails, by its position.
+    /// The position in [`Searcher::known`] of a counterexample on which it fails.
     counterexample: Option<usize>,
 }
 
@@ -45,7 +49,7 @@ struct Candidate {
 }
 
 /// A candidate that fails on the counterexample at this position, though not on that of its base.
-type HalfMeasure = (Candidate, usize);
+type PartialFix = (Candidate, usize);
 
 pub(super) struct Searcher<'a> {
     report: &'a Report,
@@ -57,7 +61,7 @@ pub(super) struct Searcher<'a> {
     obligations: Obligations,
     known: Vec<(Subject, Counterexample)>,
     /// The time that a check gets at first.
-    patience: Duration,
+    timeout: Duration,
     /// How many repairs are wanted.
     most: usize,
     /// The programs whose check has not ended in that time.
@@ -70,7 +74,7 @@ impl<'a> Searcher<'a> {
     pub(super) fn new(
         (report, original): (&'a Report, Version),
         options: &'a Options,
-        (most, patience): (usize, Duration),
+        (most, timeout): (usize, Duration),
         cancel: &'a CancelToken,
     ) -> Self {
         let prober = Prober::new(report, EFFORT, cancel);
@@ -88,7 +92,7 @@ impl<'a> Searcher<'a> {
             evidence,
             obligations,
             known,
-            patience,
+            timeout,
             most,
             open,
             found,
@@ -100,11 +104,12 @@ impl<'a> Searcher<'a> {
         let counterexample = (!self.known.is_empty()).then_some(0);
         let (version, failed) = (self.original.clone(), failed(self.report));
         let root = Base { version, steps: Vec::new(), failed, counterexample };
-        let (mut halves, mut harmful) = (Vec::new(), Vec::new());
-        self.try_changes(&root, &mut halves, &mut harmful)?;
-        halves.retain(|(it, _)| it.harm.losses == 0);
-        halves.order_by_key(|(it, failing)| (std::cmp::Reverse(*failing), it.harm, it.change.size));
-        for (candidate, failing) in halves.into_iter().take(HALF_MEASURES) {
+        let (mut partial_fixes, mut harmful) = (Vec::new(), Vec::new());
+        self.try_changes(&root, &mut partial_fixes, &mut harmful)?;
+        partial_fixes.retain(|(it, _)| it.harm.losses == 0);
+        partial_fixes
+            .order_by_key(|(it, failing)| (std::cmp::Reverse(*failing), it.harm, it.change.size));
+        for (candidate, failing) in partial_fixes.into_iter().take(PARTIAL_FIXES) {
             let Some((version, steps)) =
                 self.apply(&root, &candidate.change).filter(|_| self.goes_on())
             else {
@@ -136,17 +141,17 @@ impl<'a> Searcher<'a> {
         self.found.is_empty() && self.cancel.stopped().is_none()
     }
 
-    /// Those that it puts off are added to `harmful`.
+    /// Tries each change to `base`, smallest first. Those that it puts off are added to `harmful`.
     fn try_changes(
         &mut self,
         base: &Base,
-        halves: &mut Vec<HalfMeasure>,
+        partial_fixes: &mut Vec<PartialFix>,
         harmful: &mut Vec<Candidate>,
     ) -> Result<(), Error> {
-        let rehearsal = self.evidence.rehearse(&base.version.program, self.cancel);
+        let tester = self.evidence.tester(&base.version.program, self.cancel);
         let bad =
-            base.counterexample.map(|at| rehearsal.runs_of(&self.known[at].1)).unwrap_or_default();
-        let occasion = Occasion {
+            base.counterexample.map(|at| tester.runs_of(&self.known[at].1)).unwrap_or_default();
+        let context = Context {
             version: &base.version,
             failed: &base.failed,
             faults: self.report.faults,
@@ -154,7 +159,7 @@ impl<'a> Searcher<'a> {
             good: self.evidence.good_runs().collect(),
             cancel: self.cancel,
         };
-        for changes in occasion.changes(usize::MAX).chunk_by(|one, other| one.size == other.size) {
+        for changes in context.changes(usize::MAX).chunk_by(|one, other| one.size == other.size) {
             if !self.goes_on() {
                 break;
             }
@@ -174,7 +179,7 @@ impl<'a> Searcher<'a> {
                 {
                     break;
                 }
-                halves.extend(self.examine(base, candidate)?);
+                partial_fixes.extend(self.examine(base, candidate)?);
                 if !self.found.is_empty() {
                     last = last.min(self.counts.searches + FURTHER_SEARCHES);
                 }
@@ -186,13 +191,13 @@ impl<'a> Searcher<'a> {
     /// `None` if the changed text is no program, and `Some(None)` if it fails as its base does.
     fn try_out(&self, base: &Base, change: &Change) -> Option<Option<Candidate>> {
         self.cancel.check().ok()?;
-        let rehearsal =
-            self.evidence.rehearse(&base.version.edited(&change.edits)?.program, self.cancel);
-        if base.counterexample.is_some_and(|at| rehearsal.repeats(&self.known[at].1) == Ok(true)) {
+        let tester =
+            self.evidence.tester(&base.version.edited(&change.edits)?.program, self.cancel);
+        if base.counterexample.is_some_and(|at| tester.repeats(&self.known[at].1) == Ok(true)) {
             return Some(None);
         }
         // Runs that are too costly to follow say nothing, and the search will tell.
-        let harm = rehearsal.harm().unwrap_or(Some(Harm { losses: 1, distance: usize::MAX }));
+        let harm = tester.harm().unwrap_or(Some(Harm { losses: 1, distance: usize::MAX }));
         Some(harm.map(|harm| Candidate { change: change.clone(), harm }))
     }
 
@@ -212,10 +217,10 @@ impl<'a> Searcher<'a> {
     }
 
     /// Tries the known counterexamples, a short search, and then a whole check.
-    fn examine(&mut self, base: &Base, candidate: Candidate) -> Result<Option<HalfMeasure>, Error> {
+    fn examine(&mut self, base: &Base, candidate: Candidate) -> Result<Option<PartialFix>, Error> {
         let Some((version, steps)) = self.apply(base, &candidate.change) else { return Ok(None) };
         let repeats = |(_, it): &(_, Counterexample)| {
-            self.evidence.rehearse(&version.program, self.cancel).repeats(it) == Ok(true)
+            self.evidence.tester(&version.program, self.cancel).repeats(it) == Ok(true)
         };
         if let Some(failing) = self.known.iter().position(repeats) {
             return Ok(Some((candidate, failing)));
@@ -236,11 +241,11 @@ impl<'a> Searcher<'a> {
         });
         let learnt = match failure {
             Some(learnt) => learnt,
-            None => self.check(version, steps, Some(self.patience))?,
+            None => self.check(version, steps, Some(self.timeout))?,
         };
-        let half = learnt.is_some().then_some((candidate, self.known.len()));
+        let partial_fix = learnt.is_some().then_some((candidate, self.known.len()));
         self.known.extend(learnt);
-        Ok(half)
+        Ok(partial_fix)
     }
 
     /// Gives the counterexample, if there is one.
@@ -248,12 +253,12 @@ impl<'a> Searcher<'a> {
         &mut self,
         version: Version,
         steps: Vec<Step>,
-        patience: Option<Duration>,
+        timeout: Option<Duration>,
     ) -> Result<Option<(Subject, Counterexample)>, Error> {
-        match self.obligations.rule_on(&version.program, self.report, patience, self.cancel)? {
-            Ruling::Met(report) => self.found.push(Repair { steps, report: *report }),
-            Ruling::Unmet(learnt) => return Ok(learnt),
-            Ruling::Open => self.open.push((version, steps)),
+        match self.obligations.check(&version.program, self.report, timeout, self.cancel)? {
+            Outcome::Met(report) => self.found.push(Repair { steps, report: *report }),
+            Outcome::Unmet(learnt) => return Ok(learnt),
+            Outcome::Open => self.open.push((version, steps)),
         }
         Ok(None)
     }

@@ -3,6 +3,19 @@
 //! A message relation is *sealed*: each node tells each other what it will send of it, and the
 //! addressee waits until it has heard from all, and has all that they listed. A node knows what it will
 //! send at its first step, or else once the messages that its own sends depend on are sealed.
+//!
+//! For `vote(v) | y <- mine(v), Node(y).` and `lost() <- not vote(1).`, the second rule gets the guard
+//! `vote_sealed()`, and these rules are added, with a `#persist` for what they collect:
+//!
+//! ```text
+//! vote_due(y, v)            <- mine(v), Node(y).
+//! vote_list(x, set<v1>) | y <- Start(), vote_due(y, v1), Id(x).
+//! vote_none(x) | y          <- Start(), Node(y), not vote_due(y, _), Id(x).
+//! vote_got(v1)              <- vote(v1).
+//! vote_open()               <- Node(x), not vote_list(x, _), not vote_none(x).
+//! vote_open()               <- vote_list(_, s), v1 in s, not vote_got(v1).
+//! vote_sealed()@next        <- Id(_), not vote_open().
+//! ```
 
 use itertools::Itertools;
 

@@ -32,15 +32,15 @@ pub(super) fn all(version: &Version, rules: &[Written<'_>], faults: Network) -> 
     };
     let volatile = such(&|it| faults.restart > 0 && is_memory(it) && !program.marks(it).durable);
     let messages = such(&|it| program.signature(it).message && !program.marks(it).duplicating);
-    let fleeting = such(&|it| !persisted.contains(&it));
-    let received = such(&|it| fleeting.contains(&it) && program.signature(it).message);
+    let unpersisted = such(&|it| !persisted.contains(&it));
+    let received = such(&|it| unpersisted.contains(&it) && program.signature(it).message);
     let each = |all: &[Relation]| all.iter().map(|it| vec![*it]).collect_vec();
     let pairs = |all: &[Relation]| all.iter().copied().combinations(2).collect_vec();
 
     let is_persist = |it: &StatementKind| matches!(it, StatementKind::Persist(_));
     let is_durable = |it: &StatementKind| matches!(it, StatementKind::Marks(Mark::Durable, _));
     let durable = [each(&volatile), pairs(&volatile), vec![volatile]].concat().into_iter();
-    let persist = [each(&fleeting), vec![received]].concat().into_iter();
+    let persist = [each(&unpersisted), vec![received]].concat().into_iter();
     let queues = [each(&messages), pairs(&messages), vec![messages]].concat().into_iter();
     let durable = durable.filter_map(|them| editor.list("#durable", &is_durable, &them));
     let persist = persist.filter_map(|them| editor.list("#persist", &is_persist, &them));

@@ -7,17 +7,19 @@ use rustc_hash::FxHashMap;
 use super::literals::COMPARATORS;
 use super::sorts::{Place, Sorts};
 use super::written::Written;
-use super::{Change, Doubted, Occasion, RARE, RARER, Size};
+use super::{Change, Context, RARE, RARER, Scored, Size};
 use crate::data::{Pattern, Relation, Text, Value};
 use crate::model::interpreter::{Situation, compare};
 use crate::model::trace::Trace;
 use crate::program::{Comparator, Program, Rule, RuleOrigin};
 
-/// The most firings that are looked at, in one step and in all runs of a kind.
+/// The most firings that are looked at, in one step and in all the good or all the failing runs. More
+/// ranks the guards better, and slows the test of each.
 const AT_A_STEP: usize = 8;
 const IN_ALL: usize = 128;
 
-/// The most atoms that are made of one relation, and the most variables in one.
+/// The most atoms that are made of one relation, and the most variables in one. More finds rarer guards,
+/// and takes longer.
 const MOST_ATOMS: usize = 256;
 const MOST_BOUND: usize = 3;
 
@@ -50,15 +52,15 @@ struct Firing<'a> {
     values: FxHashMap<Text, Value>,
 }
 
-pub(super) fn all(written: &Written<'_>, sorts: &Sorts, occasion: &Occasion<'_>) -> Doubted {
-    let program = &occasion.version.program;
+pub(super) fn all(written: &Written<'_>, sorts: &Sorts, context: &Context<'_>) -> Scored {
+    let program = &context.version.program;
     let is_own = |it: &&Rule| it.span == written.span && it.origin == RuleOrigin::Written;
     let Some(rule) = program.rules().iter().find(is_own) else { return Vec::new() };
-    let bad = firings(occasion, rule, &occasion.bad.iter().collect_vec());
+    let bad = firings(context, rule, &context.bad.iter().collect_vec());
     if bad.is_empty() {
         return Vec::new();
     }
-    let (good, mut seen) = (firings(occasion, rule, &occasion.good), FxHashMap::default());
+    let (good, mut seen) = (firings(context, rule, &context.good), FxHashMap::default());
     let fresh =
         ["m", "k", "w", "other"].into_iter().find(|it| written.variables().all(|own| own != *it));
     let useful = guards(written, sorts).into_iter().filter_map(|guard| {
@@ -68,19 +70,20 @@ pub(super) fn all(written: &Written<'_>, sorts: &Sorts, occasion: &Occasion<'_>)
         let in_good = stops(&good);
         let stopped = in_good.iter().filter(|it| **it).count();
         (stopped < good.len() || in_bad.contains(&false)).then_some(())?;
-        // Guards that no known run tells apart take turns with the others.
+        // Of guards that no known run tells apart, each ranks lower than the last, so that they do not crowd
+        // out the others.
         let alike = seen.entry((in_bad, in_good)).and_modify(|it| *it += 1).or_insert(0);
-        let doubt = 100 * stopped / good.len().max(1) + 15 * *alike;
+        let score = 100 * stopped / good.len().max(1) + 15 * *alike;
         let size = if matches!(guard, Guard::Column(..)) { Size::Clause } else { Size::Literal };
         let rarity = guard.rarity(program) + usize::from(sorts.is_coarse);
         let change = written.add(&guard.text(fresh.unwrap_or("guard_value")), size)?;
-        Some((doubt / 4 + 25 * rarity, Change { rarity, ..change }))
+        Some((score / 4 + 25 * rarity, Change { rarity, ..change }))
     });
     useful.collect()
 }
 
-fn firings<'a>(occasion: &Occasion<'a>, rule: &'a Rule, traces: &[&'a Trace]) -> Vec<Firing<'a>> {
-    let program = &occasion.version.program;
+fn firings<'a>(context: &Context<'a>, rule: &'a Rule, traces: &[&'a Trace]) -> Vec<Firing<'a>> {
+    let program = &context.version.program;
     let situations = traces
         .iter()
         .flat_map(|&trace| trace.steps().map(move |(at, _)| Situation { program, trace, at }));

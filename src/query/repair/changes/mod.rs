@@ -26,7 +26,7 @@ pub(super) struct Change {
     pub(super) edits: Vec<Edit>,
     /// The rule or the directive that it blames.
     pub(super) site: Span,
-    /// What to do, as an order: "add `not voted()`".
+    /// What to do, in the imperative: "add `not voted()`".
     pub(super) deed: String,
     pub(super) size: Size,
     /// How unlikely the slip is that it undoes, from [`COMMON`] up.
@@ -51,8 +51,8 @@ pub(super) enum Size {
     Coordination,
 }
 
-/// What the changes are made for.
-pub(super) struct Occasion<'a> {
+/// The failure that the changes are meant to remove.
+pub(super) struct Context<'a> {
     pub(super) version: &'a Version,
     pub(super) failed: &'a [Subject],
     pub(super) faults: Network,
@@ -62,7 +62,7 @@ pub(super) struct Occasion<'a> {
     pub(super) cancel: &'a CancelToken,
 }
 
-impl Occasion<'_> {
+impl Context<'_> {
     /// Up to `most` changes, smallest first. Where there are more, the likelier are kept.
     pub(super) fn changes(&self, most: usize) -> Vec<Change> {
         let (version, relevant) = (self.version, self.relevant());
@@ -75,8 +75,8 @@ impl Occasion<'_> {
             changes.extend(coordination::all(version, &rules));
         }
         let rules = || rules.iter().take_while(|_| self.cancel.stopped().is_none());
-        let likeliest = |make: &dyn Fn(&Written<'_>) -> Doubted| {
-            rules().flat_map(make).ordered_by_key(|(doubt, _)| *doubt).collect_vec()
+        let likeliest = |make: &dyn Fn(&Written<'_>) -> Scored| {
+            rules().flat_map(make).ordered_by_key(|(score, _)| *score).collect_vec()
         };
         let local = [&fine, &coarse]
             .into_iter()
@@ -109,4 +109,4 @@ impl Occasion<'_> {
 }
 
 /// Each change with a number that is larger the less likely it is to be the fix.
-type Doubted = Vec<(usize, Change)>;
+type Scored = Vec<(usize, Change)>;

@@ -11,7 +11,7 @@ use crate::model::trace::Trace;
 use crate::pool;
 use crate::query::Report;
 use crate::query::check::Subject;
-use crate::query::repair::changes::{Change, Occasion};
+use crate::query::repair::changes::{Change, Context};
 use crate::query::repair::evidence::{Evidence, Harm};
 use crate::query::repair::probe::{Counterexample, Finding, Prober};
 use crate::query::repair::version::Version;
@@ -141,7 +141,7 @@ impl Ranker<'_> {
         known: &[Counterexample],
     ) -> Vec<Candidate> {
         let bad = known.first().map_or(&[][..], Counterexample::traces);
-        let occasion = Occasion {
+        let context = Context {
             version: self.version,
             failed: &[subject],
             faults: report.faults,
@@ -150,7 +150,7 @@ impl Ranker<'_> {
             cancel: self.cancel,
         };
         let most = bytes / self.cost_of_trial(bad);
-        let changes = if most == 0 { Vec::new() } else { occasion.changes(most) };
+        let changes = if most == 0 { Vec::new() } else { context.changes(most) };
         let stops = pool::map(self.threads, changes.len(), &|at| self.stops(&changes[at], known));
         let changes =
             changes.into_iter().zip(stops).filter_map(|(change, stops)| stops.then_some(change));
@@ -179,7 +179,7 @@ impl Ranker<'_> {
         let finding = self.prober.judge(program, subject);
         let asks = candidate.harm.losses > 0 && !matches!(finding, Finding::Fails(_));
         let mut is_idle = None;
-        for id in self.evidence.borne_out().filter(|_| asks) {
+        for id in self.evidence.witnessed().filter(|_| asks) {
             match self.prober.judge(program, Subject::Property(id)) {
                 Finding::Passes => is_idle = Some(false),
                 Finding::Fails(_) => return (finding, Some(true)),
@@ -192,19 +192,18 @@ impl Ranker<'_> {
     /// Whether the changed text is a program that fails on none of the counterexamples.
     fn stops(&self, change: &Change, known: &[Counterexample]) -> bool {
         let version = self.cancel.check().ok().and_then(|()| self.version.edited(&change.edits));
-        let rehearsal = version.map(|it| self.evidence.rehearse(&it.program, self.cancel));
-        rehearsal.is_some_and(|rehearsal| known.iter().all(|it| rehearsal.repeats(it) == Ok(false)))
+        let tester = version.map(|it| self.evidence.tester(&it.program, self.cancel));
+        tester.is_some_and(|tester| known.iter().all(|it| tester.repeats(it) == Ok(false)))
     }
 
     /// `None` if a good run now has an evaluation error. The change is known to stop the first `tried`
     /// counterexamples.
     fn try_out(&self, change: &Change, tried: usize) -> Option<Candidate> {
         self.cancel.check().ok()?;
-        let rehearsal =
-            self.evidence.rehearse(&self.version.edited(&change.edits)?.program, self.cancel);
-        let (harm, standing) = (rehearsal.harm().ok()??, Standing::Unrefuted);
-        let other_failures =
-            self.others.iter().filter(|it| rehearsal.repeats(it) == Ok(true)).count();
+        let tester =
+            self.evidence.tester(&self.version.edited(&change.edits)?.program, self.cancel);
+        let (harm, standing) = (tester.harm().ok()??, Standing::Unrefuted);
+        let other_failures = self.others.iter().filter(|it| tester.repeats(it) == Ok(true)).count();
         Some(Candidate {
             change: change.clone(),
             other_failures,
@@ -234,8 +233,8 @@ impl Ranker<'_> {
             };
             let candidate = &mut candidates[at];
             let version = self.version.edited(&candidate.change.edits);
-            let rehearsal = version.map(|it| self.evidence.rehearse(&it.program, self.cancel));
-            let repeats = |one| rehearsal.as_ref().is_some_and(|it| it.repeats(one) == Ok(true));
+            let tester = version.map(|it| self.evidence.tester(&it.program, self.cancel));
+            let repeats = |one| tester.as_ref().is_some_and(|it| it.repeats(one) == Ok(true));
             if known[candidate.tried..].iter().any(repeats) {
                 candidate.standing = Standing::Partial;
             }
