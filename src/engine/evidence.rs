@@ -53,8 +53,7 @@ impl Search {
     }
 
     /// The circuit for `properties` of prefixes, with two goals for each: its body, and a failure of its arithmetic.
-    /// Unless it is told how many `copies` to count, it
-    /// counts only where a short search shows a need. `None` if the program has no such circuit.
+    /// Unless it is told how many `copies` to count, it counts only where a short search shows a need. `None` if the program has no such circuit.
     pub(crate) fn export(
         &self,
         properties: &[PropertyId],

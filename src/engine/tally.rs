@@ -12,7 +12,7 @@ use crate::model::trace::{Output, Trace};
 pub(crate) struct Found {
     /// In the order in which they were found. Each has passed its replay.
     pub(crate) witnesses: IndexMap<Output, Trace, FxBuildHasher>,
-    /// Proved: there are no more, up to the horizon.
+    /// It is proved that there are no more, up to the horizon.
     pub(crate) exhausted: bool,
     /// That proof holds at every horizon.
     pub(crate) unbounded: bool,

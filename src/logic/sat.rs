@@ -30,21 +30,21 @@ pub(crate) struct Sat {
     solver: Solver<Interrupt>,
     /// For each node that the solver has been given.
     literals: Vec<Option<Lit>>,
-    patience: usize,
+    conflict_limit: usize,
 }
 
 impl Sat {
     pub(crate) fn new(cancel: &CancelToken) -> Self {
-        Self::with_patience(cancel, usize::MAX)
+        Self::with_conflict_limit(cancel, usize::MAX)
     }
 
-    /// A call that meets so many conflicts stops the token.
-    pub(crate) fn with_patience(cancel: &CancelToken, patience: usize) -> Self {
+    /// A call that meets `conflict_limit` conflicts stops the token.
+    pub(crate) fn with_conflict_limit(cancel: &CancelToken, conflict_limit: usize) -> Self {
         let interrupt = Interrupt { cancel: cancel.clone(), conflicts: 0, last: usize::MAX };
         let mut solver = Solver::new(SolverOpts::default(), interrupt);
         let truth = Lit::new(solver.new_var_default(), true);
         solver.add_clause_reuse(&mut vec![truth]);
-        Self { solver, literals: vec![Some(truth)], patience }
+        Self { solver, literals: vec![Some(truth)], conflict_limit }
     }
 
     /// From now on, one of `bits` must hold.
@@ -56,7 +56,7 @@ impl Sat {
     /// Whether all that is `assumed` can hold together.
     pub(crate) fn solve(&mut self, aig: &Aig, assumed: &[Bit]) -> Result<bool, Stop> {
         let assumed: Vec<_> = assumed.iter().map(|bit| self.load(aig, *bit)).collect();
-        self.solver.cb_mut().last = self.conflicts().saturating_add(self.patience);
+        self.solver.cb_mut().last = self.conflicts().saturating_add(self.conflict_limit);
         let answer = self.solver.solve_limited(&assumed);
         self.solver.cb().cancel.check()?;
         assert!(answer != lbool::UNDEF, "only the token stops a search that has no limit");

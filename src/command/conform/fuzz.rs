@@ -111,7 +111,7 @@ impl Fuzzer<'_> {
             self.cancel.check().map_err(Breakdown::Stopped)?;
             let Some((case, plan)) = case.zip(plan) else { continue };
             let steps = plan.schedules.iter().map(Vec::len).sum::<usize>();
-            runtime.is_patient = plan.work > HEAVY * steps;
+            runtime.is_heavy = plan.work > HEAVY * steps;
             let mut dialogue = Dialogue::new(&plan.interpreter, self.cancel, runtime);
             dialogue.deadline = deadline;
             let failure = plan.schedules.iter().find_map(|schedule| dialogue.play(schedule));

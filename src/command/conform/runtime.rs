@@ -18,7 +18,7 @@ const TICK: Duration = Duration::from_millis(10);
 const LAG: Duration = Duration::from_millis(500);
 
 /// How many times the usual timeout a heavy program gets, so that a naive evaluator is not taken to hang.
-const PATIENCE: u32 = 10;
+const HEAVY_FACTOR: u32 = 10;
 
 /// Kills its process group once its standard input closes, which happens however we end.
 const GROUP_LEADER: &str = "trap '' HUP INT TERM; read -r _; kill -s KILL 0";
@@ -57,7 +57,7 @@ pub(super) struct Runtime {
     replies: Receiver<Result<String, Breakdown>>,
     timeout: Duration,
     /// The program is heavy, so a reply may take longer.
-    pub(super) is_patient: bool,
+    pub(super) is_heavy: bool,
     cancel: CancelToken,
 }
 
@@ -94,7 +94,7 @@ impl Runtime {
             requests: Some(requests),
             replies,
             timeout,
-            is_patient: false,
+            is_heavy: false,
             cancel,
         })
     }
@@ -107,7 +107,7 @@ impl Runtime {
     /// The next line, or `None` if no more can come.
     fn listen(&mut self, since: Instant) -> Result<Option<String>, Breakdown> {
         let (mut exited, timeout) =
-            (None, self.timeout.saturating_mul(if self.is_patient { PATIENCE } else { 1 }));
+            (None, self.timeout.saturating_mul(if self.is_heavy { HEAVY_FACTOR } else { 1 }));
         loop {
             self.cancel.check().map_err(Breakdown::Stopped)?;
             match self.replies.recv_timeout(TICK) {

@@ -99,7 +99,7 @@ impl Session {
                 plan => plan?,
             };
             let mut runtime = running.take().map_or_else(launch, Ok)?;
-            runtime.is_patient = *is_heavy;
+            runtime.is_heavy = *is_heavy;
             let is_seeded = matches!(source, Source::Seeded { .. });
             let findings = Findings::new(name, plan, is_seeded, &mut runtime, options, cancel);
             running = findings.breakdown().is_none_or(Breakdown::is_orderly).then_some(runtime);

@@ -26,7 +26,7 @@ use crate::query::check::check_until;
 use crate::query::{Error, Options, Verdict};
 
 /// How long a proof for all runs is sought, where the log does not settle a property and no timeout is given.
-const PATIENCE: Duration = Duration::from_secs(10);
+const PROOF_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The steps, facts and messages that are looked at in the cuts of a run: so many, and so many more for each
 /// step. The number of cuts is exponential in the nodes that run side by side.
@@ -355,7 +355,7 @@ fn holds_in_every_run(problem: Problem<'_>, id: PropertyId) -> Result<bool, Stop
     };
     let check =
         |cancel: &_| check_until(&log.program.with_properties([property.clone()]), options, cancel);
-    let report = pool::with_default_timeout(&options.limits, cancel, PATIENCE, check);
+    let report = pool::with_default_timeout(&options.limits, cancel, PROOF_TIMEOUT, check);
     cancel.check()?;
     Ok(report.is_ok_and(|report| report.outcome() == Verdict::Yes))
 }

@@ -16,15 +16,17 @@ use crate::cancel::{CancelToken, Stop};
 use crate::encode::transition::System;
 use crate::logic::{Bit, Logic, Sat};
 
-/// The solver is made anew after this many temporary clauses, each of which leaves it a variable.
+/// The solver is made anew after this many temporary clauses, each of which leaves it a variable. More
+/// rebuilds less often, and slows each call.
 const MOST_TEMPORARIES: usize = 500;
 
-/// A call of the solver cannot be suspended, so one that takes more stops the token of the frames.
+/// A call of the solver cannot be suspended, so one that meets more conflicts stops the token of the frames.
+/// More proves harder programs, and keeps the other engines waiting longer.
 const MOST_CONFLICTS: usize = 5000;
 
 /// A clause is shortened until so many literals in a row cannot be dropped. More gives shorter
 /// clauses, each for more work.
-const PATIENCE: usize = 8;
+const MOST_FAILED_DROPS: usize = 8;
 
 /// A clause with more images gets none, since they would mostly slow the solver. After so many that
 /// fail, no more are tried.
@@ -86,7 +88,7 @@ impl Frames {
             lifter: Lifter::new(&system),
             activity: vec![0; system.latches.len()],
             spent: system.aig.len(),
-            sat: Sat::with_patience(cancel, MOST_CONFLICTS),
+            sat: Sat::with_conflict_limit(cancel, MOST_CONFLICTS),
             cancel: cancel.clone(),
             families: FxHashMap::default(),
             obligations: Vec::new(),
@@ -96,7 +98,7 @@ impl Frames {
             bad,
             renamings,
         };
-        frames.renew();
+        frames.rebuild_solver();
         frames
     }
 
@@ -117,18 +119,18 @@ impl Frames {
         let Some((Reverse(frame), at)) = self.queue.pop() else {
             self.obligations.clear();
             if self.solve(depth, vec![self.bad])? {
-                return Ok(self.oblige(vec![self.bad], depth, None));
+                return Ok(self.add_obligation(vec![self.bad], depth, None));
             }
             return self.open_frame();
         };
         let cube = self.obligations[at].cube.clone();
         let excluded = match self.last_to_exclude(&cube, frame) {
             Some(last) => last,
-            None => match self.reason(&cube, frame)? {
-                Some(core) => self.learn(core, frame)?,
+            None => match self.inductive_core(&cube, frame)? {
+                Some(core) => self.generalise(core, frame)?,
                 None => {
                     self.queue.push((Reverse(frame), at));
-                    return Ok(self.oblige(self.after(&cube), frame - 1, Some(at)));
+                    return Ok(self.add_obligation(self.after(&cube), frame - 1, Some(at)));
                 }
             },
         };
@@ -137,7 +139,12 @@ impl Frames {
     }
 
     /// Makes an obligation of the solver's model, in which all of `targets` hold.
-    fn oblige(&mut self, targets: Vec<Bit>, frame: usize, parent: Option<usize>) -> Progress {
+    fn add_obligation(
+        &mut self,
+        targets: Vec<Bit>,
+        frame: usize,
+        parent: Option<usize>,
+    ) -> Progress {
         let (cube, schedule) = self.lifter.lift(&self.system, &self.sat, targets);
         let has_start = includes_start(&cube);
         self.obligations.push(Obligation { cube, schedule, parent });
@@ -152,7 +159,7 @@ impl Frames {
         Progress::Going
     }
 
-    /// Moves each clause on as far as it holds.
+    /// Adds a frame, and propagates each clause to the last frame in which it holds.
     fn open_frame(&mut self) -> Result<Progress, Stop> {
         let (last, new) = (self.frames[self.depth()].0, self.system.aig.variable());
         self.sat.require(&self.system.aig, [!last, new]);
@@ -184,22 +191,25 @@ impl Frames {
 
     /// Excludes a part of `cube`, and its images, from `frame` and as many later ones as it can.
     /// Returns the last of those.
-    fn learn(&mut self, mut cube: Cube, mut frame: usize) -> Result<usize, Stop> {
+    fn generalise(&mut self, mut cube: Cube, mut frame: usize) -> Result<usize, Stop> {
         let mut failures = 0;
         for literal in
             cube.clone().into_iter().sorted_unstable_by_key(|it| (self.activity[it.latch()], *it))
         {
             let shorter = cube.iter().copied().filter(|other| *other != literal).collect_vec();
-            if shorter.len() == cube.len() || includes_start(&shorter) || failures == PATIENCE {
+            if shorter.len() == cube.len()
+                || includes_start(&shorter)
+                || failures == MOST_FAILED_DROPS
+            {
                 continue;
             }
-            match self.reason(&shorter, frame)? {
+            match self.inductive_core(&shorter, frame)? {
                 Some(core) => (cube, failures) = (core, 0),
                 None => failures += 1,
             }
         }
         while frame < self.depth()
-            && let Some(core) = self.reason(&cube, frame + 1)?
+            && let Some(core) = self.inductive_core(&cube, frame + 1)?
         {
             (cube, frame) = (core, frame + 1);
         }
@@ -210,7 +220,7 @@ impl Frames {
         for image in self.images(cube) {
             self.families.entry(image.clone()).or_insert(family);
             if failures < MOST_FAILURES && self.last_to_exclude(&image, frame).is_none() {
-                match self.reason(&image, frame)? {
+                match self.inductive_core(&image, frame)? {
                     Some(core) => self.exclude(core, frame),
                     None => failures += 1,
                 }
@@ -239,11 +249,12 @@ impl Frames {
         IndexSet::default()
     }
 
-    /// A part of `cube` that lacks the start, and that no cycle enters from the frame before. `None`
-    /// if one enters `cube`, and the solver then has that model.
-    fn reason(&mut self, cube: &Cube, frame: usize) -> Result<Option<Cube>, Stop> {
+    /// Tests relative induction. Returns some of the literals of `cube` that exclude the start, and whose
+    /// states no cycle enters from the frame before. `None` if a cycle enters `cube`, and the solver then
+    /// has that model.
+    fn inductive_core(&mut self, cube: &Cube, frame: usize) -> Result<Option<Cube>, Stop> {
         if self.temporaries == MOST_TEMPORARIES {
-            self.renew();
+            self.rebuild_solver();
         }
         self.temporaries += 1;
         let (is_outside, after) = (self.system.aig.variable(), self.after(cube));
@@ -267,14 +278,14 @@ impl Frames {
         self.sat.solve(&self.system.aig, &assumed.collect_vec())
     }
 
-    /// What says that the next state is in `cube`.
+    /// The assumptions that say that the next state is in `cube`.
     fn after(&self, cube: &Cube) -> Vec<Bit> {
         cube.iter()
             .map(|literal| self.system.latches[literal.latch()].next.is(literal.value()))
             .collect()
     }
 
-    /// What says that the state is outside `cube`, if `switch` is on.
+    /// The clause that says that the state is outside `cube`, if `switch` is on.
     fn clause(&self, switch: Bit, cube: &[Literal]) -> Vec<Bit> {
         let literals = cube
             .iter()
@@ -300,9 +311,9 @@ impl Frames {
         self.frames[frame].1.push(cube);
     }
 
-    fn renew(&mut self) {
+    fn rebuild_solver(&mut self) {
         (self.spent, self.temporaries) = (self.spent(), 0);
-        self.sat = Sat::with_patience(&self.cancel, MOST_CONFLICTS);
+        self.sat = Sat::with_conflict_limit(&self.cancel, MOST_CONFLICTS);
         let start = (0..self.system.latches.len())
             .map(|latch| self.clause(self.frames[0].0, &[Literal::new(latch, true)]));
         let order =

@@ -1,4 +1,4 @@
-//! Widens one state of a model to all that would do as well.
+//! Lifting: widens the state in a solver's model to a cube of states from which the same inputs do the same.
 
 use rustc_hash::FxHashSet;
 

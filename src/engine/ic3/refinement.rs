@@ -30,7 +30,8 @@ const FIRST_BUDGET: usize = 200_000;
 /// What a unit of effort pays for, in such checks.
 const CHECKS_PER_UNIT: usize = 5;
 
-/// The random runs that each look for values takes, and their steps.
+/// How many random runs each search for values takes, and their steps. More spares refinements, and delays
+/// each circuit.
 const RUNS: u64 = 6;
 const STEPS: usize = 24;
 

@@ -26,7 +26,7 @@ pub(super) const ON_INTERPRETER: Entry = Entry {
 
 /// After this many runs that find nothing, each run is charged its cost once more. More finds rarer
 /// witnesses, and delays the proofs that there are none.
-const PATIENCE: usize = 100;
+const BACKOFF_RUNS: usize = 100;
 
 struct Simulation<'a, S> {
     search: &'a Search,
@@ -35,7 +35,7 @@ struct Simulation<'a, S> {
     /// It gives way to a simulation on the circuit, once there is one.
     is_stand_in: bool,
     /// The runs since the last that found something.
-    barren: usize,
+    failed_runs: usize,
     /// What the runs have been charged, in wires.
     spent: usize,
 }
@@ -51,7 +51,7 @@ fn start<'a, S: Stepper + Sync>(
     // The first attempt at grounding goes before a stand-in, unless one run may be all that it takes.
     let waits = is_stand_in && !search.needs_one_run(query.question);
     let spent = usize::from(waits) * (search.grounding_due(0) + 1) * WIRES_PER_UNIT;
-    let simulation = Simulation { search, query, runs, is_stand_in, barren: 0, spent };
+    let simulation = Simulation { search, query, runs, is_stand_in, failed_runs: 0, spent };
     Ok(query.besides.is_empty().then(|| Box::new(simulation) as _))
 }
 
@@ -81,9 +81,9 @@ impl<S: Stepper + Sync> Engine for Simulation<'_, S> {
         // Any other goal ends with its first witness. The longer runs find nothing, the dearer they
         // become, and one that the interpreter must judge costs three times as much.
         let lists_outputs = question.goal == Goal::Outputs;
-        self.barren = if is_news && lists_outputs { 0 } else { self.barren + 1 };
+        self.failed_runs = if is_news && lists_outputs { 0 } else { self.failed_runs + 1 };
         let price = self.runs.last_effort() * if lists_outputs { 1 } else { 3 };
-        self.spent += price * (1 + self.barren / PATIENCE);
+        self.spent += price * (1 + self.failed_runs / BACKOFF_RUNS);
         Ok(Answer::Candidate(None, run.filter(|_| is_news)))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::super::interface::{Answer, Engine, Entry, Known, Start, Started, Turn, WIRES_PER_UNIT};
 use super::super::{Query, Search, SearchError};
-use super::PATIENCE;
+use super::BACKOFF_RUNS;
 use crate::encode::Question;
 use crate::model::random;
 use crate::model::trace::Semantics;
@@ -71,7 +71,7 @@ impl Engine for Random<'_> {
         let run =
             random::run(&search.interpreter, self.runs as u64, steps, faults, &search.cancel)?;
         self.runs += 1;
-        self.spent += run.trace.size() * WIRES_PER_FACT * (1 + self.runs / PATIENCE);
+        self.spent += run.trace.size() * WIRES_PER_FACT * (1 + self.runs / BACKOFF_RUNS);
         let is_news = match goal.property() {
             Some(_) => search.meets_property(goal, &run.trace)?,
             None => run.eval_error.is_some(),

@@ -14,7 +14,7 @@ use crate::query::{Error, Options, USUAL_HORIZON};
 
 /// How long `check` goes on if no timeout is given. More proves more, and keeps the user waiting
 /// where there is no proof. `prove` has no such limit.
-const PATIENCE: Duration = Duration::from_secs(30);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The bound is raised by this factor, unless the step that passes it is this late, or the bound
 /// is this large and has been raised before. Values that need only a few steps more each time soon
@@ -29,22 +29,22 @@ const FEW_STEPS: RangeInclusive<usize> = 1..=6;
 const EFFORT_ON_WITNESSES: usize = 400_000;
 
 pub(super) fn answer(request: Request<'_>, cancel: &CancelToken) -> Result<Report, Error> {
-    patiently(request.options, cancel, |it| raising(request, it))
+    within_default_timeout(request.options, cancel, |it| raise_bound(request, it))
 }
 
 /// Runs `work`, with the default time limit if these options call for it.
-pub(super) fn patiently<T: Send>(
+pub(super) fn within_default_timeout<T: Send>(
     options: &Options,
     cancel: &CancelToken,
     work: impl FnOnce(&CancelToken) -> T + Send,
 ) -> T {
     match options.is_proof {
         true => work(cancel),
-        false => pool::with_default_timeout(&options.limits, cancel, PATIENCE, work),
+        false => pool::with_default_timeout(&options.limits, cancel, DEFAULT_TIMEOUT, work),
     }
 }
 
-fn raising(request: Request<'_>, cancel: &CancelToken) -> Result<Report, Error> {
+fn raise_bound(request: Request<'_>, cancel: &CancelToken) -> Result<Report, Error> {
     let first = request.options.bounded().max_int(request.program);
     let (mut max_int, mut last_step) = (first, 0);
     loop {
@@ -59,7 +59,7 @@ fn raising(request: Request<'_>, cancel: &CancelToken) -> Result<Report, Error> 
         if !may_raise || step >= LATE || max_int >= LARGE && max_int > first && !multiplies {
             let stage =
                 Stage { horizon: usize::MAX, effort: EFFORT_ON_WITNESSES, growth: Some(note) };
-            return growing(
+            return report_growth(
                 request,
                 Request { options, ..request }.answer_at(stage, cancel)?,
                 cancel,
@@ -70,7 +70,7 @@ fn raising(request: Request<'_>, cancel: &CancelToken) -> Result<Report, Error> 
 }
 
 /// Says how far the verdicts of `report` hold, of which none can be proved.
-fn growing(
+fn report_growth(
     request: Request<'_>,
     mut report: Report,
     cancel: &CancelToken,

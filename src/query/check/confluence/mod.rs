@@ -14,7 +14,7 @@ use itertools::Itertools;
 
 use self::space::Halt;
 use self::states::States;
-use super::every_run::patiently;
+use super::every_run::within_default_timeout;
 use super::findings::{Argument, Confluence, Holding};
 use crate::cancel::{CancelToken, Stop};
 use crate::model::interpreter::Interpreter;
@@ -52,7 +52,9 @@ pub(crate) fn judge(
         return Ok(Confluence::Confluent(Argument::Monotone));
     }
     options.progress.report("confluence");
-    patiently(options, cancel, |cancel| search(&program.with_properties([]), options, cancel))
+    within_default_timeout(options, cancel, |cancel| {
+        search(&program.with_properties([]), options, cancel)
+    })
 }
 
 fn search(program: &Program, options: &Options, cancel: &CancelToken) -> Result<Confluence, Error> {
