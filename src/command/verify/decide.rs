@@ -1,8 +1,9 @@
 //! Judges a log: on the interpreter as far as that goes, and only then with the solver.
 
-use super::findings::{Doubt, Fault, Finding, Flaw, Judgement, Rejection, Subject};
+use super::findings::{Doubt, Finding, Judgement, Subject};
 use super::problem::Problem;
 use super::reconstruction::Reconstruction;
+use super::rejection::{Fault, Flaw, Rejection};
 use super::run::Run;
 use super::solving::{Effort, Rest, SHORT};
 use super::witness::{broken_loop, close_loops, legal_prefix};
@@ -18,9 +19,9 @@ use crate::query::{Error, Options};
 
 /// Judges whether some run of the log's program starts as the log says.
 ///
-/// Of the `options`, it reads the horizon, `max_int`, the limits, and the faults that a prefix shows. If a limit is reached, the
-/// verdict is unknown. So it is if only steps after a node's last line explain the log, unless the
-/// log is [partial](Log::partial) or [complete](Log::complete).
+/// Of the `options`, it reads the horizon, `max_int`, the limits, and the faults that a prefix shows.
+/// The verdict is unknown if a limit is reached. It is also unknown if only steps after a node's last
+/// line explain the log, unless the log is [partial](Log::partial) or [complete](Log::complete).
 ///
 /// ```
 /// use dedalus_sm::{Log, Options, Program, Semantics, Verdict, verify};
@@ -61,7 +62,7 @@ pub(crate) fn verify_log(
         ));
     }
     if log.judges_properties
-        && properties::nevers(&log.program).all(|(_, it)| properties::is_beyond(log, it))
+        && properties::nevers(&log.program).all(|(_, it)| properties::needs_lasso(log, it))
     {
         let cause = "`--require` asks for `properties`, but the program has no `#never` that a finite log could break. Name the file with them too, or leave out `--require`";
         return Err(Error::Option(cause.into()));

@@ -3,7 +3,7 @@
 //! A step is *served* once each of its receipts has taken a copy that a served step has sent.
 //! Only its addressee takes from a channel, so a step that can run loses nothing by running at once.
 //! The steps that get served are therefore the same in any order, and no causal run serves more.
-//! Serving ignores the order of queues, and takes a detector's word, so then it may serve too much.
+//! Serving ignores the order of queues, and believes each notice of a crash, so then it may serve too much.
 
 use std::collections::BTreeMap;
 

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::delivery::truncate;
-use super::findings::{Fault, Flaw, Miss, Rejection};
 use super::problem::Problem;
 use super::reconstruction::{Halt, Reconstruction};
+use super::rejection::{Fault, Flaw, Miss, Rejection};
 use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, Ordered};
 use crate::model::StepInput;

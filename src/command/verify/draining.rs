@@ -1,13 +1,14 @@
-//! Holds an accepted log to the claim that the network has delivered all that it will.
+//! Checks on an accepted log the claim that the network has delivered all that it will.
 
 use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::findings::{Fault, Finding, Flaw, Rejection, Unreceived};
+use super::findings::{Finding, Unreceived};
 use super::gaps::Gaps;
 use super::problem::Problem;
 use super::reconstruction::Reconstruction;
+use super::rejection::{Fault, Flaw, Rejection};
 use super::run::Run;
 use super::solving::Rest;
 use super::unreceived::{Delivered, deliver_most, listed, openings};

@@ -11,8 +11,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::delivery::Delivery;
-use super::findings::{Finding, Rejection};
+use super::findings::Finding;
 use super::reconstruction::{Halt, Reconstruction};
+use super::rejection::Rejection;
 use crate::cancel::Stop;
 use crate::data::{Fact, NodeId, Ordered, PerNode, Time};
 use crate::encode::observed::Inputs;
@@ -20,8 +21,8 @@ use crate::model::StepInput;
 use crate::model::trace::{Semantics, StepId};
 use crate::query::Error;
 
-/// The steps that a search may take: so many, and so many more for each step of the log. More settles logs
-/// with more gaps, and delays the solver where it cannot.
+/// The steps that a search may take: a fixed allowance, and one for each step of the log. More settles
+/// logs with more gaps, and delays the solver where it cannot.
 const EFFORT: usize = 30_000;
 const EFFORT_FOR_EACH: usize = 8;
 

@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::coverage::Observed;
-use super::findings::{Doubt, Fault, Finding, Flaw, Judgement};
+use super::findings::{Doubt, Finding, Judgement};
+use super::rejection::{Fault, Flaw};
 use super::remarks::grounds;
 use super::run::Run;
 

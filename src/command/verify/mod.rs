@@ -16,6 +16,7 @@ mod output;
 mod problem;
 mod properties;
 mod reconstruction;
+mod rejection;
 mod remarks;
 mod run;
 mod soft_constraints;

@@ -26,10 +26,11 @@ use crate::query::check::check_until;
 use crate::query::{Error, Options, Verdict};
 
 /// How long a proof for all runs is sought, where the log does not settle a property and no timeout is given.
+/// More clears more properties, and keeps the user waiting where there is no proof.
 const PROOF_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The steps, facts and messages that are looked at in the cuts of a run: so many, and so many more for each
-/// step. The number of cuts is exponential in the nodes that run side by side.
+/// How many steps, facts and messages are looked at in the cuts of a run: a fixed allowance, and one for each
+/// step. More settles runs with more nodes side by side, whose cuts are exponentially many, and takes longer.
 const EFFORT_ON_CUTS: usize = 3_000_000;
 const EFFORT_FOR_EACH: usize = 100;
 
@@ -38,13 +39,13 @@ pub(super) fn nevers(program: &Program) -> impl Iterator<Item = (PropertyId, &Pr
     program.properties().iter_enumerated().filter(|(_, property)| property.claim == Claim::Never)
 }
 
-/// Whether the log is too short a thing to break the property.
-pub(super) fn is_beyond(log: &Log, property: &Property) -> bool {
+/// Whether the property is about infinite runs, and the log is finite.
+pub(super) fn needs_lasso(log: &Log, property: &Property) -> bool {
     property.mode.on_lassos() && log.loops.is_none()
 }
 
-/// Why the logged steps cannot clear a property, in words.
-pub(super) fn blind_spot(log: &Log, property: &Property) -> Option<String> {
+/// Why the logged steps cannot show that a property holds, in words.
+pub(super) fn why_inconclusive(log: &Log, property: &Property) -> Option<String> {
     if let Some(node) = log.silent_nodes().next().filter(|_| property.is_at_cut()) {
         return Some(format!(
             "It reads a step of every node, and {} has no line.",
@@ -61,7 +62,7 @@ pub(super) fn blind_spot(log: &Log, property: &Property) -> Option<String> {
 /// What is known before any work.
 pub(super) fn unjudged(log: &Log) -> Properties {
     let standing =
-        |property| if is_beyond(log, property) { Standing::Infinite } else { Standing::Open };
+        |property| if needs_lasso(log, property) { Standing::Infinite } else { Standing::Open };
     Properties {
         each: nevers(&log.program).map(|(id, property)| (id, standing(property))).collect(),
         are_broken: false,
@@ -98,7 +99,7 @@ pub(super) fn judge(
     }
     for (id, standing) in &mut known.each {
         if matches!(standing, Standing::Holds)
-            && blind_spot(log, &program.properties()[*id]).is_some()
+            && why_inconclusive(log, &program.properties()[*id]).is_some()
         {
             *standing = Standing::Open;
         }

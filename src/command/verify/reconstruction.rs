@@ -14,8 +14,8 @@ use crate::model::{StepInput, Transition};
 use crate::program::{Rule, RuleKind};
 use crate::query::difference::Difference;
 
-/// The trace lists all facts while they are no more than this many, and so many more for each step and
-/// for each fact in the log. More has more logs replayed whole, and takes longer.
+/// The trace lists all facts while they fit a fixed allowance, plus one for each step and for each fact in
+/// the log. With more, longer logs are replayed whole, which takes longer.
 const LISTED: usize = 200_000;
 const LISTED_FOR_EACH: usize = 16;
 

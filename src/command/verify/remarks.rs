@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::findings::{Judgement, Standing, Unreceived};
-use super::properties::blind_spot;
+use super::properties::why_inconclusive;
 use crate::command::check::properties::{literals, title};
 use crate::model::trace::StepId;
 use crate::program::{Program, PropertyId};
@@ -83,7 +83,8 @@ pub(super) fn grounds(judgement: &Judgement, id: PropertyId, standing: &Standing
             )
         }
         Standing::Open
-            if let Some(why) = log.and_then(|log| blind_spot(log, &program.properties()[id])) =>
+            if let Some(why) =
+                log.and_then(|log| why_inconclusive(log, &program.properties()[id])) =>
         {
             why
         }

@@ -1,9 +1,10 @@
 //! Leaves to the solver the steps that the network could not serve.
 
 use super::blame;
-use super::findings::{Doubt, Finding, Rejection};
+use super::findings::{Doubt, Finding};
 use super::problem::Problem;
 use super::reconstruction::Reconstruction;
+use super::rejection::Rejection;
 use crate::asp::Rules;
 use crate::cancel::Stop;
 use crate::data::{NodeId, PerNode};

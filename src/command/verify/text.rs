@@ -5,7 +5,8 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::coverage;
-use super::findings::{Doubt, Fault, Finding, Flaw, Judgement, Miss, Rejection, Subject};
+use super::findings::{Doubt, Finding, Judgement, Subject};
+use super::rejection::{Fault, Flaw, Miss, Rejection};
 use super::remarks::{self, step};
 use crate::data::{Fact, Time};
 use crate::limits::OPEN_STEPS;

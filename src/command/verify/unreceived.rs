@@ -9,8 +9,9 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::delivery::Delivery;
-use super::findings::{Fault, Flaw, Rejection, Unreceived};
+use super::findings::Unreceived;
 use super::problem::Problem;
+use super::rejection::{Fault, Flaw, Rejection};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Ordered, PerNode, Time};
 use crate::log::Log;

@@ -1,9 +1,10 @@
 //! The traces that `verify` hands out. No log is accepted until one that fits has been replayed.
 
 use super::delivery::{Delivery, truncate};
-use super::findings::{Doubt, Fault, Finding, Flaw, Rejection};
+use super::findings::{Doubt, Finding};
 use super::problem::Problem;
 use super::reconstruction::{Halt, Reconstruction};
+use super::rejection::{Fault, Flaw, Rejection};
 use super::run::Run;
 use crate::cancel::Stop;
 use crate::data::{PerNode, Time};
