@@ -137,7 +137,7 @@ impl Summary<'_> {
             let (part, sources, alive) = (&parts.all[part], &sources[id], self.alive[id]);
             let Self { lasso, is_ordered, .. } = *self;
             let context = Context { id, node, parts, part, sources, alive, lasso, is_ordered };
-            Snapshots::fill(rules, context, claims, self.first_events.as_mut(), cancel)?;
+            Snapshots::cardinality(rules, context, claims, self.first_events.as_mut(), cancel)?;
         }
         Ok(())
     }

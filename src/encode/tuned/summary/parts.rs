@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
-use super::registers::Register;
+use crate::asp::{Lit, Rules};
 use crate::ground::{Clock, Gate, GateId, Input, NodeCircuit, Signal};
 
 /// A part with at most this many wires in all its snapshots gets every constraint that we know.
@@ -44,6 +44,31 @@ pub(super) struct Part {
     pub(super) wires: usize,
     /// About how many snapshots it needs.
     pub(super) snapshots: usize,
+}
+
+/// How many facts a register has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cardinality {
+    /// At every step but step 0.
+    AtLeastOne,
+    AtMostOne,
+}
+
+/// The cells of one relation in one part, each with its gate, and how many of them are set.
+#[derive(Clone, Debug)]
+pub(super) struct Register {
+    pub(super) cells: Vec<(usize, GateId)>,
+    pub(super) cardinality: Cardinality,
+}
+
+impl Cardinality {
+    /// A literal that holds if another number of `cells` is set.
+    pub(super) fn is_broken(self, rules: &mut Rules, cells: impl Iterator<Item = Lit>) -> Lit {
+        match self {
+            Self::AtLeastOne => !rules.any(cells),
+            Self::AtMostOne => rules.at_least(2, cells),
+        }
+    }
 }
 
 /// Phases that a part cannot tell apart.

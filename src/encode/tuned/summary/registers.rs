@@ -4,7 +4,7 @@
 
 use itertools::Itertools;
 
-use super::parts::NodeParts;
+use super::parts::{Cardinality, NodeParts, Register};
 use crate::asp::{Lit, Rules};
 use crate::cancel::CancelToken;
 use crate::data::{NodeId, PerNode};
@@ -16,30 +16,6 @@ use crate::solver::{Answer, Failure, Solver};
 /// summary stronger, and later.
 const CONFLICTS_PER_CALL: u32 = 2000;
 const ATOMS_READ: usize = 2_000_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Fill {
-    /// At every step but step 0.
-    AtLeastOne,
-    AtMostOne,
-}
-
-/// The cells of one relation in one part, each with its gate, and what holds of them.
-#[derive(Clone, Debug)]
-pub(super) struct Register {
-    pub(super) cells: Vec<(usize, GateId)>,
-    pub(super) fill: Fill,
-}
-
-impl Fill {
-    /// That it does not hold of `cells`.
-    pub(super) fn is_broken(self, rules: &mut Rules, cells: impl Iterator<Item = Lit>) -> Lit {
-        match self {
-            Self::AtLeastOne => !rules.any(cells),
-            Self::AtMostOne => rules.at_least(2, cells),
-        }
-    }
-}
 
 /// What may be a register of a part. Some memory meets all guesses at once, so their assumptions never
 /// hide that step 0 breaks one.
@@ -112,13 +88,16 @@ fn guesses(rules: &mut Rules, node: &NodeCircuit, parts: &NodeParts) -> Vec<Gues
                 Input::Memory(_) => Lit::FALSE,
                 Input::Receipt(_) | Input::Choice(_) => rules.choose([]),
             });
-            for fill in [Fill::AtLeastOne, Fill::AtMostOne] {
-                let (assumed, was_broken) =
-                    (rules.choose([]), fill.is_broken(rules, before().map(|it| step.get(it))));
+            for cardinality in [Cardinality::AtLeastOne, Cardinality::AtMostOne] {
+                let (assumed, was_broken) = (
+                    rules.choose([]),
+                    cardinality.is_broken(rules, before().map(|it| step.get(it))),
+                );
                 rules.forbid([assumed, was_broken]);
-                let breaks = [&start, &step]
-                    .map(|frame| [assumed, fill.is_broken(rules, after().map(|it| frame.get(it)))]);
-                let register = Register { cells: cells.to_vec(), fill };
+                let breaks = [&start, &step].map(|frame| {
+                    [assumed, cardinality.is_broken(rules, after().map(|it| frame.get(it)))]
+                });
+                let register = Register { cells: cells.to_vec(), cardinality };
                 guesses.push(Guess { part, register, assumed, broken: rules.define(breaks) });
             }
         }

@@ -1,7 +1,6 @@
 //! One step of one part, at a time that is not known.
 
-use super::parts::{NodeParts, Part};
-use super::registers::{Fill, Register};
+use super::parts::{Cardinality, NodeParts, Part, Register};
 use crate::asp::{Lit, Rules};
 use crate::data::NodeId;
 use crate::encode::tuned::Frame;
@@ -95,14 +94,15 @@ impl<'a> Snapshot<'a> {
         }
         rules.forbid(periods.iter().map(|period| !*period).chain([taken]));
         let mut snapshot = Self { context, when, taken, periods, frame: Frame::default() };
-        for Register { cells, fill } in
+        for Register { cells, cardinality } in
             context.part.registers.iter().filter(|_| when != When::Start)
         {
             let cells = || cells.iter().map(|(_, gate)| Signal::from(*gate));
             snapshot.extend(rules, cells());
-            let is_broken = fill.is_broken(rules, cells().map(|cell| snapshot.frame.get(cell)));
+            let is_broken =
+                cardinality.is_broken(rules, cells().map(|cell| snapshot.frame.get(cell)));
             // Each step of a loop also follows another.
-            let may_be_empty = *fill == Fill::AtLeastOne && when != When::InLoop;
+            let may_be_empty = *cardinality == Cardinality::AtLeastOne && when != When::InLoop;
             let is_exempt = if may_be_empty { snapshot.periods[0] } else { Lit::FALSE };
             rules.forbid([taken, is_broken, !is_exempt]);
         }

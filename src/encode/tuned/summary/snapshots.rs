@@ -25,7 +25,7 @@ pub(super) struct Snapshots<'a> {
 }
 
 impl<'a> Snapshots<'a> {
-    pub(super) fn fill(
+    pub(super) fn cardinality(
         rules: &mut Rules,
         context: Context<'a>,
         claims: &'a Claims,
