@@ -1,5 +1,8 @@
-//! A step as gates: each fact comes with the condition under which it holds. With these, one look
+//! A step as gates: each fact comes with the condition under which it holds. So one evaluation
 //! covers every set of receipts, or every memory.
+
+mod aggregates;
+mod instances;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -9,18 +12,17 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
+use self::aggregates::results;
+pub(crate) use self::instances::GroundLiteral;
 use super::join::{Meter, Outermost, Scope};
 use super::plan::{Plan, Probe};
 use super::rule::addressee;
 use super::table::{Database, Given, Layout, Slot};
 use super::valuation::{Valuation, value_of};
-use super::view::located;
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Time, Tuple, Value};
 use crate::logic::{Aig, Bit, Logic};
-use crate::program::{
-    Aggregate, Body, Function, HeadTerm, Program, Property, Rule, RuleId, RuleKind,
-};
+use crate::program::{Aggregate, Body, HeadTerm, Program, Rule, RuleId, RuleKind};
 
 /// Each thing with the condition under which it holds.
 pub(crate) type Conditions<T> = IndexMap<T, Bit, FxBuildHasher>;
@@ -43,14 +45,6 @@ pub(crate) struct GatedStep {
     pub(crate) is_valid: Bit,
     /// A fact that `#serial` names holds. No two do.
     pub(crate) has_event: Bit,
-}
-
-/// A literal of an instance of a property: one of `facts` is in its node's view, or none is.
-pub(crate) struct GroundLiteral {
-    pub(crate) node: NodeId,
-    /// Positions in the list of facts.
-    pub(crate) facts: Vec<usize>,
-    pub(crate) is_negated: bool,
 }
 
 /// Finds all valuations of a body with its negated atoms ignored, and the rows of each atom.
@@ -190,45 +184,10 @@ impl<'a> GateMaker<'a> {
         let is_valid = work.aig.and(is_valid, !has_two);
         Ok(GatedStep { facts, memory, sent, fails: work.fails, is_valid, has_event })
     }
-
-    /// The instances of the property's body, and those whose arithmetic fails, if only `facts`
-    /// could be in view. Those must be distinct, and fit the program.
-    pub(crate) fn instances(
-        &self,
-        property: &Property,
-        facts: &[(NodeId, &Fact)],
-        cancel: &CancelToken,
-    ) -> Result<Vec<Vec<GroundLiteral>>, Stop> {
-        let (program, mut layout, meter) = (self.program, Layout::default(), Meter::new(cancel));
-        let join = Join::new(program, &property.body, &mut layout);
-        let mut held = layout.database();
-        let mut places: IndexVec<Slot, _> = layout.relations().map(|_| Vec::new()).collect();
-        for (place, (node, fact)) in facts.iter().enumerate() {
-            if let Some(slot) = layout.slot(fact.relation) {
-                let position = layout.insert(
-                    slot,
-                    &mut held[slot],
-                    located(program.nodes()[*node].value(), fact),
-                );
-                assert_eq!(position, places[slot].len(), "the facts are distinct");
-                places[slot].push(place);
-            }
-        }
-        let mut instances = Vec::new();
-        join.run(Scope::new(&nothing_given(&layout), &held, &meter), &mut |_, atoms, _| {
-            // A negated atom with no row says nothing.
-            let literals = atoms.into_iter().filter_map(|(slot, rows, is_negated)| {
-                let rows = rows.into_iter().map(|row| places[slot][row]).collect_vec();
-                Some(GroundLiteral { node: facts[*rows.first()?].0, facts: rows, is_negated })
-            });
-            instances.push(literals.collect());
-        });
-        meter.rows().map(|_| instances)
-    }
 }
 
-/// Makes each of the rows that `rule` offers hold only if its variable does too. Returns where each
-/// group that is offered has just one.
+/// Makes each of the rows that `rule` offers hold only if its variable does too. Returns the condition
+/// that just one row holds in each group that is offered.
 fn choose(
     aig: &mut Aig,
     rule: &Rule,
@@ -260,6 +219,7 @@ fn add<T: std::hash::Hash + Eq>(aig: &mut Aig, all: &mut Conditions<T>, thing: T
     }
 }
 
+/// The state of one step while its rules are evaluated.
 struct Work<'a> {
     maker: &'a GateMaker<'a>,
     aig: &'a mut Aig,
@@ -272,7 +232,7 @@ struct Work<'a> {
 }
 
 impl Work<'_> {
-    /// Whether the fact's condition has become another gate.
+    /// Lets `fact` hold under `bit` too. Returns whether its condition has become another gate.
     fn hold(&mut self, fact: &Fact, bit: Bit) -> bool {
         let layout = &self.maker.layout;
         let Some(slot) = layout.slot(fact.relation).filter(|_| bit != Bit::FALSE) else {
@@ -338,57 +298,4 @@ fn plain(rule: &Rule, valuation: &Valuation) -> Vec<Option<Value>> {
         HeadTerm::Aggregate(_) => None,
     });
     args.chain(addressee(rule).map(|to| value_of(to, valuation))).collect()
-}
-
-/// Each result of an aggregate over those of `tuples` that hold, if some do. `None` is a failure.
-fn results(
-    aig: &mut Aig,
-    function: Function,
-    tuples: &Conditions<Tuple>,
-    meter: &Meter<'_>,
-) -> Vec<(Option<Value>, Bit)> {
-    let values = tuples.iter().map(|(tuple, bit)| (function.operand(tuple), *bit));
-    if function == Function::Set {
-        let mut sets = Conditions::from_iter([(Vec::new(), Bit::TRUE)]);
-        for (value, bit) in values {
-            for (members, reached) in
-                std::mem::take(&mut sets).into_iter().take_while(|_| meter.count().is_some())
-            {
-                for (members, side) in [([&members[..], &[value]].concat(), bit), (members, !bit)] {
-                    let way = aig.and(reached, side);
-                    add(aig, &mut sets, members, way);
-                }
-            }
-        }
-        let occupied = sets.into_iter().filter(|(members, _)| !members.is_empty());
-        return occupied.map(|(members, bit)| (Some(Value::set(members)), bit)).collect();
-    }
-    if let Function::Min | Function::Max = function {
-        let mut best_first = values.sorted_unstable().collect_vec();
-        if function == Function::Max {
-            best_first.reverse();
-        }
-        let mut better = Bit::FALSE;
-        let results = best_first.into_iter().map(|(value, bit)| {
-            let is_best = aig.and(bit, !better);
-            better = aig.or(better, bit);
-            (Some(value), is_best)
-        });
-        return results.collect();
-    }
-    let mut totals = Conditions::from_iter([(Some(0_i64), Bit::TRUE)]);
-    for (value, bit) in values {
-        let weight = if function == Function::Count { Some(1) } else { value.as_int() };
-        for (total, reached) in std::mem::take(&mut totals) {
-            let more = total.zip(weight).map(|(total, weight)| total + i64::from(weight));
-            for (total, side) in [(total, !bit), (more, bit)] {
-                let way = aig.and(reached, side);
-                add(aig, &mut totals, total, way);
-            }
-        }
-    }
-    let result = |total: Option<i64>| i32::try_from(total?).ok().map(Value::Int);
-    let possible =
-        totals.into_iter().filter(|(total, _)| function == Function::Sum || *total != Some(0));
-    possible.map(|(total, bit)| (result(total), bit)).collect()
 }
