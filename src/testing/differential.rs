@@ -80,27 +80,38 @@ fn tuned_agrees_with_literal() {
     assert_most_compared(compared, seeds(80).count());
 }
 
+/// Fails unless each encoding lists the prefix traces that brute force does, each once.
+pub(super) fn assert_same_prefix_traces(trial: &Trial, brute: &BruteForce) {
+    for semantics in [Semantics::Causal, Semantics::Sz] {
+        let expected = brute.prefix_traces(semantics, trial.scope.faults);
+        for encoding in [Tuned, Literal] {
+            let selection = Selection { semantics, prefix: true, most: 0, count_only: false };
+            let listed = models(
+                &trial.program,
+                &trial.scope.options(encoding),
+                selection,
+                &Default::default(),
+            );
+            let traces = listed.unwrap_or_else(|error| panic!("{error}\n{trial}")).traces;
+            let found: BTreeSet<_> = traces.iter().map(facts_of).collect_tree();
+            let stray: Vec<_> = found.symmetric_difference(&expected).take(1).collect();
+            assert!(
+                stray.is_empty(),
+                "{encoding:?} {semantics:?} {} {}: {stray:?}\n{trial}",
+                found.len(),
+                expected.len()
+            );
+            assert_eq!(traces.len(), found.len(), "{encoding:?} repeats a trace\n{trial}");
+        }
+    }
+}
+
 #[test]
 fn both_encodings_list_the_prefix_traces_of_brute_force() {
     let mut compared = 0;
     for (trial, brute) in with_brute_force(60, 3, 8).filter(|(_, brute)| !brute.meets_eval_error())
     {
-        for semantics in [Semantics::Causal, Semantics::Sz] {
-            let expected = brute.prefix_traces(semantics, trial.scope.faults);
-            for encoding in [Tuned, Literal] {
-                let selection = Selection { semantics, prefix: true, most: 0, count_only: false };
-                let listed = models(
-                    &trial.program,
-                    &trial.scope.options(encoding),
-                    selection,
-                    &Default::default(),
-                );
-                let traces = listed.unwrap_or_else(|error| panic!("{error}\n{trial}")).traces;
-                let found: BTreeSet<_> = traces.iter().map(facts_of).collect_tree();
-                assert_eq!(found, expected, "{encoding:?} {semantics:?}\n{trial}");
-                assert_eq!(traces.len(), found.len(), "{encoding:?} repeats a trace\n{trial}");
-            }
-        }
+        assert_same_prefix_traces(&trial, &brute);
         compared += 1;
     }
     assert_most_compared(compared, seeds(60).count());

@@ -1,13 +1,11 @@
 //! Choices, directives and restarts: the cases, and random programs by each way of answering.
 
-use std::collections::BTreeSet;
-
+use super::differential::assert_same_prefix_traces;
 use super::{
     Answers, BruteForce, Scope, StateGraph, Trial, assert_most_compared, cases, environment_trials,
-    facts_of, seeds,
+    seeds,
 };
 use crate::cancel::CancelToken;
-use crate::data::Ordered;
 use crate::encode::Goal;
 use crate::judge::replay;
 use crate::model::interpreter::Interpreter;
@@ -15,7 +13,6 @@ use crate::model::random;
 use crate::model::trace::{Semantics, Trace, wire};
 use crate::program::Claim;
 use crate::query::Encoding::{self, Literal, Tuned};
-use crate::query::models::{Selection, models};
 use crate::query::{Options, Verdict, check};
 
 /// The most windows that brute force looks at for one program.
@@ -93,28 +90,7 @@ fn both_encodings_agree_with_brute_force() {
 fn both_encodings_list_the_prefix_traces_of_brute_force() {
     let mut compared = 0;
     for (trial, brute) in with_brute_force(40) {
-        for semantics in [Semantics::Causal, Semantics::Sz] {
-            let expected = brute.prefix_traces(semantics, trial.scope.faults);
-            for encoding in [Tuned, Literal] {
-                let selection = Selection { semantics, prefix: true, most: 0, count_only: false };
-                let listed = models(
-                    &trial.program,
-                    &trial.scope.options(encoding),
-                    selection,
-                    &Default::default(),
-                );
-                let traces = listed.unwrap_or_else(|error| panic!("{error}\n{trial}")).traces;
-                let found: BTreeSet<_> = traces.iter().map(facts_of).collect_tree();
-                let stray: Vec<_> = found.symmetric_difference(&expected).take(1).collect();
-                assert!(
-                    stray.is_empty(),
-                    "{encoding:?} {semantics:?} {} {}: {stray:?}\n{trial}",
-                    found.len(),
-                    expected.len()
-                );
-                assert_eq!(traces.len(), found.len(), "{encoding:?} repeats a trace\n{trial}");
-            }
-        }
+        assert_same_prefix_traces(&trial, &brute);
         compared += 1;
     }
     assert_most_compared(compared, seeds(40).count());
