@@ -3,9 +3,8 @@
 use serde::Serialize;
 
 use super::coverage::Coverage;
-use super::fuzz::Campaign;
 use super::protocol::Step;
-use super::session::{Findings, Outcome, Session, Status};
+use super::session::{Campaign, Findings, Outcome, Session, Status};
 use super::text;
 use crate::data::Value;
 use crate::generator::Construct;

@@ -10,7 +10,6 @@ mod fuzz;
 pub(super) mod json;
 pub(super) mod plan;
 pub(super) mod protocol;
-mod reduce;
 mod rules;
 mod runtime;
 pub(super) mod saved;

@@ -7,19 +7,35 @@ use serde::Serialize;
 
 use super::dialogue::{Dialogue, Failure};
 use super::execution::{Execution, Move};
-use super::fuzz::Campaign;
 use super::plan::{Plan, Source};
 use super::protocol::{Request, observable};
 use super::runtime::{Breakdown, Runtime};
 use super::shrink::{Mismatch, Shrinker};
 use crate::cancel::CancelToken;
 use crate::data::Relation;
+use crate::generator::Construct;
 use crate::program::Program;
 use crate::query::difference::Difference;
 use crate::query::{Error, Options, Verdict};
 
 /// A runtime that breaks down on so many programs in a row is not started again.
 const MOST_BREAKDOWNS: usize = 3;
+
+/// What a run on generated programs has tried.
+#[derive(Debug, Default)]
+pub(super) struct Campaign {
+    pub(super) seed: u64,
+    /// The programs that the runtime got right, and the steps that it was asked for.
+    pub(super) passed: usize,
+    pub(super) steps: usize,
+    /// The programs that it called unsupported, though they have only what it takes alone.
+    pub(super) declined: usize,
+    pub(super) constructs: Vec<Construct>,
+    /// The rules and the steps of the failing program, before it was shrunk.
+    pub(super) found_with: Option<(usize, usize)>,
+    /// A limit ended the shrinking.
+    pub(super) is_cut_short: bool,
+}
 
 /// A program to test, and where its schedules come from.
 #[derive(Debug)]

@@ -4,10 +4,9 @@ use itertools::Itertools;
 
 use super::coverage::{Arrivals, Coverage, RuleCoverage};
 use super::execution::Execution;
-use super::fuzz::Campaign;
 use super::plan::Plan;
 use super::runtime::Breakdown;
-use super::session::{Findings, Outcome, Session, Status};
+use super::session::{Campaign, Findings, Outcome, Session, Status};
 use super::shrink::Mismatch;
 use crate::generator::Construct;
 use crate::model::trace::Semantics;

@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 
-use super::Interpreter;
 use super::rule::STRATIFIED;
+use super::{Interpreter, sorted};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Time, Tuple};
 use crate::model::StepInput;
@@ -65,7 +65,7 @@ impl Interpreter {
         };
         let held = self.load_input(node, time, memory, &input);
         self.step_under((None, STRATIFIED), node, held, &mut picker, cancel)?;
-        Ok(super::step::sorted(chosen))
+        Ok(sorted(chosen))
     }
 
     /// Each result that [`Self::choose`] can have, whatever `#serial` says.

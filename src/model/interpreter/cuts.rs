@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::step::sorted;
+use super::sorted;
 use super::view_rules::held;
 use super::{Satisfaction, ViewJudge};
 use crate::cancel::{CancelToken, Stop};

@@ -123,3 +123,10 @@ fn facts_of(facts: &[Fact], relation: Relation) -> &[Fact] {
     let rest = &facts[facts.partition_point(|fact| fact.relation < relation)..];
     &rest[..rest.partition_point(|fact| fact.relation == relation)]
 }
+
+fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut items = items.into_iter().collect_vec();
+    items.sort_unstable();
+    items.dedup();
+    items
+}

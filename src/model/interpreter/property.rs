@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::join::{Meter, Outermost, Scope};
 use super::plan::{Plan, Probe};
-use super::step::sorted;
+use super::sorted;
 use super::table::Layout;
 use super::valuation::{Valuation, value_of};
 use super::view::View;

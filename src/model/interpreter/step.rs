@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 
-use super::Interpreter;
 use super::choice::{Picker, keep_chosen};
 use super::eval_error::{EvalError, Failure};
 use super::join::{Meter, Scope};
 use super::plan::Plan;
 use super::rule::{Aggregator, Planned, STRATIFIED};
 use super::table::{Database, Slot};
+use super::{Interpreter, sorted};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, Time, Tuple};
 use crate::model::trace::{Arrival, Message, Step, Trace};
@@ -275,11 +275,4 @@ impl Evaluation<'_> {
             })
         }))
     }
-}
-
-pub(super) fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut items = items.into_iter().collect_vec();
-    items.sort_unstable();
-    items.dedup();
-    items
 }

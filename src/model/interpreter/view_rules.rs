@@ -175,5 +175,5 @@ fn view(program: &Program, trace: &Trace, property: &Property) -> Option<Vec<Fac
         };
         view.extend(facts.into_iter().map(|fact| ViewRules::located(name, fact)));
     }
-    Some(super::step::sorted(view))
+    Some(super::sorted(view))
 }

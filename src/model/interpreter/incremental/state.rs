@@ -12,7 +12,7 @@ use crate::data::{Fact, NodeId, PerStep, Relation, Time, Tuple};
 use crate::model::StepInput;
 use crate::model::interpreter::choice::keep_chosen;
 use crate::model::interpreter::join::{Meter, Scope};
-use crate::model::interpreter::step::sorted;
+use crate::model::interpreter::sorted;
 use crate::model::interpreter::table::{Database, Slot};
 use crate::model::trace::{Arrival, Message};
 

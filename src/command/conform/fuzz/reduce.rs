@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use super::dialogue::{Dialogue, Failure};
-use super::execution::{Move, executor, in_flight};
-use super::fuzz::{CHECKS, Fuzzer, options_under};
-use super::plan::{Plan, Source};
-use super::runtime::{Breakdown, Runtime};
-use super::session::{Findings, Outcome};
-use super::shrink::{Mismatch, reductions};
+use super::{CHECKS, Fuzzer, options_under};
+use crate::command::conform::dialogue::{Dialogue, Failure};
+use crate::command::conform::execution::{Move, executor, in_flight};
+use crate::command::conform::plan::{Plan, Source};
+use crate::command::conform::runtime::{Breakdown, Runtime};
+use crate::command::conform::session::{Findings, Outcome};
+use crate::command::conform::shrink::{Mismatch, reductions};
 use crate::data::{Ordered, Relation};
 use crate::generator::{Construct, Statements, load};
 use crate::model::Network;

@@ -1,16 +1,18 @@
 //! One runtime on generated programs, up to the first that it does not get right.
 
+mod reduce;
+
 use std::time::{Duration, Instant};
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use self::reduce::{Reducer, Specimen};
 use super::dialogue::Dialogue;
 use super::plan::{Plan, Source};
 use super::protocol::Request;
-use super::reduce::{Reducer, Specimen};
 use super::runtime::{Breakdown, Runtime};
-use super::session::Session;
+use super::session::{Campaign, Session};
 use crate::cancel::CancelToken;
 use crate::generator::{Case, Construct, load, random_case};
 use crate::model::Network;
@@ -20,7 +22,7 @@ use crate::query::{Error, Options};
 /// The most work of one program's schedules, as a plan counts it, and the most looks at a token that making
 /// them may take. A program whose facts grow past that is passed over.
 const MOST_WORK: usize = 250_000;
-pub(super) const CHECKS: usize = 20_000;
+const CHECKS: usize = 20_000;
 
 /// A program whose steps have more work than this, on average, gets longer for a reply.
 const HEAVY: usize = 150;
@@ -38,24 +40,8 @@ pub(super) enum Budget {
     Time(Duration),
 }
 
-/// What was tried.
-#[derive(Debug, Default)]
-pub(super) struct Campaign {
-    pub(super) seed: u64,
-    /// The programs that the runtime got right, and the steps that it was asked for.
-    pub(super) passed: usize,
-    pub(super) steps: usize,
-    /// The programs that it called unsupported, though they have only what it takes alone.
-    pub(super) declined: usize,
-    pub(super) constructs: Vec<Construct>,
-    /// The rules and the steps of the failing program, before it was shrunk.
-    pub(super) found_with: Option<(usize, usize)>,
-    /// A limit ended the shrinking.
-    pub(super) is_cut_short: bool,
-}
-
 /// What the schedules of a generated program are planned by, whatever the flags say.
-pub(super) fn options_under(faults: Network) -> Options {
+fn options_under(faults: Network) -> Options {
     Options { crash: faults.crash, restart: faults.restart, ..Options::default().bounded() }
 }
 
