@@ -9,9 +9,10 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::automata::{Automata, Move};
+use super::automata::Automata;
 use super::flow::recurrent;
 use super::links::Item;
+use super::moves::Move;
 use super::space::Space;
 use super::state::{CRASHED, State};
 use crate::data::{Auxiliary, NodeId, PerNode};
@@ -20,7 +21,8 @@ use crate::data::{Auxiliary, NodeId, PerNode};
 const WIRES_PER_EDGE: usize = 100;
 const WIRES_PER_ROW: usize = 3;
 
-/// A loop is given up if this many stretches have not made it fair.
+/// A loop is given up if this many stretches have not made it fair. More finds longer lassos, and wastes
+/// more on components that have none.
 const MOST_STRETCHES: usize = 300;
 
 /// A move from one state, and a state that covers its result. Both are places in [`Graph::states`].

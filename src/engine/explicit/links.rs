@@ -9,7 +9,8 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use super::automata::{Automata, Tokens};
+use super::automata::Automata;
+use super::moves::Tokens;
 use super::state::Key;
 use crate::data::NodeId;
 
@@ -33,7 +34,7 @@ pub(super) struct Link {
     pub(super) runs: Vec<(Tokens, u32)>,
 }
 
-/// Sorted. None is empty.
+/// Sorted. A link that is empty is left out.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Links(pub(super) Vec<Link>);
 

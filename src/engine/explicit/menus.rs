@@ -7,16 +7,18 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
-use super::automata::{Automata, Menu};
+use super::automata::Automata;
 use super::batches::Seconds;
 use super::effects::{Request, effects};
+use super::moves::Menu;
 use crate::cancel::Stop;
 use crate::data::{Ordered, PerNode};
 use crate::engine::Search;
 use crate::ground::SymbolicRules;
 use crate::pool;
 
-/// The most effects of a narrow menu: at first, and after all the times that this is raised.
+/// The most effects of a narrow menu: the first limit, and the highest to which it is raised. More handles
+/// steps with more outcomes, and wastes more on those that have too many.
 const FIRST_MOST: usize = 64;
 const LAST_MOST: usize = 16_384;
 
