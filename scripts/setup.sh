@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian packages that are missing: those that build clingo, and for each purpose that
-# is named, those of the tests, of the linters, or of the page's tests in a browser.
+# is named, those of the tests, of the linters, of the page's tests in a browser, or of the editors' tests.
 set -eu
 
 missing=""
@@ -28,6 +28,12 @@ for purpose in "$@"; do
         need node nodejs
         need npm npm
         ;;
+    editors)
+        need nvim neovim
+        need luacheck lua-check
+        need node nodejs
+        need npm npm
+        ;;
     lint)
         need shellcheck shellcheck
         python3 -c 'import ensurepip' 2>/dev/null || missing="$missing python3-venv"
@@ -35,7 +41,7 @@ for purpose in "$@"; do
         cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
         ;;
     *)
-        echo "usage: $0 [test] [lint] [page]" >&2
+        echo "usage: $0 [test] [lint] [page] [editors]" >&2
         exit 2
         ;;
     esac

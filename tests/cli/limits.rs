@@ -52,7 +52,7 @@ fn a_timeout_ends_every_command_that_waits_for_its_input() {
     let (folder, page) = (scratch.path("out"), scratch.path("page.html"));
     let start = |name: &String| {
         let rest: &[&str] = match name.as_str() {
-            "completions" | "manual" => return None,
+            "completions" | "manual" | "lsp" => return None,
             "mpc" => return Some(start(&["mpc", "load", "-", "--timeout", "0.1"], libc::SIG_DFL)),
             "equiv" => &["examples/lock.ded"],
             "check" => &["--html", &page],

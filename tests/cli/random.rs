@@ -19,8 +19,8 @@ use crate::conform::{RUNTIME, conform};
 use crate::harness::{Scratch, files_in, run};
 
 const SEEDS: u64 = 8;
-const HAVE_NO_HORIZON: [&str; 2] = ["prove", "certify"];
-const READ_NO_PROGRAM: [&str; 3] = ["completions", "manual", "help"];
+const HAVE_NO_HORIZON: [&str; 3] = ["fmt", "prove", "certify"];
+const READ_NO_PROGRAM: [&str; 4] = ["completions", "manual", "help", "lsp"];
 /// These take only narrow classes of programs, which their own tests make at random.
 const NARROW: [&str; 2] = ["decide", "mpc"];
 
@@ -80,6 +80,7 @@ fn every_command_takes_random_programs() {
         runner.run(text, "check", &["--out", &saved, "--html", &page], &[0, 1, 3]);
         runner.run(text, "repair", &["--timeout", "1"], &[0, 1, 3]);
         runner.run(text, "diff", &[], &[0, 1, 3]);
+        runner.run(text, "fmt", &[], &[0]);
         runner.run(text, "equiv", &[&runner.scratch.path("program.ded")], &[0, 3]);
         runner.run(text, "models", &["--semantics", "sz", "--format", "svg"], &[0, 3]);
         runner.run(text, "emit", &["--ground"], &[0]);
