@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the licence notices of what the binary links, from the crates' own files.
+"""Prints the licence notices of what the binary and the wheel link, from the crates' own files.
 
 After a change to Cargo.lock: scripts/notices.py > THIRD-PARTY-NOTICES.txt
 """
@@ -22,7 +22,8 @@ HEADER = re.compile(r"/\*.*\n((?:.*Copyright.*\n)+(?s:.*?))\*+/")
 NOT_LINKED = {".github", "images", "catch", "googletest", "libpyclingo"}
 
 HEADING = f"""\
-The dedalus-sm binary contains the software below, as built for {PLATFORM}.
+The dedalus-sm binary and wheel contain the software below, as built for {PLATFORM}.
+The crates of PyO3 are only in the wheel.
 scripts/notices.py makes this file. Where a crate offers MIT or Apache-2.0, it is used under MIT.
 
 The crate clingo-sys compiles in clingo, with clasp, libpotassco and the header libraries of
@@ -37,13 +38,14 @@ def linked_crates() -> list[dict[str, Any]]:
     metadata = json.loads(subprocess.check_output(command, cwd=ROOT))
     crates = {crate["id"]: crate for crate in metadata["packages"]}
     needs = {node["id"]: node["deps"] for node in metadata["resolve"]["nodes"]}
-    linked, pending = {}, [metadata["resolve"]["root"]]
+    own = metadata["workspace_members"]
+    linked, pending = {}, list(own)
     while pending:
         for need in needs[pending.pop()]:
             crate = crates[need["pkg"]]
             is_normal = any(use["kind"] is None for use in need["dep_kinds"])
             is_macro = any("proc-macro" in target["kind"] for target in crate["targets"])
-            if is_normal and not is_macro and crate["id"] not in linked:
+            if is_normal and not is_macro and crate["id"] not in [*linked, *own]:
                 linked[crate["id"]] = crate
                 pending.append(crate["id"])
     return sorted(linked.values(), key=lambda crate: (crate["name"], crate["version"]))

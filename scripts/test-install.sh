@@ -1,6 +1,7 @@
 #!/bin/sh
-# Installs the last commit from its git URL and from its package, and runs the main job with each
-# binary outside the checkout. Arguments go to `cargo install`; `--debug` reuses the tests' build.
+# Installs the last commit with cargo and with pip, from its git URL and from its package or wheel,
+# and runs the main job with each outside the checkout. Arguments go to `cargo install`; `--debug`
+# reuses the tests' build.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -22,3 +23,12 @@ from-package/bin/dedalus-sm emptiness.ded --horizon 20
 
 cargo install --locked --root from-git --git "file://$checkout" --rev "$commit" "$@"
 from-git/bin/dedalus-sm emptiness.ded --horizon 20
+
+python3 -m venv venv
+venv/bin/pip install "git+file://$checkout@$commit"
+venv/bin/dedalus-sm emptiness.ded --horizon 20
+
+venv/bin/pip wheel --wheel-dir wheels "$checkout"
+venv/bin/pip install --no-index --force-reinstall wheels/*.whl
+venv/bin/dedalus-sm emptiness.ded --horizon 20
+venv/bin/python -c 'import dedalus_sm as sm; assert sm.check(sm.load("emptiness.ded")).outcome == "yes"'

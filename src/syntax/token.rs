@@ -187,7 +187,7 @@ fn directive(lexer: &mut Lexer<'_, Token>) -> Result<Keyword, Flaw> {
 /// Whether all of `text` is one name.
 pub(crate) fn is_name(text: &str) -> bool {
     let mut lexer = Token::lexer(text);
-    matches!(lexer.next(), Some(Ok(Token::Name(_) | Token::Mod))) && lexer.remainder().is_empty()
+    matches!(lexer.next(), Some(Ok(Token::Name(_) | Token::Mod))) && lexer.slice() == text
 }
 
 fn string(lexer: &mut Lexer<'_, Token>) -> Result<Text, Flaw> {

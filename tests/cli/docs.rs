@@ -89,17 +89,27 @@ fn a_wrong_line_or_status_is_noticed() {
     assert_eq!(mismatches(page), ["$ echo $?\n1\n", "$ seq 2\n1\n2\n"]);
 }
 
+/// The anchor that GitHub gives each heading of a page.
+fn anchors(page: &str) -> Vec<String> {
+    let headings = page.lines().filter_map(|line| line.strip_prefix('#')?.split_once(' '));
+    let is_kept = |c: &char| c.is_alphanumeric() || " -_".contains(*c);
+    let words = headings.map(|(_, title)| title.chars().filter(is_kept).collect::<String>());
+    words.map(|title| title.to_lowercase().replace(' ', "-")).collect()
+}
+
 #[test]
-fn every_link_leads_to_a_file() {
-    for page in files_in("docs", "md").into_iter().chain(["README.md".into()]) {
+fn every_link_leads_to_a_file_and_to_its_heading() {
+    let others = ["README.md", "CHANGELOG.md", "examples/README.md"].map(Into::into);
+    for page in files_in("docs", "md").into_iter().chain(others) {
         let page = Path::new(ROOT).join(page);
         let text = fs::read_to_string(&page).unwrap();
-        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| !target.contains(':')) {
-            assert!(
-                page.with_file_name(target).exists() || target.is_empty(),
-                "{page:?}: {target}"
-            );
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains(':')) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_anchor =
+                || anchors(&fs::read_to_string(&target).unwrap()).contains(&anchor.into());
+            assert!(target.exists() && (anchor.is_empty() || has_anchor()), "{page:?}: {link}");
         }
     }
 }

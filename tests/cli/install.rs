@@ -23,7 +23,9 @@ fn has_binary(manifest: &PathBuf) -> bool {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["metadata", "--no-deps", "--offline", "--format-version=1", "--manifest-path"]);
     let metadata = finish(cargo.arg(manifest), "").exits(0).json();
-    let targets = metadata["packages"][0]["targets"].as_array().unwrap();
+    let mut packages = metadata["packages"].as_array().unwrap().iter();
+    let package = packages.find(|it| it["manifest_path"] == manifest.to_str().unwrap()).unwrap();
+    let targets = package["targets"].as_array().unwrap();
     targets.iter().any(|target| target["kind"][0] == "bin")
 }
 

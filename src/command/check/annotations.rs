@@ -1,7 +1,5 @@
 //! A report as remarks on the program's text, for an editor.
 
-use itertools::Itertools;
-
 use super::{properties, suspects, text};
 use crate::cancel::CancelToken;
 use crate::query::check::Subject;
@@ -64,7 +62,7 @@ impl Report {
         }
         let blamed = suspects::remarks(program, &suspects);
         remarks.extend(blamed.map(|(site, text)| (Some(site), Remark::Suspect, text)));
-        let summary = style::plain(text::outcome(self)).split_whitespace().join(" ");
+        let summary = style::plain(text::result(self));
         Annotated { remarks, summary, text: self.plain(&why, &suspects) }
     }
 }

@@ -47,11 +47,12 @@ pub(crate) fn name_of(program: &Program, subject: Subject) -> String {
 
 /// One sentence on why the rule is a suspect.
 pub(super) fn why(program: &Program, subject: Subject, suspect: &Suspect) -> String {
-    let Some((deed, standing)) = &suspect.change else {
+    let Some((instruction, standing)) = &suspect.change else {
         return "What goes wrong comes from this rule.".to_owned();
     };
     // A directive's own full stop would be followed by the sentence's.
-    let deed = deed.strip_suffix(".`").map_or(deed.clone(), |open| format!("{open}`"));
+    let instruction =
+        instruction.strip_suffix(".`").map_or(instruction.clone(), |open| format!("{open}`"));
     let (passes, stops) = match subject {
         Subject::Property(id) if program.properties()[id].claim == Claim::Sometimes => {
             ("Some run has it", "Some run has it")
@@ -60,9 +61,11 @@ pub(super) fn why(program: &Program, subject: Subject, suspect: &Suspect) -> Str
         _ => ("The runs agree", "These two runs no longer differ"),
     };
     match standing {
-        Standing::Passes => format!("{passes} if you {deed}."),
-        Standing::Unrefuted => format!("{stops} if you {deed}."),
-        Standing::Partial => format!("{stops} if you {deed}, though that is not enough."),
-        Standing::Idle => format!("{stops} if you {deed}, though a `#sometimes` then fails."),
+        Standing::Passes => format!("{passes} if you {instruction}."),
+        Standing::Unrefuted => format!("{stops} if you {instruction}."),
+        Standing::Partial => format!("{stops} if you {instruction}, though that is not enough."),
+        Standing::LosesSometimes => {
+            format!("{stops} if you {instruction}, though a `#sometimes` then fails.")
+        }
     }
 }

@@ -141,11 +141,19 @@ fn statistics(report: &Report) -> Document {
 
 /// The last line: the outcome, and the verdicts that decided it.
 pub(super) fn outcome(report: &Report) -> Document {
-    let names = |keep: fn(Verdict) -> bool| {
-        let kept = report.required().filter(|subject| keep(report.verdict(*subject)));
-        listed(kept.map(|subject| subject.requirement().word()).dedup(), "and")
-    };
-    let result = match report.outcome() {
+    let (result, mut deciding) = (result(report), required_names(report, |_| true));
+    if report.questions.omits_a_property() {
+        deciding = deciding.replace("properties", "the properties that were asked");
+    }
+    if report.semantics == Semantics::Sz && deciding.contains("properties") {
+        deciding += " under SZ";
+    }
+    layout::paragraph(&format!("{result} The exit status is decided by {deciding}."))
+}
+
+/// The outcome alone.
+pub(super) fn result(report: &Report) -> String {
+    match report.outcome() {
         Verdict::Yes => {
             let (holds, steps) = (style::good("Holds"), counted(report.horizon, "step"));
             match report.required().all(|subject| report.is_unbounded(subject)) {
@@ -160,7 +168,7 @@ pub(super) fn outcome(report: &Report) -> Document {
             }
         }
         Verdict::Unknown => {
-            let open = names(|verdict| verdict == Verdict::Unknown);
+            let open = required_names(report, |verdict| verdict == Verdict::Unknown);
             let open = if open.is_empty() { "whether arithmetic fails in some run" } else { &open };
             format!("{} on {open}.", style::doubtful("Unknown"))
         }
@@ -168,18 +176,18 @@ pub(super) fn outcome(report: &Report) -> Document {
             let failed = match report.questions.is_required(Subject::Consistent)
                 && report.confluent() != Verdict::NotApplicable
             {
-                true => names(|verdict| verdict == Verdict::No),
-                false => names(|verdict| matches!(verdict, Verdict::No | Verdict::NotApplicable)),
+                true => required_names(report, |verdict| verdict == Verdict::No),
+                false => required_names(report, |verdict| {
+                    matches!(verdict, Verdict::No | Verdict::NotApplicable)
+                }),
             };
             format!("{} on {failed}.", style::bad("Fails"))
         }
-    };
-    let mut deciding = names(|_| true);
-    if report.questions.omits_a_property() {
-        deciding = deciding.replace("properties", "the properties that were asked");
     }
-    if report.semantics == Semantics::Sz && deciding.contains("properties") {
-        deciding += " under SZ";
-    }
-    layout::paragraph(&format!("{result} The exit status is decided by {deciding}."))
+}
+
+/// The kinds of the required verdicts that `keep` picks.
+fn required_names(report: &Report, keep: fn(Verdict) -> bool) -> String {
+    let kept = report.required().filter(|subject| keep(report.verdict(*subject)));
+    listed(kept.map(|subject| subject.requirement().word()).dedup(), "and")
 }

@@ -46,7 +46,7 @@ fn failed(repairs: &Repairs) -> String {
 fn steps(repairs: &Repairs, repair: &Repair) -> Document {
     let program = &repairs.report.program;
     let rows = repair.steps.iter().map(|step| {
-        [program.cite(step.site), format!("{}\n{}", program.quote(step.site), step.deed)]
+        [program.cite(step.site), format!("{}\n{}", program.quote(step.site), step.instruction)]
     });
     layout::table(&rows.collect::<Vec<_>>())
 }

@@ -72,7 +72,7 @@ pub(super) fn json(repairs: &repair::Repairs, diffs: Vec<String>) -> String {
             file: file.to_owned(),
             line,
             text: program.quote(step.site),
-            change: step.deed.clone(),
+            change: step.instruction.clone(),
         }
     };
     let found = repairs.found.iter().zip(diffs).map(|(repair::Repair { steps, report }, diff)| {

@@ -25,12 +25,12 @@ use crate::program::Program;
 use crate::syntax::{Dialect, Span};
 
 /// The time limit of a search that is given none.
-const PATIENCE: Duration = Duration::from_secs(60);
+const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A check of a changed program first gets so many times the time of the original's, and at least
-/// `LEAST_PATIENCE`. If that does not settle it, it waits until all others have been tried.
+/// `LEAST_FIRST_TIMEOUT`. If that does not settle it, it waits until all others have been tried.
 const SLOWDOWN: u32 = 4;
-const LEAST_PATIENCE: Duration = Duration::from_secs(4);
+const LEAST_FIRST_TIMEOUT: Duration = Duration::from_secs(4);
 
 pub(crate) struct Repairs {
     /// That of the program as it is.
@@ -64,7 +64,7 @@ pub(crate) struct Step {
     /// The rule or the directive of the original that it is about.
     pub(crate) site: Span,
     /// What to do, as an order.
-    pub(crate) deed: String,
+    pub(crate) instruction: String,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -101,13 +101,13 @@ pub(crate) fn repair(
         let options = &Options { fail_fast: false, caveats: false, ..options.clone() };
         let start = Instant::now();
         let report = check_until(program, options, cancel)?;
-        let patience = LEAST_PATIENCE.max(SLOWDOWN * start.elapsed());
+        let first_timeout = LEAST_FIRST_TIMEOUT.max(SLOWDOWN * start.elapsed());
         let (ending, found, counts) = match report.outcome() {
             Verdict::Yes => (Ending::NothingFails, Vec::new(), Counts::default()),
             Verdict::No => {
                 let unread = || Error::Internal("the program's text cannot be read again".into());
                 let original = (&report, Version::of(program).ok_or_else(unread)?);
-                let mut searcher = Searcher::new(original, options, (most, patience), cancel);
+                let mut searcher = Searcher::new(original, options, (most, first_timeout), cancel);
                 searcher.run()?;
                 let ending = match searcher.found.is_empty() {
                     false => Ending::Mended,
@@ -123,5 +123,5 @@ pub(crate) fn repair(
         let stopped = cancel.stopped().or(report.stopped).filter(|_| ending == Ending::Unsettled);
         Ok(Repairs { report, ending, found, counts, stopped })
     };
-    pool::with_default_timeout(&options.limits, cancel, PATIENCE, work)
+    pool::with_default_timeout(&options.limits, cancel, USUAL_TIMEOUT, work)
 }

@@ -114,6 +114,15 @@ impl Prober {
         }
     }
 
+    /// Whether a search shows that no causal run meets an evaluation error. [`Self::judge`] does not
+    /// see such runs.
+    pub(super) fn sees_every_run(&self, program: &Program) -> bool {
+        [Goal::Arithmetic, Goal::PastMaxInt].into_iter().all(|goal| {
+            let found = self.find(program, Semantics::Causal, goal, &|_| {});
+            found.exhausted && found.witnesses.is_empty()
+        })
+    }
+
     /// A run that satisfies the property's body.
     pub(super) fn witness(&self, program: &Program, id: PropertyId) -> Option<Trace> {
         let mut found = self.find(program, Semantics::Causal, Goal::Property(id), &|_| {});

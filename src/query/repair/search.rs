@@ -212,7 +212,11 @@ impl<'a> Searcher<'a> {
                 spans.find(|it| original.program.quote(*it) == text).unwrap_or(first.site)
             }
         };
-        let steps = base.steps.iter().cloned().chain([Step { site, deed: change.deed.clone() }]);
+        let steps = base
+            .steps
+            .iter()
+            .cloned()
+            .chain([Step { site, instruction: change.instruction.clone() }]);
         Some((base.version.edited(&change.edits)?, steps.collect()))
     }
 
@@ -231,7 +235,7 @@ impl<'a> Searcher<'a> {
         self.options.progress.report(&format!(
             "{} tried, and now to {}",
             counted(self.counts.programs, "change"),
-            candidate.change.deed
+            candidate.change.instruction
         ));
         let failure = base.failed.iter().find_map(|&subject| {
             match self.prober.judge(&version.program, subject) {

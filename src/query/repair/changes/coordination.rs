@@ -59,8 +59,9 @@ fn hold_back(
     let others =
         rules[1..].iter().map(|(rule, _)| format!("that of {}", version.program.cite(rule.span)));
     let held = listed(["this rule".to_owned()].into_iter().chain(others), "and");
-    let deed = format!("hold {held} back until every {} has arrived", listed(messages, "and"));
-    Some(Change { edits, site, deed, size: Size::Coordination, rarity: RARER })
+    let instruction =
+        format!("hold {held} back until every {} has arrived", listed(messages, "and"));
+    Some(Change { edits, site, instruction, size: Size::Coordination, rarity: RARER })
 }
 
 /// The messages behind what the rule negates, or behind all that it reads if it aggregates.

@@ -62,8 +62,8 @@ impl Editor<'_> {
             return self.directive(&format!("{word} {names}."), relations);
         };
         let edit = Edit::insertion(span.file, span.end - 1, format!(", {names}"));
-        let deed = format!("add `{names}` to `{word}`");
-        (!relations.is_empty()).then(|| change(vec![edit], *span, deed, relations))
+        let instruction = format!("add `{names}` to `{word}`");
+        (!relations.is_empty()).then(|| change(vec![edit], *span, instruction, relations))
     }
 
     /// Makes one queue of `relations`, and of the queues that they are in.
@@ -93,8 +93,8 @@ impl Editor<'_> {
             .into_iter()
             .chain(edits)
             .collect();
-        let deed = format!("make one queue, `{text}`");
-        (members.len() < names.len()).then(|| change(edits, *first, deed, &relations[1..]))
+        let instruction = format!("make one queue, `{text}`");
+        (members.len() < names.len()).then(|| change(edits, *first, instruction, &relations[1..]))
     }
 
     /// A new directive stands with those that open the file. It blames the first rule of its first relation.
@@ -114,7 +114,13 @@ impl Editor<'_> {
     }
 }
 
-fn change(edits: Vec<Edit>, site: Span, deed: String, relations: &[Relation]) -> Change {
+fn change(edits: Vec<Edit>, site: Span, instruction: String, relations: &[Relation]) -> Change {
     let size = if relations.len() <= 1 { Size::Mark } else { Size::Literal };
-    Change { edits, site, deed, size, rarity: if size == Size::Mark { COMMON } else { RARER } }
+    Change {
+        edits,
+        site,
+        instruction,
+        size,
+        rarity: if size == Size::Mark { COMMON } else { RARER },
+    }
 }

@@ -48,10 +48,10 @@ impl Editor<'_> {
         if rule.form == Form::Deletion
             || others.any(|(_, it)| it.head.relation.text == rule.head.relation.text)
         {
-            let (edits, deed) = (vec![version.removal(span)], "drop this rule".to_owned());
+            let (edits, instruction) = (vec![version.removal(span)], "drop this rule".to_owned());
             self.push(
                 COMMON,
-                Some(Change { edits, site: span, deed, size: Size::Clause, rarity: COMMON }),
+                Some(Change { edits, site: span, instruction, size: Size::Clause, rarity: COMMON }),
             );
         }
     }
@@ -64,11 +64,11 @@ impl Editor<'_> {
             (None, Some(after)) => Span { end: after.span.start, ..own },
             (None, None) => return,
         };
-        let deed = format!("drop `{}`", self.rule.quote(own));
+        let instruction = format!("drop `{}`", self.rule.quote(own));
         let is_test = body[at].atom().is_none();
         self.push(
             if is_test { COMMON } else { RARER },
-            self.rule.change(Edit::new(span, ""), &[], Size::Literal, deed),
+            self.rule.change(Edit::new(span, ""), &[], Size::Literal, instruction),
         );
     }
 

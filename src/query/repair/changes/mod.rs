@@ -27,7 +27,7 @@ pub(super) struct Change {
     /// The rule or the directive that it blames.
     pub(super) site: Span,
     /// What to do, in the imperative: "add `not voted()`".
-    pub(super) deed: String,
+    pub(super) instruction: String,
     pub(super) size: Size,
     /// How unlikely the slip is that it undoes, from [`COMMON`] up.
     pub(super) rarity: usize,

@@ -42,7 +42,7 @@ impl<'a> Written<'a> {
         edit: Edit,
         added: &[Text],
         size: Size,
-        deed: String,
+        instruction: String,
     ) -> Option<Change> {
         let is_gone =
             |name: &&Name| edit.span.start <= name.span.start && name.span.end <= edit.span.end;
@@ -55,7 +55,7 @@ impl<'a> Written<'a> {
                 edits.push((lone.span.start >= body).then(|| Edit::new(lone.span, "_"))?);
             }
         }
-        Some(Change { edits, site: self.span, deed, size, rarity: COMMON })
+        Some(Change { edits, site: self.span, instruction, size, rarity: COMMON })
     }
 
     /// Writes `text` for `part` of the literal or head at `whole`.
@@ -69,8 +69,8 @@ impl<'a> Written<'a> {
         let source = self.version.program.sources()[whole.file].text();
         let new = [&source[whole.start..part.start], text, &source[part.end..whole.end]].concat();
         let new = crate::syntax::printable(&new.split_whitespace().join(" "));
-        let deed = format!("write `{new}` for `{}`", self.quote(whole));
-        self.change(Edit::new(part, text), added, Size::Token, deed)
+        let instruction = format!("write `{new}` for `{}`", self.quote(whole));
+        self.change(Edit::new(part, text), added, Size::Token, instruction)
     }
 
     /// Adds `literals` to the end of the body.

@@ -53,7 +53,7 @@ pub(crate) enum Standing {
     /// It does not fail on the schedule that was reported, but on another.
     Partial,
     /// It does not fail on that schedule, but a `#sometimes` no longer holds.
-    Idle,
+    LosesSometimes,
 }
 
 impl Suspects {

@@ -9,6 +9,7 @@ use crate::cancel::CancelToken;
 use crate::data::{Order, Ordered};
 use crate::model::trace::Trace;
 use crate::pool;
+use crate::program::Claim;
 use crate::query::Report;
 use crate::query::check::Subject;
 use crate::query::repair::changes::{Change, Context};
@@ -35,7 +36,7 @@ struct Candidate {
     change: Change,
     harm: Harm,
     /// A search has shown that a `#sometimes` no longer holds.
-    is_idle: bool,
+    loses_sometimes: bool,
     /// On how many counterexamples of other verdicts it still fails.
     other_failures: usize,
     standing: Standing,
@@ -61,7 +62,7 @@ impl Candidate {
     /// counterexample is added to `known`.
     fn record(
         &mut self,
-        (finding, is_idle): (Finding, Option<bool>),
+        (finding, loses_sometimes): (Finding, Option<bool>),
         known: &mut Vec<Counterexample>,
     ) -> usize {
         let (standing, cost) = match finding {
@@ -73,16 +74,16 @@ impl Candidate {
             }
         };
         (self.standing, self.is_searched) = (standing, true);
-        self.is_idle = is_idle == Some(true);
-        if is_idle == Some(false) {
+        self.loses_sometimes = loses_sometimes == Some(true);
+        if loses_sometimes == Some(false) {
             self.harm.losses = 0;
         }
         cost
     }
 
     fn into_suspect(self) -> Suspect {
-        let standing = if self.is_idle { Standing::Idle } else { self.standing };
-        Suspect { site: self.change.site, change: Some((self.change.deed, standing)) }
+        let standing = if self.loses_sometimes { Standing::LosesSometimes } else { self.standing };
+        Suspect { site: self.change.site, change: Some((self.change.instruction, standing)) }
     }
 
     /// Less is better. A change that stops the protocol removes any failure, so that counts against it
@@ -92,9 +93,10 @@ impl Candidate {
         let standing = match self.standing {
             Standing::Passes => 0,
             Standing::Unrefuted => 5,
-            Standing::Partial | Standing::Idle => 40,
+            Standing::Partial | Standing::LosesSometimes => 40,
         };
-        let counts = 100 * usize::from(self.is_idle) + 20 * self.other_failures + 8 * losses;
+        let counts =
+            100 * usize::from(self.loses_sometimes) + 20 * self.other_failures + 8 * losses;
         counts + standing + 12 * self.change.rarity + distance.min(25)
     }
 }
@@ -176,17 +178,23 @@ impl Ranker<'_> {
         let Some(Version { program, .. }) = &self.version.edited(&candidate.change.edits) else {
             return (Finding::Open, None);
         };
-        let finding = self.prober.judge(program, subject);
+        let has_witness = matches!(subject, Subject::Property(id) if program.properties()[id].claim == Claim::Sometimes);
+        let finding = match self.prober.judge(program, subject) {
+            Finding::Passes if !has_witness && !self.prober.sees_every_run(program) => {
+                Finding::Open
+            }
+            finding => finding,
+        };
         let asks = candidate.harm.losses > 0 && !matches!(finding, Finding::Fails(_));
-        let mut is_idle = None;
+        let mut loses_sometimes = None;
         for id in self.evidence.witnessed().filter(|_| asks) {
             match self.prober.judge(program, Subject::Property(id)) {
-                Finding::Passes => is_idle = Some(false),
+                Finding::Passes => loses_sometimes = Some(false),
                 Finding::Fails(_) => return (finding, Some(true)),
                 Finding::Open => return (finding, None),
             }
         }
-        (finding, is_idle)
+        (finding, loses_sometimes)
     }
 
     /// Whether the changed text is a program that fails on none of the counterexamples.
@@ -210,7 +218,7 @@ impl Ranker<'_> {
             harm,
             standing,
             is_searched: false,
-            is_idle: false,
+            loses_sometimes: false,
             tried,
         })
     }
