@@ -83,7 +83,7 @@ fn a_change_cancels_the_run_before() {
     let scratch = Scratch::new();
     let program = scratch.write("a.ded", "#input R/2. #output T. T(x, y) <- R(x, y), not R(y, x).");
     let watch =
-        Watch::start(&["calm", &program, "--values", "3", "--nodes", "4", "--threads", "1"]);
+        Watch::start(&["calm", &program, "--values", "3", "--nodes", "3", "--threads", "1"]);
     watch.until("distributions");
     save(&scratch, "a.ded", "T(");
     let text = watch.until("The run ended");
