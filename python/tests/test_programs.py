@@ -18,6 +18,16 @@ def test_every_kind_of_value_comes_back_as_it_went_in():
     assert output(program).facts == {("T", value) for value in values}
 
 
+def test_a_node_with_no_facts_is_in_the_network():
+    rules = """#output T. #persist T.
+               A() | y <- R(_), Node(y), not Id(y). B() | y <- R(_), Node(y), not Id(y).
+               T() <- A(), B()."""
+    program = parse(rules, facts={"a": [("R", 1)], "b": []})
+    assert program.nodes == ["a", "b"]
+    assert check(program).consistent == "no"
+    assert dedalus_sm.repair(program).found[0].program.nodes == ["a", "b"]
+
+
 def test_facts_by_node_tables_and_constants(tmp_path):
     (tmp_path / "s.csv").write_text("\ufeffn;m\r\n7;8\r\n", encoding="utf-8")
     program = parse(
@@ -38,6 +48,7 @@ def test_facts_by_node_tables_and_constants(tmp_path):
         ([("Edge", 1, "2")], "wrong-value"),
         ([("Id", "a")], "built-in"),
         ({"c": [("Edge", 1, 2)]}, "unknown-name"),
+        ({"c": []}, "unknown-name"),
     ],
 )
 def test_a_fact_that_does_not_fit_is_an_error(facts, code):

@@ -2,28 +2,38 @@
 
 use itertools::Itertools;
 
-use crate::data::{Fact, Text};
+use crate::data::{Fact, Text, Value};
 use crate::limits::VALUE_DEPTH;
 use crate::program::{ColumnType, Draft};
 use crate::syntax::{Code, Diagnostic, Findings, Source, Sources, Span, counted};
 
-/// Adds each fact to `draft`, at its node or else at every node. Errors show it as a line of a
-/// text that `sources` gets.
+/// Adds each list to `draft`, at its node or else at every node. Errors show a node or a fact as a
+/// line of a text that `sources` gets.
 pub(super) fn load_all(
-    facts: &[(Option<Text>, Fact)],
+    lists: &[(Option<Text>, Vec<Fact>)],
     draft: &mut Draft<'_>,
     sources: &mut Sources,
     errors: &mut Findings,
 ) {
-    if facts.is_empty() {
+    if lists.is_empty() {
         return;
     }
-    let text = facts.iter().map(|(_, fact)| fact).join("\n");
-    let file = sources.add(Source::new("<facts>", text));
-    for ((node, fact), line) in facts.iter().zip(sources[file].lines()) {
+    // With no fact, an entry names its node, which is in the network even if its list is empty.
+    let entries = lists.iter().flat_map(|(node, facts)| {
+        node.map(|_| None).into_iter().chain(facts.iter().map(Some)).map(|fact| (*node, fact))
+    });
+    let mut lines = entries.clone().map(|(node, fact)| match fact {
+        Some(fact) => fact.to_string(),
+        None => node.into_iter().map(Value::Str).join(""),
+    });
+    let file = sources.add(Source::new("<facts>", lines.join("\n")));
+    for ((node, fact), line) in entries.zip(sources[file].lines()) {
         let span = Span::new(file, line);
-        let added = check(draft, fact).map_err(|error| error.at(span));
-        errors.ok(added.and_then(|fact| draft.add_row(*node, fact, span)));
+        errors.ok(match fact.map(|fact| check(draft, fact)) {
+            None => node.into_iter().try_for_each(|name| draft.name_node(name, span)),
+            Some(Ok(fact)) => draft.add_row(node, fact, span),
+            Some(Err(error)) => Err(error.at(span)),
+        });
         if errors.is_full() || !errors.goes_on(1) {
             return;
         }

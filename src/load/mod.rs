@@ -65,8 +65,8 @@ pub struct Loader {
     parts: Vec<Origin>,
     constants: BTreeMap<String, String>,
     tables: Vec<Table>,
-    /// Each with its node, unless every node has it.
-    facts: Vec<(Option<Text>, Fact)>,
+    /// Each list with its node, unless every node has it.
+    facts: Vec<(Option<Text>, Vec<Fact>)>,
     /// The nodes, if the files are in Molly's dialect.
     molly: Option<Vec<Text>>,
     role: Role,
@@ -120,7 +120,9 @@ impl Loader {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn facts(mut self, node: Option<&str>, facts: impl IntoIterator<Item = Fact>) -> Self {
-        self.facts.extend(facts.into_iter().map(|fact| (node.map(Text::from), fact)));
+        let facts = Vec::from_iter(facts);
+        self.facts
+            .extend((node.is_some() || !facts.is_empty()).then(|| (node.map(Text::from), facts)));
         self
     }
 

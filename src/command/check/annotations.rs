@@ -38,7 +38,8 @@ impl Report {
         for subject in Subject::all(program).chain([Subject::Confluent]) {
             let (remark, ending) =
                 match (self.verdict(subject), self.questions.is_required(subject)) {
-                    (Verdict::No | Verdict::NotApplicable, true) => (Remark::Fails, "fails"),
+                    (Verdict::No, true) => (Remark::Fails, "fails"),
+                    (Verdict::NotApplicable, true) => (Remark::Fails, "does not apply"),
                     (Verdict::Unknown, true) => (Remark::Unknown, "is unknown"),
                     (Verdict::No, false) => (Remark::Aside, "fails, and is not required"),
                     _ => continue,

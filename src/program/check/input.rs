@@ -114,12 +114,16 @@ impl Input {
         Ok(())
     }
 
-    pub(super) fn add_row(&mut self, node: Option<Text>, fact: Fact, span: Span) -> Checking<()> {
-        let node = node.map(|name| match self.declared {
+    /// The position of the node that a row names. With no `#node`, a new name adds one.
+    pub(super) fn node_of_row(&mut self, name: Text, span: Span) -> Checking<usize> {
+        match self.declared {
             Some(_) => self.node(Value::Str(name), span),
             None => self.add_node(name, span),
-        });
-        let node = node.transpose()?;
+        }
+    }
+
+    pub(super) fn add_row(&mut self, node: Option<Text>, fact: Fact, span: Span) -> Checking<()> {
+        let node = node.map(|name| self.node_of_row(name, span)).transpose()?;
         let nodes = node.as_ref().map(std::slice::from_ref);
         self.reserve(nodes, 1, span)?;
         self.give(nodes, (None, fact));

@@ -141,6 +141,13 @@ impl<'a> Draft<'a> {
         self.input.add_row(node, fact, span)
     }
 
+    /// Names a node as a row does, but gives it no fact.
+    pub(crate) fn name_node(&mut self, name: Text, span: Span) -> Checking<()> {
+        self.table_facts.get_or_insert(0);
+        self.given.add_node(name, span);
+        self.input.node_of_row(name, span).map(drop)
+    }
+
     /// The program, unless `errors` has any by then. It is for statements that were generated, or
     /// that have been read before, and so it looks for no slips.
     pub(crate) fn finish(self, errors: &mut Findings) -> Option<Program> {

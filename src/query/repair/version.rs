@@ -143,6 +143,7 @@ fn read(program: &Program, edits: &[Edit], role: Option<Role>) -> Option<Version
     }
     let mut draft = Draft::new(&sources, &statements, &overrides, errors);
     for node in program.nodes().iter().filter(|_| program.table_facts().is_some()) {
+        draft.name_node(node.name, Span::default()).ok()?;
         for fact in node.facts.iter().filter(|fact| !fact.relation.is_built_in()) {
             if draft.table_relation(fact.relation.name()).is_ok() {
                 draft.add_row(Some(node.name), fact.clone(), Span::default()).ok()?;
