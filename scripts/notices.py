@@ -39,7 +39,8 @@ def linked_crates() -> list[dict[str, Any]]:
     crates = {crate["id"]: crate for crate in metadata["packages"]}
     needs = {node["id"]: node["deps"] for node in metadata["resolve"]["nodes"]}
     own = metadata["workspace_members"]
-    linked, pending = {}, list(own)
+    linked: dict[str, dict[str, Any]] = {}
+    pending = list(own)
     while pending:
         for need in needs[pending.pop()]:
             crate = crates[need["pkg"]]

@@ -48,3 +48,11 @@ class Result(Shown):
     def __bool__(self) -> NoReturn:
         name = type(self).__name__
         raise TypeError(f'a {name} has no truth value; compare one of its verdicts with "yes"')
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, str):
+            raise TypeError(f"a {type(self).__name__} is no verdict; compare one of its verdicts")
+        return self is other
+
+    def __hash__(self) -> int:
+        return id(self)

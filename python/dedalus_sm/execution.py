@@ -17,7 +17,8 @@ class Execution:
     """A causal run in which you play the network and the scheduler.
 
     A move that the program or the budget of faults does not allow raises `UsageError`, and changes
-    nothing. `lose`, `crash` and `restart` are that budget, as for `check`.
+    nothing. `lose`, `crash` and `restart` are that budget, as for `check`. A rule that
+    feeds its own results may make integers up to `max_int`, by default 10,000 for each node.
 
     >>> from dedalus_sm import parse
     >>> run = Execution(parse("ping(x) | y <- Start(), Id(x), Node(y), x != y. #node a, b."))
@@ -66,7 +67,7 @@ class Execution:
         self._native.lose(_wire(message))
 
     def crash(self, node: str) -> None:
-        """Stops a node for good."""
+        """Stops a node for good. In the trace it just takes no more steps."""
         self._native.crash(node)
 
     def restart(self, node: str) -> None:

@@ -103,7 +103,7 @@ def read(
     )
     reading = {
         "parts": parts,
-        "constants": {name: json.dumps(encode_value(it)) for name, it in (constants or {}).items()},
+        "constants": {name: _constant(it) for name, it in (constants or {}).items()},
         "facts": [(node, encode_all(own)) for node, own in lists],
         "tables": [{**asdict(table), "path": os.fspath(table.path)} for table in tables],
         "dialect": dialect,
@@ -111,6 +111,13 @@ def read(
         "scope": scope,
     }
     return Program(_native.load(json.dumps(reading)))
+
+
+def _constant(value: object) -> str:
+    encoded = encode_value(value)
+    if not isinstance(encoded, (int, str)):
+        raise TypeError(f"a constant is an int or a str, not {value!r}")
+    return json.dumps(encoded)
 
 
 def names(given: str | Iterable[str]) -> list[str]:

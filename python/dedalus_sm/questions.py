@@ -250,6 +250,7 @@ def verify(
     log: Iterable[Mapping[str, Any]] | Trace | Path,
     *,
     observe: Iterable[str] | None = None,
+    ignore_keys: Iterable[str] = (),
     complete: bool = False,
     drained: bool = False,
     partial: bool = False,
@@ -277,6 +278,7 @@ def verify(
             "step", and any of "received" and "facts", which are lists of facts, and "sent", a list
             of dicts with "to" and "fact". What is left out was not observed.
         observe: The relations that "facts" lists. By default, all that head a rule.
+        ignore_keys: Keys of your own in the steps, whose values could be taken for facts.
         complete: The log has every node's last step.
         drained: It is complete, and a message that was never received is a fault.
         partial: Accept a log that only steps after a node's last line explain.
@@ -298,7 +300,13 @@ def verify(
     else:
         heading = [] if observe is None else [{"observe": names(observe)}]
         text = "\n".join(map(json.dumps, [*heading, *map(_step, log)]))
-    claims = dict(complete=complete, drained=drained, partial=partial, properties=properties)
+    claims = dict(
+        ignore_keys=names(ignore_keys),
+        complete=complete,
+        drained=drained,
+        partial=partial,
+        properties=properties,
+    )
     chosen = options(
         horizon=horizon,
         semantics=semantics,
@@ -353,6 +361,8 @@ def verify_output(
     `output` is a list of facts, or a dict with such a list for each node. The other arguments are
     those of `check`, and the default horizon is 10.
     """
+    if isinstance(output, Mapping) and (unknown := set(output) - set(native(program).nodes())):
+        raise UsageError(f"there is no node {unknown.pop()!r}, only {program.nodes}")
     facts: list[Any] = (
         [[node, fact] for node, own in output.items() for fact in encode_all(own)]
         if isinstance(output, Mapping)

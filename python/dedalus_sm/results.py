@@ -66,14 +66,25 @@ class Output:
     witness: Trace
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Property:
-    """The verdict on one `#never`, `#sometimes` or `#whenever`."""
+    """The verdict on one `#never`, `#sometimes` or `#whenever`. Assert on `holds`, not on this."""
 
     name: str
     holds: Verdict
     witness: Trace | None
     """A run that breaks a `#never` or a `#whenever`, or that bears out a `#sometimes`."""
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError('a Property has no truth value; compare its `holds` with "yes"')
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, str):
+            raise TypeError("a Property is no verdict; compare its `holds`")
+        return self is other
+
+    def __hash__(self) -> int:
+        return id(self)
 
 
 class Report(Result):
@@ -111,6 +122,9 @@ class Report(Result):
     def __getitem__(self, name: str) -> Property:
         """The property with this name."""
         return {one.name: one for one in self.properties}[name]
+
+    def __contains__(self, name: object) -> bool:
+        return any(one.name == name for one in self.properties)
 
     def outputs(self, semantics: Literal["causal", "sz"] = "causal") -> list[Output]:
         """The outputs that were found. `lists_all_outputs` says whether there may be more."""

@@ -25,6 +25,7 @@ pub(crate) fn load(py: Python<'_>, reading: String) -> PyResult<Program> {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Claims {
+    ignore_keys: Vec<String>,
     complete: bool,
     drained: bool,
     partial: bool,
@@ -88,9 +89,12 @@ impl Program {
         options: &str,
     ) -> PyResult<Answer> {
         self.ask(py, options, move |program, options| {
-            let Claims { complete, drained, partial, properties } = parse(&claims)?;
-            let log =
-                path.map_or_else(|| Log::parse(program, &text), |it| Log::load(program, it))?;
+            let Claims { ignore_keys, complete, drained, partial, properties } = parse(&claims)?;
+            let keys = Vec::from_iter(ignore_keys.iter().map(String::as_str));
+            let log = match path {
+                Some(path) => Log::load_ignoring(program, path, &keys)?,
+                None => Log::parse_ignoring(program, &text, &keys)?,
+            };
             let log = log.complete(complete).drained(drained).partial(partial);
             let log = log.with_properties(properties);
             let found = dedalus_sm::verify(&log, options.semantics, options)?;

@@ -49,6 +49,20 @@ def test_only_what_is_offered_can_be_chosen():
     assert run.step("n0", [("go",), ("pick", 2)]) == {("go",), ("pick", 2)}
 
 
+def test_a_node_that_must_choose_an_event_gets_no_message():
+    run = Execution(parse("#serial pick. R(1). pick(choose<x>) <- R(x). m() | y <- Id(y)."))
+    run.step("n0")
+    with pytest.raises(UsageError, match="receives nothing"):
+        run.deliver(run.in_flight()[0])
+    assert run.step("n0") == {("pick", 1)}
+
+
+def test_a_value_without_bound_names_its_limit():
+    program = parse("n(1). n(i + 1) <- n(i).")
+    with pytest.raises(UsageError, match="max_int"):
+        Execution(program).step("n0")
+
+
 def test_a_step_whose_arithmetic_fails_is_not_taken():
     run = Execution(parse("T(1 / x) <- R(x). R(0)."))
     with pytest.raises(EvaluationError):

@@ -31,9 +31,13 @@ def test_a_failed_property_has_a_run_that_verify_accepts():
 def test_nothing_that_is_not_a_yes_reads_as_one():
     report = check(load("commit.ded"), timeout=0)
     assert (report.outcome, report.stopped) == ("unknown", "timeout")
-    for slip in [lambda: bool(report), lambda: bool(report.outcome)]:
+    for subject in [report, report.outcome, report["nodes disagree"]]:
         with pytest.raises(TypeError):
-            slip()
+            bool(subject)
+    for subject in [report, report["nodes disagree"]]:
+        with pytest.raises(TypeError):
+            assert subject != "no"
+    assert "nodes disagree" in report and "nodes disagre" not in report
     with pytest.raises(ValueError):
         assert report.outcome != "No"
     with pytest.raises(KeyError):
@@ -112,6 +116,24 @@ def test_verify_reads_a_file_or_a_list():
 def test_a_log_that_is_empty_or_misspelt_is_no_pass(log):
     with pytest.raises(InputError):
         verify(load("logs/wait.ded"), log)
+
+
+def test_what_would_be_ignored_is_refused():
+    with pytest.raises(UsageError, match="varies the facts of `R`"):
+        calm(load("calm/first.ded", facts=[("R", 3)]))
+    with pytest.raises(UsageError, match="no node 'zz'"):
+        dedalus_sm.verify_output(load("commit.ded"), {"zz": []})
+    with pytest.raises(TypeError):
+        parse('#const s = "a". T($s) <- Id(_).', constants={"s": (1, 2)})
+
+
+def test_a_key_of_the_users_own_can_be_ignored(tmp_path):
+    step = {"node": "c", "step": 0, "received": [], "queue": [["hi", "a"]]}
+    (tmp_path / "log.jsonl").write_text(json.dumps(step))
+    for log in [[step], tmp_path / "log.jsonl"]:
+        with pytest.raises(InputError):
+            verify(load("logs/wait.ded"), log)
+        assert verify(load("logs/wait.ded"), log, ignore_keys="queue").outcome == "yes"
 
 
 def test_verify_output():

@@ -48,8 +48,10 @@ pub(crate) fn watch(words: &[OsString], console: &Console) -> Result<Status, Fai
             let ended = run.newly_ended().map_err(failure)?;
             let journal = Journal::read(run.journal.path()).map_err(failure)?;
             match ended {
-                // The command line itself was refused, and no edit could mend that.
-                Some(_) if journal.len() == 0 => return Ok(Status::BadInput),
+                Some(ending) if journal.len() == 0 => {
+                    let cause = format!("the run read no file to watch, and ended with {ending}");
+                    return Err(Failure::input(cause));
+                }
                 Some(ending) => console.mention(format_args!(
                     "\nThe run ended with {ending}. Watching {}; Ctrl-C stops.",
                     counted(journal.len(), "file")

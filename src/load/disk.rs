@@ -42,6 +42,7 @@ pub(crate) fn programs_under(folder: &Path) -> impl Iterator<Item = io::Result<P
     let is_shown = |it: &DirEntry| it.depth() == 0 || it.file_name().as_encoded_bytes()[0] != b'.';
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_shown);
     entries.filter_map(|entry| match entry {
+        Ok(it) if it.file_type().is_dir() => Journal::note_path(it.path()).err().map(Err),
         Ok(it) => (it.file_type().is_file() && is_program(it.path())).then(|| Ok(it.into_path())),
         Err(error) => Some(Err(error.into())),
     })

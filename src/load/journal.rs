@@ -26,10 +26,16 @@ impl Journal {
     /// Notes that a file is about to be read, or with no `path`, standard input. A pipe is refused,
     /// since the next run would find it empty and might take that for an empty table.
     pub(super) fn note(path: Option<&Path>) -> io::Result<()> {
+        path.map(Self::note_path).transpose()?;
+        match KEPT.get().is_none() || path.is_some_and(|path| path.is_file() || !path.exists()) {
+            true => Ok(()),
+            false => Err(io::Error::other("`--watch` reads it again, so it must be a plain file")),
+        }
+    }
+
+    /// Notes a file, or a folder that is about to be listed.
+    pub(super) fn note_path(path: &Path) -> io::Result<()> {
         let Some(mut journal) = KEPT.get() else { return Ok(()) };
-        let Some(path) = path.filter(|path| path.is_file() || !path.exists()) else {
-            return Err(io::Error::other("`--watch` reads it again, so it must be a plain file"));
-        };
         journal.write_all(&[path.as_os_str().as_bytes(), &stamp(path), b""].join(&0))
     }
 

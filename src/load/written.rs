@@ -4,20 +4,25 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use encoding_rs::UTF_8;
+use rustc_hash::FxHashSet;
+
 use super::Loader;
 use super::origin::{Origin, Provider};
 use super::reader::{self, Files};
 use crate::cancel::Stop;
 use crate::data::Relation;
 use crate::limits::FILE_SIZE;
-use crate::program::{Clauses, Program};
+use crate::program::{Clauses, Interpretation, Program};
 use crate::syntax::ast::{Statement, StatementKind};
 use crate::syntax::{Diagnostics, Dialect, Findings, Sources, Span};
 
 /// A file, and all that it includes.
 pub(crate) struct Written {
-    root: PathBuf,
+    pub(crate) root: PathBuf,
     pub(crate) dialect: Dialect,
+    /// It reads `policy_R` for an input R, and leaves that to `calm --policy`.
+    pub(crate) has_policy: bool,
     pub(crate) sources: Sources,
     /// For each of the sources.
     pub(crate) paths: Vec<PathBuf>,
@@ -32,7 +37,7 @@ pub(crate) struct Written {
 /// What the checker says of it.
 pub(crate) struct Inspection {
     pub(crate) errors: Option<Diagnostics>,
-    /// None if there are errors, and for Molly's dialect, whose text does not name the nodes.
+    /// None if there are errors, and if the text leaves its nodes or its policy to the command line.
     pub(crate) program: Option<Program>,
     /// As [`Program::stratum_numbers`]. None if the errors leave them in doubt.
     pub(crate) strata: Option<BTreeMap<Relation, usize>>,
@@ -63,7 +68,17 @@ impl Written {
         };
         let (Files { sources, paths, includes, statements }, is_whole) =
             if dialect == Dialect::Molly { read(dialect)? } else { native };
-        Ok(Self { root: root.into(), dialect, sources, paths, includes, statements, is_whole })
+        let has_policy = reads_policy(&statements);
+        Ok(Self {
+            root: root.into(),
+            dialect,
+            has_policy,
+            sources,
+            paths,
+            includes,
+            statements,
+            is_whole,
+        })
     }
 
     pub(crate) fn inspect(
@@ -79,11 +94,11 @@ impl Written {
                 Clauses::new(&sources, &[], all, &mut errors).and_then(|it| it.plain(&mut errors));
             (Diagnostics::new(sources, errors), None, plain.map(|it| it.stratum_numbers()))
         } else {
-            let loader =
-                if self.dialect == Dialect::Transducer { loader.transducer() } else { loader };
+            let (transducer, policy) = (self.dialect == Dialect::Transducer, self.has_policy);
+            let loader = loader.under(Interpretation { transducer, policy, ..Default::default() });
             let analysis = loader.analyse(provider, errors);
             let strata = analysis.partial.stratum_numbers();
-            (analysis.diagnostics, analysis.partial.program(), strata)
+            (analysis.diagnostics, analysis.partial.program().filter(|_| !policy), strata)
         };
         if let Some(stop) = errors.stop() {
             return Err(stop);
@@ -92,8 +107,28 @@ impl Written {
     }
 }
 
-/// Whether the file's text has `word` anywhere. That is much quicker to tell than what it includes.
+fn reads_policy(statements: &[Statement]) -> bool {
+    let (mut inputs, mut given, mut read) =
+        (Vec::new(), FxHashSet::default(), FxHashSet::default());
+    for statement in statements {
+        given.extend(statement.facts().iter().map(|fact| fact.relation.text));
+        match &statement.kind {
+            StatementKind::Input(all) => inputs.extend(all.iter().map(|it| it.name.text)),
+            StatementKind::Rule(rule) => {
+                given.insert(rule.head.relation.text);
+                read.extend(rule.body.iter().filter_map(|it| Some(it.atom()?.relation.text)));
+            }
+            _ => {}
+        }
+    }
+    given.extend(&inputs);
+    let mut policies = inputs.iter().map(|input| Relation::new(input).policy().name().into());
+    policies.any(|policy| read.contains(&policy) && !given.contains(&policy))
+}
+
+/// Whether the file has `word` anywhere, even if it is not all text. That is much quicker to tell
+/// than what it includes.
 pub(crate) fn mentions(path: &Path, provider: &dyn Provider, word: &str) -> bool {
-    let text = Origin::File(path.into()).text(provider, FILE_SIZE, &mut Sources::default(), None);
-    text.is_ok_and(|text| text.contains(word))
+    let bytes = Origin::File(path.into()).bytes(provider, FILE_SIZE, None);
+    bytes.is_ok_and(|bytes| UTF_8.decode(&bytes).0.contains(word))
 }

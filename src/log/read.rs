@@ -33,6 +33,12 @@ pub(crate) struct Reading {
     pub(crate) cancel: CancelToken,
 }
 
+impl Reading {
+    fn ignoring(keys: &[&str]) -> Self {
+        Self { ignored: keys.iter().map(|&key| key.to_owned()).collect(), ..Self::default() }
+    }
+}
+
 impl Log {
     /// Reads a trace, or JSON Lines of steps, as `docs/verify.md` describes them.
     ///
@@ -50,17 +56,21 @@ impl Log {
         text: &str,
         keys: &[&str],
     ) -> Result<Self, Diagnostics> {
-        let ignored = keys.iter().map(|&key| key.to_owned()).collect();
-        Self::read(
-            program,
-            &Origin::memory("<log>", text),
-            Reading { ignored, ..Reading::default() },
-        )
+        Self::read(program, &Origin::memory("<log>", text), Reading::ignoring(keys))
     }
 
     /// As [`Self::parse`], from a file.
     pub fn load(program: &Program, path: impl AsRef<Path>) -> Result<Self, Diagnostics> {
-        Self::read(program, &Origin::File(path.as_ref().to_owned()), Reading::default())
+        Self::load_ignoring(program, path, &[])
+    }
+
+    /// As [`Self::parse_ignoring`], from a file.
+    pub fn load_ignoring(
+        program: &Program,
+        path: impl AsRef<Path>,
+        keys: &[&str],
+    ) -> Result<Self, Diagnostics> {
+        Self::read(program, &Origin::File(path.as_ref().to_owned()), Reading::ignoring(keys))
     }
 
     pub(crate) fn read(

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::interpreter::EvalError;
+use super::interpreter::{EvalError, Interpreter};
 use super::step::TransitionOf;
 use super::trace::{Arrival, Semantics, Sent, StepId, Trace};
 use super::{Buffers, Network, StepInput, Stepper, Transition};
@@ -429,6 +429,26 @@ impl<'a, S: Stepper> Executor<'a, S> {
             );
         }
         taken
+    }
+}
+
+impl Executor<'_, Interpreter> {
+    /// Whether a step that receives `fact` would have to choose an event too, which `#serial` forbids.
+    pub(crate) fn must_choose_event(
+        &self,
+        node: NodeId,
+        fact: &Fact,
+        cancel: &CancelToken,
+    ) -> Result<bool, Stop> {
+        let program = self.stepper.program();
+        let is_event = |relation| program.marks(relation).serial;
+        if !program.choice_rules().any(|(it, _)| is_event(it.head.relation) && !it.is_optional()) {
+            return Ok(false);
+        }
+        let input = StepInput { received: std::slice::from_ref(fact), ..self.input(node) };
+        let step =
+            self.stepper.try_step(node, self.time(node), self.memory(node), input, cancel)?;
+        Ok(step.facts.iter().any(|fact| is_event(fact.relation)))
     }
 }
 

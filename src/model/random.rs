@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::interpreter::{EvalError, Interpreter};
 use super::trace::{Sent, StepId, Trace};
-use super::{Executor, Network, StepInput, Stepper};
+use super::{Executor, Network};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Fact, NodeId, PerNode, Tuple};
 use crate::program::Rule;
@@ -137,7 +137,7 @@ impl Scheduler<'_> {
             extras.extend(repeats.choose(&mut self.random).copied().cloned());
         }
         for fact in extras {
-            if self.has_room(node, &fact)? {
+            if !self.executor.must_choose_event(node, &fact, self.cancel)? {
                 _ = self.executor.deliver_unsent(node, &fact);
             }
         }
@@ -148,7 +148,7 @@ impl Scheduler<'_> {
                 break;
             }
             let fact = self.executor.trace()[copy].fact.clone();
-            match self.has_room(node, &fact)?
+            match !self.executor.must_choose_event(node, &fact, self.cancel)?
                 && self.executor.deliver(node, &fact, Some(copy)).is_ok()
             {
                 true => drop(self.late[node].remove(place)),
@@ -156,19 +156,6 @@ impl Scheduler<'_> {
             }
         }
         Ok(())
-    }
-
-    /// False if a step that receives `fact` would have to choose an event too.
-    fn has_room(&self, node: NodeId, fact: &Fact) -> Result<bool, Stop> {
-        let program = self.interpreter.program();
-        let is_event = |rule: &Rule| program.marks(rule.head.relation).serial;
-        if !program.choice_rules().any(|(rule, _)| is_event(rule) && !rule.is_optional()) {
-            return Ok(true);
-        }
-        let (time, memory) = (self.executor.time(node), self.executor.memory(node));
-        let input = StepInput { received: std::slice::from_ref(fact), ..self.executor.input(node) };
-        let step = self.interpreter.try_step(node, time, memory, input, self.cancel)?;
-        Ok(!step.facts.iter().any(|fact| program.marks(fact.relation).serial))
     }
 
     /// Random choices for the node's next step, or else none if those make too many events.

@@ -87,6 +87,7 @@ impl Program {
             constants: _,
             largest_constant: _,
             table_facts: _,
+            tabled: _,
             column_types: _,
         } = &*self.0;
         let of_relations = relations.values().flat_map(|signature| {

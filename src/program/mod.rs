@@ -21,7 +21,7 @@ mod translation;
 mod variant;
 mod view_rules;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use index_vec::{IndexSlice, IndexVec};
@@ -80,6 +80,8 @@ struct Checked {
     constants: BTreeMap<Text, Value>,
     largest_constant: u32,
     table_facts: Option<usize>,
+    /// The relations that got facts from outside the text.
+    tabled: BTreeSet<Relation>,
     column_types: BTreeMap<Relation, Vec<ColumnType>>,
     /// See [`Program::loosened`].
     loose: bool,
@@ -140,6 +142,11 @@ impl Program {
     /// How many facts were read from tables, if there were any tables.
     pub(crate) fn table_facts(&self) -> Option<usize> {
         self.0.table_facts
+    }
+
+    /// The `#input` relations that got facts from a table or a list.
+    pub(crate) fn tabled_inputs(&self) -> impl Iterator<Item = Relation> {
+        self.0.tabled.iter().copied().filter(|relation| self.signature(*relation).input)
     }
 
     /// The files that hold the program's text. Tables are not among them.

@@ -5,10 +5,10 @@ use std::fmt;
 use self_cell::self_cell;
 
 use super::{Error, Options};
-use crate::cancel::{CancelToken, Limits};
+use crate::cancel::{CancelToken, Limits, Stop};
 use crate::data::{Fact, NodeId, Tuple, Value};
 use crate::limits::HORIZON;
-use crate::model::interpreter::Interpreter;
+use crate::model::interpreter::{EvalErrorKind, Interpreter};
 use crate::model::trace::{Sent, Trace};
 use crate::model::{Executor, StepInput, Stepper};
 use crate::pool;
@@ -83,6 +83,11 @@ impl Execution {
     /// Has the message arrive at the next step of its addressee.
     pub fn deliver(&mut self, message: &Message) -> Result<(), Error> {
         let (to, copy) = self.find(message)?;
+        if self.must_choose_event(to, &message.fact)? {
+            return Err(refusal(
+                "under `#serial`, a step that must choose an event receives nothing",
+            ));
+        }
         let delivered = self.run.with_dependent_mut(|_, moves| match copy {
             Some(_) => moves.deliver(to, &message.fact, copy),
             None => moves.deliver_unsent(to, &message.fact),
@@ -162,7 +167,13 @@ impl Execution {
                 )
             })?;
             if let Some(error) = next.eval_errors.first() {
-                return Err(Error::arithmetic(program, error));
+                return Err(match error.kind {
+                    EvalErrorKind::PastMaxInt => refusal(format!(
+                        "the rule at {} makes a value past `max_int`; give a larger one",
+                        program.cite(error.span)
+                    )),
+                    _ => Error::arithmetic(program, error),
+                });
             }
             let is_taken = |fact: &&Fact| {
                 program.is_chosen(fact.relation)
@@ -180,6 +191,13 @@ impl Execution {
             moves.choose(node, all);
             let at = moves.commit(node, next).at;
             Ok(moves.trace()[at].shown().cloned().collect())
+        })
+    }
+
+    /// Whether the node's next step would have an event of its own if it received `fact`.
+    fn must_choose_event(&self, node: NodeId, fact: &Fact) -> Result<bool, Stop> {
+        self.run.with_dependent(|_, moves| {
+            pool::supervise(&self.limits, |cancel| moves.must_choose_event(node, fact, cancel))
         })
     }
 

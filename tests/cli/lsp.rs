@@ -430,3 +430,67 @@ fn no_request_at_any_place_of_a_half_typed_text_fails() {
         }
     }
 }
+
+#[test]
+fn a_renaming_follows_any_chain_of_includes_and_stops_at_a_broken_one() {
+    let mut editor = Editor::start(&[]);
+    editor.save("middle.inc", "#include \"lib.ded\".");
+    editor.save("main.ded", "#include \"middle.inc\". seen(1).");
+    editor.type_in("lib.ded", "seen(2) <- Id(_).");
+    let renamed = editor.renamed("lib.ded", "seen", "got").unwrap();
+    assert_eq!(renamed, ["got(2) <- Id(_).", "#include \"middle.inc\". got(1)."]);
+    for broken in
+        [&b"#include \"lib.ded\" seen(1)."[..], b"// \xe9\n#include \"lib.ded\". seen(1)."]
+    {
+        editor.folder.write("other.ded", broken);
+        assert!(editor.renamed("lib.ded", "seen", "got").unwrap_err().contains("other.ded"));
+    }
+}
+
+#[test]
+fn a_renaming_reaches_the_names_that_are_made_of_a_relations() {
+    let mut editor = Editor::start(&[]);
+    let policy = "#input R/1. T(x) <- R(x), policy_R(x).";
+    editor.type_in("policy.ded", policy);
+    assert_eq!(editor.next_marks("policy.ded"), [""; 0]);
+    assert_eq!(editor.renamed("policy.ded", "R/", "E").unwrap(), [policy.replace('R', "E")]);
+    let rules = "R(1). S_ins(x) <- R(x). T_out(x) <- R(x), not S_ins(x).";
+    let main = "#epidemic. #input R/1. #output T. #memory S. #include \"rules.ded\".";
+    editor.type_in("main.ded", main);
+    editor.type_in("rules.ded", rules);
+    let renamed = editor.renamed("main.ded", "S.", "M").unwrap();
+    assert_eq!(renamed, [main, rules].map(|text| text.replace('S', "M")));
+    assert!(
+        editor.renamed("rules.ded", "T_out", "Q").unwrap_err().contains("means something else")
+    );
+}
+
+#[test]
+fn a_part_of_several_programs_is_not_checked_as_one_of_them() {
+    let mut editor = Editor::start(&[]);
+    editor.type_in("lib.ded", "#never R(x), x > 1. T(x) <- R(x).");
+    editor.save("a.ded", "#include \"lib.ded\". R(1).");
+    editor.check("lib.ded");
+    assert_eq!(editor.response().unwrap()["outcome"], "yes");
+    editor.save("b.ded", "#include \"lib.ded\". R(2).");
+    editor.check("lib.ded");
+    assert!(editor.response().unwrap_err().contains("several programs"));
+}
+
+#[test]
+fn the_marks_of_a_check_go_when_a_file_changes_on_the_disk_and_not_when_one_is_closed() {
+    let mut editor = Editor::start(&[]);
+    editor.save("lib.ded", "R(2).");
+    editor.type_in("a.ded", "#include \"lib.ded\". #never R(2). T(x) <- R(x).");
+    editor.check("a.ded");
+    editor.notify(
+        "textDocument/didClose",
+        json!({ "textDocument": { "uri": editor.uri("lib.ded") } }),
+    );
+    assert_eq!(editor.response().unwrap()["outcome"], "no");
+    assert_eq!(editor.next_marks("a.ded")[0], "fails a.ded:1 #never R(2).");
+    editor.save("lib.ded", "R(1).");
+    let changes = json!({ "changes": [{ "uri": editor.uri("lib.ded"), "type": 2 }] });
+    editor.notify("workspace/didChangeWatchedFiles", changes);
+    assert_eq!(editor.next_marks("a.ded"), [""; 0]);
+}

@@ -96,3 +96,13 @@ fn what_cannot_be_read_twice_is_refused() {
     run(&["fmt", "examples", "--watch"]).exits(2).complains("leave out `--watch`");
     run(&["completions", "bash", "--watch"]).exits(2).complains("leave out `--watch`");
 }
+
+#[test]
+fn a_new_file_in_a_folder_is_a_change() {
+    let (scratch, elsewhere) = (Scratch::new(), Scratch::new());
+    scratch.write("a.ded", "R(1).\n");
+    let watch = Watch::start(&["fmt", "--check", &scratch.path("")]);
+    watch.until("exit status 0");
+    fs::rename(elsewhere.write("b.ded", "R( 1 )."), scratch.path("b.ded")).unwrap();
+    assert!(watch.until("exit status 1").contains("b.ded"));
+}

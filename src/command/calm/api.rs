@@ -16,6 +16,7 @@ use super::verdicts::Findings;
 use super::verdicts::coverage::judge;
 use crate::cancel::{CancelToken, Stop};
 use crate::load::{Disk, Loader};
+use crate::model::trace::Semantics;
 use crate::pool;
 use crate::program::{Interpretation, Program};
 use crate::query::check::confluence;
@@ -82,6 +83,15 @@ pub fn calm(
     }
     if program.dialect() == Dialect::Molly {
         return Err(Error::Option("`calm` does not read Molly's dialect".into()));
+    }
+    if let Some(name) = program.tabled_inputs().next() {
+        let cause = format!("the scope varies the facts of `{name}` itself, so give it none");
+        return Err(Error::Option(cause));
+    }
+    if options.per_node || !options.only.is_empty() || options.semantics != Semantics::Causal {
+        return Err(Error::Option(
+            "`calm` takes none of `per_node`, `only` and `semantics`".into(),
+        ));
     }
     options.bounds(program)?;
     let required = scope.require.iter().map(|name| notion(name)).collect::<Result<Vec<_>, _>>()?;

@@ -21,7 +21,6 @@ use crate::cli::folder::{Folder, Results};
 use crate::cli::input::Paths;
 use crate::cli::pictures;
 use crate::cli::status::{Failure, Status};
-use crate::data::Relation;
 use crate::load::{JsonFile, Loader, Origin};
 use crate::program::Program;
 use crate::query::Options;
@@ -169,12 +168,7 @@ impl Args {
 
 /// `calm` sets the facts of its input relations aside, so a table of one would have no effect.
 pub(crate) fn refuse_tables_of_input(program: &Program, flags: &Flags) -> Result<(), Failure> {
-    let tables = flags.given.values("facts").iter();
-    let mut names = tables.filter_map(|table| table.to_str()?.split(['@', '=']).next());
-    let is_input = |name: &&str| {
-        program.relations().get(&Relation::new(name)).is_some_and(|signature| signature.input)
-    };
-    names.find(is_input).map_or(Ok(()), |name| {
+    program.tabled_inputs().next().map_or(Ok(()), |name| {
         flags.given.refuse(&["facts"], &format!("the scope varies the facts of `{name}` itself"))
     })
 }

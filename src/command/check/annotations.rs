@@ -63,7 +63,8 @@ impl Report {
         }
         let blamed = suspects::remarks(program, &suspects);
         remarks.extend(blamed.map(|(site, text)| (Some(site), Remark::Suspect, text)));
-        let summary = style::plain(text::result(self));
+        let summary =
+            format!("{} Required: {}.", style::plain(text::result(self)), text::deciding(self));
         Annotated { remarks, summary, text: self.plain(&why, &suspects) }
     }
 }

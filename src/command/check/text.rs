@@ -141,14 +141,20 @@ fn statistics(report: &Report) -> Document {
 
 /// The last line: the outcome, and the verdicts that decided it.
 pub(super) fn outcome(report: &Report) -> Document {
-    let (result, mut deciding) = (result(report), required_names(report, |_| true));
+    let (result, deciding) = (result(report), deciding(report));
+    layout::paragraph(&format!("{result} The exit status is decided by {deciding}."))
+}
+
+/// The verdicts that decide the outcome.
+pub(super) fn deciding(report: &Report) -> String {
+    let mut deciding = required_names(report, |_| true);
     if report.questions.omits_a_property() {
         deciding = deciding.replace("properties", "the properties that were asked");
     }
     if report.semantics == Semantics::Sz && deciding.contains("properties") {
         deciding += " under SZ";
     }
-    layout::paragraph(&format!("{result} The exit status is decided by {deciding}."))
+    deciding
 }
 
 /// The outcome alone.

@@ -31,6 +31,9 @@ pub struct Difference(Closest);
 ///
 /// As for [`check`](crate::check).
 pub fn diff(program: &Program, options: &Options) -> Result<Difference, Error> {
+    if !options.only.is_empty() {
+        return Err(Error::Option("`diff` is about the outputs, and takes no `only`".into()));
+    }
     let work = |cancel: &_| closest(program, options, Form::Page, cancel);
     pool::supervise(&options.limits, work).map(Difference)
 }

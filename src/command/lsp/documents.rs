@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use encoding_rs::UTF_8;
 use itertools::Itertools;
 
 use super::protocol::{Uri, path_of, uri_of};
@@ -36,6 +37,18 @@ impl Documents {
 
     pub(super) fn close(&mut self, uri: &str) {
         self.open.retain(|_, (own, _)| own != uri);
+    }
+
+    pub(super) fn is_open(&self, uri: &str) -> bool {
+        self.open.contains_key(&key(uri))
+    }
+
+    /// Whether the document is open, with another text than its file has.
+    pub(super) fn is_unsaved(&self, uri: &str) -> bool {
+        let path = key(uri);
+        let saved = || path.is_file().then(|| fs::read(&path).ok()).flatten();
+        let is_saved = |text| saved().is_some_and(|bytes| UTF_8.decode(&bytes).0 == text);
+        self.open.get(&path).is_some_and(|(_, text)| !is_saved(text.as_str()))
     }
 
     pub(super) fn paths(&self) -> impl Iterator<Item = &PathBuf> {

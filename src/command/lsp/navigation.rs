@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::documents::{Documents, key};
+use super::documents::Documents;
 use super::protocol::{Location, Params, Position, Range, Reply};
-use super::symbols::{Namespace, Occurrence, Role, Symbol, built_in};
+use super::symbols::{Namespace, Occurrence, POLICY, Role, Symbol, built_in};
 use super::unit::{Member, Unit};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Relation, Text};
+use crate::load::{Written, mentions};
 use crate::program::queried_relation;
 use crate::syntax::ast::StatementKind;
 use crate::syntax::{Dialect, Span, is_name, printable};
@@ -68,8 +69,19 @@ impl Member {
         }
         let new = Symbol { name: Text::from(name), ..symbol };
         let units = self.sharing(symbol, all, cancel).map_err(|stop| stop.to_string())?;
+        let starts = |unit: &Unit, is_own: bool| {
+            let found = unit.occurrences().into_iter().filter(|it| (it.symbol == symbol) == is_own);
+            found.map(|it| (unit.uris[it.span.file].clone(), it.span.start)).collect_vec()
+        };
+        let edited: BTreeSet<_> = units.iter().flat_map(|unit| starts(unit, true)).collect();
         for unit in &units {
-            let root = unit.written.sources[0].name();
+            let root = unit.written.root.display();
+            if starts(unit, false).iter().any(|start| edited.contains(start)) {
+                return Err(format!(
+                    "`{}` means something else in {root}; rename it there",
+                    symbol.name
+                ));
+            }
             if !unit.written.is_whole && !matches!(symbol.namespace, Namespace::Variables(_)) {
                 return Err(format!("mend the syntax of {root} first, since it may hide a use"));
             }
@@ -106,15 +118,26 @@ impl Member {
         if matches!(symbol.namespace, Namespace::Variables(_)) {
             return Ok(vec![self.unit]);
         }
-        let roots = all.all(&self.unit.written.paths[self.file], cancel)?;
-        let (mut units, mut open, mut seen) = (Vec::new(), vec![self.unit], BTreeSet::new());
+        let mut others = Vec::new();
+        for root in all.all(&self.unit.written.paths[self.file], cancel)? {
+            cancel.check()?;
+            if mentions(&root, all, "include") {
+                others.push(Unit::read(all, &root, cancel)?);
+            }
+        }
+        let (mut units, mut open) = (Vec::new(), vec![self.unit]);
         while let Some(unit) = open.pop() {
-            let files = unit.occurrences().into_iter().filter(|it| it.symbol == symbol);
-            for file in files.map(|it| it.span.file).chain([0]).unique() {
-                let path = key(&all.uri(&unit.written.paths[file]));
-                if seen.insert(path.clone()) {
-                    open.extend(Unit::including(all, &path, &roots, cancel)?);
-                }
+            let own = unit.occurrences().into_iter().filter(|it| it.symbol == symbol);
+            for file in own.map(|it| it.span.file).unique() {
+                let name =
+                    unit.written.paths[file].file_name().unwrap_or_default().to_string_lossy();
+                open.extend(others.extract_if(.., |other| {
+                    // An error may have hidden the `#include` of a file that it names.
+                    let Written { root, paths, is_whole, .. } = &other.written;
+                    other.file(&unit.uris[file]).is_some()
+                        || !is_whole
+                            && paths.iter().chain([root]).any(|it| mentions(it, all, &name))
+                }));
             }
             units.push(unit);
         }
@@ -172,9 +195,9 @@ pub(super) fn signature(name: Text, arities: &BTreeMap<Text, usize>) -> String {
 }
 
 fn places(units: &[Unit], is_wanted: impl Fn(&Occurrence) -> bool) -> BTreeSet<Location> {
-    let all =
-        units.iter().flat_map(|unit| unit.occurrences().into_iter().map(move |it| (unit, it)));
-    all.filter(|(_, it)| is_wanted(it)).map(|(unit, it)| unit.location(it.span)).collect()
+    let spans =
+        |unit: &Unit| unit.occurrences().into_iter().filter(&is_wanted).map(|it| it.span).collect();
+    units.iter().flat_map(|unit| unit.locations(spans(unit))).collect()
 }
 
 /// Whether the language reads something into this name.
@@ -184,11 +207,14 @@ fn has_own_meaning(unit: &Unit, Symbol { namespace, name }: Symbol) -> bool {
         Dialect::Molly => [Relation::pre(), Relation::post()].contains(&relation),
         Dialect::Transducer => queried_relation(&name).is_some(),
         Dialect::Native => false,
-    };
+    } || unit.written.has_policy && name.starts_with(POLICY);
     match namespace {
         Namespace::Relations => {
             is_special || built_in(&unit.written).iter().any(|(own, _)| *own == relation)
         }
-        Namespace::Constants | Namespace::Variables(_) => false,
+        Namespace::Variables(_) => {
+            unit.written.dialect == Dialect::Molly && name.starts_with(char::is_lowercase)
+        }
+        Namespace::Constants => false,
     }
 }

@@ -96,8 +96,17 @@ pub(super) struct Change {
 
 impl Position {
     pub(super) fn of(source: &Source, offset: usize) -> Self {
-        let before = &source.text()[source.line_bytes(offset).start..offset];
-        Self { line: source.line(offset) - 1, character: before.encode_utf16().count() }
+        Self::after(Default::default(), source, offset)
+    }
+
+    /// The same, counted on from an earlier offset and its position if that is on the same line.
+    pub(super) fn after((from, known): (usize, Self), source: &Source, offset: usize) -> Self {
+        let line = source.line(offset) - 1;
+        let (from, before) = match known.line == line && from <= offset {
+            true => (from, known.character),
+            false => (source.line_bytes(offset).start, 0),
+        };
+        Self { line, character: before + source.text()[from..offset].encode_utf16().count() }
     }
 
     /// A position past the end of its line, or of the text, stands for that end.

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::documents::{Documents, key};
 use super::problems;
-use super::protocol::{Mark, Params, Reply, Severity, Uri, path_of};
+use super::protocol::{Document, Mark, Params, Reply, Severity, Uri, path_of};
 use super::unit::Member;
 use super::verdicts::{COMMAND, Check};
 use crate::cancel::CancelToken;
@@ -99,6 +99,11 @@ impl Server {
         let (latest, check, verdicts, published, is_stale) = Default::default();
         let mut server =
             Self { connection, options, documents, latest, check, verdicts, published, is_stale };
+        if editor["capabilities"]["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"]
+            == true
+        {
+            server.watch_files();
+        }
         loop {
             let receiver = &server.connection.receiver;
             let message = match server.is_stale || server.check.is_some() {
@@ -154,40 +159,60 @@ impl Server {
     }
 
     fn note(&mut self, Notification { method, params }: Notification) {
-        if method == "$/cancelRequest" {
-            if self.check.as_ref().is_some_and(|check| json!(check.request) == params["id"]) {
-                self.cancel_check("the editor has cancelled it");
+        let is_edit = match method.as_str() {
+            "$/cancelRequest" => {
+                if self.check.as_ref().is_some_and(|check| json!(check.request) == params["id"]) {
+                    self.cancel_check("the editor has cancelled it");
+                }
+                return;
             }
-            return;
-        }
-        // A notification has no answer in which to refuse it.
-        let Ok(Params { text_document, mut content_changes, .. }) = serde_json::from_value(params)
-        else {
-            return;
+            "workspace/didChangeWatchedFiles" => {
+                let changes = params["changes"].as_array().into_iter().flatten();
+                changes.filter_map(|it| it["uri"].as_str()).any(|uri| !self.documents.is_open(uri))
+            }
+            // A notification has no answer in which to refuse it.
+            _ => serde_json::from_value(params).is_ok_and(|params| self.update(&method, params)),
         };
-        let (uri, text) = (text_document.uri, text_document.text);
-        (self.latest, self.is_stale) = (Some(key(&uri)), true);
-        let is_edit = match (method.as_str(), content_changes.pop().map(|it| it.text).or(text)) {
+        self.is_stale = true;
+        if is_edit {
+            self.cancel_check("the text has changed");
+            self.verdicts.clear();
+        }
+    }
+
+    /// Takes in what has happened to a document, and says whether its text has changed by that.
+    fn update(&mut self, method: &str, mut params: Params) -> bool {
+        let Document { uri, text } = params.text_document;
+        self.latest = Some(key(&uri));
+        match (method, params.content_changes.pop().map(|it| it.text).or(text)) {
             ("textDocument/didOpen", Some(text)) => {
-                self.documents.set(uri, text);
-                false
+                self.documents.set(uri.clone(), text);
+                self.documents.is_unsaved(&uri)
             }
             ("textDocument/didChange", Some(text)) => {
                 self.documents.set(uri, text);
                 true
             }
-            // What was not saved is gone.
             ("textDocument/didClose", _) => {
+                let was_unsaved = self.documents.is_unsaved(&uri);
                 self.documents.close(&uri);
                 self.latest = self.documents.paths().next().cloned();
-                true
+                was_unsaved
             }
             _ => false,
-        };
-        if is_edit {
-            self.cancel_check("the text has changed");
-            self.verdicts.clear();
         }
+    }
+
+    /// Asks the editor to tell of changes to the programs on the disk.
+    fn watch_files(&self) {
+        let method = "workspace/didChangeWatchedFiles";
+        let options = json!({ "watchers": [{ "globPattern": "**/*.{ded,dl}" }] });
+        let all = [json!({ "id": method, "method": method, "registerOptions": options })];
+        self.send(Request::new(
+            0.into(),
+            "client/registerCapability".into(),
+            json!({ "registrations": all }),
+        ));
     }
 
     fn start_check(&mut self, id: RequestId, params: &Value) -> Result<Check, String> {
@@ -197,7 +222,11 @@ impl Server {
         self.cancel_check("another has begun");
         self.verdicts.clear();
         self.is_stale = true;
-        self.latest = params["arguments"][0].as_str().map(key).or(self.latest.take());
+        match &params["arguments"][0] {
+            Value::Null => {}
+            Value::String(uri) => self.latest = Some(key(uri)),
+            _ => return Err("the argument is the URI of a document".into()),
+        }
         let options = &self.options;
         self.with_latest(|file, _, _| Check::start(id, file, options))
     }

@@ -33,6 +33,9 @@ pub(super) enum Role {
     Reads,
 }
 
+/// What the name of an input relation follows in that of its policy.
+pub(super) const POLICY: &str = "policy_";
+
 /// A word for a relation, as the manual has it.
 pub(super) type Kind = &'static str;
 
@@ -125,14 +128,7 @@ impl Walker<'_> {
             (Form::Plain, Some((suffix, _))) if suffix.is_next() => Role::Defines("memory"),
             (Form::Plain, Some(_)) => Role::Defines("message"),
         };
-        let Name { text, span } = head.relation;
-        match queried_relation(&text).filter(|_| self.written.dialect == Dialect::Transducer) {
-            Some(text) => {
-                let name = Name { text, span: Span { end: span.start + text.len(), ..span } };
-                self.add(Namespace::Relations, name, Role::Defines(""), None);
-            }
-            None => self.add(Namespace::Relations, head.relation, role, Some(head.args.len())),
-        }
+        self.add(Namespace::Relations, head.relation, role, Some(head.args.len()));
         head.args.iter().for_each(|arg| self.expr(arg, Some(Role::Reads)));
         // The word after a head's `@` is `next` or `async`.
         if let Some((Suffix::To(addressee), _)) = &head.suffix {
@@ -197,8 +193,26 @@ impl Walker<'_> {
     }
 
     fn add(&mut self, namespace: Namespace, name: Name, role: Role, arity: Option<usize>) {
+        let stem = (namespace == Namespace::Relations).then(|| self.stem(name)).flatten();
+        // A query has an arity and a kind of its own, which say nothing of its relation.
+        let (name, role, arity) = match (stem, role) {
+            (None, _) => (name, role, arity),
+            (Some(stem), Role::Defines(_)) => (stem, Role::Defines(""), None),
+            (Some(stem), _) => (stem, role, None),
+        };
         let (symbol, statement) = (Symbol { namespace, name: name.text }, self.statement);
         self.found.push(Occurrence { symbol, role, span: name.span, statement, arity });
+    }
+
+    /// The `T` of a transducer's `T_out`, or the `R` of `policy_R`.
+    fn stem(&self, Name { text, span }: Name) -> Option<Name> {
+        if let Some(input) = text.strip_prefix(POLICY).filter(|_| self.written.has_policy) {
+            let span = Span { start: span.start + POLICY.len(), ..span };
+            return Some(Name { text: input.into(), span });
+        }
+        let text =
+            queried_relation(&text).filter(|_| self.written.dialect == Dialect::Transducer)?;
+        Some(Name { text, span: Span { end: span.start + text.len(), ..span } })
     }
 }
 

@@ -13,7 +13,7 @@ use crate::syntax::{Findings, Source, Span};
 pub(super) struct Unit {
     pub(super) written: Written,
     /// For each file.
-    uris: Vec<Uri>,
+    pub(super) uris: Vec<Uri>,
 }
 
 /// A file, in its unit.
@@ -21,6 +21,8 @@ pub(super) struct Member {
     pub(super) unit: Unit,
     pub(super) file: usize,
     pub(super) inspection: Inspection,
+    /// It is no program by itself, and the unit is only one of several that include it.
+    pub(super) is_shared: bool,
 }
 
 impl Unit {
@@ -31,7 +33,7 @@ impl Unit {
     }
 
     /// The units of those `roots` that include the file at `path` by name.
-    pub(super) fn including(
+    fn including(
         all: &Documents,
         path: &Path,
         roots: &[PathBuf],
@@ -62,6 +64,26 @@ impl Unit {
         let range = Range::of(&self.written.sources[span.file], span.start..span.end);
         Location { uri: self.uris[span.file].clone(), range }
     }
+
+    /// The same for many spans of names, in time that grows only with the length of their lines.
+    pub(super) fn locations(&self, mut spans: Vec<Span>) -> Vec<Location> {
+        spans.sort_unstable();
+        let mut locations = Vec::new();
+        for in_file in spans.chunk_by(|one, other| one.file == other.file) {
+            let (source, mut last) = (&self.written.sources[in_file[0].file], Default::default());
+            for span in in_file {
+                let [start, end] = [span.start, span.end].map(|offset| {
+                    last = (offset, Position::after(last, source, offset));
+                    last.1
+                });
+                locations.push(Location {
+                    uri: self.uris[span.file].clone(),
+                    range: Range { start, end },
+                });
+            }
+        }
+        locations
+    }
 }
 
 impl Member {
@@ -73,21 +95,18 @@ impl Member {
         cancel: &CancelToken,
     ) -> Result<Option<Self>, Stop> {
         let (mut unit, mut tried) = (Unit::read(all, path, cancel)?, vec![path.to_owned()]);
+        let mut is_shared = false;
         loop {
             let inspection = unit.written.inspect(all, Findings::until(cancel))?;
             let root = &tried[tried.len() - 1];
             let mut others = if inspection.errors.is_some() { all.near(root) } else { Vec::new() };
             others.retain(|other| !tried.contains(other));
-            match Unit::including(all, root, &others, cancel)?.into_iter().next() {
-                Some(outer) => unit = outer,
-                None => {
-                    return Ok(unit.file(&all.uri(path)).map(|file| Self {
-                        unit,
-                        file,
-                        inspection,
-                    }));
-                }
-            }
+            let mut outer = Unit::including(all, root, &others, cancel)?.into_iter();
+            let Some(first) = outer.next() else {
+                let file = unit.file(&all.uri(path));
+                return Ok(file.map(|file| Self { unit, file, inspection, is_shared }));
+            };
+            (unit, is_shared) = (first, is_shared || outer.next().is_some());
             tried.push(unit.written.paths[0].clone());
         }
     }

@@ -38,8 +38,12 @@ pub(super) struct Checked {
 
 impl Check {
     pub(super) fn start(request: RequestId, of: Member, options: &Options) -> Result<Self, String> {
+        if of.is_shared {
+            return Err("several programs include this file; check one of those".into());
+        }
         let program = of.inspection.program.clone().ok_or(match of.unit.written.dialect {
             Dialect::Molly => "a Molly program needs `--nodes`, so check it on the command line",
+            _ if of.unit.written.has_policy => "this program is for `calm --policy`",
             _ => "the program has errors; mend them first",
         })?;
         let cancel = Arc::new(AtomicBool::new(false));
@@ -87,6 +91,8 @@ impl Member {
             Verdict::Unknown => Severity::Warning,
             Verdict::No | Verdict::NotApplicable => Severity::Error,
         };
+        let root = self.unit.written.root.file_name().unwrap_or_default().display();
+        let summary = format!("{root}: {summary}");
         let result = json!({ "outcome": wire::Verdict::from(report.outcome()), "report": text });
         Ok(Checked { marks: marks.collect(), summary: (severity, summary), result })
     }

@@ -19,7 +19,7 @@ pub(super) mod slips;
 mod tests;
 mod views;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use index_vec::IndexVec;
@@ -57,6 +57,7 @@ pub(crate) struct Draft<'a> {
     input: Input,
     given: Given,
     table_facts: Option<usize>,
+    tabled: BTreeSet<Relation>,
     assertion: Option<Property>,
     interpretation: Interpretation,
 }
@@ -80,6 +81,7 @@ impl<'a> Draft<'a> {
             input,
             given: Given::default(),
             table_facts: None,
+            tabled: BTreeSet::new(),
             assertion: None,
             interpretation: Interpretation::default(),
         }
@@ -108,7 +110,7 @@ impl<'a> Draft<'a> {
                 "give the table to an input relation",
             ));
         }
-        self.scope.schema.give(name)
+        self.scope.schema.give(name).inspect(|(relation, _)| _ = self.tabled.insert(*relation))
     }
 
     /// The types that `#input` gives to the relation.
@@ -163,6 +165,7 @@ impl<'a> Draft<'a> {
             mut input,
             mut given,
             table_facts,
+            tabled,
             assertion,
             interpretation,
         } = self;
@@ -236,6 +239,7 @@ impl<'a> Draft<'a> {
             only,
             constants: scope.constants.all().collect_tree(),
             table_facts,
+            tabled,
             column_types: scope.schema.types,
             loose: false,
             is_serial,

@@ -47,8 +47,7 @@ pub(crate) fn format(
         writer.phrase(&phrase, lexer.has_opened_block(&phrase));
     }
     writer.gap(text.len(), 0);
-    let first_break = &text[source.line_bytes(0).end..];
-    let formatted = writer.finish(if first_break.starts_with("\r\n") { "\r\n" } else { "\n" });
+    let formatted = writer.finish(if text.contains("\r\n") { "\r\n" } else { "\n" });
     assert!(is_same_but_for_space(dialect, text, &formatted), "formatting changed the program");
     Some(formatted)
 }

@@ -52,6 +52,7 @@ fn line_breaks_stay_and_lines_are_indented() {
         "#node a {\n    // one\n    R(1).\n\n    T(x) <- R(x),\n        S(x,\n            1\n        ).\n    // two\n}\n",
     );
     assert_layout(" \n", "");
+    assert_layout("\nR(1).\r\n", "R(1).\r\n");
     assert_layout("R(1).\r\n/* a\n b */\rR(2).", "R(1).\r\n/* a\r\n b */\r\nR(2).\r\n");
 }
 
