@@ -328,11 +328,10 @@ def _step(step: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(step, Mapping):
         raise TypeError(f'a step is a dict with "node" and "step", not {step!r}')
     wire = dict(step)
-    for key in ("facts", "received"):
-        if step.get(key) is not None:
-            wire[key] = encode_all(step[key])
-    if step.get("sent") is not None:
-        wire["sent"] = [_message(message) for message in step["sent"]]
+    for key in {"facts", "received", "sent"} & set(step):
+        if step[key] is None:
+            raise TypeError(f'"{key}" is None; give a list, or leave out what was not observed')
+        wire[key] = [_message(it) for it in step[key]] if key == "sent" else encode_all(step[key])
     return wire
 
 

@@ -8,6 +8,7 @@ from typing import Literal, NoReturn
 
 from . import _native
 from ._shown import Result
+from .errors import UsageError
 from .facts import Fact, decode
 from .program import Program
 from .traces import Message, Trace
@@ -39,7 +40,7 @@ class Verdict(str, enum.Enum):
         raise TypeError('a verdict has no truth value; compare it with "yes"')
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, str):
+        if not isinstance(other, (str, bool)):
             return NotImplemented
         return self is Verdict(str(other))
 
@@ -126,8 +127,20 @@ class Report(Result):
     def __contains__(self, name: object) -> bool:
         return any(one.name == name for one in self.properties)
 
-    def outputs(self, semantics: Literal["causal", "sz"] = "causal") -> list[Output]:
-        """The outputs that were found. `lists_all_outputs` says whether there may be more."""
+    def outputs(
+        self, semantics: Literal["causal", "sz"] = "causal", *, partial: bool = False
+    ) -> list[Output]:
+        """Every output, each with a run that has it.
+
+        Raises:
+            UsageError: If there may be more, unless `partial` asks for those that were found. A
+                test of all outputs would otherwise pass on too few.
+        """
+        if not (partial or self.lists_all_outputs(semantics)):
+            raise UsageError(
+                "not every output is known: `max_outputs`, `only`, the horizon or a limit has cut "
+                "the list short; `partial=True` gives those that were found"
+            )
         outputs = []
         for entries, witness in self._summary["outputs"][semantics]["listed"]:
             by_node: dict[str, set[Fact]] = {}
@@ -139,8 +152,10 @@ class Report(Result):
         return outputs
 
     def lists_all_outputs(self, semantics: Literal["causal", "sz"] = "causal") -> bool:
-        """Whether `outputs` has every output. A limit or `max_outputs` may cut the list short."""
-        return bool(self._summary["outputs"][semantics]["complete"])
+        """Whether every output is known, up to the horizon if one was given."""
+        listing = self._summary["outputs"][semantics]
+        # With no output at all, no run has settled within the horizon.
+        return bool(listing["complete"] and listing["listed"])
 
 
 class Judgement(Result):

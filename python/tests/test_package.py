@@ -20,6 +20,7 @@ def test_the_command_runs_outside_the_checkout(tmp_path):
     (tmp_path / "é.ded").write_text(Path("nonemptiness.ded").read_text())
     ended = subprocess.run(["dedalus-sm", "é.ded"], cwd=tmp_path, capture_output=True, text=True)
     assert ended.returncode == 1 and "tolerant    NO" in ended.stdout
+    assert ended.stdout.split()[-3:] in (["dedalus-sm", "diff", it] for it in ["é.ded", "'é.ded'"])
     assert dedalus_sm.__version__ in subprocess.check_output(["dedalus-sm", "-V"], text=True)
 
 

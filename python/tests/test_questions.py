@@ -38,8 +38,9 @@ def test_nothing_that_is_not_a_yes_reads_as_one():
         with pytest.raises(TypeError):
             assert subject != "no"
     assert "nodes disagree" in report and "nodes disagre" not in report
-    with pytest.raises(ValueError):
-        assert report.outcome != "No"
+    for wrong in ["No", False]:
+        with pytest.raises(ValueError):
+            assert report.outcome != wrong
     with pytest.raises(KeyError):
         report["nodes disagre"]
 
@@ -52,6 +53,14 @@ def test_nothing_that_is_not_a_yes_reads_as_one():
 def test_a_bad_option_is_refused(options):
     with pytest.raises(UsageError):
         check(load("commit.ded"), **options)
+
+
+@pytest.mark.parametrize("options", [{"only": "properties"}, {"max_outputs": 1}, {"horizon": 1}])
+def test_a_list_of_outputs_that_is_cut_short_must_be_asked_for(options):
+    report = check(load("bugs/cart.ded"), **options)
+    with pytest.raises(UsageError, match="not every output"):
+        report.outputs()
+    assert len(report.outputs(partial=True)) < len(check(load("bugs/cart.ded")).outputs())
 
 
 def test_prove():
@@ -123,6 +132,8 @@ def test_what_would_be_ignored_is_refused():
         calm(load("calm/first.ded", facts=[("R", 3)]))
     with pytest.raises(UsageError, match="no node 'zz'"):
         dedalus_sm.verify_output(load("commit.ded"), {"zz": []})
+    with pytest.raises(TypeError, match='"sent" is None'):
+        verify(load("logs/wait.ded"), [{"node": "a", "step": 0, "received": [], "sent": None}])
     with pytest.raises(TypeError):
         parse('#const s = "a". T($s) <- Id(_).', constants={"s": (1, 2)})
 
@@ -147,7 +158,7 @@ def test_jupyter_gets_a_diagram_in_which_the_users_text_stays_text():
         'A("<script>") | x <- Id(x). B() | x <- Id(x). T(v) <- A(v), B(). #persist T. #output T.'
     )
     report = check(parse(rules))
-    for shown in [report, report.outputs()[0].witness, diff(parse(rules))]:
+    for shown in [report, report.outputs(partial=True)[0].witness, diff(parse(rules))]:
         page = shown._repr_html_()
         assert "<script>" not in page
         svg = base64.b64decode(re.search('base64,([^"]*)', page)[1])

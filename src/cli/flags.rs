@@ -1,5 +1,6 @@
 //! The flags that commands share. [`idle`](super::idle) refuses those that one has no use for.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::thread;
@@ -34,6 +35,9 @@ pub(crate) struct Flags {
     pub(crate) display: Presentation,
     #[arg(skip)]
     pub(crate) given: Given,
+    /// The command line, with the command as its second word.
+    #[arg(skip)]
+    pub(crate) words: Vec<OsString>,
     /// Stops at `--timeout`, `--max-memory` and Ctrl-C, from the start of the command.
     #[arg(skip)]
     pub(crate) cancel: CancelToken,

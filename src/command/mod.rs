@@ -157,13 +157,13 @@ fn dispatch(words: Vec<OsString>) -> Result<Status, Failure> {
     let Cli { command, mut flags } = Cli::from_arg_matches(&matches)?;
     let Presentation { color, quiet, stats, .. } = flags.display;
     let console = Console::new(color, quiet, stats);
-    flags.given = Given::new(&cli, &matches);
+    (flags.given, flags.words) = (Given::new(&cli, &matches), words);
     flags.reading.cancel = flags.cancel.clone();
     idle::refuse(&flags.given)?;
     make_room_for_page(&flags.given)?;
     pictures::admit(&flags.display, command.draws())?;
     if flags.display.watch && !watch::join()? {
-        return watch::watch(&words, &console);
+        return watch::watch(&flags.words, &console);
     }
     // A server outlives its checks, so the limits are for each of those.
     if let Command::Lsp(server) = command {

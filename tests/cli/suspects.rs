@@ -36,6 +36,17 @@ fn a_sometimes_that_fails_has_suspects() {
 }
 
 #[test]
+fn a_change_says_that_it_leaves_a_variable_alone() {
+    let scratch = Scratch::new();
+    let rules = "#output T. #persist up. #node a, b. up(x) | y <- Start(), Id(x), Node(y).
+                 missing() <- Node(x), not up(x).
+                 T() <- Id(_), not missing().";
+    run(&[&scratch.write("p.ded", rules), "--crash", "1"])
+        .exits(1)
+        .says("write `Node(_)` for `Node(x)`, and write `_` for the other `x`.");
+}
+
+#[test]
 fn they_do_not_depend_on_the_threads_and_can_be_left_out() {
     let check = |flag| run(&["check", "examples/bugs/commit.ded", flag]).exits(1).stdout;
     let list =

@@ -1,11 +1,10 @@
 //! The command to run after a failed check, ready to paste into a shell.
 
-use std::env;
+use std::ffi::OsString;
 
 use itertools::Itertools;
 use textwrap::core::Word;
 
-use crate::cli::arguments;
 use crate::query::{Report, Verdict};
 use crate::render::layout::{self, WIDTH};
 use crate::syntax::printable;
@@ -22,7 +21,8 @@ const INDENT: &str = "  ";
 const ROOM: usize = WIDTH - 2 * INDENT.len() - 2;
 
 /// A line on what to do after the command `own`, and the next command; nothing if there is no counterexample to study.
-pub(super) fn next(cli: &clap::Command, own: &str, report: &Report) -> Option<String> {
+/// `given` is the command line, with the command as its second word.
+pub(super) fn next(given: &[OsString], own: &str, report: &Report) -> Option<String> {
     let (purpose, command, more) = match report.decisive_pair() {
         Some(_) => ("to see the closest two runs that differ", "diff", &[][..]),
         None if report.breaks_property() => {
@@ -30,7 +30,6 @@ pub(super) fn next(cli: &clap::Command, own: &str, report: &Report) -> Option<St
         }
         None => return None,
     };
-    let given = arguments::command_first(cli, env::args_os().collect()).ok()?;
     let given: Vec<_> = given.iter().skip(2).map(|word| word.to_str()).collect::<Option<_>>()?;
     let horizon = report.horizon.to_string();
     let horizon = report.has_horizon.then_some(["--horizon", &horizon]);
@@ -62,7 +61,7 @@ fn unspent<'a>(words: &[&'a str], spent: &[&str]) -> Vec<&'a str> {
         match word.split_once('=') {
             Some((flag, _)) if is_spent(flag) => {}
             None if is_spent(word) => drop(words.next()),
-            None if ["--fail-fast", "--full", "--no-suspects"].contains(&word) => {}
+            None if ["--fail-fast", "--full", "--no-suspects", "--watch"].contains(&word) => {}
             _ => kept.push(word),
         }
     }

@@ -9,12 +9,9 @@ mod suspects;
 mod text;
 pub(super) mod wire;
 
-use clap::CommandFactory;
-
 pub(super) use self::annotations::{Annotated, Remark};
 pub(super) use self::suspects::name_of;
 use self::text::Length;
-use super::Cli;
 use crate::cli::console::{self, Console};
 use crate::cli::flags::{Flags, Format};
 use crate::cli::folder::{Folder, Results};
@@ -138,7 +135,7 @@ impl Asking {
             pictures::present(flags, console, text, || report.json(&suspects, stats), page)?;
         }
         if flags.display.format == Format::Text && flags.display.html.is_none() {
-            console::print(advice::next(&Cli::command(), command, &report).unwrap_or_default())?;
+            console::print(advice::next(&flags.words, command, &report).unwrap_or_default())?;
         }
         if let Some(mut folder) = folder {
             save_witnesses(&report, &mut folder)?;

@@ -162,3 +162,14 @@ impl Prober {
         search.and_then(|it| it.find_within(&query, self.effort).ok()).unwrap_or_default()
     }
 }
+
+#[test]
+fn a_program_whose_runs_end_in_an_error_is_not_seen_whole() {
+    let program = |divisor: i32| {
+        let rules = "m(x) | n <- Start(), R(x), Id(n). T(6 / x) <- m(x). #never T(1).";
+        crate::testing::parse(&format!("{rules} R({divisor})."))
+    };
+    let report = crate::query::check(&program(2), &Options::default()).unwrap();
+    let prober = Prober::new(&report, 100_000, &CancelToken::default());
+    assert_eq!([2, 0].map(|divisor| prober.sees_every_run(&program(divisor))), [true, false]);
+}

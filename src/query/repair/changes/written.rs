@@ -42,7 +42,7 @@ impl<'a> Written<'a> {
         edit: Edit,
         added: &[Text],
         size: Size,
-        instruction: String,
+        mut instruction: String,
     ) -> Option<Change> {
         let is_gone =
             |name: &&Name| edit.span.start <= name.span.start && name.span.end <= edit.span.end;
@@ -53,6 +53,7 @@ impl<'a> Written<'a> {
         {
             if let Ok(lone) = kept.iter().filter(|name| name.text == variable).exactly_one() {
                 edits.push((lone.span.start >= body).then(|| Edit::new(lone.span, "_"))?);
+                instruction += &format!(", and write `_` for the other `{variable}`");
             }
         }
         Some(Change { edits, site: self.span, instruction, size, rarity: COMMON })
