@@ -9,6 +9,7 @@ use super::status::Failure;
 use crate::cancel::CancelToken;
 use crate::load::{Disk, Loader, Origin, Table};
 use crate::program::{Interpretation, Lockstep, Program};
+use crate::query::Error;
 use crate::syntax::{Diagnostics, Dialect, Findings, printable};
 
 #[derive(Debug, Args)]
@@ -65,8 +66,7 @@ impl Reading {
         &self,
         load: impl FnOnce(Findings) -> Result<T, Diagnostics>,
     ) -> Result<T, Failure> {
-        load(Findings::until(&self.cancel))
-            .map_err(|errors| errors.stop().map_or_else(|| errors.into(), Failure::from))
+        load(Findings::until(&self.cancel)).map_err(|errors| Error::from(errors).into())
     }
 
     pub(crate) fn finish(&self, loader: &Loader) -> Result<Program, Failure> {

@@ -11,6 +11,9 @@ use super::{Text, Value};
 pub(crate) struct Relation(Text);
 
 impl Relation {
+    /// What the name of a relation follows in that of its [policy](Self::policy).
+    pub(crate) const POLICY_PREFIX: &str = "policy_";
+
     pub(crate) fn new(name: &str) -> Self {
         Self(name.into())
     }
@@ -37,7 +40,7 @@ impl Relation {
 
     /// The relation that says whether a node is responsible for a fact of this one.
     pub(crate) fn policy(self) -> Self {
-        Self::new(&format!("policy_{self}"))
+        Self::new(&format!("{}{self}", Self::POLICY_PREFIX))
     }
 
     pub(crate) fn is_built_in(self) -> bool {

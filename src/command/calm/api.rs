@@ -7,14 +7,15 @@ use clap::ValueEnum;
 
 use super::notion::Notion;
 use super::report;
+use super::scope::Scope;
 use super::scope::args::Ranges;
 use super::scope::extent::Extent;
 use super::scope::graphs::Topology;
 use super::scope::policy::Policy;
-use super::scope::{Scope, ScopeError};
 use super::verdicts::Findings;
 use super::verdicts::coverage::judge;
 use crate::cancel::{CancelToken, Stop};
+use crate::data::Relation;
 use crate::load::{Disk, Loader};
 use crate::model::trace::Semantics;
 use crate::pool;
@@ -73,7 +74,8 @@ pub fn calm(
     options: &Options,
 ) -> Result<CalmReport, Error> {
     let (theirs, ours) = (program.interpretation(), scope.interpretation());
-    let has_policies = program.relations().keys().any(|it| it.name().starts_with("policy_"));
+    let has_policies =
+        program.relations().keys().any(|it| it.name().starts_with(Relation::POLICY_PREFIX));
     let is_unrouted = program.dialect() == Dialect::Transducer && program.edges().is_none();
     if has_policies && theirs.policy != ours.policy
         || is_unrouted && theirs.replaces_network != ours.replaces_network
@@ -98,7 +100,8 @@ pub fn calm(
     let required = (!required.is_empty()).then_some(required);
     pool::supervise(&options.limits, |cancel| {
         let spec = scope.query(program, cancel)?;
-        let scope = scope.scope(program, spec.as_ref(), required, options, cancel)?;
+        let (bounded, is_default) = (options.bounded(), !options.has_horizon());
+        let scope = scope.scope(program, spec.as_ref(), required, &bounded, is_default, cancel)?;
         Ok(CalmReport(judge(scope.deepened(cancel)?, cancel)?))
     })
 }
@@ -154,33 +157,25 @@ impl CalmOptions {
         load(&shared.fold(loader, |it, (name, value)| it.constant(name.as_str(), value))).map(Some)
     }
 
-    /// Where `options` has no horizon, the scope raises its own while a verdict could change.
+    /// With `default_horizon`, the scope raises that of `options` while a verdict could change.
     pub(super) fn scope(
         &self,
         program: &Program,
         spec: Option<&Program>,
         required: Option<Vec<Notion>>,
         options: &Options,
+        default_horizon: bool,
         cancel: &CancelToken,
     ) -> Result<Scope, Error> {
         let extent = self.ranges().extent(std::slice::from_ref(program));
         let extent = Extent { policy: self.policy, ..extent };
-        let mut scope = Scope::new(program, spec, extent, required, &options.bounded(), cancel)?;
+        let mut scope = Scope::new(program, spec, extent, required, options, cancel)?;
         if scope.required.contains(&Notion::Confluent) {
             confluence::refuse_faults(options)?;
         }
         scope.context.default_values = self.values.is_none();
-        scope.context.default_horizon = !options.has_horizon();
+        scope.context.default_horizon = default_horizon;
         Ok(scope)
-    }
-}
-
-impl From<ScopeError> for Error {
-    fn from(error: ScopeError) -> Self {
-        match error {
-            ScopeError::Refused(why) => why.into(),
-            ScopeError::Stopped(stop) => stop.into(),
-        }
     }
 }
 

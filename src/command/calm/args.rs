@@ -95,10 +95,9 @@ impl Args {
         let cancel = &flags.cancel;
         let (spec, folder) = (asked.query(&program, cancel)?, self.folder()?);
         let (required, options) = (flags.required()?, flags.options_without_require()?);
-        let horizon =
-            if flags.given.has("horizon") { options.horizon } else { Options::default().horizon };
-        let as_given = Options { horizon, ..options.clone() };
-        let mut scope = asked.scope(&program, spec.as_ref(), required, &as_given, cancel)?;
+        let is_default = !flags.given.has("horizon");
+        let mut scope =
+            asked.scope(&program, spec.as_ref(), required, &options, is_default, cancel)?;
         console.remark(report::size(&scope));
         if let Some(discarded) = report::discarded(&scope) {
             console.remark(format_args!("warning: {discarded}"));

@@ -18,7 +18,7 @@ impl Member {
             return Ok(json!(null));
         };
         let own =
-            self.unit.occurrences().into_iter().filter(|it| it.symbol == symbol).collect_vec();
+            self.unit.occurrences().iter().copied().filter(|it| it.symbol == symbol).collect_vec();
         let text = match (symbol.namespace, own.iter().find(|it| it.defines())) {
             (Namespace::Relations, _) => self.describe(symbol, &own),
             (Namespace::Constants, Some(it)) => self.unit.written.sources.quote(it.statement),
@@ -59,7 +59,8 @@ impl Member {
         let sign = before.chars().last().filter(|c| "#$".contains(*c));
         let range = Range::of(source, before.len() - usize::from(sign.is_some())..end);
         // The word that is being typed is no name to offer.
-        let others = self.unit.occurrences().into_iter().filter(|it| !is_at(it.span)).collect_vec();
+        let others =
+            self.unit.occurrences().iter().copied().filter(|it| !is_at(it.span)).collect_vec();
         let mut arities = arities(&others);
         let mut items = Vec::new();
         for Symbol { namespace, name } in others.iter().map(|it| it.symbol).unique() {

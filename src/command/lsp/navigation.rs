@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::documents::Documents;
 use super::protocol::{Location, Params, Position, Range, Reply};
-use super::symbols::{Namespace, Occurrence, POLICY, Role, Symbol, built_in};
+use super::symbols::{Namespace, Occurrence, Role, Symbol, built_in};
 use super::unit::{Member, Unit};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::{Relation, Text};
@@ -22,7 +22,7 @@ const CONTEXTUAL: [&str; 7] = ["in", "flying", "mod", "next", "async", "notin", 
 impl Member {
     pub(super) fn occurrence_at(&self, cursor: Position) -> Option<Occurrence> {
         let is_at = self.is_at(cursor);
-        self.unit.occurrences().into_iter().find(|it| {
+        self.unit.occurrences().iter().copied().find(|it| {
             let sign = usize::from(it.symbol.namespace == Namespace::Constants && !it.defines());
             is_at(Span { start: it.span.start - sign, ..it.span })
         })
@@ -37,7 +37,8 @@ impl Member {
         let Some(Occurrence { symbol, .. }) = self.occurrence_at(cursor) else {
             return Ok(json!(null));
         };
-        let all = unit.occurrences().into_iter().filter(|it| it.symbol == symbol && it.defines());
+        let all =
+            unit.occurrences().iter().copied().filter(|it| it.symbol == symbol && it.defines());
         let is_repeated = |it: &Occurrence| matches!(it.role, Role::Defines("given" | "variable"));
         let shown = all.unique_by(|it| (!is_repeated(it)).then_some(it.span));
         Ok(json!(shown.map(|it| unit.location(it.span)).collect_vec()))
@@ -70,7 +71,8 @@ impl Member {
         let new = Symbol { name: Text::from(name), ..symbol };
         let units = self.sharing(symbol, all, cancel).map_err(|stop| stop.to_string())?;
         let starts = |unit: &Unit, is_own: bool| {
-            let found = unit.occurrences().into_iter().filter(|it| (it.symbol == symbol) == is_own);
+            let found =
+                unit.occurrences().iter().copied().filter(|it| (it.symbol == symbol) == is_own);
             found.map(|it| (unit.uris[it.span.file].clone(), it.span.start)).collect_vec()
         };
         let edited: BTreeSet<_> = units.iter().flat_map(|unit| starts(unit, true)).collect();
@@ -127,7 +129,7 @@ impl Member {
         }
         let (mut units, mut open) = (Vec::new(), vec![self.unit]);
         while let Some(unit) = open.pop() {
-            let own = unit.occurrences().into_iter().filter(|it| it.symbol == symbol);
+            let own = unit.occurrences().iter().copied().filter(|it| it.symbol == symbol);
             for file in own.map(|it| it.span.file).unique() {
                 let name =
                     unit.written.paths[file].file_name().unwrap_or_default().to_string_lossy();
@@ -150,7 +152,7 @@ impl Member {
         let (nodes, property, relation, constant) = (2, 7, 12, 14);
         let (written, mut entries) = (&self.unit.written, Vec::new());
         let occurrences = self.unit.occurrences();
-        let arities = arities(&occurrences);
+        let arities = arities(occurrences);
         let own = occurrences.iter().filter(|it| it.span.file == self.file && it.defines());
         for Occurrence { symbol, span, statement, .. } in own.unique_by(|it| it.symbol) {
             let (name, kind) = match symbol.namespace {
@@ -195,8 +197,9 @@ pub(super) fn signature(name: Text, arities: &BTreeMap<Text, usize>) -> String {
 }
 
 fn places(units: &[Unit], is_wanted: impl Fn(&Occurrence) -> bool) -> BTreeSet<Location> {
-    let spans =
-        |unit: &Unit| unit.occurrences().into_iter().filter(&is_wanted).map(|it| it.span).collect();
+    let spans = |unit: &Unit| {
+        unit.occurrences().iter().copied().filter(&is_wanted).map(|it| it.span).collect()
+    };
     units.iter().flat_map(|unit| unit.locations(spans(unit))).collect()
 }
 
@@ -207,7 +210,7 @@ fn has_own_meaning(unit: &Unit, Symbol { namespace, name }: Symbol) -> bool {
         Dialect::Molly => [Relation::pre(), Relation::post()].contains(&relation),
         Dialect::Transducer => queried_relation(&name).is_some(),
         Dialect::Native => false,
-    } || unit.written.has_policy && name.starts_with(POLICY);
+    } || unit.written.has_policy && name.starts_with(Relation::POLICY_PREFIX);
     match namespace {
         Namespace::Relations => {
             is_special || built_in(&unit.written).iter().any(|(own, _)| *own == relation)

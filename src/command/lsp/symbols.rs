@@ -33,9 +33,6 @@ pub(super) enum Role {
     Reads,
 }
 
-/// What the name of an input relation follows in that of its policy.
-pub(super) const POLICY: &str = "policy_";
-
 /// A word for a relation, as the manual has it.
 pub(super) type Kind = &'static str;
 
@@ -206,8 +203,10 @@ impl Walker<'_> {
 
     /// The `T` of a transducer's `T_out`, or the `R` of `policy_R`.
     fn stem(&self, Name { text, span }: Name) -> Option<Name> {
-        if let Some(input) = text.strip_prefix(POLICY).filter(|_| self.written.has_policy) {
-            let span = Span { start: span.start + POLICY.len(), ..span };
+        if let Some(input) =
+            text.strip_prefix(Relation::POLICY_PREFIX).filter(|_| self.written.has_policy)
+        {
+            let span = Span { start: span.start + Relation::POLICY_PREFIX.len(), ..span };
             return Some(Name { text: input.into(), span });
         }
         let text =

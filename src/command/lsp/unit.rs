@@ -1,6 +1,7 @@
 //! The program that a file belongs to: a root file, and all that it includes.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::documents::Documents;
 use super::protocol::{Location, Position, Range, Uri};
@@ -14,6 +15,7 @@ pub(super) struct Unit {
     pub(super) written: Written,
     /// For each file.
     pub(super) uris: Vec<Uri>,
+    occurrences: OnceLock<Vec<Occurrence>>,
 }
 
 /// A file, in its unit.
@@ -29,7 +31,7 @@ impl Unit {
     pub(super) fn read(all: &Documents, root: &Path, cancel: &CancelToken) -> Result<Self, Stop> {
         let written = Written::read(root, all, Findings::until(cancel))?;
         let uris = written.paths.iter().map(|path| all.uri(path)).collect();
-        Ok(Self { written, uris })
+        Ok(Self { written, uris, occurrences: OnceLock::new() })
     }
 
     /// The units of those `roots` that include the file at `path` by name.
@@ -56,8 +58,8 @@ impl Unit {
         self.uris.iter().position(|own| own == uri)
     }
 
-    pub(super) fn occurrences(&self) -> Vec<Occurrence> {
-        symbols::occurrences(&self.written)
+    pub(super) fn occurrences(&self) -> &[Occurrence] {
+        self.occurrences.get_or_init(|| symbols::occurrences(&self.written))
     }
 
     pub(super) fn location(&self, span: Span) -> Location {

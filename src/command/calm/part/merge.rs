@@ -8,7 +8,6 @@ use itertools::Itertools;
 use super::Part;
 use crate::cancel::CancelToken;
 use crate::command::calm::notion::Notion;
-use crate::command::calm::scope::ScopeError;
 use crate::command::calm::search::tally::Tally;
 use crate::command::calm::verdicts::coverage::qualify;
 use crate::command::calm::verdicts::definitions::conclude;
@@ -39,8 +38,8 @@ pub(crate) fn merge(
     let theirs = || parts.iter().flat_map(|(_, part)| part.required.clone()).collect();
     let scope = first.question.scope(required.unwrap_or_else(theirs), options, cancel);
     let mut scope = scope.map_err(|error| match error {
-        ScopeError::Refused(why) => Error::Option(format!("in {name}:\n{why}")),
-        ScopeError::Stopped(stop) => stop.into(),
+        Error::Input(why) => Error::Option(format!("in {name}:\n{why}")),
+        other => other,
     })?;
     let is_lacking = |part: &Part| {
         scope.required.contains(&Notion::Confluent) && !part.required.contains(&Notion::Confluent)

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use crate::cancel::CancelToken;
 use crate::command::calm::notion::Notion;
 use crate::command::calm::scope::extent::Extent;
-use crate::command::calm::scope::{Context, Scope, ScopeError};
+use crate::command::calm::scope::{Context, Scope};
 use crate::program::{Interpretation, Program};
-use crate::query::{Encoding, Options, USUAL_HORIZON};
+use crate::query::{Encoding, Error, Options, USUAL_HORIZON};
 use crate::syntax::{Diagnostics, Source, Sources};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -89,7 +89,7 @@ impl Question {
         required: Vec<Notion>,
         options: &Options,
         cancel: &CancelToken,
-    ) -> Result<Scope, ScopeError> {
+    ) -> Result<Scope, Error> {
         let Self { extent, horizon, max_int, lose, crash, .. } = *self;
         let encoding = if self.literal { Encoding::Literal } else { Encoding::Tuned };
         let options = Options { horizon, max_int, lose, crash, encoding, ..options.clone() };

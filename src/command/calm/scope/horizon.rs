@@ -12,8 +12,8 @@ use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::Scope;
 use super::probe::Probe;
-use super::{Scope, ScopeError};
 use crate::cancel::{CancelToken, Stop};
 use crate::data::Fact;
 use crate::ground::{Circuit, Input, NodeCircuit, Reading, Signal, Values, all};
@@ -46,8 +46,8 @@ impl Scope {
             Some(horizon) if horizon > self.options.horizon => {
                 match self.rebuilt(self.extent, &self.options_at(horizon), cancel) {
                     Ok(deeper) => Ok(deeper),
-                    Err(ScopeError::Stopped(_)) => Ok(Self { is_shallow: true, ..self }),
-                    Err(ScopeError::Refused(why)) => Err(Error::Internal(why.to_string())),
+                    Err(Error::Stopped(_)) => Ok(Self { is_shallow: true, ..self }),
+                    Err(why) => Err(Error::Internal(why.to_string())),
                 }
             }
             needed => Ok(Self { is_shallow: needed.is_none(), ..self }),

@@ -99,20 +99,6 @@ pub(crate) struct Scope {
     spec: Option<Spec>,
 }
 
-impl From<ScopeError> for crate::cli::status::Failure {
-    fn from(error: ScopeError) -> Self {
-        Error::from(error).into()
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum ScopeError {
-    #[error(transparent)]
-    Refused(#[from] Diagnostics),
-    #[error(transparent)]
-    Stopped(#[from] Stop),
-}
-
 impl Scope {
     pub(crate) fn new(
         program: &Program,
@@ -121,7 +107,7 @@ impl Scope {
         required: Option<Vec<Notion>>,
         options: &Options,
         cancel: &CancelToken,
-    ) -> Result<Self, ScopeError> {
+    ) -> Result<Self, Error> {
         Self::build(program, (spec, None), extent, required, options, cancel)
     }
 
@@ -131,7 +117,7 @@ impl Scope {
         extent: Extent,
         options: &Options,
         cancel: &CancelToken,
-    ) -> Result<Self, ScopeError> {
+    ) -> Result<Self, Error> {
         Self::build(program, (None, Some(peer)), extent, None, options, cancel)
     }
 
@@ -142,7 +128,7 @@ impl Scope {
         required: Option<Vec<Notion>>,
         options: &Options,
         cancel: &CancelToken,
-    ) -> Result<Self, ScopeError> {
+    ) -> Result<Self, Error> {
         let refuse = |error| Diagnostics::one(program.sources().clone(), error);
         require_input(program).map_err(refuse)?;
         let required = requirements(required, spec.is_some()).map_err(refuse)?;
@@ -233,7 +219,7 @@ impl Scope {
         extent: Extent,
         options: &Options,
         cancel: &CancelToken,
-    ) -> Result<Self, ScopeError> {
+    ) -> Result<Self, Error> {
         let required = Some(self.required.clone());
         let scope = Self::build(
             &self.source,

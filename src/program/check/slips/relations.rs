@@ -87,7 +87,7 @@ fn empty_relation(relation: Relation, usage: &Usage, near: Option<&str>) -> Diag
         false => format!("`{relation}` is read, but never derived or given"),
     };
     let first = match near {
-        None if relation.name().starts_with("policy_") => {
+        None if relation.name().starts_with(Relation::POLICY_PREFIX) => {
             "for an input relation, `calm --policy` builds it in.".into()
         }
         Some(near) => format!("did you mean `{near}`?"),
